@@ -1,0 +1,38 @@
+# Every module in the tree, but for test cases.
+MODULES := $(patsubst %/go.mod,%,$(shell find . \( -name testdata -o -name '.?*' -o -name node_modules \) -prune -o -name go.mod -print | sort -r))
+
+# The race detector needs cgo, and Go turns cgo off where there is no C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+GOLANGCI_LINT ?= golangci-lint
+
+# each runs a command in every module, and fails at the end if any run did.
+each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
+
+.PHONY: test vet lint generate check demo bench history soak
+
+test:
+	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
+	$(call each,go test $(RACE) -count=1 -timeout=20m ./...); \
+	$(if $(RACE),,echo "skipped the race detector";) \
+	sort -u "$$CACHEWRIGHT_SKIP_LOG"; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
+
+vet:
+	@$(call each,go vet ./...); exit $$status
+
+lint:
+	@$(call each,$(GOLANGCI_LINT) run ./...); exit $$status
+
+generate:
+	@$(call each,go generate ./...); exit $$status
+
+# Fails, with a diff, if a committed generated file is not current.
+check:
+	@bin=$$(mktemp -d); trap 'rm -r "$$bin"' EXIT; \
+	go build -o "$$bin" ./cmd/cachewright || exit; \
+	$(call each,"$$bin/cachewright" -check ./...); exit $$status
+
+demo:
+	cd example && go generate ./... && go run ./cmd/demo
+
+bench:
+	cd bench && go run .
