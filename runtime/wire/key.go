@@ -1,0 +1,184 @@
+package wire
+
+import (
+	"encoding/hex"
+	"math"
+	"strconv"
+)
+
+// MaxKeyBytes is the length past which a Key fails.
+const MaxKeyBytes = 1 << 20
+
+// Key builds a cache key, part by part. The zero Key is ready to use.
+//
+// A part is ':' and then text with no raw ':', '{', '}', space or control byte. Each method that takes
+// a value appends one part or, between Open and Close, one item of a composite part:
+//
+//	:42:acme:(1,"",~(a,b))
+//
+// Two values of one type give the same text only if they are equal. Nil is '~'.
+type Key struct {
+	buf    []byte
+	depth  int
+	fold   func(string) string
+	failed bool
+}
+
+// Bytes returns the key so far. They are valid until the next change.
+func (k *Key) Bytes() []byte { return k.buf }
+
+// Failed reports whether a part could not be encoded, in which case the bytes mean nothing.
+func (k *Key) Failed() bool { return k.failed || len(k.buf) > MaxKeyBytes }
+
+// Truncate keeps the first n bytes, which must be whole parts, and clears Failed.
+func (k *Key) Truncate(n int) { k.buf, k.depth, k.fold, k.failed = k.buf[:n], 0, nil, false }
+
+// Fold has every later string pass through fold, until it is called with nil.
+func (k *Key) Fold(fold func(string) string) { k.fold = fold }
+
+// next returns the key with the separator for one more value.
+func (k *Key) next() []byte {
+	if k.depth == 0 {
+		return append(k.buf, ':')
+	}
+	if last := k.buf[len(k.buf)-1]; last == '(' || last == ')' {
+		return k.buf
+	}
+	return append(k.buf, ',')
+}
+
+// fits reports whether n more bytes do, and fails the key if not.
+func (k *Key) fits(n int) bool {
+	k.failed = k.failed || n > MaxKeyBytes-len(k.buf)
+	return !k.failed
+}
+
+// Bool appends a bool.
+func (k *Key) Bool(v bool) { k.buf = strconv.AppendBool(k.next(), v) }
+
+// Int appends a signed integer.
+func (k *Key) Int(v int64) { k.buf = strconv.AppendInt(k.next(), v, 10) }
+
+// Uint appends an unsigned integer.
+func (k *Key) Uint(v uint64) { k.buf = strconv.AppendUint(k.next(), v, 10) }
+
+// Float appends a float. Zero and negative zero differ, as do NaNs with different bits.
+func (k *Key) Float(v float64) {
+	k.buf = strconv.AppendFloat(k.next(), v, 'g', -1, 64)
+	if math.IsNaN(v) {
+		k.buf = strconv.AppendUint(k.buf, math.Float64bits(v), 16)
+	}
+}
+
+// Complex appends a complex number.
+func (k *Key) Complex(v complex128) {
+	if k.Open() {
+		k.Float(real(v))
+		k.Float(imag(v))
+		k.Close()
+	}
+}
+
+// Text appends a string, folded, with each reserved byte as %XX.
+func (k *Key) Text(v string) {
+	if k.fold != nil {
+		v = k.fold(v)
+	}
+	k.exact(v)
+}
+
+func (k *Key) exact(v string) {
+	if k.start(len(v)) {
+		k.buf = appendEscaped(k.buf, v)
+	}
+}
+
+// Raw appends the contents of a byte array, in hexadecimal.
+func (k *Key) Raw(v []byte) {
+	if k.start(2 * len(v)) {
+		k.buf = hex.AppendEncode(k.buf, v)
+	}
+}
+
+// Binary appends a byte slice, in hexadecimal.
+func (k *Key) Binary(v []byte) {
+	if k.Present(v != nil) {
+		k.Raw(v)
+	}
+}
+
+// start begins a text of n bytes. An empty item is written out, or (,) and () could be confused.
+func (k *Key) start(n int) bool {
+	if !k.fits(n) {
+		return false
+	}
+	k.buf = k.next()
+	if n == 0 && k.depth > 0 {
+		k.buf = append(k.buf, `""`...)
+	}
+	return true
+}
+
+// Present appends nil if present is false, and returns present.
+func (k *Key) Present(present bool) bool {
+	if !present {
+		k.buf = append(k.next(), '~')
+	}
+	return present
+}
+
+// Open starts a composite. If it reports true, the caller appends the items and calls Close.
+// It reports false once the key has failed, which ends any recursion.
+func (k *Key) Open() bool {
+	k.failed = k.failed || k.depth >= MaxDepth
+	if !k.fits(2) {
+		return false
+	}
+	if k.depth == 0 {
+		k.buf = append(k.buf, ':')
+	}
+	k.buf = append(k.buf, '(')
+	k.depth++
+	return true
+}
+
+// Close ends the composite that Open started.
+func (k *Key) Close() {
+	k.buf = append(k.buf, ')')
+	k.depth--
+}
+
+// KeySlice appends nil, or opens a composite for the elements of s. It reports whether it opened one.
+func KeySlice[S ~[]E, E any](k *Key, s S) bool {
+	return k.Present(s != nil) && k.fits(len(s)) && k.Open()
+}
+
+// KeyMap is KeySlice for a map. The caller appends each entry as a composite, marking it in the result.
+func KeyMap[M ~map[K]V, K comparable, V any](k *Key, m M) (Entries, bool) {
+	if k.Present(m != nil) && k.fits(len(m)) && k.Open() {
+		return newEntries(&k.buf, len(m)), true
+	}
+	return Entries{}, false
+}
+
+var reserved = func() (set [256]bool) {
+	for b := range byte(' ' + 1) {
+		set[b] = true
+	}
+	for _, b := range []byte(":{}(),~\"%\x7f") {
+		set[b] = true
+	}
+	return set
+}()
+
+func appendEscaped(dst []byte, s string) []byte {
+	const digits = "0123456789ABCDEF"
+	plain := 0
+	for i := range len(s) {
+		if b := s[i]; reserved[b] {
+			dst = append(append(dst, s[plain:i]...), '%', digits[b>>4], digits[b&15])
+			plain = i + 1
+		}
+	}
+	return append(dst, s[plain:]...)
+}

@@ -1,0 +1,143 @@
+// Package gocode allocates every name in a generated file and prints go/types types as jennifer code.
+//
+// No name that it hands out hides another, in whatever order they are asked for: a local avoids the
+// package's names and the file's imports, and a later import or declaration avoids the file's locals.
+package gocode
+
+import (
+	"go/token"
+	"go/types"
+	"path"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+)
+
+// Package holds the names shared by all the files generated into one package.
+type Package struct {
+	types    *types.Package
+	declared map[string]bool // by generated files
+	imported map[string]bool // in any file: Go forbids declaring these at package level
+}
+
+// NewPackage starts allocating names in pkg, which must be loaded without its old generated files.
+func NewPackage(pkg *types.Package) *Package {
+	p := &Package{types: pkg, declared: map[string]bool{}, imported: map[string]bool{}}
+	for file := range pkg.Scope().Children() {
+		for _, name := range file.Names() {
+			p.imported[name] = true
+		}
+	}
+	return p
+}
+
+// Claim reserves a package-level name that must be spelled exactly so, and reports whether it was free.
+// Claim such names before allocating any other.
+func (p *Package) Claim(name string) bool {
+	if p.visible(name) || p.imported[name] {
+		return false
+	}
+	p.declared[name] = true
+	return true
+}
+
+// visible reports whether name already means something in every file of the package.
+func (p *Package) visible(name string) bool {
+	return p.declared[name] || p.types.Scope().Lookup(name) != nil || types.Universe.Lookup(name) != nil ||
+		token.IsKeyword(name) || name == "init" || name == "main"
+}
+
+// File is one generated file. Refer to other packages only through its methods, never with jen.Qual.
+type File struct {
+	*jen.File
+	pkg     *Package
+	imports map[string]bool // names
+	paths   map[string]bool
+	locals  map[string]bool // of every scope
+}
+
+// NewFile starts an empty file.
+func (p *Package) NewFile() *File {
+	return &File{
+		File:    jen.NewFilePathName(p.types.Path(), p.types.Name()),
+		pkg:     p,
+		imports: map[string]bool{},
+		paths:   map[string]bool{p.types.Path(): true},
+		locals:  map[string]bool{},
+	}
+}
+
+// Package returns the package that the file belongs to.
+func (f *File) Package() *types.Package { return f.pkg.types }
+
+// Name allocates a package-level name: want, or want with a number.
+func (f *File) Name(want string) string {
+	return firstFree(want, func(name string) bool { return !f.locals[name] && f.pkg.Claim(name) })
+}
+
+// Qual refers to a name in a package that is named after the last element of its path.
+func (f *File) Qual(pkgPath, name string) *jen.Statement {
+	return f.qualify(pkgPath, path.Base(pkgPath), name)
+}
+
+// Object refers to a package-level or predeclared object.
+func (f *File) Object(obj types.Object) *jen.Statement {
+	if obj.Pkg() == nil {
+		return jen.Id(obj.Name())
+	}
+	return f.qualify(obj.Pkg().Path(), obj.Pkg().Name(), obj.Name())
+}
+
+func (f *File) qualify(pkgPath, pkgName, name string) *jen.Statement {
+	if !f.paths[pkgPath] {
+		local := firstFree(pkgName, func(name string) bool {
+			return !f.pkg.visible(name) && !f.imports[name] && !f.locals[name] && !jen.IsReservedWord(name)
+		})
+		f.paths[pkgPath], f.imports[local], f.pkg.imported[local] = true, true, true
+		if local == pkgName && local == path.Base(pkgPath) {
+			f.ImportName(pkgPath, local)
+		} else {
+			f.ImportAlias(pkgPath, local)
+		}
+	}
+	return jen.Qual(pkgPath, name)
+}
+
+// Scope allocates the receiver, parameters and variables of one function or block.
+type Scope struct {
+	file   *File
+	parent *Scope
+	names  map[string]bool
+}
+
+// Scope starts the scope of a top-level function.
+func (f *File) Scope() *Scope { return &Scope{file: f, names: map[string]bool{}} }
+
+// Child starts a nested scope. Its names avoid those that s has so far; its siblings may reuse them.
+func (s *Scope) Child() *Scope { return &Scope{file: s.file, parent: s, names: map[string]bool{}} }
+
+// Name allocates a local name: want, or want with a number. A missing or blank want becomes "arg".
+func (s *Scope) Name(want string) string {
+	if want == "" || want == "_" {
+		want = "arg"
+	}
+	name := firstFree(want, func(name string) bool {
+		return !s.has(name) && !s.file.imports[name] && !s.file.pkg.visible(name)
+	})
+	s.names[name], s.file.locals[name] = true, true
+	return name
+}
+
+func (s *Scope) has(name string) bool { return s != nil && (s.names[name] || s.parent.has(name)) }
+
+func firstFree(want string, free func(string) bool) string {
+	stem := want
+	if last := want[len(want)-1]; '0' <= last && last <= '9' {
+		stem += "_" // v1_2, not v12
+	}
+	name := want
+	for n := 2; !free(name); n++ {
+		name = stem + strconv.Itoa(n)
+	}
+	return name
+}
