@@ -54,16 +54,6 @@ func Bounds() []float64 {
 	return seconds
 }
 
-// Buckets returns a count for each of Bounds, one more for longer durations, and their total.
-func Buckets(h stats.Histogram) (buckets []uint64, total uint64) {
-	for _, n := range h.Buckets {
-		total += n
-	}
-	// A snapshot is not atomic, so Count may trail the buckets.
-	longer := max(h.Count, total) - total
-	return append(h.Buckets[:], longer), total + longer
-}
-
 // A measure reads the samples of one cache, method or filter.
 type measure[T any] struct {
 	kind   Kind

@@ -1,4 +1,4 @@
-// Package metricstest holds the fixed statistics that the exporters' tests share.
+// Package metricstest holds the caches, fixed and real, that the exporters and the status page are tested on.
 package metricstest
 
 import (

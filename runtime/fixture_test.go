@@ -1,0 +1,365 @@
+package runtime_test
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/stats"
+	"github.com/cachewright/cachewright/runtime/wire"
+)
+
+// The tests here drive the runtime as generated code does, with specs that each can vary.
+
+type row struct {
+	ID   int64
+	Name string
+}
+
+var (
+	errNoRow = errors.New("no row")
+	errBroke = errors.New("the origin broke")
+	quiet    = slog.New(slog.DiscardHandler)
+
+	rowCodec = &wire.Codec[*row]{
+		Fingerprint: "row",
+		Encode:      func(e *wire.Encoder, r *row) { wire.PutInt(e, r.ID); wire.PutString(e, r.Name) },
+		Decode: func(d *wire.Decoder) (r *row) {
+			r = new(row)
+			wire.Int(d, &r.ID)
+			wire.String(d, &r.Name)
+			return r
+		},
+		Copy: func(r *row) *row { own := *r; return &own },
+	}
+	intCodec = &wire.Codec[int64]{
+		Fingerprint: "int64",
+		Encode:      wire.PutInt[int64],
+		Decode:      func(d *wire.Decoder) (n int64) { wire.Int(d, &n); return n },
+	}
+)
+
+// table is the origin.
+type table struct {
+	mu   sync.Mutex
+	rows map[int64]string
+
+	loads, scans atomic.Int64
+	// These run after the rows have been read, and before the caller sees them.
+	onLoad, onScan hook
+}
+
+type hook struct {
+	atomic.Pointer[func(context.Context) error]
+}
+
+func (h *hook) set(f func(context.Context) error) { h.Store(&f) }
+
+func (h *hook) run(ctx context.Context) error {
+	if f := h.Load(); f != nil {
+		return (*f)(ctx)
+	}
+	return nil
+}
+
+// pause holds the next run of the hook.
+func (h *hook) pause(t *testing.T) *gate {
+	g := newGate(t)
+	h.set(g.pass)
+	return g
+}
+
+// gate holds the first goroutine that passes it.
+type gate struct {
+	taken           atomic.Bool
+	reached, opened chan struct{}
+	open            func()
+}
+
+func newGate(t *testing.T) *gate {
+	g := &gate{reached: make(chan struct{}), opened: make(chan struct{})}
+	g.open = sync.OnceFunc(func() { close(g.opened) })
+	t.Cleanup(g.open)
+	return g
+}
+
+func (g *gate) pass(ctx context.Context) error {
+	if g.taken.Swap(true) {
+		return nil
+	}
+	close(g.reached)
+	select {
+	case <-g.opened:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func newTable(names ...string) *table {
+	db := &table{rows: map[int64]string{}}
+	for i, name := range names {
+		db.rows[int64(i+1)] = name
+	}
+	return db
+}
+
+// set stores a row; an empty name deletes it.
+func (db *table) set(id int64, name string) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.rows[id] = name; name == "" {
+		delete(db.rows, id)
+	}
+}
+
+func (db *table) find(ctx context.Context, ids ...int64) (found []*row, err error) {
+	db.loads.Add(1)
+	db.mu.Lock()
+	for _, id := range ids {
+		if name, ok := db.rows[id]; ok {
+			found = append(found, &row{id, name})
+		}
+	}
+	db.mu.Unlock()
+	return found, db.onLoad.run(ctx)
+}
+
+func (db *table) ids() []int64 {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return slices.Sorted(maps.Keys(db.rows))
+}
+
+func first(rows []*row, err error) (*row, error) {
+	if len(rows) == 0 || err != nil {
+		return nil, cmp.Or(err, errNoRow)
+	}
+	return rows[0], nil
+}
+
+// setup is how one instance differs from the usual.
+type setup struct {
+	runtime.Options
+	policy   func(*runtime.Policy) // of ByID
+	until    func(int64, *row) time.Time
+	shape    string
+	codec    *wire.Codec[*row]
+	bloom    *runtime.Filter
+	tenanted bool
+}
+
+// instance is one process's cache and wrapper.
+type instance struct {
+	t     *testing.T
+	db    *table
+	cache *runtime.Cache
+	repo  *runtime.Repository
+
+	byID           *runtime.Read[int64, *row]
+	byName         *runtime.Read[string, *row]
+	count          *runtime.Read[struct{}, int64]
+	byIDs          *runtime.Batch[int64, *row]
+	save, remove   *runtime.Write
+	create, upsert *runtime.Write
+}
+
+type tenantKey struct{}
+
+func asTenant(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, tenantKey{}, name)
+}
+
+func newCache(t *testing.T, o runtime.Options) *runtime.Cache {
+	t.Helper()
+	o.Namespace, o.Logger = cmp.Or(o.Namespace, "test"), cmp.Or(o.Logger, quiet)
+	// A busy machine must not pass for a failing Redis.
+	o.RedisTimeout = cmp.Or(o.RedisTimeout, 10*time.Second)
+	cache, err := runtime.New(o)
+	must(t, err)
+	t.Cleanup(func() { _ = cache.Close() })
+	return cache
+}
+
+func start(t *testing.T, db *table, s setup) *instance {
+	t.Helper()
+	if s.bloom != nil {
+		s.Settle, s.AuditRate = cmp.Or(s.Settle, 20*time.Millisecond), cmp.Or(s.AuditRate, runtime.AuditNone)
+	}
+	in := &instance{t: t, db: db, cache: newCache(t, s.Options), repo: runtime.NewRepository("Rows", s.shape, nil)}
+	var tenant *runtime.Tenant
+	if s.tenanted {
+		tenant = &runtime.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+			name, _ := ctx.Value(tenantKey{}).(string)
+			k.Text(name)
+			return name != ""
+		}}
+	}
+	policy := func(name string) runtime.Policy {
+		return runtime.Policy{Name: name, TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant}
+	}
+	byID := runtime.ReadSpec[int64, *row]{
+		Policy: policy("ByID"), Codec: cmp.Or(s.codec, rowCodec), Until: s.until, Detach: wire.Same[int64],
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (*row, error) { return first(db.find(ctx, id)) },
+		Absent:   func(_ int64, _ *row, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(int64) (*row, error) { return nil, errNoRow },
+		Scan: func(ctx context.Context, yield func(int64) bool) error {
+			db.scans.Add(1)
+			slices.Values(db.ids())(yield)
+			return db.onScan.run(ctx)
+		},
+	}
+	if byID.Filter = s.bloom; s.policy != nil {
+		s.policy(&byID.Policy)
+	}
+	in.byID = runtime.NewRead(in.repo, byID)
+	in.byIDs = runtime.NewBatch(in.byID, "ByIDs", func(ctx context.Context, ids []int64, found func(int64, *row)) error {
+		rows, err := db.find(ctx, ids...)
+		for _, r := range rows {
+			found(r.ID, r)
+		}
+		return err
+	})
+	in.byName = runtime.NewVia(in.repo, runtime.ReadSpec[string, *row]{
+		Policy: policy("ByName"), Codec: rowCodec, Key: (*wire.Key).Text,
+		Load: func(ctx context.Context, name string) (*row, error) {
+			rows, err := db.find(ctx, db.ids()...)
+			return first(slices.DeleteFunc(rows, func(r *row) bool { return r.Name != name }), err)
+		},
+		Absent:   func(_ string, _ *row, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(string) (*row, error) { return nil, errNoRow },
+	}, in.byID, intCodec, func(_ string, r *row) int64 { return r.ID })
+	in.count = runtime.NewRead(in.repo, runtime.ReadSpec[struct{}, int64]{
+		Policy: policy("Count"), Codec: intCodec, Key: func(*wire.Key, struct{}) {},
+		Load: func(ctx context.Context, _ struct{}) (int64, error) {
+			rows, err := db.find(ctx, db.ids()...)
+			return int64(len(rows)), err
+		},
+	})
+	write := func(name string, verb runtime.Verb, target runtime.Target) *runtime.Write {
+		target.Read = in.byID
+		return runtime.NewWrite(in.repo, runtime.WriteSpec{
+			Name: name, Verb: verb, Tenant: tenant, Targets: []runtime.Target{target}, Drops: []runtime.Reader{in.byName, in.count},
+		})
+	}
+	in.save, in.remove = write("Save", runtime.VerbWrite, runtime.Target{}), write("Delete", runtime.VerbDelete, runtime.Target{})
+	in.create = write("Create", runtime.VerbWrite, runtime.Target{FromResults: true})
+	in.upsert = write("Import", runtime.VerbWrite, runtime.Target{Prefix: true})
+	must(t, in.repo.Open(in.cache))
+	return in
+}
+
+func naming(ids ...int64) func(*runtime.Keys) error {
+	return func(k *runtime.Keys) error {
+		for _, id := range ids {
+			k.Int(id)
+			k.Done()
+		}
+		return nil
+	}
+}
+
+// put saves a row through the wrapper, or deletes it if the name is empty.
+func (in *instance) put(id int64, name string) { in.putIn(context.Background(), id, name) }
+
+func (in *instance) putIn(ctx context.Context, id int64, name string) {
+	in.t.Helper()
+	write := in.save
+	if name == "" {
+		write = in.remove
+	}
+	if err := write.Do(ctx, runtime.Scope{}, func() error { in.db.set(id, name); return nil }, naming(id)); err != nil {
+		in.t.Error(err)
+	}
+}
+
+// name reads a row's name, which is empty if it is absent.
+func (in *instance) name(ctx context.Context, id int64) string {
+	r, err := in.byID.Get(ctx, id)
+	switch {
+	case errors.Is(err, errNoRow):
+		return ""
+	case err != nil:
+		return "error: " + err.Error()
+	}
+	return r.Name
+}
+
+func (in *instance) expect(id int64, name string) {
+	in.t.Helper()
+	equal(in.t, "the name", in.name(context.Background(), id), name)
+}
+
+func (in *instance) names(ids ...int64) string {
+	var names []string
+	if err := in.byIDs.Get(context.Background(), ids, func(_ int64, r *row) { names = append(names, r.Name) }); err != nil {
+		return "error: " + err.Error()
+	}
+	return strings.Join(names, " ")
+}
+
+func (in *instance) stats(method string) stats.Method {
+	methods := in.cache.Stats().Methods
+	return methods[slices.IndexFunc(methods, func(m stats.Method) bool { return m.Name == method })]
+}
+
+func (in *instance) filter() stats.Filter { return in.cache.Stats().Filters[0] }
+
+func (in *instance) ready() *instance {
+	in.t.Helper()
+	ctx, cancel := context.WithTimeout(in.t.Context(), patience)
+	defer cancel()
+	must(in.t, in.cache.Ready(ctx))
+	return in
+}
+
+// fleet starts instances that share a Redis, or returns the same one each time if there is none.
+type fleet func(db *table, s setup) *instance
+
+// everywhere runs a test without Redis, on one node, and on a cluster.
+func everywhere(t *testing.T, test func(*testing.T, fleet)) {
+	t.Parallel()
+	t.Run("alone", func(t *testing.T) {
+		var only *instance
+		test(t, func(db *table, s setup) *instance {
+			if only == nil {
+				only = start(t, db, s)
+			}
+			return only
+		})
+	})
+	t.Run("node", func(t *testing.T) { test(t, onNode(t, testenv.AnyRedis(t))) })
+	t.Run("cluster", func(t *testing.T) {
+		testenv.Program(t, "redis-server")
+		namespace := rand.Text()
+		test(t, func(db *table, s setup) *instance {
+			client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: sharedCluster().Addrs()})
+			t.Cleanup(func() { _ = client.Close() })
+			s.Redis, s.Namespace = client, namespace
+			return start(t, db, s)
+		})
+	})
+}
+
+func onNode(t *testing.T, addr string) fleet {
+	return func(db *table, s setup) *instance {
+		if s.Redis == nil {
+			s.Redis = testenv.Client(t, addr)
+		}
+		return start(t, db, s)
+	}
+}

@@ -1,0 +1,172 @@
+package filter
+
+import (
+	"context"
+	_ "embed"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cachewright/cachewright/runtime/internal/link"
+	"github.com/cachewright/cachewright/runtime/internal/store"
+)
+
+var (
+	//go:embed blocks.lua
+	blocksLua string
+	//go:embed shelf.lua
+	shelfLua string
+
+	shelfScript = link.NewScript(blocksLua, shelfLua)
+)
+
+// keyLife is how long a filter stays in Redis once no instance uses it.
+const keyLife = time.Hour
+
+// redisShelf keeps versions in Redis, in the slot of the namespace's log.
+type redisShelf struct {
+	link   *link.Link
+	store  *store.Store
+	record string
+	tags   store.Tags
+	owner  string
+	fed    atomic.Pointer[fed]
+}
+
+func (s *redisShelf) step(name string) *link.Call {
+	return shelfScript.Call().Key(s.record).Key(s.record+":lock").Key(s.record+":scratch").Arg(link.Millis(keyLife), name)
+}
+
+func (s *redisShelf) blockStep(name string, v *version) *link.Call {
+	return s.step(name).Arg(string(v.kind), v.id)
+}
+
+// run returns the reply, padded so that a short one cannot panic.
+func (s *redisShelf) run(call *link.Call) (reply [4]string, err error) {
+	err = s.link.Run(link.BulkTimeout, call)
+	copy(reply[:], call.Reply)
+	return reply, err
+}
+
+// insist turns a step's refusal into errSuperseded.
+func (s *redisShelf) insist(call *link.Call) error {
+	reply, err := s.run(call)
+	if err == nil && reply[0] != "1" {
+		return errSuperseded
+	}
+	return err
+}
+
+func (s *redisShelf) read() (record, error) {
+	reply, err := s.run(s.step("read"))
+	if err != nil {
+		return record{}, err
+	}
+	s.believe(reply[0], reply[1])
+	tokens, err := s.store.Tokens(s.tags)
+	rec := record{tokens: tokens.All}
+	if v := parseVersion(reply[0]); err == nil && v != nil && v.tokens == tokens.All {
+		rec.current, rec.label = v, reply[0]
+		rec.keys, rec.deleted = uint64(link.Int(reply[2])), uint64(link.Int(reply[3]))
+		err = s.keepBlocks(v)
+		rec.intact = err == nil
+	}
+	return rec, ignoreSuperseded(err)
+}
+
+func (s *redisShelf) keepBlocks(v *version) error {
+	call := s.blockStep("keep", v).Arg(v.blocks)
+	for block := range v.blocks {
+		call.Key(v.blockKey(s.record, block))
+	}
+	return s.insist(call)
+}
+
+func (s *redisShelf) keep(r *replica) error { return s.keepBlocks(r.version) }
+
+func (s *redisShelf) lock(hold time.Duration) (bool, error) {
+	reply, err := s.run(s.step("lock").Arg(s.owner, max(link.Millis(hold), 1)))
+	return reply[0] == "1", err
+}
+
+func (s *redisShelf) announce(v *version) (string, error) {
+	for block := range v.blocks {
+		call := s.blockStep("create", v).Key(v.blockKey(s.record, block)).Arg(v.bits/8, v.p, v.capacity/v.blocks+1)
+		if err := s.insist(call); err != nil {
+			s.discard(v)
+			return "", err
+		}
+	}
+	reply, err := s.run(s.step("announce").Arg(v.String()))
+	if abandoned := parseVersion(reply[1]); abandoned != nil && abandoned.id != v.id {
+		s.discard(abandoned)
+	}
+	return reply[0], err
+}
+
+func (s *redisShelf) filler(r *replica) filler { return layouts[r.kind].filler(s, r) }
+
+func (s *redisShelf) pour(v *version, block uint64, data string) error {
+	return s.insist(s.blockStep("pour", v).Key(v.blockKey(s.record, block)).Arg(data))
+}
+
+func (s *redisShelf) promote(r *replica) error {
+	call := s.step("switch").Arg(r.label, r.keys.Load())
+	if err := s.insist(call); err != nil {
+		return err
+	}
+	if old := parseVersion(call.Reply[len(call.Reply)-1]); old != nil {
+		s.discard(old)
+	}
+	return nil
+}
+
+// discard frees a version's blocks early. Any that it misses expire.
+func (s *redisShelf) discard(v *version) {
+	for block := range v.blocks {
+		if s.insist(s.blockStep("discard", v).Key(v.blockKey(s.record, block))) != nil {
+			return
+		}
+	}
+}
+
+func (s *redisShelf) download(ctx context.Context, r *replica) error {
+	for i := range r.memory {
+		values, err := s.link.Get(link.BulkTimeout, []any{nil, r.blockKey(s.record, uint64(i))})
+		if err != nil {
+			return err
+		}
+		bitmap, intact := strings.CutSuffix(values[0], r.id)
+		if !intact || uint64(len(bitmap)) != r.bits/8 || ctx.Err() != nil {
+			return errSuperseded
+		}
+		r.memory[i].mergeBitmap(bitmap)
+	}
+	return nil
+}
+
+// absent asks Redis about items, and sets those that it rejects.
+func (s *redisShelf) absent(r *replica, items []Item, rejected []bool) error {
+	for piece := range slices.Chunk(items, 256) {
+		call := s.blockStep("test", r.version).Arg(r.label, len(piece))
+		s.address(call, r.version, piece)
+		if err := s.link.Run(s.link.Timeout, call); err != nil {
+			return err
+		}
+		if len(call.Reply) != len(piece) {
+			return errSuperseded
+		}
+		for i, found := range call.Reply {
+			rejected[i] = found == "0"
+		}
+		rejected = rejected[len(piece):]
+	}
+	return nil
+}
+
+func (s *redisShelf) address(call *link.Call, v *version, items []Item) {
+	for _, item := range items {
+		call.Key(v.blockKey(s.record, v.blockOf(item))).Arg(layouts[v.kind].address(v, item))
+	}
+}

@@ -1,0 +1,49 @@
+package filter
+
+import (
+	"errors"
+	"time"
+)
+
+// errSuperseded ends a build or a download whose version was dropped, evicted or replaced.
+var errSuperseded = errors.New("the filter's version was dropped or replaced")
+
+// record is what a shelf says of a filter.
+type record struct {
+	current       *version // nil if there is none that writes feed
+	label         string
+	intact        bool // all of current's blocks exist
+	keys, deleted uint64
+	tokens        uint64 // of the filter's tags, now
+}
+
+// shelf is where the versions of one filter are kept.
+type shelf interface {
+	read() (record, error)
+	// lock takes or extends the right to build.
+	lock(hold time.Duration) (bool, error)
+	// announce creates a version, which writes feed from then on, and returns its label.
+	announce(*version) (string, error)
+	// keep extends an announced version's life, or returns errSuperseded.
+	keep(*replica) error
+	filler(*replica) filler
+	// promote makes an announced version the current one.
+	promote(*replica) error
+}
+
+// ownShelf serves a cache without Redis, where the replica is all there is.
+type ownShelf struct{ *Filter }
+
+func (s ownShelf) read() (record, error) {
+	r := s.live()
+	if r == nil {
+		return record{}, nil
+	}
+	return record{current: r.version, label: r.label, intact: true, keys: r.keys.Load(), deleted: r.deleted.Load()}, nil
+}
+
+func (ownShelf) lock(time.Duration) (bool, error)    { return true, nil }
+func (ownShelf) announce(v *version) (string, error) { return v.id, nil }
+func (ownShelf) keep(*replica) error                 { return nil }
+func (ownShelf) filler(r *replica) filler            { return memoryFiller{r} }
+func (ownShelf) promote(*replica) error              { return nil }

@@ -1,0 +1,68 @@
+-- One exchange with the namespace's log: append a message or record trust, and return what the caller has not seen.
+local head, log, epochTag = key(), key(), key()
+local me, seenEpoch, seen, window, action, message = arg(), arg(), count(), count(), arg(), arg()
+
+local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window', 'nodes', 'trimAt', 'trimTo')
+local epoch, last, holder = h[1], tonumber(h[2] or ''), h[3]
+-- first is when the longest trust ends, and holder has it; second is the same among all other instances.
+local first, second, longest = tonumber(h[4] or ''), tonumber(h[5] or ''), tonumber(h[6] or '')
+local lost = not (epoch and last and first and second and longest)
+if lost then
+  holder, first, second = '', micros + window, micros + window
+end
+longest = math.max(longest or 0, window)
+
+local nodes = h[7] or ''
+if action == 'check' and message == '' then
+  local info = pcall_('INFO', 'server')
+  message = type(info) == 'string' and match(info, 'run_id:(%w+)') or ''
+end
+local replaced = action == 'check' and message ~= '' and nodes ~= message
+if replaced then nodes = message end
+
+local function newEpoch()
+  epoch, last = token(me), 0
+  call('DEL', head, log, epochTag)
+  call('HSET', head, 'epoch', epoch, 'last', 0, 'holder', holder, 'first', digits(first), 'second', digits(second),
+    'window', longest, 'nodes', nodes)
+end
+-- A caller that is ahead of the log has seen data that Redis has since lost.
+if lost or replaced or (seenEpoch == epoch and seen > last) then newEpoch() end
+
+if action == 'append' then
+  local function append() return pcall_('XADD', log, 'MAXLEN', '~', '100000', '0-' .. digits(last + 1), 'm', message) end
+  if type(append()) ~= 'string' then
+    newEpoch()
+    local id = append()
+    if type(id) ~= 'string' then return id end
+  end
+  last = last + 1
+  call('HSET', head, 'last', digits(last))
+elseif action == 'trust' then
+  local ends = micros + count()
+  if holder == me then first = math.max(first, ends)
+  elseif ends > first then holder, first, second = me, ends, first
+  else second = math.max(second, ends) end
+  call('HSET', head, 'holder', holder, 'first', digits(first), 'second', digits(second), 'window', longest)
+elseif action == 'check' and math.abs(now - (tonumber(h[8] or '') or 0)) > 10000 then
+  -- Keep 10 to 20 seconds of messages.
+  if epoch == h[1] and tonumber(h[9] or '') then pcall_('XTRIM', log, 'MINID', '0-' .. h[9]) end
+  call('HSET', head, 'trimAt', digits(now), 'trimTo', digits(last), 'window', longest)
+end
+
+local others = (holder == me and second or first) - micros
+local reply = {epoch, last, micros, math.max(0, math.min(others, longest)), longest, seen}
+if seenEpoch ~= epoch then
+  reply[6] = -1
+elseif action == 'append' and seen == last - 1 then
+  reply[7] = message
+elseif seen < last then
+  local wanted = math.min(last - seen, 512)
+  local entries = pcall_('XRANGE', log, '0-' .. digits(seen + 1), '0-' .. digits(seen + wanted))
+  if #entries == wanted then
+    for i = 1, wanted do reply[6 + i] = entries[i][2][2] end
+  else
+    reply[6] = -1
+  end
+end
+return reply

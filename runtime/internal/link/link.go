@@ -1,0 +1,192 @@
+// Package link is the runtime's only way to Redis. It gives every call a
+// deadline, whatever the client's settings, and watches the calls with a breaker.
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/sony/gobreaker/v2"
+)
+
+// BulkTimeout is the deadline for moving one block of a filter.
+const BulkTimeout = 5 * time.Second
+
+// Link wraps the user's client.
+type Link struct {
+	// Timeout is the deadline of an ordinary call.
+	Timeout time.Duration
+	// Sharded is true unless all keys are known to live on one node.
+	Sharded bool
+
+	client  redis.UniversalClient
+	base    context.Context
+	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
+	errors  atomic.Uint64
+}
+
+// New refuses a client that cannot keep the promises. It calls tripped when the breaker opens.
+func New(client redis.UniversalClient, timeout time.Duration, tripped func()) (*Link, error) {
+	l := &Link{Timeout: timeout, Sharded: true, client: client, base: redis.WithoutCache(context.Background())}
+	switch c := client.(type) {
+	case *redis.Client:
+		// The clone shares the pool and the hooks, but has options of its own.
+		own := c.WithTimeout(max(timeout, BulkTimeout))
+		own.Options().ContextTimeoutEnabled = true
+		l.client, l.Sharded = own, false
+	case *redis.ClusterClient:
+		if o := c.Options(); o.ReadOnly || o.RouteByLatency || o.RouteRandomly {
+			return nil, errors.New("this client reads from replicas, which may not have the latest write: pass one without ReadOnly, RouteByLatency and RouteRandomly")
+		}
+	case *redis.Ring:
+		return nil, errors.New("a redis.Ring brings a shard back with old data: use one node, Sentinel or Redis Cluster")
+	case *redis.MultiDBClient:
+		return nil, errors.New("a redis.MultiDBClient lets instances use different databases, where they miss each other's writes: use one node, Sentinel or Redis Cluster")
+	}
+	l.breaker = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+		Interval: 2 * time.Second,
+		Timeout:  100 * time.Millisecond,
+		// The total catches one dead shard, whose failures are never consecutive.
+		ReadyToTrip:  func(c gobreaker.Counts) bool { return c.ConsecutiveFailures >= 3 || c.TotalFailures >= 10 },
+		IsSuccessful: func(err error) bool { return !IsOutage(err) },
+		OnStateChange: func(_ string, _, to gobreaker.State) {
+			if to == gobreaker.StateOpen {
+				tripped()
+			}
+		},
+	})
+	return l, nil
+}
+
+// IsOutage tells a failing server from one that is only full.
+func IsOutage(err error) bool {
+	return err != nil && !strings.Contains(err.Error(), "OOM command not allowed")
+}
+
+// Closed reports whether the breaker is closed.
+func (l *Link) Closed() bool { return l.breaker.State() == gobreaker.StateClosed }
+
+// Errors counts the calls that failed.
+func (l *Link) Errors() uint64 { return l.errors.Load() }
+
+// within runs talk, and returns by the deadline even if talk does not. It never
+// refuses a call: an open breaker stops reads, but invalidations must still be tried.
+func (l *Link) within(timeout time.Duration, talk func(context.Context) error) (err error) {
+	if record, open := l.breaker.Allow(); open == nil {
+		defer func() { record(err) }()
+	}
+	ctx, cancel := context.WithTimeout(l.base, timeout)
+	defer cancel()
+	if l.Sharded {
+		// Such a client's sockets ignore the context.
+		done := make(chan error, 1)
+		go func() { done <- talk(ctx) }()
+		select {
+		case err = <-done:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	} else {
+		err = talk(ctx)
+	}
+	if err != nil {
+		l.errors.Add(1)
+	}
+	return err
+}
+
+// send runs the commands in one round trip.
+func (l *Link) send(ctx context.Context, cmds []*redis.StringSliceCmd) error {
+	if len(cmds) == 1 {
+		return l.client.Process(ctx, cmds[0])
+	}
+	pipe := l.client.Pipeline()
+	for _, cmd := range cmds {
+		_ = pipe.Process(ctx, cmd) // only queues
+	}
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+// Get returns the values of keys[1:], with "" for a missing key or one that is
+// not a string. It puts the command's name in keys[0].
+func (l *Link) Get(timeout time.Duration, keys []any) ([]string, error) {
+	keys[0] = "mget"
+	var cmds []*redis.StringSliceCmd
+	if l.Sharded {
+		for _, key := range keys[1:] {
+			cmds = append(cmds, redis.NewStringSliceCmd(l.base, "mget", key))
+		}
+	} else {
+		cmds = append(cmds, redis.NewStringSliceCmd(l.base, keys...))
+	}
+	if err := l.within(timeout, func(ctx context.Context) error { return l.send(ctx, cmds) }); err != nil {
+		return nil, err
+	}
+	values := cmds[0].Val()
+	for _, cmd := range cmds[1:] {
+		values = append(values, cmd.Val()...)
+	}
+	if len(values) != len(keys)-1 {
+		return nil, fmt.Errorf("redis returned %d values for %d keys", len(values), len(keys)-1)
+	}
+	return values, nil
+}
+
+// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
+// It is empty for one node, which a script can ask in passing, and where INFO is denied.
+func (l *Link) RunIDs() (string, error) {
+	cluster, ok := l.client.(*redis.ClusterClient)
+	if !ok {
+		return "", nil
+	}
+	var mu sync.Mutex
+	var ids []string
+	err := l.within(l.Timeout, func(ctx context.Context) error {
+		return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+			info := node.InfoMap(ctx, "server")
+			if err := info.Err(); err != nil && !isRefusal(err) {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			ids = append(ids, info.Item("Server", "run_id"))
+			return nil
+		})
+	})
+	if err != nil {
+		// Only commands on keys make the client look for a new primary by itself.
+		cluster.ReloadState(l.base)
+		return "", err
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, ""), nil
+}
+
+// Refuses returns the server's refusal of a command, and nil if it obeyed or could not be reached.
+func (l *Link) Refuses(command ...any) error {
+	var refusal atomic.Pointer[error]
+	_ = l.within(l.Timeout, func(ctx context.Context) error {
+		err := l.client.Do(ctx, command...).Err()
+		if isRefusal(err) {
+			refusal.Store(&err)
+			return nil
+		}
+		return err
+	})
+	if err := refusal.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func isRefusal(err error) bool {
+	return redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "unknown command")
+}

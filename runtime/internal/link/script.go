@@ -1,0 +1,114 @@
+package link
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+//go:embed prelude.lua
+var prelude string
+
+// Script is a Lua script that reads its keys and arguments in order, through
+// key() and arg(), and returns a list of strings and integers.
+type Script struct {
+	source string
+	sha    any
+}
+
+// NewScript joins the parts behind the prelude.
+func NewScript(parts ...string) *Script {
+	source := prelude + strings.Join(parts, "\n")
+	return &Script{source, redis.NewScript(source).Hash()}
+}
+
+// Call is one run of a script.
+type Call struct {
+	script     *Script
+	keys, args []any
+
+	// Reply is set when Run succeeds.
+	Reply []string
+}
+
+// Call starts a call with no keys and no arguments.
+func (s *Script) Call() *Call {
+	room := make([]any, 32)
+	return &Call{script: s, keys: room[:0:8], args: room[8:8]}
+}
+
+// Key adds a key.
+func (c *Call) Key(key string) *Call {
+	c.keys = append(c.keys, key)
+	return c
+}
+
+// Arg adds arguments: strings, byte slices and integers.
+func (c *Call) Arg(args ...any) *Call {
+	c.args = append(c.args, args...)
+	return c
+}
+
+func (c *Call) command(ctx context.Context, verb string, script any) *redis.StringSliceCmd {
+	args := append(make([]any, 0, 3+len(c.keys)+len(c.args)), verb, script, len(c.keys))
+	return redis.NewStringSliceCmd(ctx, append(append(args, c.keys...), c.args...)...)
+}
+
+// Run makes the calls in one round trip, and a second where a server lacks the script.
+func (l *Link) Run(timeout time.Duration, calls ...*Call) error {
+	if len(calls) == 0 {
+		return nil
+	}
+	cmds := make([]*redis.StringSliceCmd, len(calls))
+	for i, call := range calls {
+		cmds[i] = call.command(l.base, "evalsha", call.script.sha)
+	}
+	err := l.within(timeout, func(ctx context.Context) error {
+		if l.send(ctx, cmds) == nil {
+			return nil
+		}
+		var again []*redis.StringSliceCmd
+		for i, cmd := range cmds {
+			if err := cmd.Err(); redis.HasErrorPrefix(err, "NOSCRIPT") {
+				cmds[i] = calls[i].command(ctx, "eval", calls[i].script.source)
+				again = append(again, cmds[i])
+			} else if err != nil {
+				return err
+			}
+		}
+		if len(again) == 0 {
+			return context.DeadlineExceeded // the pipeline failed before any command did
+		}
+		return l.send(ctx, again)
+	})
+	if err != nil {
+		return err
+	}
+	for i, call := range calls {
+		call.Reply = cmds[i].Val()
+	}
+	return nil
+}
+
+var (
+	process = rand.Text()[:10]
+	nonces  atomic.Uint64
+)
+
+// Nonce returns letters and digits that no other call, in any process, returns.
+func Nonce() string { return process + strconv.FormatUint(nonces.Add(1), 36) }
+
+// Int reads an integer from a reply.
+func Int(reply string) int64 {
+	n, _ := strconv.ParseInt(reply, 10, 64)
+	return n
+}
+
+// Millis returns d in whole milliseconds, rounded up.
+func Millis(d time.Duration) int64 { return int64((d + time.Millisecond - 1) / time.Millisecond) }

@@ -1,0 +1,76 @@
+// Package local holds what one process remembers: entries, and when each key
+// and tag was last invalidated.
+//
+// The monotonic clock orders the two. An invalidation is stamped here after it
+// has reached Redis, so whatever was read from a moment later than every stamp
+// that touches it is current.
+package local
+
+import (
+	"sync"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
+)
+
+// Keys, and tags that hold a tenant or a prefix, are countless, so they share
+// stamps. Sharing can only cost a miss.
+const stripes = 1 << 16
+
+// Stamps says when each key and tag, named by its hash, was last invalidated.
+type Stamps struct {
+	// All is stamped when the process may have missed an invalidation.
+	All clock.Atomic
+
+	keys, tags [stripes]clock.Atomic
+
+	mu    sync.RWMutex
+	fixed map[uint64]*fixedTag
+}
+
+type fixedTag struct {
+	stamp clock.Atomic
+	field uint64
+}
+
+// Key returns the stamp of a key.
+func (s *Stamps) Key(hash uint64) *clock.Atomic { return &s.keys[hash%stripes] }
+
+// Tag returns the stamp of a tag that holds a tenant or a prefix.
+func (s *Stamps) Tag(hash uint64) *clock.Atomic { return &s.tags[hash%stripes] }
+
+// FixedTag gives a tag a stamp of its own, which drops that spare field leave alone.
+func (s *Stamps) FixedTag(hash, field uint64) *clock.Atomic {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fixed == nil {
+		s.fixed = map[uint64]*fixedTag{}
+	}
+	if s.fixed[hash] == nil {
+		s.fixed[hash] = &fixedTag{field: field}
+		s.fixed[hash].stamp.Store(s.Tag(hash).Load())
+	}
+	return &s.fixed[hash].stamp
+}
+
+// DropTag stamps a tag, unless this process depends only on the spared field.
+func (s *Stamps) DropTag(hash, spared uint64) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	switch tag := s.fixed[hash]; {
+	case tag == nil:
+		s.Tag(hash).Raise(clock.Now())
+	case spared == 0 || spared != tag.field:
+		tag.stamp.Raise(clock.Now())
+	}
+}
+
+// Deps are the stamps of the tags that something depends on.
+type Deps []*clock.Atomic
+
+// Latest returns the last time that any of the tags was invalidated.
+func (d Deps) Latest() (latest clock.Time) {
+	for _, stamp := range d {
+		latest = max(latest, stamp.Load())
+	}
+	return latest
+}

@@ -1,0 +1,139 @@
+// Package store keeps entries, leases and tags in Redis.
+//
+// An entry's key holds its lease too, so an invalidation that overwrites the key
+// also refuses the fill of a load that began before it. A tag is a token, and an
+// entry counts only while the tokens that were read before its load are current.
+package store
+
+import (
+	_ "embed"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
+	"github.com/cachewright/cachewright/runtime/internal/link"
+)
+
+var (
+	//go:embed tags.lua
+	tagsLua string
+	//go:embed entries.lua
+	entriesLua string
+	//go:embed drop.lua
+	dropLua string
+	//go:embed claim.lua
+	claimLua string
+	//go:embed finish.lua
+	finishLua string
+)
+
+// Store is one namespace's view of Redis.
+type Store struct {
+	link *link.Link
+	fetcher
+}
+
+// New returns a store on the link.
+func New(l *link.Link) *Store { return &Store{link: l, fetcher: fetcher{link: l}} }
+
+// Tag names one field of a tag. All tags of a namespace share a slot.
+type Tag struct {
+	Key   string
+	Field string        // letters and digits
+	Life  time.Duration // from its last use; zero for a tag that stays
+}
+
+// PlainField is the field of a tag that has only one.
+const PlainField = "0"
+
+// Tags are those that every entry of a read depends on.
+type Tags []Tag
+
+// BaseTags is how many of a read's first tags, the namespace's and the
+// repository's, also void entries that writes leave alone.
+const BaseTags = 2
+
+// Tokens digests the tokens of an entry's tags. Zero means that a tag is missing.
+type Tokens struct{ Base, All uint64 }
+
+// add folds in the token of the tag at the given position.
+func (t *Tokens) add(position int, token string) {
+	if token == "" || position > 0 && t.All == 0 {
+		t.All = 0
+		return
+	}
+	t.All = (t.All*0x9e3779b97f4a7c15 ^ xxhash.Sum64String(token)) | 1
+	if position == BaseTags-1 {
+		t.Base = t.All
+	}
+}
+
+// tokenOf finds a field's token in the value of a tag.
+func tokenOf(tag, field string) string {
+	for _, fields, more := strings.Cut(tag, ","); more; {
+		var pair string
+		pair, fields, more = strings.Cut(fields, ",")
+		if name, token, _ := strings.Cut(pair, "="); name == field {
+			return token
+		}
+	}
+	return ""
+}
+
+// Slot is one entry's key, and what Redis last said of it.
+type Slot struct {
+	Key     string
+	Tags    *Tags
+	OwnTags []Tag // those that hold the entry's tenant or prefix
+
+	Tokens Tokens
+	// Body is what the entry holds. Left in place, it tells Claim that it is of no use.
+	Body   string
+	Lease  string     // the lease's token, after Claim
+	Won    bool       // the lease is ours
+	Marked clock.Time // a write may commit unannounced until then, if Won
+}
+
+// bodyOf returns what follows the header in the value of an entry.
+func bodyOf(value string) string {
+	if !strings.HasPrefix(value, "1") {
+		return ""
+	}
+	for range 4 {
+		_, value, _ = strings.Cut(value, "|")
+	}
+	return value
+}
+
+// DropLua starts a script by marking entries and tags; DropTo supplies its arguments.
+var DropLua = tagsLua + dropLua
+
+var dropScript = link.NewScript(DropLua, "return {}")
+
+// Drop names a tag to drop, but for the field Spared if that is not empty.
+type Drop struct{ Key, Spared string }
+
+// DropTo adds the arguments of DropLua to a call that has none yet. The first
+// key is deleted, so scratch names one that nobody uses.
+func DropTo(call *link.Call, scratch string, settle time.Duration, entries []string, tags []Drop) *link.Call {
+	call.Key(scratch).Arg(link.Millis(settle), len(entries))
+	for _, key := range entries {
+		call.Key(key)
+	}
+	call.Arg(len(tags))
+	for _, tag := range tags {
+		call.Key(tag.Key).Arg(tag.Spared)
+	}
+	return call
+}
+
+// DropEach marks entries that may live on different shards.
+func (s *Store) DropEach(timeout, settle time.Duration, entries []string) error {
+	calls := make([]*link.Call, len(entries))
+	for i, key := range entries {
+		calls[i] = DropTo(dropScript.Call(), key, settle, entries[i:i+1], nil)
+	}
+	return s.link.Run(timeout, calls...)
+}

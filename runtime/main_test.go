@@ -1,0 +1,179 @@
+package runtime_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachewright/cachewright/internal/testenv"
+)
+
+var (
+	servers       testenv.Main
+	sharedCluster = sync.OnceValue(func() *testenv.RedisCluster { return testenv.Cluster(&servers) })
+)
+
+func TestMain(m *testing.M) {
+	defer servers.Close()
+	m.Run()
+}
+
+// patience only stops a broken test from hanging.
+const patience = 60 * time.Second
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// async starts work, and returns a function that waits for its result.
+func async[T any](t *testing.T, work func() T) func() T {
+	result := make(chan T, 1)
+	go func() { result <- work() }()
+	return func() T {
+		t.Helper()
+		select {
+		case v := <-result:
+			return v
+		case <-time.After(patience):
+			t.Fatal("a call never returned")
+			panic("unreachable")
+		}
+	}
+}
+
+// tap lets a test watch, hold, repeat or fail one client's commands.
+type tap struct {
+	intercept atomic.Pointer[interceptor]
+}
+
+type interceptor func(cmd redis.Cmder, send func() error) error
+
+func tapped(t *testing.T, addr string) (*redis.Client, *tap) {
+	client, tp := testenv.Client(t, addr), new(tap)
+	client.AddHook(tp)
+	return client, tp
+}
+
+func (tp *tap) set(f interceptor) { tp.intercept.Store(&f) }
+
+// holdReply holds the first reply to a matching command, after Redis has run it.
+func (tp *tap) holdReply(t *testing.T, matches func(redis.Cmder) bool) *gate {
+	g := newGate(t)
+	tp.set(func(cmd redis.Cmder, send func() error) error {
+		err := send()
+		if err == nil && matches(cmd) {
+			return g.pass(context.Background())
+		}
+		return err
+	})
+	return g
+}
+
+// holdCommand holds the first matching command before it is sent.
+func (tp *tap) holdCommand(t *testing.T, matches func(redis.Cmder) bool) *gate {
+	g := newGate(t)
+	tp.set(func(cmd redis.Cmder, send func() error) error {
+		if matches(cmd) {
+			_ = g.pass(context.Background())
+		}
+		return send()
+	})
+	return g
+}
+
+// count counts the matching commands from now on.
+func (tp *tap) count(matches func(redis.Cmder) bool) *atomic.Int64 {
+	n := new(atomic.Int64)
+	tp.set(func(cmd redis.Cmder, send func() error) error {
+		if matches(cmd) {
+			n.Add(1)
+		}
+		return send()
+	})
+	return n
+}
+
+func (tp *tap) record(to io.Writer) {
+	tp.set(func(cmd redis.Cmder, send func() error) error {
+		_, _ = fmt.Fprintf(to, "%s\n", words(cmd))
+		return send()
+	})
+}
+
+type lockedText struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *lockedText) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *lockedText) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+func words(cmd redis.Cmder) (all []string) {
+	for _, arg := range cmd.Args() {
+		switch arg := arg.(type) {
+		case *string:
+			all = append(all, *arg)
+		case []byte:
+			all = append(all, string(arg))
+		default:
+			all = append(all, fmt.Sprint(arg))
+		}
+	}
+	return all
+}
+
+// having matches a command that has the word among its arguments.
+func having(word string) func(redis.Cmder) bool {
+	return func(cmd redis.Cmder) bool { return slices.Contains(words(cmd), word) }
+}
+
+func (tp *tap) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		if f := tp.intercept.Load(); f != nil {
+			return (*f)(cmd, func() error { return next(ctx, cmd) })
+		}
+		return next(ctx, cmd)
+	}
+}
+
+func (*tap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (*tap) DialHook(next redis.DialHook) redis.DialHook { return next }

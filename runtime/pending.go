@@ -1,0 +1,102 @@
+package runtime
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
+)
+
+// maxOpen ends the repeats of a transaction whose end is never called.
+const maxOpen = time.Hour
+
+// pending is an open write or transaction. It repeats its invalidation so that
+// its marks are fresh whenever it commits, even if this process dies just then.
+type pending struct {
+	cache  *Cache
+	opened clock.Time
+	// failed is set if the first invalidation did not reach Redis. The second then
+	// gets little time, so that one write does not sit through two timeouts.
+	failed bool
+
+	mu     sync.Mutex
+	items  []item
+	known  map[item]struct{} // of items, once there has been an add
+	repeat *time.Timer       // nil once stopped
+}
+
+func (c *Cache) newPending(items []item) *pending {
+	c.openWrites.Add(1)
+	p := &pending{cache: c, opened: clock.Now(), items: items}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.repeat = time.AfterFunc(p.interval(), p.again)
+	return p
+}
+
+func (p *pending) interval() time.Duration { return max(p.cache.options.Settle/2, 10*time.Millisecond) }
+
+func (p *pending) again() {
+	if clock.Now().Sub(p.opened) > maxOpen {
+		p.cache.options.Logger.Warn("cachewright: a write or transaction has been open for an hour; is a call to its end missing?")
+		return
+	}
+	_ = p.cache.announce(p.snapshot()) // the next repeat, or the end, makes up for a failure
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.repeat != nil && !p.cache.closed.Load() {
+		p.repeat.Reset(p.interval())
+	}
+}
+
+func (p *pending) snapshot() []item {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clip(p.items)
+}
+
+// add includes more items, and returns those that are new.
+func (p *pending) add(items []item) []item {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := len(p.items)
+	if p.known == nil && before*len(items) <= 256 {
+		for _, it := range items {
+			if !slices.Contains(p.items, it) {
+				p.items = append(p.items, it)
+			}
+		}
+		return p.items[before:]
+	}
+	if p.known == nil {
+		p.known = make(map[item]struct{}, before+len(items))
+		for _, it := range p.items {
+			p.known[it] = struct{}{}
+		}
+	}
+	for _, it := range items {
+		if _, known := p.known[it]; !known {
+			p.known[it], p.items = struct{}{}, append(p.items, it)
+		}
+	}
+	return p.items[before:]
+}
+
+func (p *pending) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.repeat.Stop()
+	p.repeat = nil
+	p.cache.openWrites.Add(-1)
+}
+
+// finish makes the last invalidation. A failure is queued.
+func (p *pending) finish() {
+	defer p.stop()
+	timeout := p.cache.options.RedisTimeout
+	if p.failed {
+		timeout = p.cache.briefTimeout()
+	}
+	_ = p.cache.invalidate(p.snapshot(), timeout)
+}
