@@ -1,0 +1,255 @@
+package shape
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/cachewright/cachewright/templates/gocode"
+)
+
+// builder makes the shape of one type.
+type builder struct {
+	pkg   *types.Package
+	pairs []Pair
+	skips []skip
+	key   bool
+
+	named    typeutil.Map // the shapes of named types that pkg can spell
+	open     []*Shape     // named types being built, outermost first
+	refusals []error
+}
+
+// place is where in the root type the builder is.
+type place struct {
+	path string     // as in Order.Lines[].Price
+	skip string     // the nearest field that a skip directive could name
+	omit [][]string // field paths below here to leave out
+}
+
+func (p place) inside(step string) place { return place{path: p.path + step, skip: p.skip} }
+
+func (b *builder) root(t types.Type, omit [][]string) (*Shape, error) {
+	at := place{path: strings.TrimLeft(b.name(t), "*"), omit: omit}
+	switch types.Unalias(t).(type) {
+	case *types.Slice, *types.Array, *types.Map:
+		at.path = "(" + at.path + ")"
+	case *types.Struct:
+		at.path = "(struct)"
+	}
+	s := b.build(t, at)
+	if len(b.refusals) > 0 {
+		return nil, errors.Join(b.refusals...)
+	}
+	return s, nil
+}
+
+func (b *builder) name(t types.Type) string { return typeName(b.pkg, t) }
+
+func (b *builder) refuse(at place, t types.Type, reason string) {
+	action, other := "cache", ""
+	if b.key {
+		action, other = "make a key of", ", or leave it out with //cache:key -EXPR"
+	} else if at.skip != "" {
+		other = ", or leave it out with //cache:skip " + at.skip
+	}
+	b.refusals = append(b.refusals, fmt.Errorf("cannot %s %s: %s; carry %s with //cache:codec ENCODE, DECODE on the interface%s",
+		action, at.path, reason, b.name(t), other))
+}
+
+func (b *builder) build(t types.Type, at place) *Shape {
+	s := &Shape{Type: t}
+	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed || len(at.omit) > 0 {
+		b.fill(s, at)
+		return s
+	}
+	if known, ok := b.named.At(t).(*Shape); ok {
+		if slices.Contains(b.open, known) {
+			known.Declared, known.Recursive = true, true
+		}
+		return known
+	}
+	nameable := gocode.Nameable(b.pkg, t)
+	if nameable {
+		b.named.Set(t, s)
+	} else if b.loops(t) {
+		b.refuse(at, t, fmt.Sprintf("%s is recursive, and package %s cannot name it", b.name(t), b.pkg.Name()))
+		return s
+	}
+	b.open = append(b.open, s)
+	b.fill(s, at)
+	b.open = b.open[:len(b.open)-1]
+	s.Declared = s.Declared || nameable && s.Kind == Struct
+	return s
+}
+
+// loops reports whether t contains itself with no type in between that could have a function of its own.
+func (b *builder) loops(t types.Type) bool {
+	for _, outer := range slices.Backward(b.open) {
+		if gocode.Nameable(b.pkg, outer.Type) {
+			return false
+		}
+		if types.Identical(outer.Type, t) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *builder) fill(s *Shape, at place) {
+	if len(at.omit) == 0 && b.fillSpecial(s, at) {
+		return
+	}
+	switch t := s.Type.Underlying().(type) {
+	case *types.Basic:
+		var ok bool
+		if s.Kind, ok = basicKind(t); !ok {
+			b.refuse(at, s.Type, b.name(t)+" is not data")
+		}
+	case *types.Pointer:
+		s.Kind, s.Elem = Pointer, b.build(t.Elem(), at)
+	case *types.Slice:
+		if s.Kind = Bytes; !isByte(t.Elem()) {
+			s.Kind, s.Elem = Slice, b.build(t.Elem(), at.inside("[]"))
+		}
+	case *types.Array:
+		if s.Kind, s.Len = ByteArray, t.Len(); !isByte(t.Elem()) {
+			s.Kind, s.Elem = Array, b.build(t.Elem(), at.inside("[]"))
+		}
+	case *types.Map:
+		if b.comparesByAddress(t.Key()) {
+			b.refuse(at, s.Type, fmt.Sprintf("its keys, of type %s, can hold pointers, which would not match once copied", b.name(t.Key())))
+			return
+		}
+		s.Kind, s.Key, s.Elem = Map, b.build(t.Key(), at.inside("[key]")), b.build(t.Elem(), at.inside("[]"))
+	case *types.Struct:
+		b.fillStruct(s, at)
+	case *types.Interface:
+		if s.Kind = Any; !t.Empty() {
+			b.refuse(at, s.Type, b.name(s.Type)+" is an interface, so its concrete type is unknown")
+		}
+	default:
+		b.refuse(at, s.Type, b.name(s.Type)+" is not data")
+	}
+	if len(at.omit) > 0 && s.Kind != Struct && s.Kind != Pointer {
+		b.refusals = append(b.refusals, fmt.Errorf("cannot leave part of %s out of the key; leave out all of it", at.path))
+	}
+}
+
+func basicKind(t *types.Basic) (Kind, bool) {
+	switch info := t.Info(); {
+	case info&types.IsBoolean != 0:
+		return Bool, true
+	case info&types.IsUnsigned != 0:
+		return Uint, true
+	case info&types.IsInteger != 0:
+		return Int, true
+	case info&types.IsString != 0:
+		return String, true
+	}
+	kind, ok := map[types.BasicKind]Kind{
+		types.Float32: Float32, types.Float64: Float64, types.UntypedFloat: Float64,
+		types.Complex64: Complex64, types.Complex128: Complex128,
+	}[t.Kind()]
+	return kind, ok
+}
+
+func isByte(t types.Type) bool { return types.Identical(t, types.Typ[types.Byte]) }
+
+func (b *builder) reaches(field *types.Var) bool { return field.Exported() || field.Pkg() == b.pkg }
+
+func (b *builder) comparesByAddress(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Pointer, *types.Interface:
+		return true
+	case *types.Array:
+		return b.comparesByAddress(t.Elem())
+	case *types.Struct:
+		for field := range t.Fields() {
+			if b.reaches(field) && b.comparesByAddress(field.Type()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (b *builder) fillStruct(s *Shape, at place) {
+	s.Kind = Struct
+	hidden := b.addFields(s, s.Type, at)
+	if len(hidden) == 0 {
+		return
+	}
+	if format, ok := b.ownFormat(s.Type); ok && len(at.omit) == 0 {
+		s.Kind, s.Format = Marshalled, format
+		describeOpaque(s)
+		return
+	}
+	if len(s.Fields) > 0 || at.skip == "" { // otherwise the whole type is private, like a mutex: skip the field that holds it
+		at.skip = b.name(s.Type) + "." + strings.Join(hidden, ", "+b.name(s.Type)+".")
+	}
+	b.refuse(at.inside("."+hidden[0]), s.Type, fmt.Sprintf(
+		"the field is unexported, and %s has no binary, gob or text marshalling of its own", b.name(s.Type)))
+}
+
+// addFields adds the fields of owner, which is s.Type or embedded in it, and returns those out of reach.
+func (b *builder) addFields(s *Shape, owner types.Type, at place) (hidden []string) {
+	fields := owner.Underlying().(*types.Struct)
+	for i := range fields.NumFields() {
+		field := fields.Field(i)
+		next, omitted := at.field(field.Name())
+		if gocode.Nameable(b.pkg, owner) && !isLiteral(owner) {
+			next.skip = b.name(owner) + "." + field.Name()
+		}
+		selected, _, _ := types.LookupFieldOrMethod(s.Type, true, b.pkg, field.Name())
+		_, isStruct := field.Type().Underlying().(*types.Struct)
+		switch {
+		case omitted || field.Name() == "_" || holdsNothing(field.Type()):
+		case slices.ContainsFunc(b.skips, func(k skip) bool { return k.matches(owner, field.Name()) }):
+			s.lossy = true
+		case selected == types.Object(field):
+			s.Fields = append(s.Fields, Field{field.Name(), fields.Tag(i), b.build(field.Type(), next)})
+		case field.Embedded() && isStruct && len(b.addFields(s, field.Type(), at)) == 0: // all of it is promoted
+		default:
+			hidden = append(hidden, field.Name())
+		}
+	}
+	return hidden
+}
+
+// field steps into a field, and reports whether it is to be left out.
+func (p place) field(name string) (next place, omitted bool) {
+	next = p.inside("." + name)
+	for _, path := range p.omit {
+		if len(path) > 0 && path[0] == name {
+			omitted = omitted || len(path) == 1
+			next.omit = append(next.omit, path[1:])
+		}
+	}
+	return next, omitted
+}
+
+func isLiteral(t types.Type) bool {
+	_, ok := t.(*types.Struct)
+	return ok
+}
+
+// holdsNothing reports whether t has only one value, like the markers that forbid copying or comparing.
+func holdsNothing(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return t.Len() == 0 || holdsNothing(t.Elem())
+	case *types.Struct:
+		for field := range t.Fields() {
+			if !holdsNothing(field.Type()) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}

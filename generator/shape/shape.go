@@ -1,0 +1,179 @@
+// Package shape describes how a Go type is encoded, copied and made into a key, or says why it cannot be.
+package shape
+
+import (
+	"go/types"
+	"slices"
+)
+
+// Kind says how a value is carried.
+type Kind uint8
+
+// The kinds. Their numbers are part of every fingerprint, so new ones go last.
+const (
+	Bool Kind = iota
+	Int
+	Uint
+	Float32
+	Float64
+	Complex64
+	Complex128
+	String
+	Bytes      // a slice of byte
+	ByteArray  // an array of byte
+	Time       // time.Time
+	BigInt     // big.Int
+	Any        // an empty interface, holding JSON-like data
+	Pointer    // to Elem
+	Slice      // of Elem
+	Array      // of Len Elem
+	Map        // from Key to Elem
+	Struct     // of Fields
+	Converted  // as Elem, which has the same underlying type
+	Marshalled // by its own methods in Format, and then the Fields within reach, which they might leave out
+	Paired     // by the functions in Pair
+	Message    // a protobuf message
+)
+
+// Shape describes one type. The shapes of a recursive type form a cycle.
+type Shape struct {
+	Kind      Kind
+	Type      types.Type
+	Elem, Key *Shape
+	Len       int64
+	Fields    []Field
+	Format    Format
+	Pair      Pair
+
+	// Declared types get functions of their own. Others are written inline, and may have no usable name.
+	Declared bool
+	// Recursive is set on at least one Declared shape in every cycle.
+	Recursive bool
+
+	// The rest describe Marshalled and Paired values, whose insides generated code does not see.
+	Empty     Empty
+	Immutable bool // no method changes what it points to, so copies may share that
+	Overhead  int  // bytes that it allocates besides its data
+	Folded    bool // its text is a string that fold applies to
+
+	ambiguous bool
+	lossy     bool // a field was skipped
+}
+
+// Field is a field of a struct, or one promoted to it.
+type Field struct {
+	Name  string
+	Tag   string
+	Shape *Shape
+}
+
+// Format is a pair of marshalling methods.
+type Format struct{ Name, Marshal, Unmarshal string }
+
+// formats are in order of preference: text is the most likely to round.
+var formats = []Format{
+	{"Binary", "MarshalBinary", "UnmarshalBinary"},
+	{"Gob", "GobEncode", "GobDecode"},
+	{"Text", "MarshalText", "UnmarshalText"},
+}
+
+// Empty is how to recognise the zero value, which is carried without calling a marshaller:
+// many fail on it, or turn it into something else.
+type Empty uint8
+
+// The tests for a zero value.
+const (
+	EmptyUnknown Empty = iota
+	EmptyNil
+	EmptyZero
+)
+
+// HasString reports whether a key of this shape can hold a string.
+func (s *Shape) HasString() bool {
+	return s.contains(func(s *Shape) bool { return s.Kind == String || s.Kind == Any || s.Folded })
+}
+
+// Ambiguous reports whether values that a database finds equal can have different keys: one instant in two
+// zones, 1.0 and 1.00, 0 and -0, or strings that fold cannot reach. A write cannot name such a key exactly.
+func (s *Shape) Ambiguous() bool {
+	return s.contains(func(s *Shape) bool {
+		return s.ambiguous || slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Message}, s.Kind)
+	})
+}
+
+// Lossy reports whether a field was skipped.
+func (s *Shape) Lossy() bool { return s.contains(func(s *Shape) bool { return s.lossy }) }
+
+// Shares reports whether assigning a value leaves the two with mutable memory in common.
+func (s *Shape) Shares() bool {
+	return s.contains(func(s *Shape) bool {
+		switch s.Kind {
+		case Bytes, BigInt, Any, Pointer, Slice, Map, Message:
+			return true
+		case Marshalled, Paired:
+			return !s.Immutable
+		default:
+			return false
+		}
+	})
+}
+
+// Flat reports whether assigning a value leaves the two with nothing in common that could change,
+// even if its strings were made over reused bytes.
+func (s *Shape) Flat() bool {
+	return !s.Shares() && !s.contains(func(s *Shape) bool {
+		return s.Kind == String || s.Kind == Marshalled || s.Kind == Paired
+	})
+}
+
+// MinSize is the fewest bytes that encode a value, not counting what it points to.
+func (s *Shape) MinSize() int {
+	switch s.Kind {
+	case Float32:
+		return 4
+	case Float64, Complex64:
+		return 8
+	case Complex128:
+		return 16
+	case ByteArray:
+		return int(s.Len)
+	case Array:
+		return int(s.Len) * s.Elem.MinSize()
+	case Converted:
+		return s.Elem.MinSize()
+	case Struct:
+		size := 0
+		for _, f := range s.Fields {
+			size += f.Shape.MinSize()
+		}
+		return size
+	default:
+		return 1
+	}
+}
+
+func (s *Shape) children() []*Shape {
+	var list []*Shape
+	for _, child := range []*Shape{s.Key, s.Elem} {
+		if child != nil {
+			list = append(list, child)
+		}
+	}
+	for _, f := range s.Fields {
+		list = append(list, f.Shape)
+	}
+	return list
+}
+
+func (s *Shape) contains(match func(*Shape) bool) bool {
+	seen := map[*Shape]bool{}
+	var visit func(*Shape) bool
+	visit = func(s *Shape) bool {
+		if seen[s] {
+			return false
+		}
+		seen[s] = true
+		return match(s) || slices.ContainsFunc(s.children(), visit)
+	}
+	return visit(s)
+}

@@ -1,0 +1,72 @@
+package values
+
+import (
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/shape"
+)
+
+// copy returns the statements that turn v, a shallow copy, into a deep one.
+func (b body) copy(s *shape.Shape, v place) []jen.Code {
+	if !s.Shares() {
+		return nil
+	}
+	return b.apply(operation{verb: "Copy", inline: body.copyInline}, s, v)
+}
+
+func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
+	switch s.Kind {
+	case shape.Pointer:
+		if s.Elem.Kind == shape.Message {
+			return one(b.call("CopyMessage", v.address(), b.proto("Clone")))
+		}
+		return when(b.call("CopyPointer", v.address()), b.copy(s.Elem, v.pointee(s))...)
+	case shape.Bytes, shape.Slice:
+		copied := b.call("CopySlice", v.address())
+		if s.Kind == shape.Bytes || !s.Elem.Shares() {
+			return one(copied)
+		}
+		return b.elements(s, v, copied, body.copy)
+	case shape.Array:
+		return b.elements(s, v, v.value(), body.copy)
+	case shape.Map:
+		return b.copyMap(s, v)
+	case shape.Struct:
+		return b.fields(s, v, body.copy)
+	case shape.Converted:
+		return b.copy(s.Elem, b.converted(s, v))
+	case shape.Marshalled, shape.Paired:
+		code := b.copyOpaque(s, v)
+		if test := b.nonEmpty(s, v); test != nil {
+			return when(test, code...)
+		}
+		return code
+	case shape.Message:
+		return one(b.call("CopyMessageValue", v.address(), b.proto("Clone")))
+	default:
+		return one(b.call("Copy"+leaves[s.Kind], v.address()))
+	}
+}
+
+func (b body) copyMap(s *shape.Shape, v place) []jen.Code {
+	if !s.Elem.Shares() {
+		return one(b.call("CopyMap", v.address()))
+	}
+	inner := b.nested()
+	key, elem := inner.local("key"), inner.local("elem")
+	return one(jen.For(jen.List(key.value(), elem.value()).Op(":=").Range().Add(b.call("RenewMap", v.address()))).
+		Block(append(inner.copy(s.Elem, elem), v.index(key).value().Op("=").Add(elem.value()))...))
+}
+
+func (b body) copyOpaque(s *shape.Shape, v place) []jen.Code {
+	if s.Kind == shape.Paired {
+		return one(b.call("CopyPaired", v.address(), b.file.Object(s.Pair.Encode), b.file.Object(s.Pair.Decode)))
+	}
+	copied := b.call("Copy"+s.Format.Name, v.address())
+	if len(s.Fields) == 0 {
+		return one(copied)
+	}
+	original := b.local("original")
+	code := append(one(original.value().Op(":=").Add(copied)), restore(s, v, original)...)
+	return append(code, b.fields(s, v, body.copy)...)
+}

@@ -1,0 +1,169 @@
+package values
+
+import (
+	"go/types"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/templates/gocode"
+)
+
+// scalars gives, for each kind that is one call, the method of wire.Key and the type that it takes.
+var scalars = map[shape.Kind]struct {
+	method string
+	param  types.BasicKind
+}{
+	shape.Bool: {"Bool", types.Bool}, shape.Int: {"Int", types.Int64}, shape.Uint: {"Uint", types.Uint64},
+	shape.Float32: {"Float", types.Float64}, shape.Float64: {"Float", types.Float64}, shape.String: {"Text", types.String},
+	shape.Complex64: {"Complex", types.Complex128}, shape.Complex128: {"Complex", types.Complex128},
+}
+
+// KeyPart returns statements that evaluate expr once and append it to key, a *wire.Key, as one part.
+// Expr must be assignable to s.Type. Fold is nil, or a func(string) string for every string in the part.
+func (em *Emitter) KeyPart(scope *gocode.Scope, key, expr jen.Code, s *shape.Shape, fold jen.Code) jen.Code {
+	b := body{Emitter: em, scope: scope.Child(), variable: key}
+	var code []jen.Code
+	if takesAddress(key) {
+		k := b.local("key")
+		code, b.variable = one(k.value().Op(":=").Add(key)), k.code
+	}
+	v := place{code: expr}
+	// A constant must be rounded to a 32-bit type before it is widened.
+	if _, ok := scalars[s.Kind]; !ok || s.Kind == shape.Float32 || s.Kind == shape.Complex64 {
+		v = b.local("part")
+		if gocode.Nameable(em.file.Package(), s.Type) {
+			code = append(code, jen.Var().Add(v.value(), em.file.Type(s.Type)).Op("=").Add(expr))
+		} else {
+			code = append(code, v.value().Op(":=").Add(expr))
+		}
+		if isBlank(s) {
+			code = append(code, jen.Id("_").Op("=").Add(v.value()))
+		}
+	}
+	declares := len(code) > 0
+	if fold != nil && s.HasString() {
+		code = append(append(append(code, b.method("Fold", fold)), b.key(s, v)...), b.method("Fold", jen.Nil()))
+	} else {
+		code = append(code, b.key(s, v)...)
+	}
+	if declares {
+		return jen.Block(code...)
+	}
+	lines := jen.Add(code[0])
+	for _, line := range code[1:] {
+		lines.Line().Add(line)
+	}
+	return lines
+}
+
+// takesAddress reports whether key is an expression such as &k.Key, which cannot be followed by a selector.
+func takesAddress(key jen.Code) bool { return jen.Add(key).GoString()[0] == '&' }
+
+// isBlank reports whether the key of s is written without looking at the value.
+func isBlank(s *shape.Shape) bool {
+	if s.Kind != shape.Struct {
+		return false
+	}
+	for _, f := range s.Fields {
+		if !isBlank(f.Shape) {
+			return false
+		}
+	}
+	return true
+}
+
+func (b body) key(s *shape.Shape, v place) []jen.Code {
+	if isBlank(s) {
+		return b.composite(b.method("Open"))
+	}
+	return b.apply(operation{verb: "Key", state: "Key", stateName: "k", inline: body.keyInline}, s, v)
+}
+
+func (b body) composite(open jen.Code, items ...jen.Code) []jen.Code {
+	return when(open, append(items, b.method("Close"))...)
+}
+
+func (b body) keyInline(s *shape.Shape, v place) []jen.Code {
+	switch s.Kind {
+	case shape.Bytes:
+		return one(b.method("Binary", v.value()))
+	case shape.ByteArray:
+		return one(b.method("Raw", v.whole()))
+	case shape.Time, shape.Any:
+		return one(b.method(leaves[s.Kind], v.value()))
+	case shape.BigInt:
+		return one(b.method("BigInt", v.address()))
+	case shape.Pointer:
+		code := b.key(s.Elem, v.pointee(s))
+		if canBeNil(s.Elem) { // a pointer to nil is not nil
+			code = b.composite(b.method("Open"), code...)
+		}
+		return when(b.method("Present", v.notNil()), code...)
+	case shape.Slice, shape.Array:
+		open := b.method("Open")
+		if s.Kind == shape.Slice {
+			open = b.call("KeySlice", v.value())
+		}
+		if isBlank(s.Elem) {
+			return b.composite(open, jen.For(jen.Range().Add(v.value())).Block(b.key(s.Elem, v)...))
+		}
+		return b.composite(open, b.elements(s, v, v.value(), body.key)...)
+	case shape.Map:
+		return b.keyMap(s, v)
+	case shape.Struct:
+		return b.composite(b.method("Open"), b.fields(s, v, body.key)...)
+	case shape.Converted:
+		return b.key(s.Elem, b.converted(s, v))
+	case shape.Marshalled, shape.Paired:
+		return b.ifPresent(s, v, b.keyOpaque(s, v))
+	case shape.Message:
+		return one(b.messageCodec().Dot("Key").Call(b.state(), v.address()))
+	default:
+		scalar := scalars[s.Kind]
+		value, param := v.value(), types.Typ[scalar.param]
+		if !types.Identical(s.Type, param) {
+			value = b.file.Type(param).Call(value)
+		}
+		return one(b.method(scalar.method, value))
+	}
+}
+
+func canBeNil(s *shape.Shape) bool {
+	switch s.Kind {
+	case shape.Bytes, shape.Any, shape.Pointer, shape.Slice, shape.Map:
+		return true
+	case shape.Converted:
+		return canBeNil(s.Elem)
+	default:
+		return s.Empty != shape.EmptyUnknown
+	}
+}
+
+func (b body) keyMap(s *shape.Shape, v place) []jen.Code {
+	inner := b.nested()
+	entries, ok, key, elem := inner.local("entries"), inner.local("ok"), inner.local("key"), inner.local("elem")
+	loop := jen.List(key.value(), elem.value()).Op(":=").Range()
+	entry := append(inner.key(s.Key, key), inner.key(s.Elem, elem)...)
+	if isBlank(s.Key) || isBlank(s.Elem) {
+		entry = append(entry, jen.Id("_, _ =").List(key.value(), elem.value()))
+	}
+	entry = append(entry, b.method("Close"), entries.value().Dot("Mark").Call())
+	return one(jen.If(jen.List(entries.value(), ok.value()).Op(":=").Add(b.call("KeyMap", v.value())), ok.value()).Block(
+		jen.For(loop.Add(v.value())).Block(when(b.method("Open"), entry...)...),
+		entries.value().Dot("Sort").Call(),
+		b.method("Close"),
+	))
+}
+
+func (b body) keyOpaque(s *shape.Shape, v place) []jen.Code {
+	marshalled := b.method("Marshalled", b.marshal(s, v))
+	if s.Format.Name == "Text" {
+		marshalled = b.method("MarshalledText", v.field(s.Format.Marshal).value(), jen.Lit(s.Folded))
+	}
+	if len(s.Fields) == 0 {
+		return one(marshalled)
+	}
+	// A cycle among the fields fails the key before the marshaller can follow it.
+	return b.composite(b.method("Open"), append(b.fields(s, v, body.key), when(jen.Op("!").Add(b.method("Failed")), marshalled)...)...)
+}
