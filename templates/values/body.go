@@ -32,7 +32,12 @@ func (b body) nested() body {
 
 func (b body) local(name string) place { return place{code: jen.Id(b.scope.Name(name))} }
 
-func (b body) state() *jen.Statement { return jen.Null().Add(b.variable) }
+func (b body) state() *jen.Statement {
+	if b.variable == nil {
+		return jen.Null()
+	}
+	return jen.Add(b.variable)
+}
 
 func (b body) param(wireType string) jen.Code {
 	if b.variable == nil {
