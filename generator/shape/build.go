@@ -179,7 +179,7 @@ func (b *builder) comparesByAddress(t types.Type) bool {
 }
 
 func (b *builder) fillStruct(s *Shape, at place) {
-	s.Kind = Struct
+	s.Kind, at.omit = Struct, b.spellOut(s.Type, at.omit)
 	hidden := b.addFields(s, s.Type, at)
 	if len(hidden) == 0 {
 		return
@@ -194,6 +194,23 @@ func (b *builder) fillStruct(s *Shape, at place) {
 	}
 	b.refuse(at.inside("."+hidden[0]), s.Type, fmt.Sprintf(
 		"the field is unexported, and %s has no binary, gob or text marshalling of its own", b.name(s.Type)))
+}
+
+// spellOut puts the embedded structs back in paths that start with a promoted field of t.
+func (b *builder) spellOut(t types.Type, paths [][]string) (full [][]string) {
+	for _, path := range paths {
+		var embedded []string
+		_, index, _ := types.LookupFieldOrMethod(t, true, b.pkg, path[0])
+		for owner := t; len(index) > 1; index = index[1:] {
+			if pointer, ok := owner.Underlying().(*types.Pointer); ok {
+				owner = pointer.Elem()
+			}
+			field := owner.Underlying().(*types.Struct).Field(index[0])
+			embedded, owner = append(embedded, field.Name()), field.Type()
+		}
+		full = append(full, append(embedded, path...))
+	}
+	return full
 }
 
 // addFields adds the fields of owner, which is s.Type or embedded in it, and returns those out of reach.
@@ -213,7 +230,7 @@ func (b *builder) addFields(s *Shape, owner types.Type, at place) (hidden []stri
 			s.lossy = true
 		case selected == types.Object(field):
 			s.Fields = append(s.Fields, Field{field.Name(), fields.Tag(i), b.build(field.Type(), next)})
-		case field.Embedded() && isStruct && len(b.addFields(s, field.Type(), at)) == 0: // all of it is promoted
+		case field.Embedded() && isStruct && len(b.addFields(s, field.Type(), place{at.path, at.skip, next.omit})) == 0: // all of it is promoted
 		default:
 			hidden = append(hidden, field.Name())
 		}
@@ -225,7 +242,7 @@ func (b *builder) addFields(s *Shape, owner types.Type, at place) (hidden []stri
 func (p place) field(name string) (next place, omitted bool) {
 	next = p.inside("." + name)
 	for _, path := range p.omit {
-		if len(path) > 0 && path[0] == name {
+		if path[0] == name {
 			omitted = omitted || len(path) == 1
 			next.omit = append(next.omit, path[1:])
 		}

@@ -66,7 +66,7 @@ func (d *describer) hidden(t types.Type, message bool) {
 	case *types.Struct:
 		for i := range u.NumFields() {
 			field := u.Field(i)
-			if !message || field.Exported() || strings.Contains(u.Tag(i), "protobuf") {
+			if !message || inSchema(u, i) {
 				d.print(field.Name(), u.Tag(i))
 				d.hidden(field.Type(), message)
 			}

@@ -3,6 +3,7 @@ package shape
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -52,7 +53,7 @@ func (b *builder) fillSpecial(s *Shape, at place) bool {
 	case name == "math/big.Int":
 		s.Kind = BigInt
 	case b.isMessage(s.Type):
-		s.Kind = Message
+		s.Kind, s.Floats = Message, mayHoldFloat(s.Type, new(typeutil.Map))
 	case base != nil:
 		s.Kind, s.Elem = Converted, b.build(base, at)
 	default:
@@ -119,6 +120,32 @@ func (b *builder) isMessage(t types.Type) bool {
 	// A dynamic message has no type until one is given to it, so there is nothing to decode into.
 	return fullName(method.Signature().Results().At(0).Type()) == "google.golang.org/protobuf/reflect/protoreflect.Message" &&
 		fullName(t) != "google.golang.org/protobuf/types/dynamicpb.Message"
+}
+
+// inSchema tells the fields of a generated message from protobuf's own state.
+func inSchema(fields *types.Struct, i int) bool {
+	return fields.Field(i).Exported() || strings.Contains(fields.Tag(i), "protobuf")
+}
+
+func mayHoldFloat(t types.Type, seen *typeutil.Map) bool {
+	if seen.Set(t, true) != nil {
+		return false
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Info()&types.IsFloat != 0
+	case interface{ Elem() types.Type }:
+		return mayHoldFloat(t.Elem(), seen)
+	case *types.Struct:
+		for i := range t.NumFields() {
+			if inSchema(t, i) && mayHoldFloat(t.Field(i).Type(), seen) {
+				return true
+			}
+		}
+		return false
+	default: // a oneof
+		return true
+	}
 }
 
 // describeOpaque looks inside a Marshalled or Paired type for what its copy and its key depend on.

@@ -35,7 +35,7 @@ func (r *Rules) Value(t types.Type) (*Shape, error) {
 	return (&builder{pkg: r.pkg, pairs: r.pairs, skips: r.skips}).root(t, nil)
 }
 
-// Key describes one part of a key, leaving out the fields at the paths in omit.
+// Key describes one part of a key, leaving out the fields at the paths in omit, none of which is empty.
 // Skips do not apply, or different arguments would share an entry.
 func (r *Rules) Key(t types.Type, omit ...[]string) (*Shape, error) {
 	// A pair hides strings from fold, so it is used only where it is needed.

@@ -50,6 +50,9 @@ type Shape struct {
 	// Recursive is set on at least one Declared shape in every cycle.
 	Recursive bool
 
+	// Floats is set on a Message that may hold one.
+	Floats bool
+
 	// The rest describe Marshalled and Paired values, whose insides generated code does not see.
 	Empty     Empty
 	Immutable bool // no method changes what it points to, so copies may share that

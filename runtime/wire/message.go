@@ -2,10 +2,10 @@ package wire
 
 // Messages carries protobuf messages. Generated code supplies protobuf's functions and types, so that only
 // programs with messages link it: proto.Message, and protoreflect's Message, FieldDescriptor, MapKey and Value.
-type Messages[M interface{ ProtoReflect() R }, R interface{ Range(func(F, V) bool) }, F, K any, V interface{ Interface() any }] struct {
+type Messages[M interface{ ProtoReflect() R }, R interface{ Range(func(F, V) bool) }, F any, K, V interface{ Interface() any }] struct {
 	Append    func([]byte, M) ([]byte, error)
 	Unmarshal func([]byte, M) error
-	Fields    func(R) int // how many the message declares
+	Measure   func(R) (declaredFields, unknownBytes int)
 }
 
 // survey is the state of a walk over a message.
@@ -15,8 +15,8 @@ type survey struct {
 	heap int
 }
 
-// What generated message structs weigh, roughly: their state, and the average field.
-const messageBytes, messageFieldBytes, mapEntryBytes = 40, 14, 16
+// structBytes is roughly what a generated message struct weighs: its state, and an average for each field.
+func structBytes(fields int) int { return allocated(40 + 14*fields) }
 
 // walk fails on a cycle or a huge message, on which protobuf would overflow the stack or never finish.
 // It returns the size of the value's slot in a list.
@@ -29,7 +29,8 @@ func (p *Messages[M, R, F, K, V]) walk(s *survey, value any) (slot int) {
 		s.room, s.heap, slot = s.room-len(v), s.heap+allocated(len(v)), 24
 	case R:
 		s.Enter()
-		s.heap += allocated(messageBytes + messageFieldBytes*p.Fields(v))
+		fields, unknown := p.Measure(v)
+		s.room, s.heap = s.room-unknown, s.heap+structBytes(fields)+allocated(unknown)
 		v.Range(func(_ F, field V) bool {
 			p.walk(s, field.Interface())
 			return true
@@ -48,12 +49,12 @@ func (p *Messages[M, R, F, K, V]) walk(s *survey, value any) (slot int) {
 		Len() int
 		Range(func(K, V) bool)
 	}:
-		v.Range(func(_ K, elem V) bool {
-			slot = p.walk(s, elem.Interface())
-			s.heap += mapEntryBytes
+		var keySlot int
+		v.Range(func(key K, elem V) bool {
+			keySlot, slot = p.walk(s, key.Interface()), p.walk(s, elem.Interface())
 			return true
 		})
-		s.heap += mapAllocated(v.Len(), 16, slot)
+		s.heap += mapAllocated(v.Len(), keySlot, slot)
 	}
 	if s.room--; s.room < 0 {
 		fail(ErrTooLarge)
@@ -73,7 +74,8 @@ func (p *Messages[M, R, F, K, V]) Read(d *Decoder, m M) {
 	d.Check(p.Unmarshal([]byte(data), m))
 	s := survey{depth: d.depth, room: 2 * len(d.data)}
 	p.walk(&s, m.ProtoReflect())
-	d.heap += s.heap - allocated(messageBytes+messageFieldBytes*p.Fields(m.ProtoReflect())) // whoever made m counted it
+	fields, _ := p.Measure(m.ProtoReflect())
+	d.heap += s.heap - structBytes(fields) // whoever made m counted it
 }
 
 // Key appends a message.
@@ -82,16 +84,25 @@ func (p *Messages[M, R, F, K, V]) Key(k *Key, m M) {
 	k.Marshalled(codec.Marshal(nil, m, MaxKeyBytes))
 }
 
-// CopyMessage points *p, unless it is nil, at a copy made by clone, which is proto.Clone.
-func CopyMessage[P ~*T, T, M any](p *P, clone func(M) M) {
+// Recode copies src into the empty dst by encoding it. It is for messages with floats, since proto.Merge,
+// and so proto.Clone, turn -0 into 0. Neither step can fail on a message that Read made.
+func (p *Messages[M, R, F, K, V]) Recode(dst, src M) {
+	data, _ := p.Append(nil, src)
+	_ = p.Unmarshal(data, dst)
+}
+
+// CopyMessage points *p, unless it is nil, at a copy filled by merge: proto.Merge or Recode.
+func CopyMessage[P ~*T, T, M any](p *P, merge func(dst, src M)) {
 	if *p != nil {
-		*p = any(clone(any((*T)(*p)).(M))).(*T)
+		copied := new(T)
+		merge(any(copied).(M), any((*T)(*p)).(M))
+		*p = copied
 	}
 }
 
 // CopyMessageValue is CopyMessage for a message that is not held by pointer.
-func CopyMessageValue[T, M any](v *T, clone func(M) M) {
+func CopyMessageValue[T, M any](v *T, merge func(dst, src M)) {
 	copied := v
-	CopyMessage(&copied, clone)
+	CopyMessage(&copied, merge)
 	*v = *copied
 }

@@ -18,7 +18,7 @@ func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
 	switch s.Kind {
 	case shape.Pointer:
 		if s.Elem.Kind == shape.Message {
-			return one(b.call("CopyMessage", v.address(), b.proto("Clone")))
+			return one(b.call("CopyMessage", v.address(), b.merge(s.Elem)))
 		}
 		return when(b.call("CopyPointer", v.address()), b.copy(s.Elem, v.pointee(s))...)
 	case shape.Bytes, shape.Slice:
@@ -42,10 +42,17 @@ func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
 		}
 		return code
 	case shape.Message:
-		return one(b.call("CopyMessageValue", v.address(), b.proto("Clone")))
+		return one(b.call("CopyMessageValue", v.address(), b.merge(s)))
 	default:
 		return one(b.call("Copy"+leaves[s.Kind], v.address()))
 	}
+}
+
+func (b body) merge(message *shape.Shape) jen.Code {
+	if message.Floats {
+		return b.messageCodec().Dot("Recode")
+	}
+	return b.proto("Merge")
 }
 
 func (b body) copyMap(s *shape.Shape, v place) []jen.Code {

@@ -143,8 +143,10 @@ func (em *Emitter) messageCodec() *jen.Statement {
 			Custom(multiline,
 				jen.Id("Append").Op(":").Add(em.proto("MarshalOptions")).Values(partial, jen.Id("Deterministic").Op(":").True()).Dot("MarshalAppend"),
 				jen.Id("Unmarshal").Op(":").Add(em.proto("UnmarshalOptions")).Values(partial).Dot("Unmarshal"),
-				jen.Id("Fields").Op(":").Func().Params(jen.Id(m).Add(reflected("Message"))).Int().
-					Block(jen.Return(jen.Id(m).Dot("Descriptor").Call().Dot("Fields").Call().Dot("Len").Call())),
+				jen.Id("Measure").Op(":").Func().Params(jen.Id(m).Add(reflected("Message"))).Params(jen.Int(), jen.Int()).Block(jen.Return(
+					jen.Id(m).Dot("Descriptor").Call().Dot("Fields").Call().Dot("Len").Call(),
+					jen.Len(jen.Id(m).Dot("GetUnknown").Call()),
+				)),
 			)
 	}
 	return jen.Id(em.messages)
