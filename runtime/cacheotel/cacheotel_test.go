@@ -15,6 +15,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
+	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/cacheotel"
 	"github.com/cachewright/cachewright/runtime/internal/metrics"
 	"github.com/cachewright/cachewright/runtime/internal/metrics/metricstest"
@@ -88,5 +90,28 @@ func TestSpansKeepErrorTextsOut(t *testing.T) {
 		if dump := fmt.Sprintf("%+v", span); strings.Contains(dump, secret) {
 			t.Errorf("the span quotes the error: %s", dump)
 		}
+	}
+}
+
+func TestSpansOfARealCache(t *testing.T) {
+	exporter := tracetest.NewInMemoryExporter()
+	provider := trace.NewTracerProvider(trace.WithSyncer(exporter))
+	products := metricstest.NewProducts(t, runtime.Options{
+		Redis: testenv.Client(t, testenv.AnyRedis(t)), Tracer: cacheotel.NewTracer(provider),
+	})
+	ctx, request := provider.Tracer("test").Start(t.Context(), "request")
+	products.Stock(ctx, metricstest.Rows) // absent, which is not an error
+	products.Save(ctx, 1)
+
+	var names []string
+	for _, span := range exporter.GetSpans() {
+		names = append(names, span.Name)
+		if !span.Parent.Equal(request.SpanContext()) || span.Status.Code == codes.Error {
+			t.Errorf("%s: parent %v, status %v", span.Name, span.Parent, span.Status)
+		}
+	}
+	want := []string{"lookup Products.Stock", "load Products.Stock", "write Products.Save"}
+	if !slices.Equal(slices.Compact(names), want) {
+		t.Errorf("spans = %q, want %q", names, want)
 	}
 }

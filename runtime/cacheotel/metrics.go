@@ -73,10 +73,14 @@ func (c *collection) numbers(m metrics.Metric, samples []metrics.Sample) (points
 
 func (c *collection) histograms(m metrics.Metric, samples []metrics.Sample) (points []metricdata.HistogramDataPoint[float64]) {
 	for _, sample := range samples {
-		buckets, total := metrics.Buckets(sample.Durations)
+		h := sample.Durations
+		longer := h.Count
+		for _, n := range h.Buckets {
+			longer -= n
+		}
 		points = append(points, metricdata.HistogramDataPoint[float64]{
 			Attributes: c.attributes(m, sample), StartTime: c.start, Time: c.now,
-			Count: total, Sum: sample.Durations.Sum.Seconds(), Bounds: metrics.Bounds(), BucketCounts: buckets,
+			Count: h.Count, Sum: h.Sum.Seconds(), Bounds: metrics.Bounds(), BucketCounts: append(h.Buckets[:], longer),
 		})
 	}
 	return points

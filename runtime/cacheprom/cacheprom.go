@@ -68,12 +68,12 @@ func convert(desc *prometheus.Desc, kind metrics.Kind, sample metrics.Sample) (p
 	case metrics.Gauge:
 		return prometheus.NewConstMetric(desc, prometheus.GaugeValue, sample.Value, sample.Labels...)
 	}
-	buckets, total := metrics.Buckets(sample.Durations)
+	h := sample.Durations
 	cumulative := map[float64]uint64{}
 	var upTo uint64
 	for i, bound := range metrics.Bounds() {
-		upTo += buckets[i]
+		upTo += h.Buckets[i]
 		cumulative[bound] = upTo
 	}
-	return prometheus.NewConstHistogram(desc, total, sample.Durations.Sum.Seconds(), cumulative, sample.Labels...)
+	return prometheus.NewConstHistogram(desc, h.Count, h.Sum.Seconds(), cumulative, sample.Labels...)
 }
