@@ -1,0 +1,100 @@
+// Cachewright generates caching wrappers for annotated repository interfaces.
+//
+// Usage:
+//
+//	cachewright [flags] [packages]
+//
+// For each source file with an interface marked //cache:repository, it writes
+// <file>_cache.go beside it. The default is the package in the current
+// directory, which suits a line such as
+//
+//	//go:generate go tool cachewright
+//
+// The flags are:
+//
+//	-check
+//		Write nothing. Print a diff and exit with 1 if the output is stale.
+//	-explain
+//		Write nothing. Print each read's key and guards, and what each write drops.
+//	-tags list
+//		Apply these comma-separated build tags.
+//
+// All problems are reported in one run, as path:line:col: message. Then no file
+// changes, and the exit status is 1. The directives are described in docs/directives.md.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/cachewright/cachewright/generator"
+	"github.com/cachewright/cachewright/generator/diag"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	// A run is short and most of what it allocates stays in use.
+	debug.SetGCPercent(400)
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdout, stderr io.Writer) int {
+	flags := flag.NewFlagSet("cachewright", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		fmt.Fprintln(stderr, "usage: cachewright [flags] [packages]")
+		flags.PrintDefaults()
+	}
+	check := flags.Bool("check", false, "write nothing; print a diff and exit with 1 if the output is stale")
+	explain := flags.Bool("explain", false, "write nothing; print each read's key and guards, and what each write drops")
+	tags := flags.String("tags", "", "comma-separated build `tags`")
+	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		return 0
+	} else if err != nil {
+		return exitUsage
+	}
+	if slices.ContainsFunc(flags.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		fmt.Fprintln(stderr, "cachewright: put the flags before the packages")
+		return exitUsage
+	}
+
+	result, err := generator.Generate(generator.Config{Patterns: flags.Args(), Tags: *tags})
+	if err == nil && !*check && !*explain {
+		err = result.Write()
+	}
+	if problems, ok := errors.AsType[diag.List](err); ok {
+		fmt.Fprintln(stderr, problems)
+		return exitFailed
+	} else if err != nil {
+		fmt.Fprintln(stderr, "cachewright:", err)
+		return exitFailed
+	}
+
+	for _, warning := range result.Warnings {
+		fmt.Fprintf(stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
+	}
+	if len(result.Files) == 0 {
+		fmt.Fprintln(stderr, "cachewright: warning: no interface in this build is marked //cache:repository")
+	}
+	if *explain {
+		fmt.Fprint(stdout, result.Explain())
+	}
+	if *check {
+		if diff := result.Diff(); diff != "" {
+			fmt.Fprint(stdout, diff)
+			fmt.Fprintln(stderr, "cachewright: the generated files are stale: run go generate")
+			return exitFailed
+		}
+	}
+	return 0
+}

@@ -1,0 +1,237 @@
+// Package check turns directives into the model, and refuses whatever could
+// not be cached safely.
+package check
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/directive"
+	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/templates/gocode"
+)
+
+// A Checker checks the packages of one program.
+type Checker struct {
+	Program  *load.Program
+	Problems diag.List
+
+	used     map[*load.Decl]bool
+	reported map[token.Pos]bool
+}
+
+// New returns a checker with no problems yet.
+func New(program *load.Program) *Checker {
+	return &Checker{Program: program, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{}}
+}
+
+// Package returns the model of pkg, which is valid only while there are no
+// problems. The generated names are claimed in names.
+func (c *Checker) Package(pkg *load.Package, names *gocode.Package) (files []*model.File) {
+	before := len(c.Problems)
+	for _, decl := range c.Program.Index(pkg.Types).Annotated {
+		name, _ := pkg.Types.Scope().Lookup(decl.Spec.Name.Name).(*types.TypeName)
+		if name == nil || !types.IsInterface(name.Type()) {
+			c.errorf(decl.Spec.Pos(), "%s has directives but is not an interface: put them on the interface that it implements", decl.Spec.Name)
+			c.used[decl] = true
+			continue
+		}
+		if decl.Find("repository") == nil {
+			continue
+		}
+		if len(files) == 0 || files[len(files)-1].Source != decl.File.Path {
+			files = append(files, &model.File{Source: decl.File.Path, Constraint: buildConstraint(decl.File)})
+		}
+		file := files[len(files)-1]
+		file.Repositories = append(file.Repositories, c.repository(decl, name, names))
+	}
+	if slices.ContainsFunc(c.Problems[before:], blamesCompiler) {
+		c.addTypeErrors(pkg)
+	}
+	return files
+}
+
+func blamesCompiler(d diag.Diagnostic) bool {
+	return strings.Contains(d.Message, "invalid type") || strings.Contains(d.Message, "compile")
+}
+
+// addTypeErrors shows why a type that a repository needs is invalid.
+func (c *Checker) addTypeErrors(pkg *load.Package) {
+	generated := regexp.MustCompile(`^undefined: (\w+\.)?([nN]ewC|[cC])ached`)
+	for _, problem := range pkg.TypeErrors {
+		if !problem.Soft && !generated.MatchString(problem.Msg) {
+			c.errorf(problem.Pos, "%s", strings.Join(strings.Fields(problem.Msg), " "))
+		}
+	}
+}
+
+// Unused reports the annotated interfaces that no repository is or embeds. An
+// exported one gets only a warning, since a package outside the run may embed it.
+func (c *Checker) Unused() (warnings diag.List) {
+	for _, pkg := range c.Program.Roots {
+		for _, decl := range c.Program.Index(pkg.Types).Annotated {
+			if c.used[decl] || decl.Garbled {
+				continue
+			}
+			list := &c.Problems
+			if decl.Spec.Name.IsExported() {
+				list = &warnings
+			}
+			list.Add(c.Program.Fset.Position(decl.Spec.Pos()), "%s has directives, but no wrapper uses them: "+
+				"add //cache:repository, or embed it in an interface that has it", decl.Spec.Name)
+		}
+	}
+	return warnings
+}
+
+func (c *Checker) errorf(pos token.Pos, format string, args ...any) {
+	c.Problems.Add(c.Program.Fset.Position(pos), format, args...)
+}
+
+// ok reports err, if any. An interface's directive is checked for every method, but reported once.
+func (c *Checker) ok(err error) bool {
+	if mistake, ok := errors.AsType[*directive.Error](err); ok && !c.reported[mistake.Pos] {
+		c.reported[mistake.Pos] = true
+		c.errorf(mistake.Pos, "%s", mistake.Message)
+	}
+	return err == nil
+}
+
+// carried reports each refusal of a type.
+func (c *Checker) carried(pos token.Pos, subject string, err error) bool {
+	if err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			c.errorf(pos, "%s: %s", subject, line)
+		}
+	}
+	return err == nil
+}
+
+// repository is a model.Repository being checked.
+type repository struct {
+	*Checker
+	*model.Repository
+	pkg     *types.Package
+	names   *gocode.Package
+	rules   *shape.Rules
+	methods []*method
+	byName  map[string]*method
+	tenants map[string]*model.Tenant
+	levels  []*level
+}
+
+func (c *Checker) repository(decl *load.Decl, name *types.TypeName, names *gocode.Package) *model.Repository {
+	r := &repository{
+		Checker: c, Repository: &model.Repository{Type: name},
+		pkg: name.Pkg(), names: names, rules: shape.NewRules(name.Pkg()),
+		byName: map[string]*method{}, tenants: map[string]*model.Tenant{},
+	}
+	c.used[decl] = true
+	if decl.Spec.TypeParams != nil {
+		c.errorf(decl.Spec.Pos(), "%s is generic: move cache:repository to an instance, such as "+
+			"type Users interface{ %[1]s[User, int64] }", name.Name())
+		return r.Repository
+	}
+	if !name.Type().Underlying().(*types.Interface).IsMethodSet() {
+		c.errorf(decl.Spec.Pos(), "%s is a constraint, which no value can have: remove its type terms", name.Name())
+		return r.Repository
+	}
+
+	before := len(c.Problems) + len(c.Program.Problems)
+	r.nameWrapper(decl)
+	r.gather()
+	for _, m := range r.methods {
+		m.declare()
+	}
+	for _, m := range r.methods {
+		m.link()
+	}
+	for _, m := range r.methods {
+		m.finish()
+	}
+	r.checkTxTypes()
+	if len(c.Problems)+len(c.Program.Problems) == before {
+		r.planDrops()
+		r.nameMethods()
+		r.digest(decl)
+	}
+	return r.Repository
+}
+
+func (r *repository) nameWrapper(decl *load.Decl) {
+	r.Name, _ = keyName(decl)
+	r.Wrapper, r.Constructor = "Cached"+r.Type.Name(), "NewCached"+r.Type.Name()
+	if !r.Type.Exported() {
+		r.Wrapper, r.Constructor = "cached"+exported(r.Type.Name()), "newCached"+exported(r.Type.Name())
+	}
+	for _, name := range []string{r.Wrapper, r.Constructor} {
+		if !r.names.Claim(name) {
+			r.errorf(decl.Spec.Pos(), "the wrapper of %s needs the name %s, which this package already uses: rename one of them", r.Type.Name(), name)
+		}
+	}
+}
+
+// nameMethods names the wrapper's own methods, which give way to the interface's.
+func (r *repository) nameMethods() {
+	taken := map[string]bool{}
+	claim := func(verb, noun string) string {
+		for r.byName[verb+noun] != nil || taken[verb+noun] {
+			verb += "Cached"
+		}
+		taken[verb+noun] = true
+		return verb + noun
+	}
+	r.InvalidateAll = claim("Invalidate", "All")
+	for _, read := range r.Reads {
+		read.Invalidate, read.Warm = claim("Invalidate", exported(read.Name)), claim("Warm", exported(read.Name))
+	}
+}
+
+// bundle carries vars as one value, declaring a struct if there are several.
+func (r *repository) bundle(name string, vars []*expr.Var) model.Bundle {
+	switch len(vars) {
+	case 0:
+		return model.Bundle{Type: types.NewStruct(nil, nil)}
+	case 1:
+		return model.Bundle{Vars: vars, Type: vars[0].Type}
+	}
+	fields := make([]*types.Var, len(vars))
+	taken := map[string]bool{}
+	for i, v := range vars {
+		field := exported(v.Name)
+		if !token.IsExported(field) {
+			field = fmt.Sprint("V", i+1)
+		}
+		for taken[field] {
+			field += "_"
+		}
+		taken[field] = true
+		fields[i] = types.NewField(token.NoPos, r.pkg, field, v.Type, false)
+	}
+	for !r.names.Claim(name) {
+		name += "_"
+	}
+	return model.Bundle{Vars: vars, Type: types.NewNamed(types.NewTypeName(token.NoPos, r.pkg, name, nil), types.NewStruct(fields, nil), nil)}
+}
+
+// typeName prints t as the package's own code would.
+func (r *repository) typeName(t types.Type) string { return model.TypeName(r.pkg, t) }
+
+func exported(name string) string {
+	if name == "id" {
+		return "ID"
+	}
+	first, size := utf8.DecodeRuneInString(name)
+	return string(unicode.ToUpper(first)) + name[size:]
+}

@@ -1,0 +1,258 @@
+package check
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/directive"
+	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// A level is the repository's interface, or one that it embeds.
+type level struct {
+	decl     *load.Decl
+	scope    expr.Scope // without variables
+	options  []setting
+	context  *context
+	patterns []pattern
+	on       []string
+}
+
+// A pattern gives its verb to the methods that have none.
+type pattern struct {
+	verb string
+	glob directive.Text
+}
+
+// gather finds every method, with the directives that apply to it.
+func (r *repository) gather() {
+	r.walk(r.Type.Type(), nil, nil)
+	for _, m := range r.methods {
+		r.Methods = append(r.Methods, m.Method)
+	}
+}
+
+// walk visits an interface. outer lists the levels around it, the nearest first.
+func (r *repository) walk(t types.Type, outer []*level, typeArgs map[string]types.Type) {
+	type declared interface {
+		Obj() *types.TypeName
+		TypeParams() *types.TypeParamList
+		TypeArgs() *types.TypeList
+	}
+	if named, ok := t.(declared); ok {
+		if named.TypeArgs().Len() > 0 {
+			typeArgs = map[string]types.Type{}
+		}
+		for i := range named.TypeArgs().Len() {
+			typeArgs[named.TypeParams().At(i).Obj().Name()] = named.TypeArgs().At(i)
+		}
+		outer = r.enter(r.Program.Decl(named.Obj()), named.Obj().Pkg(), typeArgs, outer)
+	}
+	if alias, ok := t.(*types.Alias); ok {
+		r.walk(alias.Rhs(), outer, typeArgs)
+		return
+	}
+	iface, ok := t.Underlying().(*types.Interface)
+	if !ok {
+		r.errorf(r.Type.Pos(), "%s embeds a type that does not compile: fix that first", r.Type.Name())
+		return
+	}
+	byPosition := func(a, b *types.Func) int { return cmp.Compare(a.Pos(), b.Pos()) }
+	for _, fn := range slices.SortedStableFunc(iface.ExplicitMethods(), byPosition) {
+		m := &method{Method: &model.Method{Name: fn.Name(), Signature: fn.Signature()}, repo: r, fn: fn, levels: outer, pos: fn.Pos()}
+		if source := r.Program.Method(fn); source != nil {
+			// In "type A B" the methods are B's, though the types no longer say so.
+			m.levels = r.enter(source.Decl, fn.Pkg(), typeArgs, outer)
+			m.directives, m.broken, m.pos = source.Directives, source.Garbled, source.Pos
+		} else if fn.Pkg() != r.pkg {
+			m.pos = r.Type.Pos()
+		}
+		r.add(m)
+	}
+	for embedded := range iface.EmbeddedTypes() {
+		r.walk(embedded, outer, typeArgs)
+	}
+}
+
+// add keeps the outermost declaration of a method that has directives.
+func (r *repository) add(m *method) {
+	first := r.byName[m.Name]
+	switch {
+	case first == nil:
+		r.methods, r.byName[m.Name] = append(r.methods, m), m
+	case len(m.directives) == 0 || len(first.directives) == 0 && first.broken:
+	case len(first.directives) == 0:
+		*first = *m
+	case slices.Contains(m.levels, first.levels[0]):
+	case !slices.EqualFunc(first.directives, m.directives, func(a, b *directive.Directive) bool { return a.String() == b.String() }):
+		r.errorf(r.Type.Pos(), "%s gets different directives for %s from %s and %s: declare the method again, with the ones you mean",
+			r.Type.Name(), m.Name, first.levels[0].decl.Spec.Name, m.levels[0].decl.Spec.Name)
+	}
+}
+
+// enter returns outer with the level of decl in front.
+func (r *repository) enter(decl *load.Decl, pkg *types.Package, typeArgs map[string]types.Type, outer []*level) []*level {
+	if decl == nil || len(outer) > 0 && outer[0].decl == decl {
+		return outer
+	}
+	l := &level{decl: decl, scope: expr.Scope{Program: r.Program, Output: r.pkg, File: decl.File, Package: pkg, TypeArgs: typeArgs}}
+	again := slices.ContainsFunc(r.levels, func(other *level) bool { return other.decl == decl })
+	r.used[decl], r.levels = true, append(r.levels, l)
+	r.once(decl.Directives, "repository", "notfound", "context")
+	for _, d := range decl.Directives {
+		switch d.Name {
+		case "repository":
+			l.options = r.settings(&l.scope, d)
+		case "context":
+			l.context = r.context(&l.scope, d)
+		case "pass", "write":
+			l.patterns = append(l.patterns, r.patterns(d)...)
+		case "on":
+			l.on = append(l.on, r.on(&l.scope, d, len(outer) == 0)...)
+		case "codec":
+			if !again {
+				r.codec(&l.scope, d)
+			}
+		case "skip":
+			r.skip(&l.scope, d)
+		case "notfound":
+		default:
+			r.errorf(d.Pos, "cache:%s belongs on a method: an interface takes %s", d.Name, diag.Choices(directive.OnInterface))
+		}
+	}
+	return append([]*level{l}, outer...)
+}
+
+// once refuses a repeat of any of these directives.
+func (r *repository) once(directives []*directive.Directive, names ...string) {
+	seen := map[string]bool{}
+	for _, d := range directives {
+		if seen[d.Name] && slices.Contains(names, d.Name) {
+			r.errorf(d.Pos, "cache:%s is given twice: keep one", d.Name)
+		}
+		seen[d.Name] = true
+	}
+}
+
+// list splits the arguments of a directive that needs at least one.
+func (r *repository) list(d *directive.Directive, example string) []directive.Text {
+	items, err := d.Args.List()
+	if r.ok(err) && len(items) == 0 {
+		r.errorf(d.Pos, "cache:%s needs an argument, as in //cache:%[1]s %s", d.Name, example)
+	}
+	return items
+}
+
+var validGlob = regexp.MustCompile(`^[\pL\pN_*?]+$`)
+
+func (r *repository) patterns(d *directive.Directive) (patterns []pattern) {
+	for _, glob := range r.list(d, "Find*") {
+		if !validGlob.MatchString(glob.Source) {
+			r.errorf(glob.Pos, "%q is not a pattern: list method names, with * or ? as wildcards, separated by commas", glob.Source)
+			continue
+		}
+		patterns = append(patterns, pattern{d.Name, glob})
+	}
+	return patterns
+}
+
+// match returns the verb that l's patterns give a method. A bare * gives way to
+// any other pattern. Otherwise write, the safe verb, wins over pass.
+func (l *level) match(name string) (verb string) {
+	best := 0
+	for _, p := range l.patterns {
+		rank := 1
+		if p.verb == "write" {
+			rank++
+		}
+		if p.glob.Source != "*" {
+			rank += 2
+		}
+		if matched, _ := path.Match(p.glob.Source, name); matched && rank > best {
+			verb, best = p.verb, rank
+		}
+	}
+	return verb
+}
+
+// on returns the key names of the interfaces that d lists.
+func (r *repository) on(scope *expr.Scope, d *directive.Directive, own bool) (names []string) {
+	for _, item := range r.list(d, "Orders") {
+		e, isType, err := scope.Check(item)
+		if !r.ok(err) {
+			continue
+		}
+		var decl *load.Decl
+		named, _ := e.Type.(interface{ Obj() *types.TypeName })
+		if isType && named != nil {
+			decl = r.Program.Decl(named.Obj())
+		}
+		switch {
+		case decl == nil || decl.Find("repository") == nil:
+			r.errorf(item.Pos, "%s is not an interface with cache:repository, so no write through it is seen: annotate it", item)
+		case named.Obj() == r.Type && own:
+			r.errorf(item.Pos, "%s is this interface, whose writes already drop its reads: remove it", item)
+		case named.Obj() != r.Type:
+			name, _ := keyName(decl)
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// keyName returns the name that a repository has in keys, and whether name= gives it.
+func keyName(decl *load.Decl) (name string, given bool) {
+	options, _ := decl.Find("repository").Args.Options()
+	for _, option := range options {
+		if option.Name.Source == "name" {
+			return option.Value.Source, true
+		}
+	}
+	return decl.Spec.Name.Name, false
+}
+
+func (r *repository) codec(scope *expr.Scope, d *directive.Directive) {
+	items := r.list(d, "encodeMoney, decodeMoney")
+	var pair []types.Object
+	for _, item := range items {
+		e, err := scope.Value(item)
+		if !r.ok(err) {
+			return
+		}
+		if len(e.Parts) == 1 && e.Parts[0].Object != nil {
+			pair = append(pair, e.Parts[0].Object)
+		}
+	}
+	if len(items) == 2 && len(pair) == 2 {
+		r.carried(d.Pos, "cache:codec", r.rules.Pair(pair[0], pair[1]))
+	} else if len(items) > 0 {
+		r.errorf(d.Pos, "cache:codec takes two package-level functions: a func(T) ([]byte, error), then a func([]byte) (T, error)")
+	}
+}
+
+func (r *repository) skip(scope *expr.Scope, d *directive.Directive) {
+	for _, item := range r.list(d, "Product.mu") {
+		dot := strings.LastIndex(item.Source, ".")
+		field := item.Slice(dot+1, len(item.Source)).Source
+		if dot < 0 || !token.IsIdentifier(field) {
+			r.errorf(item.Pos, "%q is not a field: write Type.field", item.Source)
+			continue
+		}
+		owner, isType, err := scope.Check(item.Slice(0, dot))
+		switch {
+		case !r.ok(err):
+		case !isType:
+			r.errorf(item.Pos, "%s is not a type: write Type.field", owner.Source)
+		default:
+			r.carried(item.Pos, "cache:skip", r.rules.Skip(owner.Type, field))
+		}
+	}
+}

@@ -1,0 +1,336 @@
+package check
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/directive"
+	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/templates/gocode"
+)
+
+// method is a model.Method being checked, in three steps: declare looks at it
+// alone, link at the reads that it names, and finish at what names it.
+type method struct {
+	*model.Method
+	repo       *repository
+	fn         *types.Func
+	pos        token.Pos
+	levels     []*level // the interface that declares it, then those around that
+	directives []*directive.Directive
+	verb       *directive.Directive // nil if a pattern gave the verb
+	scope      *expr.Scope
+
+	// broken says that a problem was reported which would make later ones noise.
+	broken bool
+	// Of a read: whether fold= is given, and whether another read is via it.
+	foldGiven, pointedTo bool
+}
+
+var writeVerbs = []string{"write", "update", "delete"}
+
+// modifies lists the verbs that a modifier applies to, where that is not all of them.
+var modifies = map[string][]string{
+	"key": {"get"}, "bloom": {"get"}, "via": {"get"}, "until": {"get"}, "on": {"get"}, "notfound": {"get"},
+	"bypass": {"get", "batch"},
+	"keep":   writeVerbs,
+}
+
+func (m *method) errorf(pos token.Pos, format string, args ...any) {
+	m.repo.errorf(pos, "%s %s", m.Name, fmt.Sprintf(format, args...))
+}
+
+func (m *method) all(name string) (found []*directive.Directive) {
+	for _, d := range m.directives {
+		if d.Name == name {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func (m *method) find(name string) *directive.Directive {
+	if found := m.all(name); found != nil {
+		return found[0]
+	}
+	return nil
+}
+
+func (m *method) garbledLevel() bool {
+	return slices.ContainsFunc(m.levels, func(l *level) bool { return l.decl.Garbled })
+}
+
+// verbPos returns the place of the verb, or of the method if a pattern gave it.
+func (m *method) verbPos() token.Pos {
+	if m.verb != nil {
+		return m.verb.Pos
+	}
+	return m.pos
+}
+
+func (m *method) isWrite() bool { return slices.Contains(writeVerbs, m.Verb) }
+
+func (m *method) declare() {
+	if m.broken = m.broken || !m.signature() || !m.chooseVerb(); m.broken {
+		return
+	}
+	m.scope = m.scopeAt(m.levels[0])
+	m.applyContext()
+	for _, d := range m.all("require") {
+		m.require(d)
+	}
+	for _, d := range m.all("bypass") {
+		if e := m.typed(m.scope, d.Args, types.Typ[types.Bool], beforeCall); e != nil {
+			m.Bypass = append(m.Bypass, e)
+		}
+	}
+	for _, d := range m.all("group") {
+		for _, name := range m.repo.list(d, "users") {
+			if !validName.MatchString(name.Source) {
+				m.errorf(name.Pos, "has the group %q: use letters, digits, _ . and -, with commas between groups", name.Source)
+			}
+			m.Groups = append(m.Groups, name.Source)
+		}
+	}
+	if m.Verb == "get" {
+		m.declareRead()
+	}
+}
+
+func (m *method) link() {
+	switch {
+	case m.broken:
+	case m.Verb == "get":
+		m.linkVia()
+	case m.Verb == "batch":
+		m.linkBatch()
+	case m.Verb == "scan":
+		m.linkScan()
+	case m.Verb == "tx":
+		m.linkTx()
+	case m.isWrite():
+		m.linkWrite()
+	}
+}
+
+func (m *method) finish() {
+	if m.broken {
+		return
+	}
+	m.checkOriginStaysHidden()
+	if m.Read != nil {
+		m.finishRead()
+	}
+	if m.Write != nil {
+		m.finishWrite()
+	}
+}
+
+func (m *method) signature() bool {
+	pkg := m.repo.pkg
+	if !m.fn.Exported() && m.fn.Pkg() != pkg {
+		m.errorf(m.pos, "is unexported in package %s, so no wrapper here can implement it: generate the wrapper there", m.fn.Pkg().Name())
+		return false
+	}
+	if !gocode.Nameable(pkg, m.Signature) {
+		m.errorf(m.pos, "has a type that package %s cannot write or compile, in %s: export it, or give it an exported alias",
+			pkg.Name(), m.repo.typeName(m.Signature))
+		return false
+	}
+	vars := func(tuple *types.Tuple, result bool) (list []*expr.Var) {
+		for v := range tuple.Variables() {
+			list = append(list, &expr.Var{Type: v.Type(), Result: result})
+			if token.IsIdentifier(v.Name()) && v.Name() != "_" {
+				list[len(list)-1].Name = v.Name()
+			}
+		}
+		return list
+	}
+	m.Params, m.Results = vars(m.Signature.Params(), false), vars(m.Signature.Results(), true)
+	if i := slices.IndexFunc(m.Params, func(v *expr.Var) bool { return model.IsContext(v.Type) }); i >= 0 {
+		m.Context = m.Params[i]
+	}
+	if n := len(m.Results); n > 0 && expr.IsError(m.Results[n-1].Type) {
+		m.Err = m.Results[n-1]
+	}
+	return true
+}
+
+func (m *method) chooseVerb() bool {
+	valid := true
+	for _, d := range m.directives {
+		switch {
+		case slices.Contains(directive.Modifiers, d.Name):
+		case !slices.Contains(directive.Verbs, d.Name):
+			m.repo.errorf(d.Pos, "cache:%s belongs on the interface: move it there", d.Name)
+		case m.verb != nil:
+			m.errorf(d.Pos, "has two verbs, %s and %s: keep one", m.Verb, d.Name)
+			valid = false
+		default:
+			m.verb, m.Verb = d, d.Name
+		}
+	}
+	for _, l := range m.levels {
+		if m.Verb == "" {
+			m.Verb = l.match(m.Name)
+		}
+	}
+	if m.Verb == "" {
+		if !m.garbledLevel() {
+			m.errorf(m.pos, "has no verb, and might change rows: add //cache: with %s above it, "+
+				"or match it with a pass or write pattern on %s", diag.Choices(directive.Verbs), m.repo.Type.Name())
+		}
+		return false
+	}
+
+	m.repo.once(m.directives, "bloom", "via", "until", "notfound", "context")
+	for _, d := range m.directives {
+		if verbs := modifies[d.Name]; verbs != nil && !slices.Contains(verbs, m.Verb) {
+			m.errorf(d.Pos, "is a %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name, diag.Choices(verbs))
+		}
+	}
+	if (m.Verb == "pass" || m.Verb == "tx") && m.verb != nil && m.verb.Args.Source != "" {
+		m.errorf(m.verb.Args.Pos, "has arguments after cache:%s, which takes none on a method: remove them", m.Verb)
+	}
+	if m.Err == nil && (m.Verb == "get" || m.Verb == "batch" || m.isWrite()) {
+		m.errorf(m.pos, "is a %s, which the cache may refuse, so its last result must be an error: add one", m.Verb)
+		return false
+	}
+	return valid
+}
+
+// scopeAt returns the method's scope for directives written at l.
+func (m *method) scopeAt(l *level) *expr.Scope {
+	scope := l.scope.With(map[string]*expr.Var{})
+	if values := m.Values(); len(values) > 0 {
+		scope.Vars["result"] = values[0]
+	}
+	if m.Err != nil {
+		scope.Vars["err"] = m.Err
+	}
+	for _, v := range slices.Concat(m.Params, m.Results) {
+		if v.Name != "" {
+			scope.Vars[v.Name] = v
+		}
+	}
+	return scope
+}
+
+// inherited returns the method's own directive or the nearest interface's, with its scope.
+func (m *method) inherited(name string) (*directive.Directive, *expr.Scope) {
+	if d := m.find(name); d != nil {
+		return d, m.scope
+	}
+	for _, l := range m.levels {
+		if d := l.decl.Find(name); d != nil {
+			return d, m.scopeAt(l)
+		}
+	}
+	return nil, nil
+}
+
+// allowed is a set of the things that an expression may use, besides parameters.
+type allowed int
+
+const (
+	useContext allowed = 1 << iota // and transaction parameters
+	useValues
+	useErr
+	useEach
+
+	beforeCall = useContext
+	anything   = useContext | useValues | useErr | useEach
+)
+
+// value checks an expression, and returns nil after reporting a problem.
+func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *expr.Expr {
+	e, err := scope.Value(text)
+	if !m.repo.ok(err) {
+		return nil
+	}
+	m.repo.Reserved = append(m.repo.Reserved, e.Declares...)
+	refuse := func(why string) *expr.Expr {
+		m.errorf(text.Pos, "cannot use %s here: %s", text, why)
+		return nil
+	}
+	if len(e.Loops) > 0 && may&useEach == 0 {
+		return refuse("each() belongs in require, write, update, delete, batch and scan; call a function instead")
+	}
+	for _, v := range e.Vars() {
+		switch {
+		case v.Result && may&(useValues|useErr) == 0:
+			return refuse("it is evaluated before the call, so use only parameters")
+		case v == m.Err && may&useErr == 0:
+			return refuse("it is evaluated only on success, so remove err")
+		case v.Result && v != m.Err && may&useValues == 0:
+			return refuse("a cached absence has no result, so use only parameters")
+		case v == m.Context && may&useContext == 0:
+			return refuse("entries are shared between calls, so what they need from the context goes in cache:context tenant=")
+		case m.nilOutsideTx(v) && may&useContext == 0:
+			return refuse("calls with a transaction are never cached, so remove it")
+		}
+	}
+	return e
+}
+
+// typed is like value for an expression that must be assignable to t.
+func (m *method) typed(scope *expr.Scope, text directive.Text, t types.Type, may allowed) *expr.Expr {
+	e := m.value(scope, text, may)
+	if e != nil && !e.AssignableTo(t) {
+		m.errorf(text.Pos, "needs type %s here, but %s has type %s: change or convert it", m.repo.typeName(t), text, m.repo.typeName(e.Type))
+		return nil
+	}
+	return e
+}
+
+func (m *method) require(d *directive.Directive) {
+	rule, otherwise, hasElse := d.Args.Cut(token.ELSE)
+	require := model.Require{Rule: m.value(m.scope, rule, beforeCall|useEach)}
+	if require.Rule == nil || !m.repeatable(require.Rule) {
+		return
+	}
+	if hasElse {
+		if require.Else = m.typed(m.scope, otherwise, expr.ErrorType, beforeCall|useEach); require.Else == nil {
+			return
+		}
+		if isNil(require.Else) || len(expr.LoopsOf(require.Rule, require.Else)) > len(require.Rule.Loops) {
+			m.errorf(otherwise.Pos, "must fail with one error that is not nil: change what follows else")
+		}
+	}
+	t := require.Rule.Type
+	require.IsError = !isNil(require.Rule) && model.Nillable(t) && require.Rule.AssignableTo(expr.ErrorType)
+	switch {
+	case !require.IsError && !model.IsBasic(t, types.IsBoolean):
+		m.errorf(rule.Pos, "requires %s, which has type %s: use a bool or an error", rule, m.repo.typeName(t))
+	case m.Err == nil:
+		m.errorf(d.Pos, "has no error result to fail with: add one, or remove cache:require")
+	default:
+		m.Requires = append(m.Requires, require)
+	}
+}
+
+func isNil(e *expr.Expr) bool { return e.Type == types.Typ[types.UntypedNil] }
+
+// repeatable checks that e's loops leave the arguments whole for the origin.
+func (m *method) repeatable(e *expr.Expr) bool {
+	for _, loop := range e.Loops {
+		param := loop.Over.Bare()
+		switch {
+		case loop.Kind == expr.Collection:
+		case loop.Kind == expr.Sequence && !loop.Over.UsesResults() && loop.Over.IsCall():
+		case loop.Kind == expr.Sequence && slices.Contains(m.Params, param):
+			if !slices.Contains(m.Collect, param) {
+				m.Collect = append(m.Collect, param)
+			}
+		default:
+			m.errorf(loop.Over.Pos, "would use up %s by reading it: here each() takes a slice, a map, "+
+				"an iter.Seq parameter, or a call that returns an iter.Seq", loop.Over.Source)
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,175 @@
+package check
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/directive"
+	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+func (m *method) linkWrite() {
+	m.Write = &model.Write{}
+	if m.verb != nil {
+		items, err := m.verb.Args.List()
+		m.broken = !m.repo.ok(err)
+		for _, item := range items {
+			if target := m.target(item); target != nil {
+				m.Write.Targets = append(m.Write.Targets, target)
+			} else {
+				m.broken = true
+			}
+		}
+	}
+	for _, d := range m.all("keep") {
+		for _, name := range m.repo.list(d, "Count") {
+			kept := m.read(name)
+			switch {
+			case kept == nil:
+				m.broken = true
+			case m.Write.Names(kept.Read):
+				m.errorf(name.Pos, "both names %s and keeps it: remove one", name)
+			default:
+				m.Write.Keeps = append(m.Write.Keeps, kept.Read)
+			}
+		}
+	}
+}
+
+func (m *method) target(text directive.Text) *model.Target {
+	named, args := m.reference(text)
+	if named == nil {
+		return nil
+	}
+	read := named.Read
+	target := &model.Target{Read: read, Source: text.Source}
+	given := len(args)
+	for len(args) > 0 && args[len(args)-1].Source == "_" {
+		args, target.Prefix = args[:len(args)-1], true
+	}
+	if given > max(len(read.Key), 1) || len(args) > len(read.Key) || len(args) < len(read.Key) && !target.Prefix {
+		m.wrongParts(text, read, given, ", or end with _ for the rest")
+		return nil
+	}
+	for i, arg := range args {
+		part := m.targetPart(arg, read.Key[i].Shape.Type)
+		if part == nil {
+			return nil
+		}
+		target.Parts = append(target.Parts, part)
+	}
+	if i := slices.IndexFunc(read.Key[:len(args)], func(part model.KeyPart) bool { return part.Shape.Ambiguous() }); i >= 0 {
+		target.Parts, target.Prefix, target.Widened = target.Parts[:i], true, true
+	}
+	named.needFold(len(target.Parts), "a write names it")
+	return target
+}
+
+func (m *method) targetPart(arg directive.Text, want types.Type) *expr.Expr {
+	if arg.Source == "_" {
+		m.errorf(arg.Pos, "has _ before a named part, but only the end of a key can be left open: reorder the parts with cache:key")
+		return nil
+	}
+	e := m.value(m.scope, arg, anything)
+	if e == nil || !m.repeatable(e) {
+		return nil
+	}
+	got, fits := e.Type, e.AssignableTo(want)
+	if value := e.Fallible(); value != nil {
+		// Go has no way to convert the int64 of LastInsertId in place.
+		got = value
+		fits = types.AssignableTo(value, want) || types.Identical(value, value.Underlying()) && types.ConvertibleTo(value, want) &&
+			model.IsBasic(value, types.IsInteger) == model.IsBasic(want, types.IsInteger)
+	}
+	if !fits {
+		m.errorf(arg.Pos, "gives %s, of type %s, for a key part of type %s: change or convert it", arg, m.repo.typeName(got), m.repo.typeName(want))
+		return nil
+	}
+	return e
+}
+
+func (m *method) finishWrite() {
+	if m.repo.hasBrokenRead() {
+		return
+	}
+	m.checkGroups()
+	m.checkSecondKeys()
+	for _, other := range m.repo.methods {
+		read := other.Read
+		if read == nil || read.Filter == nil || !shareGroup(m.Groups, read.Groups) {
+			continue
+		}
+		makesKeys := m.Verb == "write" || m.Verb == "update" && other.find("via") != nil
+		if makesKeys && !m.Write.Names(read) && !slices.Contains(m.Write.Keeps, read) {
+			m.errorf(m.verbPos(), "may make a key of %s exist, which its filter would then reject: name the key as %[1]s(key), "+
+				"add //cache:keep %[1]s if it cannot, or name %[1]s(_) to suspend the filter until it is rebuilt", read.Name)
+		}
+	}
+}
+
+func (r *repository) hasBrokenRead() bool {
+	return slices.ContainsFunc(r.methods, func(m *method) bool { return m.broken && (m.Verb == "get" || m.Verb == "") })
+}
+
+// checkGroups catches a misspelt group, which would leave the intended reads stale.
+func (m *method) checkGroups() {
+	for _, group := range m.Groups {
+		var known []string
+		for _, other := range m.repo.methods {
+			if other.Read != nil {
+				known = append(known, other.Groups...)
+			}
+		}
+		if !slices.Contains(known, group) {
+			slices.Sort(known)
+			m.errorf(m.find("group").Pos, "is in the group %s, which holds no read: put a get in it, or use one that has some (%s)",
+				group, diag.Choices(slices.Compact(known)))
+		}
+	}
+}
+
+// checkSecondKeys refuses ByID(u.ID), ByEmail(u.Email): after a rename the old email would still answer.
+func (m *method) checkSecondKeys() {
+	keys := map[*model.Read][]string{}
+	var reads []*model.Read
+	for _, target := range m.Write.Targets {
+		read := target.Read
+		if target.Prefix || read.Lag > 0 || m.repo.byName[read.Name].find("via") != nil || rowType(read) == nil {
+			continue
+		}
+		if keys[read] == nil {
+			reads = append(reads, read)
+		}
+		var parts []string
+		for _, part := range target.Parts {
+			parts = append(parts, part.Canonical())
+		}
+		slices.Sort(parts)
+		keys[read] = append(keys[read], strings.Join(parts, ","))
+		slices.Sort(keys[read])
+	}
+	for i, a := range reads {
+		for _, b := range reads[i+1:] {
+			if types.Identical(rowType(a), rowType(b)) && !slices.Equal(keys[a], keys[b]) {
+				m.errorf(m.verb.Pos, "names %s and %s, which return the same row by different keys, so a changed key would still answer to its old value: "+
+					"mark the second key with //cache:via, or leave it out to drop it whole", a.Name, b.Name)
+			}
+		}
+	}
+}
+
+// rowType returns the struct that a read returns. The standard library's, such as time.Time, are columns and not rows.
+func rowType(read *model.Read) types.Type {
+	t := model.Pointee(read.Value.Vars[0].Type)
+	if _, ok := t.Underlying().(*types.Struct); !ok {
+		return nil
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && slices.Contains(load.Standard(named.Obj().Pkg().Name()), named.Obj().Pkg().Path()) {
+		return nil
+	}
+	return t
+}

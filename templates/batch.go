@@ -1,0 +1,166 @@
+package templates
+
+import (
+	"go/types"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// getMany is the body of a batch method.
+func (f *fn) getMany(m *model.Method) (body []jen.Code) {
+	batch, read, keys := m.Batch, m.Batch.Read, f.vars[m.Batch.Keys]
+	// shared spells the read's parameters, so that its guards apply to each key.
+	shared := func() *fn {
+		inner := f.child()
+		if read.Context != nil {
+			inner.vars[read.Context] = f.spell(m.Context)
+		}
+		for param, own := range batch.Same {
+			inner.vars[param] = f.vars[own]
+		}
+		return inner
+	}
+	perKey := func(e *expr.Expr, code func(*fn) []jen.Code) []jen.Code {
+		inner := shared()
+		if !e.Uses(batch.Element) {
+			return code(inner)
+		}
+		return []jen.Code{jen.For(jen.List(jen.Id("_"), inner.bind(batch.Element, "key")).Op(":=").Range().Add(keys)).Block(code(inner)...)}
+	}
+
+	for _, require := range read.Requires {
+		subject := require.Rule
+		if require.Else != nil && require.Else.Uses(batch.Element) {
+			subject = require.Else
+		}
+		body = append(body, perKey(subject, func(f *fn) []jen.Code { return f.require(m, require) })...)
+	}
+	body = append(body, f.directInTx(m))
+
+	get, bypass := jen.Code(f.handle(m).Dot("Get")), f.anyOf(m.Bypass)
+	if batch.Direct {
+		body, bypass = append(body, jen.If(bypass).Block(jen.Return(f.forward(f.field(f.origin), m)))), nil
+	}
+	if bypass != nil || len(read.Bypass) > 0 {
+		name := f.local("get")
+		body, get = append(body, jen.Add(name).Op(":=").Add(get)), name
+		choose := func(condition jen.Code) []jen.Code {
+			return []jen.Code{jen.If(condition).Block(jen.Add(name).Op("=").Add(f.handle(m)).Dot("Bypass"))}
+		}
+		if bypass != nil {
+			body = append(body, choose(bypass)...)
+		}
+		for _, condition := range read.Bypass {
+			body = append(body, perKey(condition, func(f *fn) []jen.Code { return choose(f.operand(condition)) })...)
+		}
+	}
+
+	args := keys
+	if len(read.Args.Vars) > 1 {
+		args = f.local("args")
+		inner := shared()
+		i, key := inner.local("i"), inner.bind(batch.Element, "key")
+		body = append(body,
+			jen.Add(args).Op(":=").Make(jen.Index().Add(f.file.Type(read.Args.Type)), jen.Len(keys)),
+			jen.For(jen.List(i, key).Op(":=").Range().Add(keys)).Block(jen.Add(args).Index(i).Op("=").Add(inner.bundle(read.Args, inner.bound))),
+		)
+	}
+	return append(body, f.collect(m, get, args)...)
+}
+
+// collect calls get and returns the rows that it emits.
+func (f *fn) collect(m *model.Method, get, args jen.Code) []jen.Code {
+	batch, read, result := m.Batch, m.Batch.Read, m.Values()[0].Type
+	rows, err := f.local("rows"), f.local("err")
+	inner := f.child()
+	params := []jen.Code{inner.unbundle(read.Args, "args"), inner.unbundle(read.Value, "row")}
+	row := convertRow(inner.spell(read.Value.Vars[0]), read.Value.Vars[0].Type, expr.Element(result))
+
+	size := []jen.Code{f.file.Type(result), jen.Lit(0), jen.Len(args)}
+	keep := jen.Add(rows).Op("=").Append(rows, row)
+	if _, isMap := result.Underlying().(*types.Map); isMap {
+		size, keep = []jen.Code{size[0], size[2]}, jen.Add(rows).Index(inner.spell(batch.Element)).Op("=").Add(row)
+		// With fold=, the origin's map has the row's own spelling of the key.
+		if batch.RowKey != nil && read.Fold != nil {
+			inner.vars[batch.Row] = jen.Parens(row)
+			keep = jen.Add(rows).Index(inner.expr(batch.RowKey)).Op("=").Add(row)
+		}
+	}
+	if isPointer(read.Value.Vars[0].Type) {
+		keep = jen.If(notNil(inner.spell(read.Value.Vars[0]))).Block(keep)
+	}
+	return []jen.Code{
+		jen.Add(rows).Op(":=").Make(size...),
+		jen.Add(err).Op(":=").Add(get).Call(f.spell(m.Context), args, jen.Func().Params(params...).Block(keep)),
+		jen.If(notNil(err)).Block(jen.Return(jen.Nil(), err)),
+		jen.Return(rows, jen.Nil()),
+	}
+}
+
+func isPointer(t types.Type) bool { return model.Pointee(t) != t }
+
+// convertRow turns a row into a pointer to it, or the reverse.
+func convertRow(row jen.Code, from, to types.Type) jen.Code {
+	switch {
+	case isPointer(from) == isPointer(to):
+		return row
+	case isPointer(to):
+		return jen.Op("&").Add(row)
+	}
+	return jen.Op("*").Add(row)
+}
+
+// batch makes the runtime's side of a batch.
+func (b *builder) batch(m *model.Method) jen.Code {
+	batch, read := m.Batch, m.Batch.Read
+	f, ctx := b.withContext(m)
+	missing, found := f.local("missing"), f.local("found")
+	argsType := b.file.Type(read.Args.Type)
+
+	var body []jen.Code
+	f.vars[batch.Keys] = missing
+	if len(read.Args.Vars) > 1 {
+		keys := f.bind(batch.Keys, "keys")
+		inner := f.child()
+		i := inner.local("i")
+		inner.bindFields(read.Args, jen.Add(missing).Index(i))
+		body = append(body,
+			jen.Add(keys).Op(":=").Make(b.file.Type(batch.Keys.Type), jen.Len(missing)),
+			jen.For(jen.Add(i).Op(":=").Range().Add(missing)).Block(jen.Add(keys).Index(i).Op("=").Add(inner.spell(batch.Element))),
+		)
+		f.bindFields(read.Args, jen.Add(missing).Index(jen.Lit(0)))
+		for param, own := range batch.Same {
+			f.vars[own] = f.vars[param]
+		}
+	}
+
+	rows, err, key, row := f.local("rows"), f.local("err"), jen.Code(jen.Id("_")), f.local("row")
+	if batch.RowKey == nil {
+		key = f.local("key")
+		f.vars[batch.Element] = key
+	} else {
+		f.vars[batch.Row] = row
+		f.vars[batch.Element] = f.expr(batch.RowKey)
+	}
+	rowType := expr.Element(m.Values()[0].Type)
+	value := f.bundle(read.Value, func(v *expr.Var) jen.Code {
+		if v != read.Value.Vars[0] {
+			return jen.True()
+		}
+		return convertRow(row, rowType, v.Type)
+	})
+	report := jen.Add(found).Call(f.bundle(read.Args, f.bound), value)
+	if isPointer(rowType) {
+		report = jen.If(notNil(row)).Block(report)
+	}
+	body = append(body,
+		jen.List(rows, err).Op(":=").Add(f.forward(b.bare, m)),
+		jen.For(jen.List(key, row).Op(":=").Range().Add(rows)).Block(report),
+		jen.Return(err),
+	)
+	load := jen.Func().Params(ctx, jen.Add(missing).Index().Add(argsType), jen.Add(found).Func().Params(argsType, b.file.Type(read.Value.Type))).Error()
+	return b.runtime("NewBatch").Call(b.handle(read.Method), jen.Lit(m.Name), load.Block(body...))
+}

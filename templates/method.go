@@ -1,0 +1,145 @@
+package templates
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// method writes the wrapper's implementation of one of the interface's methods.
+func (w *wrapper) method(m *model.Method) {
+	f := w.newFunc(m.Params...)
+	params := f.params(m, m.Params)
+
+	var body []jen.Code
+	for _, param := range m.Collect {
+		name := f.vars[param]
+		sequence := w.file.Qual("slices", "Values").Call(w.file.Qual("slices", "Collect").Call(
+			w.file.Qual("iter", "Seq").Types(w.file.Type(expr.Element(param.Type))).Call(name)))
+		body = append(body, jen.If(notNil(name)).Block(jen.Add(name).Op("=").Parens(w.file.Type(param.Type)).Call(sequence)))
+	}
+	for _, require := range m.Requires {
+		body = append(body, f.require(m, require)...)
+	}
+	switch {
+	case m.Read != nil:
+		body = append(body, f.get(m.Read)...)
+	case m.Batch != nil:
+		body = append(body, f.getMany(m)...)
+	case m.Write != nil:
+		body = append(body, f.do(m)...)
+	case m.Tx != nil && m.Tx.Callback != nil:
+		body = append(body, f.inTransaction(m)...)
+	case m.Tx != nil:
+		body = append(body, f.returnView(m)...)
+	default:
+		body = append(body, tail(len(m.Results), f.forward(f.field(w.origin), m)))
+	}
+
+	// Results are named only if the body bound them.
+	var results []jen.Code
+	for _, v := range m.Results {
+		results = append(results, jen.Add(cmp.Or(f.vars[v], jen.Code(jen.Null()))).Add(w.file.Type(v.Type)))
+	}
+	w.file.Line().Commentf("%s implements %s.", m.Name, w.Type.Name())
+	declaration := f.declare(m.Name).Params(params...)
+	if len(results) > 0 {
+		declaration.Params(results...)
+	}
+	declaration.Block(body...)
+}
+
+// tail ends a function with a call, returning its results if it has any.
+func tail(results int, call jen.Code) jen.Code {
+	if results == 0 {
+		return call
+	}
+	return jen.Return(call)
+}
+
+// nameResults makes m's results variables of the method.
+func (f *fn) nameResults(m *model.Method) jen.Code {
+	for _, v := range m.Values() {
+		f.bind(v, "result")
+	}
+	if m.Err != nil {
+		f.bind(m.Err, "err")
+	}
+	return jen.List(f.spellAll(m.Results)...)
+}
+
+// require refuses a call of m that breaks the rule.
+func (f *fn) require(m *model.Method, require model.Require) []jen.Code {
+	return f.loops(require.Rule.Loops, func(f *fn) []jen.Code {
+		var cause jen.Code = jen.Nil()
+		broken := []jen.Code{jen.Op("!").Add(f.operand(require.Rule))}
+		if require.IsError {
+			cause = f.child().local("err")
+			broken = []jen.Code{jen.Add(cause).Op(":=").Add(f.operand(require.Rule)), notNil(cause)}
+		}
+		refusal := f.field(f.repo).Dot("Refuse").Call(jen.Lit(m.Name), jen.Lit(require.Rule.Source), cause)
+		if require.Else != nil {
+			refusal = f.field(f.repo).Dot("RefuseWith").Call(jen.Lit(m.Name), f.expr(require.Else))
+		}
+		return []jen.Code{jen.If(broken...).Block(f.fail(m, refusal))}
+	})
+}
+
+// anyOf is true if one of the conditions is. It is nil if there are none.
+func (f *fn) anyOf(conditions []*expr.Expr) jen.Code {
+	var operands []jen.Code
+	for _, condition := range conditions {
+		operands = append(operands, f.operand(condition))
+	}
+	return join("||", operands)
+}
+
+// seesTx lists the conditions under which the arguments of m show a transaction.
+func (f *fn) seesTx(m *model.Method) (conditions []jen.Code) {
+	for _, test := range m.InTx {
+		param := f.vars[test.Param]
+		switch test.Kind {
+		case model.TxInContext:
+			conditions = append(conditions, f.operand(test.Func).Call(param))
+		case model.TxNotNil:
+			conditions = append(conditions, notNil(param))
+		case model.TxAlways:
+			conditions = append(conditions, jen.True())
+		case model.TxGiven:
+			conditions = append(conditions, jen.Len(param).Op(">").Lit(0))
+		case model.TxHolds:
+			ok := f.child().local("ok")
+			conditions = append(conditions, jen.Func().Params().Bool().Op("{").
+				List(jen.Id("_"), ok).Op(":=").Add(param).Assert(f.file.Type(test.Type)).Op(";").Return(ok).Op("}").Call())
+		}
+	}
+	return conditions
+}
+
+// currentScope is the runtime.Scope of a call of m.
+func (f *fn) currentScope(m *model.Method) *jen.Statement {
+	scope := f.runtime("Scope").Values()
+	if f.HasTx() {
+		scope = f.field(f.scope)
+	}
+	if inside := join("||", f.seesTx(m)); inside != nil {
+		scope.Dot("Or").Call(inside)
+	}
+	return scope
+}
+
+// directInTx sends a read inside a transaction straight to the origin.
+func (f *fn) directInTx(m *model.Method) jen.Code {
+	conditions := f.seesTx(m)
+	if f.HasTx() {
+		conditions = slices.Insert(conditions, 0, jen.Code(f.field(f.scope).Dot("Inside").Call()))
+	}
+	if len(conditions) == 0 {
+		return jen.Null()
+	}
+	return jen.If(join("||", conditions)).Block(jen.Return(f.forward(f.field(f.origin), m)))
+}
