@@ -187,6 +187,9 @@ func (b *builder) fillStruct(s *Shape, at place) {
 	if format, ok := b.ownFormat(s.Type); ok && len(at.omit) == 0 {
 		s.Kind, s.Format = Marshalled, format
 		describeOpaque(s)
+		if mayForget(s.Type) {
+			s.Checked = hidden
+		}
 		return
 	}
 	if len(s.Fields) > 0 || at.skip == "" { // otherwise the whole type is private, like a mutex: skip the field that holds it

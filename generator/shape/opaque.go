@@ -19,10 +19,12 @@ var builtinPairs = map[string]string{"*time.Location": "Location", "*net/url.Use
 // canonical types have one encoding for each value, and no method changes what they point to.
 var canonical = []string{"net/netip.Addr", "net/netip.AddrPort", "net/netip.Prefix"}
 
-const (
-	decimalType = "github.com/shopspring/decimal.Decimal"
-	numericType = "github.com/jackc/pgx/v5/pgtype.Numeric"
-)
+// severalSpellings are types that are carried by their structure, in which one value can be held in several ways.
+var severalSpellings = []string{
+	"net.IP", "encoding/json.Number", "encoding/json.RawMessage", "github.com/jackc/pgx/v5/pgtype.Numeric",
+}
+
+const decimalType = "github.com/shopspring/decimal.Decimal"
 
 // fullName spells t with import paths, seeing through aliases at the top and behind a pointer.
 func fullName(t types.Type) string {
@@ -46,7 +48,7 @@ func (b *builder) fillSpecial(s *Shape, at place) bool {
 		s.Pair = Pair{s.Type, types.NewFunc(0, wire, "Encode"+suffix, nil), types.NewFunc(0, wire, "Decode"+suffix, nil)}
 		return true
 	}
-	s.ambiguous = name == numericType
+	s.ambiguous = slices.Contains(severalSpellings, name)
 	switch base := b.base(s.Type); {
 	case name == "time.Time":
 		s.Kind = Time
@@ -107,6 +109,12 @@ func (b *builder) ownFormat(t types.Type) (Format, bool) {
 		}
 	}
 	return Format{}, false
+}
+
+// mayForget reports whether the marshalling of the named struct t could have been written without one of its fields in mind.
+func mayForget(t types.Type) bool {
+	return t.Underlying().(*types.Struct).NumFields() > 1 && fullName(t) != decimalType &&
+		!isStandard(types.Unalias(t).(*types.Named).Obj().Pkg())
 }
 
 func (b *builder) isMessage(t types.Type) bool {

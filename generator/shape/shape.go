@@ -55,9 +55,10 @@ type Shape struct {
 
 	// The rest describe Marshalled and Paired values, whose insides generated code does not see.
 	Empty     Empty
-	Immutable bool // no method changes what it points to, so copies may share that
-	Overhead  int  // bytes that it allocates besides its data
-	Folded    bool // its text is a string that fold applies to
+	Checked   []string // unexported fields that the type's marshalling might forget
+	Immutable bool     // no method changes what it points to, so copies may share that
+	Overhead  int      // bytes that it allocates besides its data
+	Folded    bool     // its text is a string that fold applies to
 
 	ambiguous bool
 	lossy     bool // a field was skipped

@@ -24,7 +24,7 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 // load checks the declarations own in a package that imports one with the declarations ext.
 func load(t *testing.T, own, ext string) *types.Package {
 	t.Helper()
-	const imports = `import ("math/big"; "net/netip"; "sync"; "time"; "unsafe");`
+	const imports = `import ("math/big"; "net"; "net/netip"; "sync"; "time"; "unsafe");`
 	check := func(name, source string, other *types.Package) *types.Package {
 		file, err := parser.ParseFile(fset, name+".go", "package "+name+";"+imports+source, 0)
 		if err != nil {
@@ -126,11 +126,11 @@ func TestOmit(t *testing.T) {
 func TestPair(t *testing.T) {
 	pkg := load(t, `type T chan int; type S string
 		func encode(T) ([]byte, error); func decode([]byte) (T, error); func bare(T) []byte
-		func encodeS(S) ([]byte, error); func decodeS([]byte) (S, error); var _ ext.X`, `type X int; func hidden(X) ([]byte, error)`)
+		func encodeS(S) ([]byte, error); func decodeS([]byte) (S, error); type X = ext.X`, `type X int; func hidden(X) ([]byte, error)`)
 	rules, own := shape.NewRules(pkg), pkg.Scope().Lookup
 	wantError(t, rules.Pair(own("bare"), own("decode")), "bare must be a func(T) ([]byte, error), but it is func(T) []byte")
 	wantError(t, rules.Pair(own("encode"), own("decodeS")), "decodeS must be a func([]byte) (T, error)")
-	wantError(t, rules.Pair(pkg.Imports()[5].Scope().Lookup("hidden"), own("decode")), "hidden cannot be called")
+	wantError(t, rules.Pair(own("X").Type().(*types.Alias).Rhs().(*types.Named).Obj().Pkg().Scope().Lookup("hidden"), own("decode")), "hidden cannot be called")
 	for _, suffix := range []string{"", "S"} {
 		if err := rules.Pair(own("encode"+suffix), own("decode"+suffix)); err != nil {
 			t.Fatal(err)
@@ -152,6 +152,7 @@ func TestKeyProperties(t *testing.T) {
 		{`struct{ A int; B [16]byte; C []byte; D *big.Int; E netip.Addr }`, ``, false, false},
 		{`map[int][]*struct{ S string }`, ``, true, false},
 		{`time.Time`, ``, false, true},
+		{`net.IP`, ``, false, true},
 		{`[]float64`, ``, false, true},
 		{`any`, ``, true, true},
 		{`ext.X`, `type X struct{ id [16]byte };` + binaryMethods, false, false},

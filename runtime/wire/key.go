@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -57,10 +59,16 @@ func (k *Key) fits(n int) bool {
 func (k *Key) Bool(v bool) { k.buf = strconv.AppendBool(k.next(), v) }
 
 // Int appends a signed integer.
-func (k *Key) Int(v int64) { k.buf = strconv.AppendInt(k.next(), v, 10) }
+func (k *Key) Int(v int64) {
+	if v < 0 {
+		k.buf = appendDecimal(append(k.next(), '-'), -uint64(v))
+	} else {
+		k.buf = appendDecimal(k.next(), uint64(v))
+	}
+}
 
 // Uint appends an unsigned integer.
-func (k *Key) Uint(v uint64) { k.buf = strconv.AppendUint(k.next(), v, 10) }
+func (k *Key) Uint(v uint64) { k.buf = appendDecimal(k.next(), v) }
 
 // Float appends a float. Zero and negative zero differ, as do NaNs with different bits.
 func (k *Key) Float(v float64) {
@@ -159,6 +167,29 @@ func KeyMap[M ~map[K]V, K comparable, V any](k *Key, m M) (Entries, bool) {
 		return newEntries(&k.buf, len(m)), true
 	}
 	return Entries{}, false
+}
+
+// appendDecimal is strconv.AppendUint without its scratch buffer: nearly every cache hit builds such a key.
+func appendDecimal(dst []byte, v uint64) []byte {
+	if v >= 1e8 {
+		return appendDigits(appendDecimal(dst, v/1e8), v%1e8, false)
+	}
+	return appendDigits(dst, v, true)
+}
+
+// appendDigits appends the eight digits of v, which it finds by splitting one word into halves, pairs and digits.
+func appendDigits(dst []byte, v uint64, trimZeros bool) []byte {
+	halves := v/10000 | v%10000<<32
+	hundreds := halves * 10486 >> 20 & 0x7f_0000007f // each half / 100
+	pairs := hundreds | (halves-100*hundreds)<<16
+	tens := pairs * 103 >> 10 & 0x000f_000f_000f_000f // each pair / 10
+	digits := tens | (pairs-10*tens)<<8
+	zeros := 0
+	if trimZeros {
+		zeros = bits.TrailingZeros64(digits|1<<56) / 8
+	}
+	dst = binary.LittleEndian.AppendUint64(dst, (digits|0x3030_3030_3030_3030)>>(8*zeros))
+	return dst[:len(dst)-zeros]
 }
 
 var reserved = func() (set [256]bool) {

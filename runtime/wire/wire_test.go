@@ -21,6 +21,10 @@ func TestKeyIntegers(t *testing.T) {
 		}
 	}
 	check(math.MinInt64)
+	for half := range int64(10000) {
+		check(half)
+		check(half*10000 + 9999 - half)
+	}
 	for power := int64(1); power <= 1e17; power *= 10 {
 		for _, v := range []int64{power - 1, power, 10*power + 1} {
 			check(v)

@@ -106,6 +106,18 @@ func (b body) marshal(s *shape.Shape, v place) jen.Code {
 	return v.field(s.Format.Marshal).value().Call()
 }
 
+// checked precedes marshalled with a check that the marshaller keeps v's unexported fields.
+func (b body) checked(s *shape.Shape, v place, marshalled jen.Code) []jen.Code {
+	if len(s.Checked) == 0 {
+		return one(marshalled)
+	}
+	args := []jen.Code{v.address(), b.wire("Copy" + s.Format.Name)}
+	for _, name := range s.Checked {
+		args = append(args, jen.Lit(name))
+	}
+	return []jen.Code{b.method("Check", b.wire("Keeps").Call(args...)), marshalled}
+}
+
 // ifPresent runs code if the Marshalled or Paired value v is not zero, which the Encoder or Key records.
 func (b body) ifPresent(s *shape.Shape, v place, code []jen.Code) []jen.Code {
 	if test := b.nonEmpty(s, v); test != nil {

@@ -43,7 +43,8 @@ func (b body) encodeInline(s *shape.Shape, v place) []jen.Code {
 		return b.encode(s.Elem, b.converted(s, v))
 	case shape.Marshalled, shape.Paired:
 		// The fields go first: a cycle among them is then an error before the marshaller can follow it.
-		return b.ifPresent(s, v, append(b.fields(s, v, body.encode), b.method("Marshalled", b.marshal(s, v))))
+		marshalled := b.checked(s, v, b.method("Marshalled", b.marshal(s, v)))
+		return b.ifPresent(s, v, append(b.fields(s, v, body.encode), marshalled...))
 	case shape.Message:
 		return one(b.messageCodec().Dot("Put").Call(b.state(), v.address()))
 	default:

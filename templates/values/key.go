@@ -162,8 +162,9 @@ func (b body) keyOpaque(s *shape.Shape, v place) []jen.Code {
 		marshalled = b.method("MarshalledText", v.field(s.Format.Marshal).value(), jen.Lit(s.Folded))
 	}
 	if len(s.Fields) == 0 {
-		return one(marshalled)
+		return b.checked(s, v, marshalled)
 	}
 	// A cycle among the fields fails the key before the marshaller can follow it.
-	return b.composite(b.method("Open"), append(b.fields(s, v, body.key), when(jen.Op("!").Add(b.method("Failed")), marshalled)...)...)
+	rest := when(jen.Op("!").Add(b.method("Failed")), b.checked(s, v, marshalled)...)
+	return b.composite(b.method("Open"), append(b.fields(s, v, body.key), rest...)...)
 }

@@ -67,20 +67,22 @@ func TestUnfitValues(t *testing.T) {
 		return []time.Time{time.Unix(0, 0).In(must(time.LoadLocationFromTZData(name, []byte(zoneFile))))}
 	}
 	for name, c := range map[string]struct{ got, want error }{
-		"cycle":                 {marshalError("Node", ring), codec.ErrTooDeep},
-		"cycle of slices":       {marshalError("List", list), codec.ErrTooDeep},
-		"cycle in any":          {marshalError[any]("Any", loop), codec.ErrTooDeep},
-		"cycle in a message":    {marshalError("Messages", &Messages{Value: message}), codec.ErrTooDeep},
-		"deepest":               {marshalError("Node", chain(codec.MaxDepth)), nil},
-		"too deep":              {marshalError("Node", chain(codec.MaxDepth+1)), codec.ErrTooDeep},
-		"exponential":           {marshalError("Node", doubling), codec.ErrTooLarge},
-		"exponential message":   {marshalError("Messages", &Messages{Value: doublingMessage}), codec.ErrTooLarge},
-		"endless empty structs": {marshalError("Hollow", Hollow{List: make([]struct{}, math.MaxInt)}), codec.ErrTooLarge},
-		"struct in any":         {marshalError[any]("Any", []any{Entity{}}), codec.ErrUnsupported},
-		"marshaller's error":    {marshalError("Faulty", foreign.NewFaulty(1)), foreign.ErrFaulty},
-		"marshaller's panic":    {marshalError("Faulty", foreign.NewFaulty(2)), codec.ErrUnsupported},
-		"unknown zone":          {marshalError("Times", customZone("Nowhere/Town")), codec.ErrUnsupported},
-		"zone with other rules": {marshalError("Times", customZone("Asia/Tokyo")), codec.ErrUnsupported},
+		"cycle":                     {marshalError("Node", ring), codec.ErrTooDeep},
+		"cycle of slices":           {marshalError("List", list), codec.ErrTooDeep},
+		"cycle in any":              {marshalError[any]("Any", loop), codec.ErrTooDeep},
+		"cycle in a message":        {marshalError("Messages", &Messages{Value: message}), codec.ErrTooDeep},
+		"deepest":                   {marshalError("Node", chain(codec.MaxDepth)), nil},
+		"too deep":                  {marshalError("Node", chain(codec.MaxDepth+1)), codec.ErrTooDeep},
+		"exponential":               {marshalError("Node", doubling), codec.ErrTooLarge},
+		"exponential message":       {marshalError("Messages", &Messages{Value: doublingMessage}), codec.ErrTooLarge},
+		"endless empty structs":     {marshalError("Hollow", Hollow{List: make([]struct{}, math.MaxInt)}), codec.ErrTooLarge},
+		"struct in any":             {marshalError[any]("Any", []any{Entity{}}), codec.ErrUnsupported},
+		"marshaller's error":        {marshalError("Faulty", foreign.NewFaulty(1)), foreign.ErrFaulty},
+		"marshaller's panic":        {marshalError("Faulty", foreign.NewFaulty(2)), codec.ErrUnsupported},
+		"field lost by marshalling": {marshalError("Forgetful", foreign.NewForgetful("a")), codec.ErrUnsupported},
+		"nothing to lose":           {marshalError("Forgetful", foreign.NewForgetful("")), nil},
+		"unknown zone":              {marshalError("Times", customZone("Nowhere/Town")), codec.ErrUnsupported},
+		"zone with other rules":     {marshalError("Times", customZone("Asia/Tokyo")), codec.ErrUnsupported},
 	} {
 		if !errors.Is(c.got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
@@ -160,6 +162,7 @@ func TestKeyText(t *testing.T) {
 		{keyText[any](keyCases, "Any", loop), "failed"},
 		{keyText[any](keyCases, "Any", Entity{}), "failed"},
 		{keyText(keyCases, "Message", message), "failed"},
+		{keyText(keyCases, "Forgetful", foreign.NewForgetful("a")), "failed"},
 		{keyText(keyCases, "Faulty", foreign.NewFaulty(1)), "failed"},
 	} {
 		if c.got != c.want {

@@ -19,25 +19,26 @@ import (
 )
 
 var valueCases = map[string]valueCase{
-	"Any":      valueOf[any]{storeAnyCodec, storeAnyCodec.Detach},
-	"Counts":   valueOf[map[string]int64]{storeInt64MapCodec, storeInt64MapCodec.Detach},
-	"Document": valueOf[Document]{storeDocumentCodec, storeDocumentCodec.Detach},
-	"Entities": valueOf[[]Entity]{storeEntityListCodec, storeEntityListCodec.Detach},
-	"Entity":   valueOf[*Entity]{storeEntityCodec, storeEntityCodec.Detach},
-	"Faulty":   valueOf[foreign.Faulty]{storeFaultyCodec, storeFaultyCodec.Detach},
-	"Guarded":  valueOf[*Guarded]{storeGuardedCodec, nil},
-	"Hollow":   valueOf[Hollow]{storeHollowCodec, storeHollowCodec.Detach},
-	"Index":    valueOf[Index]{storeIndexCodec, storeIndexCodec.Detach},
-	"Int":      valueOf[int64]{storeInt64Codec, wire2.Same[int64]},
-	"List":     valueOf[List]{storeListCodec, storeListCodec.Detach},
-	"Messages": valueOf[*Messages]{storeMessagesCodec, storeMessagesCodec.Detach},
-	"Model":    valueOf[Model]{storeModelCodec, storeModelCodec.Detach},
-	"Nested":   valueOf[Nested]{storeNestedCodec, storeNestedCodec.Detach},
-	"Node":     valueOf[*Node]{storeNodeCodec, storeNodeCodec.Detach},
-	"Opaque":   valueOf[Opaque]{storeOpaqueCodec, storeOpaqueCodec.Detach},
-	"Page":     valueOf[Page[foreign.Stamped]]{storePageStampedCodec, storePageStampedCodec.Detach},
-	"Postgres": valueOf[Postgres]{storePostgresCodec, storePostgresCodec.Detach},
-	"Record":   valueOf[foreign.Record]{storeRecordCodec, storeRecordCodec.Detach},
+	"Any":       valueOf[any]{storeAnyCodec, storeAnyCodec.Detach},
+	"Counts":    valueOf[map[string]int64]{storeInt64MapCodec, storeInt64MapCodec.Detach},
+	"Document":  valueOf[Document]{storeDocumentCodec, storeDocumentCodec.Detach},
+	"Entities":  valueOf[[]Entity]{storeEntityListCodec, storeEntityListCodec.Detach},
+	"Entity":    valueOf[*Entity]{storeEntityCodec, storeEntityCodec.Detach},
+	"Faulty":    valueOf[foreign.Faulty]{storeFaultyCodec, storeFaultyCodec.Detach},
+	"Forgetful": valueOf[foreign.Forgetful]{storeForgetfulCodec, storeForgetfulCodec.Detach},
+	"Guarded":   valueOf[*Guarded]{storeGuardedCodec, nil},
+	"Hollow":    valueOf[Hollow]{storeHollowCodec, storeHollowCodec.Detach},
+	"Index":     valueOf[Index]{storeIndexCodec, storeIndexCodec.Detach},
+	"Int":       valueOf[int64]{storeInt64Codec, wire2.Same[int64]},
+	"List":      valueOf[List]{storeListCodec, storeListCodec.Detach},
+	"Messages":  valueOf[*Messages]{storeMessagesCodec, storeMessagesCodec.Detach},
+	"Model":     valueOf[Model]{storeModelCodec, storeModelCodec.Detach},
+	"Nested":    valueOf[Nested]{storeNestedCodec, storeNestedCodec.Detach},
+	"Node":      valueOf[*Node]{storeNodeCodec, storeNodeCodec.Detach},
+	"Opaque":    valueOf[Opaque]{storeOpaqueCodec, storeOpaqueCodec.Detach},
+	"Page":      valueOf[Page[foreign.Stamped]]{storePageStampedCodec, storePageStampedCodec.Detach},
+	"Postgres":  valueOf[Postgres]{storePostgresCodec, storePostgresCodec.Detach},
+	"Record":    valueOf[foreign.Record]{storeRecordCodec, storeRecordCodec.Detach},
 	"Results": valueOf[struct {
 		Rows  []*Entity
 		Total int `json:"total"`
@@ -103,6 +104,21 @@ var keyCases = map[string]keyCase{
 		{
 			var part float32 = arg
 			k.Float(float64(part))
+		}
+	}),
+	"Forgetful": keyOf[foreign.Forgetful](func(k *wire2.Key, arg foreign.Forgetful) {
+		{
+			var part foreign.Forgetful = arg
+			if k.Present(!wire2.IsZero(&part)) {
+				if k.Open() {
+					k.Text(part.Name)
+					if !k.Failed() {
+						k.Check(wire2.Keeps(&part, wire2.CopyBinary, "token"))
+						k.Marshalled(part.MarshalBinary())
+					}
+					k.Close()
+				}
+			}
 		}
 	}),
 	"Hollow": keyOf[Hollow](func(k *wire2.Key, arg Hollow) {
@@ -342,6 +358,23 @@ var foldedKeyCases = map[string]keyCase{
 		{
 			var part float32 = arg
 			k.Float(float64(part))
+		}
+	}),
+	"Forgetful": keyOf[foreign.Forgetful](func(k *wire2.Key, arg foreign.Forgetful) {
+		{
+			var part foreign.Forgetful = arg
+			k.Fold(strings.ToLower)
+			if k.Present(!wire2.IsZero(&part)) {
+				if k.Open() {
+					k.Text(part.Name)
+					if !k.Failed() {
+						k.Check(wire2.Keeps(&part, wire2.CopyBinary, "token"))
+						k.Marshalled(part.MarshalBinary())
+					}
+					k.Close()
+				}
+			}
+			k.Fold(nil)
 		}
 	}),
 	"Hollow": keyOf[Hollow](func(k *wire2.Key, arg Hollow) {
@@ -1945,12 +1978,14 @@ func storeEncodeOpaque(e *wire2.Encoder, v2 *Opaque) {
 	for i2 := range wire2.PutSlice(e, v2.Account.Roles) {
 		wire2.PutString(e, v2.Account.Roles[i2])
 	}
+	e.Check(wire2.Keeps(&v2.Account, wire2.CopyBinary, "balance"))
 	e.Marshalled(v2.Account.MarshalBinary())
 	for i2 := range wire2.PutSlice(e, v2.Accounts) {
 		wire2.PutString(e, v2.Accounts[i2].Name)
 		for i3 := range wire2.PutSlice(e, v2.Accounts[i2].Roles) {
 			wire2.PutString(e, v2.Accounts[i2].Roles[i3])
 		}
+		e.Check(wire2.Keeps(&v2.Accounts[i2], wire2.CopyBinary, "balance"))
 		e.Marshalled(v2.Accounts[i2].MarshalBinary())
 	}
 	if e.Present(!wire2.IsZero(&v2.Email)) {
@@ -2125,6 +2160,26 @@ var storeFaultyCodec = &wire2.Codec[foreign.Faulty]{
 	Decode: func(d *wire2.Decoder) (v2 foreign.Faulty) {
 		if d.Present() {
 			d.Check(v2.UnmarshalText(d.Marshalled(0)))
+		}
+		return v2
+	},
+}
+
+var storeForgetfulCodec = &wire2.Codec[foreign.Forgetful]{
+	Fingerprint: "4e79ffa7817a3dc4",
+	Encode: func(e *wire2.Encoder, v2 foreign.Forgetful) {
+		if e.Present(!wire2.IsZero(&v2)) {
+			wire2.PutString(e, v2.Name)
+			e.Check(wire2.Keeps(&v2, wire2.CopyBinary, "token"))
+			e.Marshalled(v2.MarshalBinary())
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 foreign.Forgetful) {
+		if d.Present() {
+			fields := wire2.ZeroOf(&v2)
+			wire2.String(d, &fields.Name)
+			d.Check(v2.UnmarshalBinary(d.Marshalled(0)))
+			v2.Name = fields.Name
 		}
 		return v2
 	},
@@ -2704,6 +2759,7 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 				k.Close()
 			}
 			if !k.Failed() {
+				k.Check(wire2.Keeps(&v2.Account, wire2.CopyBinary, "balance"))
 				k.Marshalled(v2.Account.MarshalBinary())
 			}
 			k.Close()
@@ -2719,6 +2775,7 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 						k.Close()
 					}
 					if !k.Failed() {
+						k.Check(wire2.Keeps(&v2.Accounts[i2], wire2.CopyBinary, "balance"))
 						k.Marshalled(v2.Accounts[i2].MarshalBinary())
 					}
 					k.Close()

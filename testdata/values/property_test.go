@@ -34,9 +34,11 @@ type valueOf[V any] struct {
 
 type keyOf[K any] func(k *codec.Key, value K)
 
+var notRandom = map[string]bool{"Guarded": true, "Faulty": true, "Forgetful": true, "Filter": true}
+
 func eachCase[C any](t *testing.T, cases map[string]C, test func(C, *testing.T)) {
 	for name, c := range cases {
-		if name != "Guarded" && name != "Faulty" && name != "Filter" {
+		if !notRandom[name] {
 			t.Run(name, func(t *testing.T) { test(c, t) })
 		}
 	}
@@ -199,7 +201,7 @@ func TestDamagedInput(t *testing.T) {
 
 func FuzzUnmarshal(f *testing.F) {
 	for name, c := range valueCases {
-		if name != "Guarded" && name != "Faulty" {
+		if !notRandom[name] {
 			f.Add(name, c.sample(1))
 			f.Add(name, c.sample(2))
 		}

@@ -60,8 +60,9 @@ type Values struct {
 	}
 
 	// These are not filled at random.
-	Guarded *Guarded
-	Faulty  foreign.Faulty
+	Guarded   *Guarded
+	Faulty    foreign.Faulty
+	Forgetful foreign.Forgetful
 }
 
 type Keys struct {
@@ -91,8 +92,9 @@ type Keys struct {
 	Message  *structpb.Value
 
 	// These are not filled at random.
-	Filter *Filter
-	Faulty foreign.Faulty
+	Filter    *Filter
+	Faulty    foreign.Faulty
+	Forgetful foreign.Forgetful
 }
 
 // Entity is a typical row.

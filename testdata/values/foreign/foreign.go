@@ -55,6 +55,18 @@ func (a Account) MarshalBinary() ([]byte, error) { return json.Marshal(a.balance
 
 func (a *Account) UnmarshalBinary(data []byte) error { return json.Unmarshal(data, &a.balance) }
 
+// Forgetful has the marshalling that Redis clients ask for, which loses token.
+type Forgetful struct {
+	Name  string
+	token string
+}
+
+func NewForgetful(token string) Forgetful { return Forgetful{"name", token} }
+
+func (f Forgetful) MarshalBinary() ([]byte, error) { return json.Marshal(f) }
+
+func (f *Forgetful) UnmarshalBinary(data []byte) error { return json.Unmarshal(data, f) }
+
 // Email refuses to unmarshal its zero value.
 type Email struct{ address string }
 
