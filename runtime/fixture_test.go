@@ -160,6 +160,7 @@ type setup struct {
 	codec    *wire.Codec[*row]
 	bloom    *runtime.Filter
 	tenanted bool
+	option   runtime.RepositoryOption
 }
 
 // instance is one process's cache and wrapper.
@@ -199,7 +200,11 @@ func start(t *testing.T, db *table, s setup) *instance {
 	if s.bloom != nil {
 		s.Settle, s.AuditRate = cmp.Or(s.Settle, 20*time.Millisecond), cmp.Or(s.AuditRate, runtime.AuditNone)
 	}
-	in := &instance{t: t, db: db, cache: newCache(t, s.Options), repo: runtime.NewRepository("Rows", s.shape, nil)}
+	var options []runtime.RepositoryOption
+	if s.option != nil {
+		options = append(options, s.option)
+	}
+	in := &instance{t: t, db: db, cache: newCache(t, s.Options), repo: runtime.NewRepository("Rows", s.shape, options)}
 	var tenant *runtime.Tenant
 	if s.tenanted {
 		tenant = &runtime.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 }
 
 // patience only stops a broken test from hanging.
-const patience = 60 * time.Second
+const patience = 30 * time.Second
 
 func must(t *testing.T, err error) {
 	t.Helper()

@@ -21,7 +21,11 @@ func (s Scope) Or(inside bool) Scope { return Scope{s.tx, s.inside || inside} }
 
 // Begin returns the scope of a new transaction, nested in s's and the context's.
 func (s Scope) Begin(ctx context.Context) Scope {
-	return Scope{&transaction{outer: s.around(ctx)}, true}
+	outer := s.around(ctx)
+	if s.inside && !outer.open() {
+		return Scope{nil, true} // its end is not the commit, which stays out of sight
+	}
+	return Scope{&transaction{outer: outer}, true}
 }
 
 // Context returns a context that carries the transaction that Begin made.
@@ -35,6 +39,9 @@ func (s Scope) Context(ctx context.Context) context.Context {
 // End ends the transaction that Begin made.
 func (s Scope) End() {
 	t := s.tx
+	if t == nil {
+		return
+	}
 	t.mu.Lock()
 	writes := t.writes
 	t.writes = nil

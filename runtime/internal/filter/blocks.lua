@@ -22,7 +22,7 @@ local layouts = {
     end,
   },
   native = {
-    intact = function(block) return type(pcall_('BF.INFO', block)[1]) == 'string' end,
+    intact = function(block) return pcall_('BF.INFO', block)[1] ~= nil end,
     create = function(block, _, _, p, capacity) call('BF.RESERVE', block, p, capacity) end,
     set = function(block, item)
       local new = call('BF.ADD', block, item)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,9 @@ type Link struct {
 
 // New refuses a client that cannot keep the promises. It calls tripped when the breaker opens.
 func New(client redis.UniversalClient, timeout time.Duration, tripped func()) (*Link, error) {
+	if v := reflect.ValueOf(client); v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil, fmt.Errorf("the client is a nil %T: for a cache without Redis, leave the field unset", client)
+	}
 	l := &Link{Timeout: timeout, Sharded: true, client: client, base: redis.WithoutCache(context.Background())}
 	switch c := client.(type) {
 	case *redis.Client:
