@@ -1,0 +1,212 @@
+package fleettest
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachewright/cachewright/internal/testenv"
+)
+
+// fault breaks Redis, calls hold while it is broken, and mends it.
+type fault struct {
+	name  string
+	on    topology
+	wipes bool // it takes keys out of Redis
+	cause func(r *rig, hold func())
+}
+
+var faults = []fault{
+	{name: "hung", cause: func(r *rig, hold func()) {
+		r.server.Pause()
+		defer r.server.Resume()
+		hold()
+	}},
+	{name: "slow", cause: func(r *rig, hold func()) {
+		admin := r.server.Client()
+		defer admin.Close()
+		defer r.again(0, func(ctx context.Context) error { return admin.Do(ctx, "DEBUG", "SLEEP", 0.1).Err() })()
+		hold()
+	}},
+	{name: "slow for one instance", cause: func(r *rig, hold func()) {
+		r.proxy.Delay(100 * time.Millisecond)
+		defer r.proxy.Heal()
+		hold()
+	}},
+	{name: "cut off from one instance", cause: func(r *rig, hold func()) {
+		r.proxy.Hang()
+		defer r.proxy.Heal()
+		defer r.proxy.Cut()
+		hold()
+	}},
+	{name: "out of memory", cause: func(r *rig, hold func()) {
+		defer r.configure(r.server, "maxmemory", "1")()
+		hold()
+	}},
+	{name: "evicting", wipes: true, cause: evict},
+	{name: "garbage in its values", wipes: true, cause: func(r *rig, hold func()) {
+		admin, random := r.server.Client(), rand.New(rand.NewPCG(*seed, 0))
+		defer admin.Close()
+		defer r.again(5*time.Millisecond, func(ctx context.Context) error { return corrupt(ctx, admin, random) })()
+		hold()
+	}},
+	{name: "flushed", wipes: true, cause: func(r *rig, hold func()) {
+		admin := r.server.Client()
+		defer admin.Close()
+		defer r.again(200*time.Millisecond, func(ctx context.Context) error { return admin.FlushAll(ctx).Err() })()
+		hold()
+	}},
+	{name: "killed", wipes: true, cause: func(r *rig, hold func()) {
+		r.server.Kill()
+		hold()
+		r.server.Restart()
+	}},
+	{name: "restarted from an old snapshot", wipes: true, cause: func(r *rig, hold func()) {
+		r.server.Save()
+		hold()
+		r.rollBack()
+		r.server.RestartFromSnapshot()
+	}},
+	{name: "down at start", wipes: true, cause: func(r *rig, hold func()) {
+		r.shutDown()
+		r.server.Kill()
+		r.launch()
+		hold()
+		r.server.Restart()
+	}},
+	{name: "Sentinel failover", on: sentinel, cause: func(r *rig, hold func()) {
+		r.fallBehind(r.sentinel.Replica, hold)
+		r.sentinel.Failover()
+	}},
+	{name: "failover of the log's shard", on: cluster, cause: func(r *rig, hold func()) { r.failShard(0, hold) }},
+	{name: "failover of another shard", on: cluster, cause: func(r *rig, hold func()) { r.failShard(1, hold) }},
+}
+
+func TestFaults(t *testing.T) {
+	postgres := testenv.Postgres(t)
+	each := newSubtests(t, 5)
+	defer each.wait()
+	for _, f := range faults {
+		each.run(f.name, func(t *testing.T) {
+			r := newRig(t, postgres, f.on, 10*time.Millisecond)
+			defer r.ledger.verify(t)
+			defer func() { r.stop() }()
+			r.fleet.awaitFilters(t)
+			f.cause(r, func() {
+				r.run(time.Second, 20)
+				r.stampede()
+				r.run(time.Second, 20)
+			})
+			r.recover()
+			r.fleet.awaitFilters(t)
+			r.run(time.Second, 20)
+			r.shutDown()
+		})
+	}
+}
+
+// again repeats a step that must not fail.
+func (r *rig) again(pause time.Duration, step func(context.Context) error) (stop func()) {
+	return repeat(pause, func() {
+		if err := step(context.Background()); err != nil {
+			r.Errorf("causing the fault: %v", err)
+		}
+	})
+}
+
+func (r *rig) configure(server *testenv.Server, name, value string) (undo func()) {
+	admin := server.Client()
+	old, err := admin.ConfigGet(r.Context(), name).Result()
+	must(r, err)
+	must(r, admin.ConfigSet(r.Context(), name, value).Err())
+	return func() {
+		must(r, admin.ConfigSet(r.Context(), name, old[name]).Err())
+		must(r, admin.Close())
+	}
+}
+
+// info returns a number from INFO.
+func info(t testing.TB, client *redis.Client, section, name string) float64 {
+	t.Helper()
+	n, err := strconv.ParseFloat(client.InfoMap(t.Context(), section).Item(section, name), 64)
+	must(t, err)
+	return n
+}
+
+// evict has a neighbour's keys push the cache's out. Sampling one key at a time makes LRU take busy keys too.
+func evict(r *rig, hold func()) {
+	admin := r.server.Client()
+	defer admin.Close()
+	evicted := info(r, admin, "Stats", "evicted_keys")
+	defer r.configure(r.server, "maxmemory-policy", "allkeys-lru")()
+	defer r.configure(r.server, "maxmemory-samples", "1")()
+	defer r.configure(r.server, "maxmemory", fmt.Sprint(int(info(r, admin, "Memory", "used_memory"))))()
+	defer r.again(10*time.Millisecond, func(ctx context.Context) error {
+		err := admin.Set(ctx, fmt.Sprint("neighbour:", rand.Int64()), strings.Repeat("x", 8<<10), time.Second).Err()
+		if redis.IsOOMError(err) {
+			return nil
+		}
+		return err
+	})()
+	hold()
+	await(r, "evictions", func() bool { return info(r, admin, "Stats", "evicted_keys") > evicted })
+}
+
+// corruptions each damage KEYS[1], given random bytes and a random number.
+var corruptions = []string{
+	`redis.call('SET', KEYS[1], ARGV[1])`,
+	`redis.call('SET', KEYS[1], '')`,
+	`redis.call('DEL', KEYS[1]) redis.call('RPUSH', KEYS[1], ARGV[1])`,
+	`redis.call('DEL', KEYS[1]) redis.call('HSET', KEYS[1], 'field', ARGV[1])`,
+	`redis.call('DEL', KEYS[1]) redis.call('XADD', KEYS[1], '*', 'field', ARGV[1])`,
+	// These keep the type: a string is cut short or overwritten in part, and a hash loses one field's value.
+	`local value = redis.pcall('GET', KEYS[1])
+	if type(value) == 'string' then redis.call('SET', KEYS[1], string.sub(value, 1, ARGV[2] % (#value + 1))) end`,
+	`local length = redis.pcall('STRLEN', KEYS[1])
+	if type(length) == 'number' then redis.call('SETRANGE', KEYS[1], math.max(0, length - 1 - ARGV[2] % 16), ARGV[1]) end`,
+	`local fields = redis.pcall('HKEYS', KEYS[1])
+	if #fields > 0 then redis.call('HSET', KEYS[1], fields[1 + ARGV[2] % #fields], ARGV[1]) end`,
+}
+
+// corrupt damages a random key: one time in ten, one of the log, the tags or the filters.
+func corrupt(ctx context.Context, admin *redis.Client, random *rand.Rand) error {
+	pattern := "fleet:[^{]*"
+	if random.IntN(10) == 0 {
+		pattern = "fleet:{*"
+	}
+	keys, err := admin.Keys(ctx, pattern).Result()
+	if len(keys) == 0 {
+		return err
+	}
+	noise := make([]byte, 1+random.IntN(64))
+	for i := range noise {
+		noise[i] = byte(random.Uint32())
+	}
+	script := corruptions[random.IntN(len(corruptions))] + " return 1"
+	return admin.Eval(ctx, script, []string{keys[random.IntN(len(keys))]}, noise, random.Int32()).Err()
+}
+
+// fallBehind stops a replica from following for a while, so that promoting it loses writes.
+func (r *rig) fallBehind(replica *testenv.Server, hold func()) {
+	hold()
+	r.configure(replica, "masterauth", "refused")
+	must(r, replica.Client().ClientKillByFilter(r.Context(), "TYPE", "master").Err())
+	r.run(500*time.Millisecond, 20)
+	r.rollBack()
+}
+
+// failShard fails the shard at an offset from the one that holds the namespace's log.
+func (r *rig) failShard(offset int, hold func()) {
+	slot, err := r.cluster.Client().ClusterKeySlot(r.Context(), r.site.Namespace).Result()
+	must(r, err)
+	shards := len(r.cluster.Primaries)
+	shard := (int(slot)*shards/16384 + offset) % shards
+	r.fallBehind(r.cluster.Replicas[shard], hold)
+	r.cluster.Failover(shard)
+}

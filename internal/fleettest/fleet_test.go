@@ -1,0 +1,174 @@
+package fleettest
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/stats"
+)
+
+// The documented defaults. No test here sets them.
+const (
+	window      = 5 * time.Millisecond
+	settle      = 5 * time.Second
+	concurrency = 128
+)
+
+// site is what an instance needs to join a fleet, in any process.
+type site struct {
+	Namespace string
+	Addrs     []string // of one node, or of a cluster's
+	Master    string   // set if Addrs are Sentinels
+	Table     string   // the URL; empty for a fleet with only Squares
+	Ledger    string   // the path
+}
+
+// newSite makes a table and a ledger that agree.
+func newSite(t testing.TB, postgres string, addrs ...string) (site, *ledger) {
+	s := site{Namespace: "fleet", Addrs: addrs, Table: newTable(t, postgres), Ledger: filepath.Join(t.TempDir(), "ledger")}
+	l := openLedger(t, s.Ledger)
+	for slot := range slots {
+		l.slots[slot].begun.Store(firstVersion(slot))
+		l.slots[slot].returned.Store(firstVersion(slot))
+	}
+	return s, l
+}
+
+// client returns a go-redis client with default options.
+func (s site) client(t testing.TB) redis.UniversalClient {
+	client := redis.NewUniversalClient(&redis.UniversalOptions{Addrs: s.Addrs, MasterName: s.Master})
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+// instance is one member of a fleet, with its own cache, clients and origins.
+type instance struct {
+	id         int
+	cache      *runtime.Cache
+	table      *table
+	items      *CachedItems
+	arithmetic *arithmetic
+	squares    *CachedSquares
+
+	mu    sync.Mutex
+	debts []*receipt
+}
+
+var instances atomic.Int64
+
+func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
+	client := s.client(t)
+	for _, hook := range hooks {
+		client.AddHook(hook)
+	}
+	in := &instance{id: int(instances.Add(1)), arithmetic: new(arithmetic)}
+	if s.Table != "" {
+		in.table = &table{db: connect(t, s.Table)}
+	}
+	logger := slog.New(slog.DiscardHandler)
+	if *events {
+		logger = slog.New(slog.NewTextHandler(t.Output(), nil)).With("instance", in.id)
+	}
+	var err error
+	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Logger: logger})
+	must(t, err)
+	t.Cleanup(func() { _ = in.cache.Close() }) // Redis may be gone already
+	in.squares, err = NewCachedSquares(in.arithmetic, in.cache)
+	must(t, err)
+	if in.table != nil {
+		in.items, err = NewCachedItems(in.table, in.cache)
+		must(t, err)
+	}
+	return in
+}
+
+// total adds up a counter over the instance's methods.
+func (in *instance) total(counter func(stats.Method) uint64) (n uint64) {
+	for _, m := range in.cache.Stats().Methods {
+		n += counter(m)
+	}
+	return n
+}
+
+func rejections(m stats.Method) uint64 { return m.Rejections }
+func localHits(m stats.Method) uint64  { return m.LocalHits }
+func redisHits(m stats.Method) uint64  { return m.RedisHits }
+func misses(m stats.Method) uint64     { return m.Misses }
+func leaseWaits(m stats.Method) uint64 { return m.LeaseWaits }
+
+// fleet is the instances of this process.
+type fleet []*instance
+
+func (s site) fleet(t testing.TB, size int, hooks ...redis.Hook) (f fleet) {
+	for range size {
+		f = append(f, s.join(t, hooks...))
+	}
+	return f
+}
+
+// work runs the workload until stop is called or the test ends.
+func (f fleet) work(t testing.TB, l *ledger, load workload) (stop func()) {
+	var stops []func()
+	for _, in := range f {
+		stops = append(stops, in.work(l, load))
+	}
+	stop = together(stops...)
+	t.Cleanup(stop)
+	return stop
+}
+
+func (f fleet) awaitFilters(t testing.TB) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	for _, in := range f {
+		must(t, in.cache.Ready(ctx))
+	}
+}
+
+func (f fleet) total(counter func(stats.Method) uint64) (n uint64) {
+	for _, in := range f {
+		n += in.total(counter)
+	}
+	return n
+}
+
+func (f fleet) squareLoads() (n int64) {
+	for _, in := range f {
+		n += in.arithmetic.loads.Load()
+	}
+	return n
+}
+
+var newKeys atomic.Int64
+
+// caches reports whether the fleet loads a new key once, and then has it in each local tier.
+func (f fleet) caches(t testing.TB) bool {
+	n, loads := newKeys.Add(1), f.squareLoads()
+	for _, in := range f {
+		hits := func() uint64 {
+			return in.total(func(m stats.Method) uint64 {
+				if m.Name != "Of" {
+					return 0
+				}
+				return m.LocalHits
+			})
+		}
+		before := hits()
+		for range 2 {
+			must(t, readSquare(t.Context(), in.squares, n))
+		}
+		if hits() == before {
+			return false
+		}
+	}
+	return f.squareLoads() == loads+1
+}

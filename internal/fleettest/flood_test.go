@@ -1,0 +1,164 @@
+package fleettest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime"
+)
+
+// flood asks for IDs that never exist or repeat, in bursts, until stop is called or the test ends.
+func (in *instance) flood(t testing.TB, burst int) (stop func()) {
+	stop = repeat(2*time.Millisecond, func() {
+		for range burst {
+			if err := readAbsent(context.Background(), in.items, rand.Int64()); err != nil && !errors.Is(err, runtime.ErrOverloaded) {
+				t.Errorf("in the flood: %v", err)
+			}
+		}
+	})
+	t.Cleanup(stop)
+	return stop
+}
+
+// floodedPair is an instance A that creates rows, and a flooded one B that looks for them.
+type floodedPair struct {
+	*testing.T
+	site    site
+	a, b    *instance
+	created int
+}
+
+func newFloodedPair(t *testing.T, postgres string) *floodedPair {
+	s, _ := newSite(t, postgres, testenv.Redis(t).Addr)
+	p := &floodedPair{T: t, site: s, a: s.join(t), b: s.join(t)}
+	fleet{p.a, p.b}.awaitFilters(t)
+	p.exhaustAudits(p.b)
+	return p
+}
+
+// exhaustAudits floods an instance until the filter's word is final, since an audit would find a row that the filter lacks.
+func (p *floodedPair) exhaustAudits(in *instance) {
+	in.flood(p, 1)
+	await(p, "the filter to reject keys", func() bool { return in.total(rejections) > 0 })
+}
+
+func newRow(n int) Item { return itemAt(slots+n, 0) }
+
+// create makes more rows on A, half with IDs from the database, and reads each on B at once.
+func (p *floodedPair) create(rows int) {
+	var next atomic.Int64
+	next.Store(int64(p.created))
+	p.created += rows
+	together(slices.Repeat([]func(){func() {
+		for n := int(next.Add(1) - 1); n < p.created && !p.Failed(); n = int(next.Add(1) - 1) {
+			if err := put(p.Context(), p.a.items, newRow(n), n%2 == 0); err != nil {
+				p.Errorf("creating row %d: %v", n, err)
+			}
+			if got, err := p.b.items.ByID(p.Context(), newRow(n).ID); err != nil || *got != newRow(n) {
+				p.Errorf("B answered %+v, %v for the new row %d; A has had %d errors from Redis", got, err, n, p.a.cache.Stats().RedisErrors)
+			}
+		}
+	}}, 4)...)()
+}
+
+// checkFilters looks for every row on instances that have not cached any, and so ask their filters:
+// A's own, and the one that a newcomer downloads.
+func (p *floodedPair) checkFilters() {
+	ids := make([]int64, p.created)
+	for n := range ids {
+		ids[n] = newRow(n).ID
+	}
+	readers := fleet{p.a, p.site.join(p)}
+	readers.awaitFilters(p)
+	for i, in := range readers {
+		p.exhaustAudits(in)
+		if rows, err := in.items.ByIDs(p.Context(), ids); err != nil || len(rows) != len(ids) {
+			p.Errorf("%s found %d of %d rows: %v", []string{"A", "a newcomer"}[i], len(rows), len(ids), err)
+		}
+	}
+	for _, in := range append(readers, p.b) {
+		for _, filter := range in.cache.Stats().Filters {
+			if filter.AuditRows > 0 {
+				p.Errorf("audits found %d rows that the filter lacked", filter.AuditRows)
+			}
+		}
+	}
+}
+
+func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
+	t.Parallel()
+	postgres := testenv.Postgres(t)
+	each := newSubtests(t, 5)
+	defer each.wait()
+	scenario := func(name string, steps func(*floodedPair)) {
+		each.run(name, func(t *testing.T) {
+			p := newFloodedPair(t, postgres)
+			steps(p)
+			p.checkFilters()
+		})
+	}
+
+	scenario("steady", func(p *floodedPair) { p.create(1000) })
+
+	scenario("rebuild", func(p *floodedPair) {
+		var scanned atomic.Bool
+		created, rebuilt := make(chan struct{}), make(chan error, 1)
+		resume := sync.OnceFunc(func() { close(created) })
+		defer resume()
+		p.a.table.afterScan.Store(new(func() {
+			scanned.Store(true)
+			<-created
+		}))
+		go func() { rebuilt <- p.a.cache.RebuildFilters(p.Context()) }()
+		p.create(300)
+		await(p, "the scan", scanned.Load)
+		p.create(400) // the scan has missed these
+		resume()
+		p.create(300) // and these race with the switch
+		must(p, <-rebuilt)
+	})
+
+	scenario("without any key", func(p *floodedPair) {
+		p.create(10)
+		must(p, p.site.client(p).FlushAll(p.Context()).Err())
+		p.create(1000)
+	})
+
+	// Keys are told apart by their place in sorted order, since some names are random.
+	var kinds []string
+	t.Run("list the keys", func(t *testing.T) { kinds = keysInUse(newFloodedPair(t, postgres)) })
+	for i, key := range kinds {
+		scenario(fmt.Sprint("without ", key), func(p *floodedPair) {
+			keys := keysInUse(p)
+			if len(keys) != len(kinds) {
+				p.Fatalf("the keys are %q, and were %q", keys, kinds)
+			}
+			must(p, p.site.client(p).Del(p.Context(), keys[i]).Err())
+			p.create(1000)
+		})
+	}
+}
+
+// keysInUse returns the log's, the tags' and the ID filter's keys, and one entry's.
+func keysInUse(p *floodedPair) []string {
+	p.create(1)
+	client := p.site.client(p)
+	keys, err := client.Keys(p.Context(), "fleet:{fleet}:*").Result()
+	must(p, err)
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		// Marks and locks lapse by themselves, and B reads nothing by code.
+		life := client.PTTL(p.Context(), key).Val()
+		return life != -1 && life <= settle || strings.Contains(key, "ByCode")
+	})
+	slices.Sort(keys)
+	return append(keys, fmt.Sprint("fleet:Items:ByID:", newRow(0).ID))
+}

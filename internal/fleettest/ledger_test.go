@@ -1,0 +1,144 @@
+package fleettest
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+	"unsafe"
+)
+
+// ledger is the checker's whole state. It has a fixed size and no pointers, so
+// that processes can share it in a mapped file. Its atomics, not clocks, order
+// a read after a write.
+type ledger struct {
+	slots [slots]slotRecord
+
+	// rolledBack is set from when Redis goes back to older data until every instance has noticed.
+	rolledBack atomic.Bool
+
+	calls, writes, shed       atomic.Int64
+	failures, stale, absent   atomic.Int64 // the three kinds of violation
+	excused                   atomic.Int64 // stale answers that the table of bounds allows
+	longestCall, longestStale atomic.Int64
+
+	complaints atomic.Int64
+	firstFew   [8][256]byte
+}
+
+type slotRecord struct {
+	taken    atomic.Bool  // by a writer
+	begun    atomic.Int64 // the newest version that may have been committed
+	returned atomic.Int64 // the newest version whose write has returned
+	receipts [1024]receipt
+}
+
+// receipt describes a recent write, in Unix nanoseconds.
+type receipt struct {
+	returned atomic.Int64
+	// due is zero, unless the invalidation was queued: then it is when the replay had taken effect.
+	due atomic.Int64
+}
+
+const notYet = math.MaxInt64
+
+func now() int64 { return time.Now().UnixNano() }
+
+func openLedger(t testing.TB, path string) *ledger {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	must(t, err)
+	defer file.Close()
+	const size = int(unsafe.Sizeof(ledger{}))
+	must(t, file.Truncate(int64(size)))
+	memory, err := syscall.Mmap(int(file.Fd()), 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	must(t, err)
+	t.Cleanup(func() { must(t, syscall.Munmap(memory)) })
+	return (*ledger)(unsafe.Pointer(&memory[0]))
+}
+
+func (s *slotRecord) receipt(version int64) *receipt {
+	return &s.receipts[version%int64(len(s.receipts))]
+}
+
+// acknowledge records that the write of a version has returned. It covers the
+// version before too, if that write is still under way.
+func (s *slotRecord) acknowledge(version, due int64) (covered []*receipt) {
+	for old := s.returned.Load(); old < version; old = s.returned.Load() {
+		r := s.receipt(old + 1)
+		r.returned.Store(now())
+		r.due.Store(due)
+		s.returned.CompareAndSwap(old, old+1)
+		covered = append(covered, r)
+	}
+	return covered
+}
+
+// start is what the ledger said just before a read began.
+type start struct {
+	returned   int64 // of one slot
+	at         int64
+	rolledBack bool
+}
+
+func (l *ledger) start(slot int) start {
+	return start{l.slots[slot].returned.Load(), now(), l.rolledBack.Load()}
+}
+
+// judge accepts an answer that was right at some moment of the read.
+func (l *ledger) judge(instance int, began start, a answer) {
+	s := &l.slots[a.slot]
+	oldest := max(firstVersion(a.slot), began.returned-int64(len(s.receipts))/2)
+	version := s.begun.Load()
+	for version >= oldest && !a.rightAt(version) {
+		version--
+	}
+	if version >= began.returned {
+		return
+	}
+	verdict := "that was never right, or very long ago"
+	if version >= oldest {
+		missed := s.receipt(version + 1)
+		age := began.at - missed.returned.Load()
+		raise(&l.longestStale, age)
+		if began.at < missed.due.Load() || began.rolledBack || l.rolledBack.Load() {
+			l.excused.Add(1)
+			return
+		}
+		verdict = fmt.Sprintf("version %d had returned %v earlier", version+1, time.Duration(age))
+	}
+	kind := &l.stale
+	if a.got == nil {
+		kind = &l.absent
+	}
+	l.complain(kind, "instance %d: %s gave %+v for slot %d at version %d: %s", instance, a.query, a.got, a.slot, began.returned, verdict)
+}
+
+func (l *ledger) complain(kind *atomic.Int64, format string, args ...any) {
+	kind.Add(1)
+	if n := l.complaints.Add(1); n <= int64(len(l.firstFew)) {
+		copy(l.firstFew[n-1][:], time.Now().Format("15:04:05.000 ")+fmt.Sprintf(format, args...))
+	}
+}
+
+// verify fails the test if there was a violation. The workload must have stopped.
+func (l *ledger) verify(t testing.TB) {
+	t.Helper()
+	t.Log(l)
+	for _, text := range l.firstFew[:min(l.complaints.Load(), int64(len(l.firstFew)))] {
+		t.Errorf("%s", bytes.TrimRight(text[:], "\x00"))
+	}
+}
+
+func (l *ledger) String() string {
+	return fmt.Sprintf("%d operations (%d writes): %d stale, %d wrongly absent, %d failed, %d shed; %d stale within the bounds of a fault",
+		l.calls.Load(), l.writes.Load(), l.stale.Load(), l.absent.Load(), l.failures.Load(), l.shed.Load(), l.excused.Load())
+}
+
+func raise(peak *atomic.Int64, to int64) {
+	for old := peak.Load(); to > old && !peak.CompareAndSwap(old, to); old = peak.Load() {
+	}
+}
