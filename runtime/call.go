@@ -27,7 +27,6 @@ type call struct {
 	sampled    bool   // verify its hits
 	spare      bool   // nobody depends on its loads, so they are shed first
 	refreshing bool   // an entry that is due for a refresh will not do
-	offline    bool   // Redis has failed it once
 }
 
 // source holds a call's typed arguments and results.
@@ -120,8 +119,11 @@ func (id *identity) touched(c *Cache) clock.Time {
 	return max(id.deps.Latest(), c.tier.Key(id.hash).Load())
 }
 
-// usesRedis reports whether the call may ask Redis anything.
-func (c *call) usesRedis() bool { return !c.offline && c.cache.health.usable.Load() }
+// usesRedis reports whether the call may ask Redis anything. Once any call has
+// failed in its lifetime it may not, so it waits for one timeout at most.
+func (c *call) usesRedis() bool {
+	return c.cache.health.usable.Load() && c.cache.link.Failed() < c.began
+}
 
 // run answers every want, or fails.
 func (c *call) run(wants []*want, cacheable bool) (err error) {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
-	"github.com/cachewright/cachewright/runtime/internal/link"
 	"github.com/cachewright/cachewright/runtime/internal/store"
 	"github.com/cachewright/cachewright/runtime/stats"
 )
@@ -55,7 +54,7 @@ func (w *want) mine() bool { return w.Won || w.localLease || w.unleased }
 func (c *call) claim(wants []*want) []*want {
 	if !c.inRedis && c.usesRedis() && !c.cache.trusts(c.began) {
 		// The log is all that tells such a read of earlier writes, which would drop its entry on arrival.
-		c.offline = c.cache.catchUp(c.began) != nil
+		_ = c.cache.catchUp(c.began)
 	}
 	since := clock.Now()
 	for _, w := range wants {
@@ -83,7 +82,6 @@ func (c *call) claimInRedis(wants []*want, since clock.Time) bool {
 	_, end := c.cache.trace(c.ctx, stats.OpLookup, c.meter)
 	err := c.cache.store.Claim(slotsOf(wants, since))
 	if end(err); err != nil {
-		c.offline = link.IsOutage(err)
 		return false
 	}
 	for i, w := range wants {

@@ -61,6 +61,9 @@ func (c *call) prepare(w *want, buffer *[]byte) (body string) {
 		}
 		kind = c.kind
 	}
+	if kind == local.Pointer {
+		facts.marked = 0 // it is checked against its row at every use
+	}
 	*buffer = data
 
 	life := c.life(facts, c.cache.options.Settle)
@@ -97,10 +100,7 @@ func (c *call) unfit(w *want) string {
 
 // finish ends the leases, and keeps locally what Redis has not refused.
 func (c *call) finish(wants []*want, steps []store.Step) {
-	heard := len(steps) > 0 && c.usesRedis()
-	if heard && c.cache.store.Finish(steps) != nil {
-		heard, c.offline = false, true
-	}
+	heard := len(steps) > 0 && c.cache.health.usable.Load() && c.cache.store.Finish(steps) == nil
 	for _, w := range wants {
 		refused := false
 		if w.Won {

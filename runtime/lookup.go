@@ -32,8 +32,7 @@ func (c *call) lookHere(wants []*want, now clock.Time, filtered bool) {
 		return
 	}
 	if !trusted && c.usesRedis() {
-		c.offline = cache.journal.Trust(now) != nil
-		if trusted = !c.offline; trusted {
+		if trusted = cache.journal.Trust(now) == nil; trusted {
 			c.peek(wants, now, filtered)
 		}
 	}
@@ -78,9 +77,7 @@ func (c *call) peek(wants []*want, now clock.Time, filtered bool) (found bool) {
 	for i, w := range unknown {
 		items[i] = w.item
 	}
-	if c.filter.Absent(items, absent) != nil {
-		c.offline = true
-	}
+	_ = c.filter.Absent(items, absent) // what it could not test may exist
 	for i, w := range unknown {
 		if w.passed = !absent[i]; absent[i] {
 			w.entry, found = rejection, true
@@ -106,7 +103,6 @@ func (c *call) lookInRedis(wants []*want) error {
 	_, end := c.cache.trace(c.ctx, stats.OpLookup, c.meter)
 	err := c.cache.store.Fetch(c.ctx, slotsOf(wants, since), int(c.bodyBytes.Load()))
 	if end(err); err != nil {
-		c.offline = true
 		return c.ctx.Err()
 	}
 	for _, w := range wants {

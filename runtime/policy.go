@@ -79,7 +79,7 @@ func (p *Policy) life(l loaded, settle time.Duration) local.Life {
 		// The jitter spreads the entries under one mark, and leaves a key in use time to be refreshed.
 		ends := l.marked.Add(time.Duration((0.02 + 0.08*rand.Float64()) * float64(settle)))
 		if ends < life.Expires {
-			life.Refresh, life.Expires = l.marked, ends
+			life.Refresh, life.Expires = l.marked.Add(settle/100), ends
 		}
 		life.Ends = life.Expires
 	}

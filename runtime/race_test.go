@@ -203,7 +203,7 @@ func TestAWriterSeesItsOwnWriteWithoutWaiting(t *testing.T) {
 func (p *pair) dies(t *testing.T, meanwhile func()) {
 	_ = p.a.save.Do(t.Context(), runtime.Scope{}, func() error {
 		meanwhile()
-		p.tapA.set(func(redis.Cmder, func() error) error { return errBroke })
+		p.tapA.fail()
 		p.db.set(1, "new")
 		return nil
 	}, naming(1))
@@ -228,7 +228,7 @@ func TestTheMarkBoundsADeadWriter(t *testing.T) {
 			go stuck.name(t.Context(), 1)
 			<-load.reached
 			// No repeat may hide a lost mark.
-			p.tapA.set(func(redis.Cmder, func() error) error { return errBroke })
+			p.tapA.fail()
 		},
 	} {
 		t.Run("after "+name, func(t *testing.T) {
@@ -376,4 +376,23 @@ func TestADownloadKeepsWhatIsLoggedMeanwhile(t *testing.T) {
 	b.expect(3, "its own")
 	b.expect(4, "")
 	equal(t, "rejections", b.stats("ByID").Rejections, 1)
+}
+
+func TestABuildWaitsForWritesThatBeganBeforeIt(t *testing.T) {
+	s := setup{bloom: &runtime.Filter{N: 1000}, Options: runtime.Options{Settle: 3 * time.Second}}
+	p := newPair(t, s)
+	p.a.ready()
+	p.b.ready()
+	scan := p.db.onScan.pause(t)
+	var rebuilt func() error
+	_ = p.a.save.Do(t.Context(), runtime.Scope{}, func() error {
+		rebuilt = async(t, func() error { return p.b.cache.RebuildFilters(t.Context()) })
+		<-scan.reached
+		p.tapA.fail() // the writer dies, having committed too late for the scan
+		p.db.set(2, "new")
+		return nil
+	}, naming(2))
+	scan.open()
+	must(t, rebuilt())
+	p.b.expect(2, "new")
 }

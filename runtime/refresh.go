@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/store"
 )
 
@@ -45,11 +44,11 @@ func (c *call) aside(wants []*want, work func(*call, []*want)) {
 	for i, w := range wants {
 		copies[i] = &want{Slot: store.Slot{Key: w.Key, Tags: w.Tags, OwnTags: w.OwnTags}, identity: w.identity}
 	}
-	r, m, offline := c.read, c.meter, c.offline
+	r, m, began := c.read, c.meter, c.began
 	run := func(ctx context.Context, s source) {
 		defer cache.asides.Add(-1)
-		aside := r.newCall(ctx, m, s, clock.Now())
-		aside.spare, aside.offline = true, offline
+		aside := r.newCall(ctx, m, s, began)
+		aside.spare = true
 		work(&aside, copies)
 	}
 

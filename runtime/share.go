@@ -30,10 +30,13 @@ func (c *call) share(wants []*want) error {
 		}
 		// A write starts a new flight, so that nobody waits for a load that it has overtaken.
 		touched := w.touched(c.cache)
-		name := w.Key + "@" + strconv.FormatInt(int64(touched), 36) + c.refused
+		name := w.Key + " " + strconv.FormatInt(int64(touched), 36) + " " + c.refused
 		patience := flight.Patience{Every: overtakenEvery, Lost: func() bool {
+			if first && c.usesRedis() {
+				_ = c.cache.catchUp(clock.Now().Add(-overtakenEvery))
+			}
 			// Any later flight began after this call did, and is worth waiting for.
-			return first && c.cache.catchUp(clock.Now().Add(-overtakenEvery)) == nil && w.touched(c.cache) != touched
+			return first && w.touched(c.cache) != touched
 		}}
 		var err error
 		result, led := c.cache.flights.Do(c.ctx, name, patience, func() *shared {

@@ -44,15 +44,14 @@ func (c *call) verify(wants []*want) error {
 		}
 	}
 	if all {
-		return c.compare(hits, cached, c.began)
+		return c.compare(hits, cached)
 	}
-	began := c.began
-	c.aside(hits, func(aside *call, wants []*want) { _ = aside.compare(wants, cached, began) })
+	c.aside(hits, func(aside *call, wants []*want) { _ = aside.compare(wants, cached) })
 	return nil
 }
 
 // compare loads the wants. A nil among the cached entries is one that is allowed to differ.
-func (c *call) compare(wants []*want, cached []*local.Entry, began clock.Time) error {
+func (c *call) compare(wants []*want, cached []*local.Entry) error {
 	if err := c.askOrigin(wants); err != nil {
 		return err
 	}
@@ -62,7 +61,7 @@ func (c *call) compare(wants []*want, cached []*local.Entry, began clock.Time) e
 		}
 		c.meter.Verified.Add(1)
 		if field := c.difference(w, cached[i]); field != "" {
-			c.confirm(w.identity, began, Mismatch{c.meter.Repository, c.meter.Name, field})
+			c.confirm(w.identity, Mismatch{c.meter.Repository, c.meter.Name, field})
 		}
 	}
 	return nil
@@ -90,8 +89,8 @@ func (c *call) difference(w *want, cached *local.Entry) (field string) {
 
 // confirm reports a difference unless a write explains it. A write that has
 // committed may still be on its way to invalidating, so that takes time to tell.
-func (c *call) confirm(key identity, began clock.Time, mismatch Mismatch) {
-	cache, m := c.cache, c.meter
+func (c *call) confirm(key identity, mismatch Mismatch) {
+	cache, m, began := c.cache, c.meter, c.began
 	report := func() {
 		if key.touched(cache) >= began {
 			return

@@ -30,7 +30,7 @@ end
 if lost or replaced or (seenEpoch == epoch and seen > last) then newEpoch() end
 
 if action == 'append' then
-  local function append() return pcall_('XADD', log, 'MAXLEN', '~', '100000', '0-' .. digits(last + 1), 'm', message) end
+  local function append() return pcall_('XADD', log, 'MAXLEN', '100000', '0-' .. digits(last + 1), 'm', message) end
   if type(append()) ~= 'string' then
     newEpoch()
     local id = append()

@@ -15,6 +15,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/sony/gobreaker/v2"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
 )
 
 // BulkTimeout is the deadline for moving one block of a filter.
@@ -31,6 +33,7 @@ type Link struct {
 	base    context.Context
 	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
 	errors  atomic.Uint64
+	failed  clock.Atomic
 }
 
 // New refuses a client that cannot keep the promises. It calls tripped when the breaker opens.
@@ -77,6 +80,9 @@ func IsOutage(err error) bool {
 // Closed reports whether the breaker is closed.
 func (l *Link) Closed() bool { return l.breaker.State() == gobreaker.StateClosed }
 
+// Failed returns when a call last ended in an outage's error.
+func (l *Link) Failed() clock.Time { return l.failed.Load() }
+
 // Errors counts the calls that failed.
 func (l *Link) Errors() uint64 { return l.errors.Load() }
 
@@ -102,6 +108,9 @@ func (l *Link) within(timeout time.Duration, talk func(context.Context) error) (
 	}
 	if err != nil {
 		l.errors.Add(1)
+	}
+	if IsOutage(err) {
+		l.failed.Raise(clock.Now())
 	}
 	return err
 }
