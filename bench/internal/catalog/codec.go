@@ -1,0 +1,4 @@
+package catalog
+
+// ProductCodec is the codec that the generator wrote for Products.
+var ProductCodec = productsProductCodec

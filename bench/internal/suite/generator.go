@@ -1,0 +1,73 @@
+package suite
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+)
+
+func generator(s *suite) {
+	s.raceTable("generator", "A whole run of the command over its own earlier output, with a warm build cache, "+
+		"against a program that only loads the same sources. A package has one interface.")
+	generatorRow(s, "1 package", 1, 10)
+	generatorRow(s, "100 packages", 100, 10)
+	generatorRow(s, "1,000 packages", 1000, 10)
+	generatorRow(s, "500 methods", 1, 500)
+	generatorRow(s, "5,000 methods", 1, 5000)
+}
+
+const storeSource = `package store%d
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+type Row struct {
+	ID, Version int64
+	Name        sql.NullString
+	Tags        []string
+	Created     time.Time
+}
+
+//cache:repository
+//cache:notfound sql.ErrNoRows
+//cache:context none
+type Store interface {
+%s}
+`
+
+// trimmed lets the build cache serve the same sources in any temporary directory.
+var trimmed = []string{"GOFLAGS=-trimpath"}
+
+func generatorRow(s *suite, name string, packages, methods int) {
+	s.row(name, func(st *stage) {
+		files := map[string]string{}
+		for i := range packages {
+			files[fmt.Sprintf("store%d/store.go", i)] = fmt.Sprintf(storeSource, i, methodPairs(methods))
+		}
+		// The bare load has a copy of its own, where it need not check generated code.
+		generated, bare := st.scratch(files), st.scratch(files)
+		tool, loader := st.build(rootModule+"/cmd/cachewright"), st.build(benchModule+"/internal/bareload")
+
+		st.race(race{ids: 1},
+			&lane{name: us, do: func(_ int64, warming bool) error {
+				if _, err := commandWith(trimmed, generated, tool, "./..."); err != nil || !warming {
+					return err
+				}
+				outputs, err := filepath.Glob(filepath.Join(generated, "*", "store_cache.go"))
+				if err == nil && len(outputs) != packages {
+					err = fmt.Errorf("%d files for %d packages", len(outputs), packages)
+				}
+				return err
+			}},
+			&lane{name: "go/packages load", timeRatio: 1.25, do: func(int64, bool) error {
+				loaded, err := commandWith(trimmed, bare, loader, "./...")
+				if err == nil && loaded != strconv.Itoa(packages) {
+					err = fmt.Errorf("loaded %s packages of %d", loaded, packages)
+				}
+				return err
+			}})
+	})
+}

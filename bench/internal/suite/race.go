@@ -1,0 +1,169 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	goruntime "runtime"
+	"strings"
+	"time"
+)
+
+const (
+	firstID = 10_000 // IDs have five digits, like those of a small table
+	hotIDs  = 1024
+)
+
+// path fails unless a turn's calls were answered where the row says. Each call concerns so many keys.
+type path func(t turn, keys int64) error
+
+func expect(ok bool, what string, t turn) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf("not %s: %d calls made %d loads, %d writes, %d Redis hits and %d round trips, and waited %v",
+		what, t.ops, t.loads, t.writes, t.redisHits, t.trips, t.busy)
+}
+
+func localHits(t turn, _ int64) error {
+	return expect(t.loads == 0 && t.redisHits == 0, "local hits", t)
+}
+
+func redisHits(t turn, keys int64) error {
+	return expect(t.loads == 0 && t.redisHits >= t.ops*keys, "Redis hits", t)
+}
+
+func misses(t turn, keys int64) error {
+	return expect(t.loads == t.ops*keys && t.trips >= t.ops, "misses", t)
+}
+
+func writes(t turn, keys int64) error {
+	return expect(t.writes == t.ops*keys && t.trips >= t.ops, "writes", t)
+}
+
+func loneWrites(t turn, keys int64) error {
+	return cmp.Or(writes(t, keys), expect(t.busy == 0, "a lone instance", t))
+}
+
+// race is a row of timings.
+type race struct {
+	callers int   // default 1
+	ids     int64 // the working set, a power of two and no fewer than the callers; default hotIDs
+	cold    bool  // no ID is used twice
+	keys    int64 // for each call; default 1
+	path    path  // nil where nothing is cached
+	// targets judges cachewright's lane; it may be nil.
+	targets func(ours *lane) []string
+}
+
+func (s *suite) raceTable(section, about string) {
+	s.table(section, about+" Time is the round's length over its calls. Speed-up is the contender's time over cachewright's: below 1, cachewright is slower.",
+		"Work", "Contender", "Time", "Calls", "Allocations", "Round trips", "Speed-up", "Target")
+}
+
+// race measures the lanes in turns, and prints them. The first is cachewright's.
+func (st *stage) race(r race, lanes ...*lane) {
+	r.callers, r.ids, r.keys = cmp.Or(r.callers, 1), cmp.Or(r.ids, hotIDs), cmp.Or(r.keys, 1)
+	if r.path == nil {
+		r.path = func(turn, int64) error { return nil }
+	}
+	for round := range st.Rounds {
+		for i := range lanes {
+			// The order rotates, so that nobody always follows the same contender.
+			l := lanes[(i+round)%len(lanes)]
+			if round == 0 {
+				r.warm(l)
+			}
+			goruntime.GC()
+			if measure := func() { r.measure(l, round, st.Time) }; l == lanes[0] {
+				st.profiled(measure)
+			} else {
+				measure()
+			}
+		}
+	}
+	st.report(r, lanes)
+}
+
+// warm goes over the working set until a whole pass takes the row's path. Some peers fill in the background.
+func (r race) warm(l *lane) {
+	for pass := int64(0); ; pass++ {
+		from, ids := int64(firstID), r.ids
+		if r.cold {
+			ids = min(ids, 16)
+			from += pass * ids
+		}
+		stop := l.begin()
+		err := r.path(l.observe(func() int64 {
+			defer stop()
+			for id := range ids {
+				l.check(l.do(from+id, true))
+			}
+			return ids
+		}), r.keys)
+		if err == nil || pass == 10 {
+			l.check(err)
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func (l *lane) begin() (stop func()) {
+	if l.during == nil {
+		return func() {}
+	}
+	return l.during()
+}
+
+func (r race) measure(l *lane, round int, d time.Duration) {
+	from, mask := int64(firstID), r.ids-1
+	if r.cold {
+		from, mask = int64(round+1)<<32, -1
+	}
+	defer l.begin()()
+	t := l.observe(func() int64 {
+		ops, err := drive(r.callers, d, func(_ int, n int64) error { return l.do(from+n&mask, false) })
+		l.check(err)
+		return ops
+	})
+	l.check(r.path(t, r.keys))
+	ops := float64(t.ops)
+	l.ops += t.ops
+	l.nanos = append(l.nanos, float64(t.took)/ops)
+	l.allocs = append(l.allocs, float64(t.allocs)/ops)
+	l.trips = append(l.trips, float64(t.trips)/ops)
+}
+
+func (st *stage) report(r race, lanes []*lane) {
+	for _, l := range lanes {
+		var work, speedup string
+		var targets []string
+		ours := lanes[0]
+		if ratios := l.nanos.over(ours.nanos); l != ours {
+			speedup = ratios.spread()
+			if l.speedup > 0 {
+				targets = append(targets, verdict(fmt.Sprintf("%vx", l.speedup), ratios.median() >= l.speedup))
+			}
+			if ratio := 1 / ratios.median(); l.timeRatio > 0 {
+				targets = append(targets, verdict(fmt.Sprintf("at most %vx its time, is %sx", l.timeRatio, digits(ratio)), ratio <= l.timeRatio))
+			}
+		} else if work = st.name; r.targets != nil {
+			targets = r.targets(ours)
+		}
+		nanos := l.nanos.median()
+		st.print(work, l.name, duration(nanos), rate(1e9/nanos), digits(l.allocs.median()), digits(l.trips.median()), speedup, strings.Join(targets, "; "))
+	}
+}
+
+// background is what syncs and upkeep may add to a count for each call.
+const background = 0.05
+
+func allocations(most float64) func(*lane) []string {
+	return func(l *lane) []string {
+		return []string{verdict(fmt.Sprint(most, " allocations"), l.allocs.median() <= most+background)}
+	}
+}
+
+func twoRoundTrips(l *lane) []string {
+	return []string{verdict("2 round trips", l.trips.median() <= 2+background)}
+}
