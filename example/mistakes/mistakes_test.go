@@ -1,0 +1,72 @@
+package mistakes
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cachewright/cachewright/example/catalog"
+	"github.com/cachewright/cachewright/example/internal/check"
+	"github.com/cachewright/cachewright/example/internal/embedded"
+	"github.com/cachewright/cachewright/runtime/cachetest"
+)
+
+func TestWrongKeepIsCaught(t *testing.T) {
+	ctx, victim := t.Context(), &recorder{TB: t}
+	db, err := embedded.SQLite()
+	check.OK(t, err)
+	defer db.Close()
+	store, err := catalog.NewStore(ctx, db, catalog.SQLite)
+	check.OK(t, err)
+	saw := &catalog.Product{SKU: "SAW-1", Name: "Saw", Category: "tools", Cents: 1500}
+	check.OK(t, store.Create(ctx, saw))
+	products, err := NewCachedWrongKeep(store, cachetest.New(victim))
+	check.OK(t, err)
+
+	for _, saw.Cents = range []int64{1200, 900} {
+		check.OK(t, products.Update(ctx, saw))
+		_, _, err := products.List(ctx, "tools", catalog.Page{Limit: 10})
+		check.OK(t, err)
+	}
+	victim.expect("WrongKeep.List: the cache and the origin differ in result.Rows[].Cents")
+}
+
+func TestUndeclaredTenantIsCaught(t *testing.T) {
+	victim := &recorder{TB: t}
+	origin := settingsByTenant{"acme": {Currency: "USD"}, "globex": {Currency: "EUR"}}
+	settings, err := NewCachedUndeclaredTenant(origin, cachetest.New(victim))
+	check.OK(t, err)
+
+	for tenant := range origin {
+		_, err := settings.Settings(context.WithValue(t.Context(), tenantKey{}, tenant))
+		check.OK(t, err)
+	}
+	victim.expect("UndeclaredTenant.Settings: the cache and the origin differ in result.Currency")
+}
+
+type (
+	tenantKey        struct{}
+	settingsByTenant map[string]*Settings
+)
+
+func (s settingsByTenant) Settings(ctx context.Context) (*Settings, error) {
+	return s[ctx.Value(tenantKey{}).(string)], nil
+}
+
+// recorder keeps the failures that would fail a user's test.
+type recorder struct {
+	testing.TB
+	failures []string
+}
+
+func (r *recorder) Errorf(format string, args ...any) {
+	r.failures = append(r.failures, fmt.Sprintf(format, args...))
+}
+
+func (r *recorder) expect(want string) {
+	r.Helper()
+	if len(r.failures) != 1 || !strings.Contains(r.failures[0], want) {
+		r.Fatalf("failures: %q; want one with %q", r.failures, want)
+	}
+}
