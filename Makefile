@@ -36,3 +36,15 @@ demo:
 
 bench:
 	cd bench && go run .
+
+# The long runs. They need Redis and PostgreSQL, and fail rather than skip without them.
+OPERATIONS ?= 10000000
+SEED ?= 1
+DURATION ?= 10m
+fleettest = cd internal/fleettest && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -seed=$(SEED)
+
+history:
+	$(fleettest) -run='^TestHistory$$' -operations=$(OPERATIONS)
+
+soak:
+	$(fleettest) -run='^TestSoak$$' -soak=$(DURATION)
