@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -151,55 +149,4 @@ func (l *Link) Get(timeout time.Duration, keys []any) ([]string, error) {
 		return nil, fmt.Errorf("redis returned %d values for %d keys", len(values), len(keys)-1)
 	}
 	return values, nil
-}
-
-// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
-// It is empty for one node, which a script can ask in passing, and where INFO is denied.
-func (l *Link) RunIDs() (string, error) {
-	cluster, ok := l.client.(*redis.ClusterClient)
-	if !ok {
-		return "", nil
-	}
-	var mu sync.Mutex
-	var ids []string
-	err := l.within(l.Timeout, func(ctx context.Context) error {
-		return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
-			info := node.InfoMap(ctx, "server")
-			if err := info.Err(); err != nil && !isRefusal(err) {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			ids = append(ids, info.Item("Server", "run_id"))
-			return nil
-		})
-	})
-	if err != nil {
-		// Only commands on keys make the client look for a new primary by itself.
-		cluster.ReloadState(l.base)
-		return "", err
-	}
-	slices.Sort(ids)
-	return strings.Join(ids, ""), nil
-}
-
-// Refuses returns the server's refusal of a command, and nil if it obeyed or could not be reached.
-func (l *Link) Refuses(command ...any) error {
-	var refusal atomic.Pointer[error]
-	_ = l.within(l.Timeout, func(ctx context.Context) error {
-		err := l.client.Do(ctx, command...).Err()
-		if isRefusal(err) {
-			refusal.Store(&err)
-			return nil
-		}
-		return err
-	})
-	if err := refusal.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
-
-func isRefusal(err error) bool {
-	return redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "unknown command")
 }

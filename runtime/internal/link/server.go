@@ -1,0 +1,83 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
+)
+
+// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
+// It is empty for one node, which a script can ask in passing, and where INFO is denied.
+func (l *Link) RunIDs() (string, error) {
+	cluster, ok := l.client.(*redis.ClusterClient)
+	if !ok {
+		return "", nil
+	}
+	// An idle client does not learn of a new primary by itself. This returns at once.
+	defer cluster.ReloadState(l.base)
+	var ids []string
+	err := l.within(l.Timeout, func(ctx context.Context) error {
+		nodes, err := primaries(ctx, cluster)
+		ids = make([]string, len(nodes))
+		var asks errgroup.Group
+		for i, node := range nodes {
+			asks.Go(func() error {
+				info := node.InfoMap(ctx, "server")
+				if ids[i] = info.Item("Server", "run_id"); isRefusal(info.Err()) {
+					return nil
+				}
+				return info.Err()
+			})
+		}
+		return errors.Join(err, asks.Wait())
+	})
+	if err != nil {
+		return "", err
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, ""), nil
+}
+
+// primaries returns the nodes that keys are sent to. ForEachMaster would include
+// one that died in a failover, which Redis lists without slots for ever.
+func primaries(ctx context.Context, cluster *redis.ClusterClient) ([]*redis.Client, error) {
+	// So many keys reach, all but certainly, every node with a 300th of the slots.
+	const sample = 4096
+	nodes := map[*redis.Client]struct{}{}
+	for i := range sample {
+		node, err := cluster.MasterForKey(ctx, strconv.Itoa(i))
+		if err != nil {
+			return nil, err
+		}
+		nodes[node] = struct{}{}
+	}
+	return slices.Collect(maps.Keys(nodes)), nil
+}
+
+// Refuses returns the server's refusal of a command, and nil if it obeyed or could not be reached.
+func (l *Link) Refuses(command ...any) error {
+	var refusal atomic.Pointer[error]
+	_ = l.within(l.Timeout, func(ctx context.Context) error {
+		err := l.client.Do(ctx, command...).Err()
+		if isRefusal(err) {
+			refusal.Store(&err)
+			return nil
+		}
+		return err
+	})
+	if err := refusal.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func isRefusal(err error) bool {
+	return redis.IsPermissionError(err) || redis.HasErrorPrefix(err, "unknown command")
+}
