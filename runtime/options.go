@@ -71,7 +71,8 @@ type Options struct {
 	// OnMismatch receives each difference that verification finds. It may be called concurrently.
 	OnMismatch func(Mismatch)
 
-	// Logger receives the cache's events, which hold no keys or values. Default [slog.Default].
+	// Logger receives the cache's events. They hold no keys or values, unless an error
+	// from Redis or from a scan method quotes one. Default [slog.Default].
 	Logger *slog.Logger
 	// Tracer sees lookups in Redis, loads and writes.
 	Tracer stats.Tracer

@@ -91,24 +91,22 @@ func TestALatecomerDoesNotTakeAnEarlierFlightsResult(t *testing.T) {
 	load := p.db.onLoad.pause(t)
 	slow := async(t, func() string { return p.b.name(t.Context(), 1) })
 	<-load.reached
-	// B hears nothing of the write until the latecomer has joined the flight.
-	deaf, joined := newGate(t), newGate(t)
-	p.tapB.set(func(cmd redis.Cmder, send func() error) error {
-		if having("follow")(cmd) {
-			joined.open()
-		}
-		if having(headKey)(cmd) {
-			<-deaf.opened
-		}
-		return send()
-	})
 	p.a.put(1, "new")
-	late := async(t, func() string { return p.b.name(t.Context(), 1) })
-	<-joined.opened
+	// The load resumes as soon as the latecomer waits for it, before B has heard of the write.
+	equal(t, "the late read", p.b.name(waitingContext{t.Context(), load.open}, 1), "new")
 	load.open()
 	equal(t, "the slow read", slow(), "old")
-	deaf.open()
-	equal(t, "the late read", late(), "new")
+}
+
+// waitingContext tells when its call begins to wait.
+type waitingContext struct {
+	context.Context
+	waits func()
+}
+
+func (c waitingContext) Done() <-chan struct{} {
+	c.waits()
+	return c.Context.Done()
 }
 
 func TestASlowReplyIsNeitherSharedNorKept(t *testing.T) {
