@@ -143,7 +143,9 @@ func namesWhole(m *model.Method, target *model.Target) bool {
 
 func (e explainer) write(m *model.Method) {
 	for _, target := range m.Write.Targets {
-		e.target(m, target)
+		if !target.Implied {
+			e.target(m, target)
+		}
 	}
 	var whole, absences, spared []string
 	for _, read := range e.Reads {

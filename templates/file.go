@@ -28,7 +28,7 @@ func File(source *model.File, names *gocode.Package, header string) ([]byte, err
 	f := names.NewFile()
 	f.HeaderComment(header)
 	if source.Constraint != "" {
-		f.HeaderComment("\n//go:build " + source.Constraint)
+		f.HeaderComment("//go:build " + source.Constraint)
 	}
 	// Imports are named before any parameter, so that it is the parameter that gives way.
 	for _, r := range source.Repositories {

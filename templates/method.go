@@ -17,10 +17,7 @@ func (w *wrapper) method(m *model.Method) {
 
 	var body []jen.Code
 	for _, param := range m.Collect {
-		name := f.vars[param]
-		sequence := w.file.Qual("slices", "Values").Call(w.file.Qual("slices", "Collect").Call(
-			w.file.Qual("iter", "Seq").Types(w.file.Type(expr.Element(param.Type))).Call(name)))
-		body = append(body, jen.If(notNil(name)).Block(jen.Add(name).Op("=").Parens(w.file.Type(param.Type)).Call(sequence)))
+		body = append(body, f.makeRepeatable(param))
 	}
 	for _, require := range m.Requires {
 		body = append(body, f.require(m, require)...)
@@ -51,6 +48,19 @@ func (w *wrapper) method(m *model.Method) {
 		declaration.Params(results...)
 	}
 	declaration.Block(body...)
+}
+
+// makeRepeatable runs an iterator parameter once, and replaces it with one over what it gave.
+func (f *fn) makeRepeatable(param *expr.Var) jen.Code {
+	name := f.vars[param]
+	replay := func(sequence jen.Code) jen.Code {
+		return f.file.Qual("slices", "Values").Call(f.file.Qual("slices", "Collect").Call(sequence))
+	}
+	value := replay(name)
+	if !model.IsNamed(param.Type, "iter", "Seq") {
+		value = jen.Parens(f.file.Type(param.Type)).Call(replay(f.file.Qual("iter", "Seq").Types(f.file.Type(expr.Element(param.Type))).Call(name)))
+	}
+	return jen.If(notNil(name)).Block(jen.Add(name).Op("=").Add(value))
 }
 
 // tail ends a function with a call, returning its results if it has any.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"path"
@@ -54,7 +55,12 @@ func (r *repository) walk(t types.Type, outer []*level, typeArgs map[string]type
 		for i := range named.TypeArgs().Len() {
 			typeArgs[named.TypeParams().At(i).Obj().Name()] = named.TypeArgs().At(i)
 		}
-		outer = r.enter(r.Program.Decl(named.Obj()), named.Obj().Pkg(), typeArgs, outer)
+		decl := r.Program.Decl(named.Obj())
+		outer = r.enter(decl, named.Obj().Pkg(), typeArgs, outer)
+		if from := definedFrom(decl, outer); from != nil {
+			r.walk(from, outer, typeArgs)
+			return
+		}
 	}
 	if alias, ok := t.(*types.Alias); ok {
 		r.walk(alias.Rhs(), outer, typeArgs)
@@ -69,7 +75,7 @@ func (r *repository) walk(t types.Type, outer []*level, typeArgs map[string]type
 	for _, fn := range slices.SortedStableFunc(iface.ExplicitMethods(), byPosition) {
 		m := &method{Method: &model.Method{Name: fn.Name(), Signature: fn.Signature()}, repo: r, fn: fn, levels: outer, pos: fn.Pos()}
 		if source := r.Program.Method(fn); source != nil {
-			// In "type A B" the methods are B's, though the types no longer say so.
+			// The method is B's in "type A B", even where definedFrom cannot see that.
 			m.levels = r.enter(source.Decl, fn.Pkg(), typeArgs, outer)
 			m.directives, m.broken, m.pos = source.Directives, source.Garbled, source.Pos
 		} else if fn.Pkg() != r.pkg {
@@ -80,6 +86,21 @@ func (r *repository) walk(t types.Type, outer []*level, typeArgs map[string]type
 	for embedded := range iface.EmbeddedTypes() {
 		r.walk(embedded, outer, typeArgs)
 	}
+}
+
+// definedFrom returns B for the declaration "type A B", which go/types does not record.
+func definedFrom(decl *load.Decl, levels []*level) types.Type {
+	if decl == nil || decl.Spec.Assign.IsValid() {
+		return nil
+	}
+	if _, literal := ast.Unparen(decl.Spec.Type).(*ast.InterfaceType); literal {
+		return nil
+	}
+	e, _, err := levels[0].scope.Check(directive.Text{Source: types.ExprString(decl.Spec.Type)})
+	if err != nil || !types.IsInterface(e.Type) {
+		return nil
+	}
+	return e.Type
 }
 
 // add keeps the outermost declaration of a method that has directives.

@@ -190,14 +190,14 @@ func (m *method) chooseVerb() bool {
 	m.repo.once(m.directives, "bloom", "via", "until", "notfound", "context")
 	for _, d := range m.directives {
 		if verbs := modifies[d.Name]; verbs != nil && !slices.Contains(verbs, m.Verb) {
-			m.errorf(d.Pos, "is a %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name, diag.Choices(verbs))
+			m.errorf(d.Pos, "has the verb %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name, diag.Choices(verbs))
 		}
 	}
 	if (m.Verb == "pass" || m.Verb == "tx") && m.verb != nil && m.verb.Args.Source != "" {
 		m.errorf(m.verb.Args.Pos, "has arguments after cache:%s, which takes none on a method: remove them", m.Verb)
 	}
 	if m.Err == nil && (m.Verb == "get" || m.Verb == "batch" || m.isWrite()) {
-		m.errorf(m.pos, "is a %s, which the cache may refuse, so its last result must be an error: add one", m.Verb)
+		m.errorf(m.pos, "may be refused by the cache, so its last result must be an error: add one")
 		return false
 	}
 	return valid

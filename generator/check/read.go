@@ -185,8 +185,8 @@ func (m *method) linkVia() {
 		m.errorf(d.Pos, "is via %s, which has another tenant: give both the same cache:context", to.Name)
 	case to.Lag > read.Lag:
 		m.errorf(d.Pos, "is via %s, which may trail writes by %v, and so would it: add lag=%[2]v, or remove cache:via", to.Name, to.Lag)
-	case read.Tier == "local" && to.Tier != "local":
-		m.errorf(d.Pos, "has tier=local, but its rows are held by %s, which sends them to Redis: give both tier=local", to.Name)
+	case (read.Tier == "local") != (to.Tier == "local"):
+		m.errorf(d.Pos, "is via %s, and only one of them has tier=local, so the other would send rows or keys to Redis: give it to both", to.Name)
 	case !shareGroup(read.Groups, to.Groups):
 		m.errorf(d.Pos, "is via %s, which is in none of its groups: give both the same cache:group", to.Name)
 	default:

@@ -15,7 +15,7 @@ import (
 func (m *method) read(name directive.Text) *method {
 	target := m.repo.byName[name.Source]
 	switch {
-	case target != nil && target.broken:
+	case target != nil && target.mayBeBrokenRead():
 		return nil
 	case target != nil && target.Read != nil:
 		return target

@@ -19,7 +19,7 @@ func (m *method) linkWrite() {
 		m.broken = !m.repo.ok(err)
 		for _, item := range items {
 			if target := m.target(item); target != nil {
-				m.Write.Targets = append(m.Write.Targets, target)
+				m.Write.Targets = append(append(m.Write.Targets, target), computed(target)...)
 			} else {
 				m.broken = true
 			}
@@ -69,6 +69,23 @@ func (m *method) target(text directive.Text) *model.Target {
 	return target
 }
 
+// computed returns the key that target names if its values are the read's parameters and not the
+// parts computed from them. With "key strings.ToLower(email)" both are strings, so both keys are dropped.
+func computed(target *model.Target) []*model.Target {
+	other := *target
+	other.Parts, other.Implied = slices.Clone(target.Parts), true
+	for i, given := range target.Parts {
+		part := target.Read.Key[i].Expr
+		if vars := slices.Compact(part.Vars()); part.Bare() == nil && len(vars) == 1 && given.AssignableTo(vars[0].Type) {
+			other.Parts[i] = part.Substitute(vars[0], given)
+		}
+	}
+	if slices.Equal(other.Parts, target.Parts) {
+		return nil
+	}
+	return []*model.Target{&other}
+}
+
 func (m *method) targetPart(arg directive.Text, want types.Type) *expr.Expr {
 	if arg.Source == "_" {
 		m.errorf(arg.Pos, "has _ before a named part, but only the end of a key can be left open: reorder the parts with cache:key")
@@ -93,7 +110,7 @@ func (m *method) targetPart(arg directive.Text, want types.Type) *expr.Expr {
 }
 
 func (m *method) finishWrite() {
-	if m.repo.hasBrokenRead() {
+	if slices.ContainsFunc(m.repo.methods, (*method).mayBeBrokenRead) {
 		return
 	}
 	m.checkGroups()
@@ -111,9 +128,7 @@ func (m *method) finishWrite() {
 	}
 }
 
-func (r *repository) hasBrokenRead() bool {
-	return slices.ContainsFunc(r.methods, func(m *method) bool { return m.broken && (m.Verb == "get" || m.Verb == "") })
-}
+func (m *method) mayBeBrokenRead() bool { return m.broken && (m.Verb == "get" || m.Verb == "") }
 
 // checkGroups catches a misspelt group, which would leave the intended reads stale.
 func (m *method) checkGroups() {
@@ -138,7 +153,7 @@ func (m *method) checkSecondKeys() {
 	var reads []*model.Read
 	for _, target := range m.Write.Targets {
 		read := target.Read
-		if target.Prefix || read.Lag > 0 || m.repo.byName[read.Name].find("via") != nil || rowType(read) == nil {
+		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].find("via") != nil || rowType(read) == nil {
 			continue
 		}
 		if keys[read] == nil {

@@ -62,6 +62,20 @@ type Loop struct {
 // Of returns the expression that is just v.
 func Of(v *Var) *Expr { return &Expr{Source: v.Name, Type: v.Type, Parts: []Part{{Var: v}}} }
 
+// Substitute returns e with value, converted to v's type, in the place of v.
+func (e *Expr) Substitute(v *Var, value *Expr) *Expr {
+	result := *e
+	result.Parts, result.Loops = nil, addLoops(slices.Clone(e.Loops), value.Loops...)
+	for _, part := range e.Parts {
+		if part.Var != v {
+			result.Parts = append(result.Parts, part)
+			continue
+		}
+		result.Parts = slices.Concat(result.Parts, []Part{{Text: "("}, {Type: v.Type}, {Text: ")("}}, value.Parts, []Part{{Text: ")"}})
+	}
+	return &result
+}
+
 // Bare returns the variable that is the whole expression, or nil.
 func (e *Expr) Bare() *Var {
 	if len(e.Parts) == 1 {

@@ -124,7 +124,11 @@ func (c *checker) hint(message string) string {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	return ": use " + diag.Choices(append(names, "a package-level name", "a package that this one imports"))
+	declared := "a package-level name"
+	if c.Package != c.Output {
+		declared = "an exported name (the wrapper is in package " + c.Output.Name() + ")"
+	}
+	return ": use " + diag.Choices(append(names, declared, "a package that this one imports"))
 }
 
 // bind gives a meaning to each free name, and turns each() calls into variables.
@@ -167,7 +171,7 @@ func (c *checker) each(call *ast.CallExpr) *Loop {
 	if loop == nil {
 		t, kind := element(over.Type)
 		if t == nil {
-			c.fail(call.Args[0].Pos(), "each needs a slice, a map or an iterator, but %s is a %s", over.Source, over.Type)
+			c.fail(call.Args[0].Pos(), "each needs a slice, a map or an iterator, but %s has type %s", over.Source, over.Type)
 			return nil
 		}
 		loop = &Loop{kind, over, &Var{Name: "each(" + over.Source + ")", Type: t}}

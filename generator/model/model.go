@@ -224,6 +224,8 @@ type Target struct {
 	Prefix bool
 	// Widened says that the write named more parts, but equal values of the next can have different keys.
 	Widened bool
+	// Implied says that this is the target before it, with the read's key expressions applied to its parts.
+	Implied bool
 }
 
 // FromResults reports whether the key is known only after the call.

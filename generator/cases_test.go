@@ -1,0 +1,228 @@
+package generator_test
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"go/format"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/txtar"
+
+	"github.com/cachewright/cachewright/generator"
+	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected text in testdata/cases")
+
+// expect compares got with the section of that name, if the case has one.
+func (a archive) expect(t *testing.T, section, got string) {
+	t.Helper()
+	i := slices.IndexFunc(a.Files, func(f txtar.File) bool { return f.Name == section })
+	switch {
+	case i < 0 || string(a.Files[i].Data) == got:
+	case *update:
+		a.Files[i].Data = []byte(got)
+		write(t, a.path, string(txtar.Format(a.Archive)))
+	default:
+		t.Errorf("%s differs (go test -update accepts it):\n%s", a.name, udiff.Unified(section, "got", string(a.Files[i].Data), got))
+	}
+}
+
+// TestAccepted generates all the accepted cases in one run, as packages of one module, and vets
+// them. A case that declares func Check(*testing.T) is also run.
+func TestAccepted(t *testing.T) {
+	t.Parallel()
+	dir := newModule(t, t.TempDir())
+	cases := archives(t, "accepted")
+	var imports, calls strings.Builder
+	checks := 0
+	for _, c := range cases {
+		c.extract(t, filepath.Join(dir, c.name))
+		if bytes.Contains(txtar.Format(c.Archive), []byte("\nfunc Check(")) {
+			fmt.Fprintf(&imports, "\t%s %q\n", c.name, "example.com/cases/"+c.name)
+			fmt.Fprintf(&calls, "\tt.Run(%q, %[1]s.Check)\n", c.name)
+			checks++
+		}
+	}
+	write(t, filepath.Join(dir, "all_test.go"),
+		fmt.Sprintf("package cases\n\nimport (\n\t\"testing\"\n%s)\n\nfunc TestCases(t *testing.T) {\n%s}\n", &imports, &calls))
+
+	config := generator.Config{Dir: dir, Patterns: []string{"./..."}}
+	result, err := generator.Generate(config)
+	must(t, err)
+	must(t, result.Write())
+	if len(result.Warnings) > 0 {
+		t.Errorf("warnings:\n%v", result.Warnings)
+	}
+	for _, file := range result.Files {
+		if formatted, err := format.Source(file.New); err != nil || !bytes.Equal(formatted, file.New) {
+			t.Errorf("%s is not as gofmt would leave it: %v", file.Path, err)
+		}
+	}
+	run(t, dir, nil, "go", "vet", "./...")
+	out := run(t, dir, []string{"REDIS_ADDR=" + testenv.AnyRedis(t)}, "go", "test", "-v", "-count=1", "-vet=off", ".")
+	if passed := strings.Count(out, "\n    --- PASS: TestCases/"); passed != checks {
+		t.Errorf("%d of %d checks passed:\n%s", passed, checks, out)
+	}
+	t.Log(out)
+
+	again, err := generator.Generate(config)
+	must(t, err)
+	if diff := again.Diff(); diff != "" {
+		t.Errorf("a second run differs:\n%s", diff)
+	}
+}
+
+// TestRefused checks every refusal's place and wording, and that one run reports them all.
+func TestRefused(t *testing.T) {
+	t.Parallel()
+	dir := newModule(t, t.TempDir())
+	cases := archives(t, "refused")
+	for _, c := range cases {
+		c.extract(t, filepath.Join(dir, c.name))
+	}
+	_, err := generator.Generate(generator.Config{Dir: dir, Patterns: []string{"./..."}})
+	problems, ok := errors.AsType[diag.List](err)
+	if !ok {
+		t.Fatalf("got %v, want a list of problems", err)
+	}
+	got := map[string]string{}
+	for _, problem := range problems {
+		name, rest, _ := strings.Cut(filepath.ToSlash(problem.Pos.String()), "/")
+		got[name] += rest + ": " + problem.Message + "\n"
+	}
+	for _, c := range cases {
+		if got[c.name] == "" || !slices.ContainsFunc(c.Files, func(f txtar.File) bool { return f.Name == "errors" }) {
+			t.Errorf("%s must be refused, and list its errors", c.name)
+		}
+		c.expect(t, "errors", got[c.name])
+		delete(got, c.name)
+	}
+	if len(got) > 0 {
+		t.Errorf("problems outside any case: %v", got)
+	}
+}
+
+// generateCase generates one accepted case by itself.
+func generateCase(t *testing.T, name string) (archive, func() *generator.Result) {
+	t.Helper()
+	cases := archives(t, "accepted")
+	dir := newModule(t, t.TempDir())
+	for _, c := range cases {
+		c.extract(t, filepath.Join(dir, c.name))
+	}
+	return cases[slices.IndexFunc(cases, func(c archive) bool { return c.name == name })], func() *generator.Result {
+		result, err := generator.Generate(generator.Config{Dir: filepath.Join(dir, name)})
+		must(t, err)
+		return result
+	}
+}
+
+func TestExplain(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"differential", "drops"} {
+		c, generate := generateCase(t, name)
+		c.expect(t, "explain", generate().Explain())
+	}
+}
+
+func TestTwentyRunsGiveTheSameBytes(t *testing.T) {
+	t.Parallel()
+	_, generate := generateCase(t, "differential")
+	must(t, generate().Write())
+	for range 20 {
+		if diff := generate().Diff(); diff != "" {
+			t.Fatal(diff)
+		}
+	}
+}
+
+// manyMethods returns an interface of n reads and n writes, each write naming one read.
+func manyMethods(n int) string {
+	var source strings.Builder
+	source.WriteString("package many\n\nimport \"context\"\n\ntype Row struct {\n\tID int64\n\tName string\n\tTags []string\n}\n\n" +
+		"//cache:repository\n//cache:notfound nil\n//cache:context none\ntype Store interface {\n")
+	for i := range n {
+		fmt.Fprintf(&source, "\t//cache:get\n\tGet%d(ctx context.Context, id int64) (*Row, error)\n"+
+			"\t//cache:write Get%[1]d(row.ID)\n\tSave%[1]d(ctx context.Context, row *Row) error\n", i)
+	}
+	return source.String() + "}\n"
+}
+
+func TestOutputGrowsWithTheMethodsAndNotTheirSquare(t *testing.T) {
+	t.Parallel()
+	size := func(n int) int {
+		dir := newModule(t, t.TempDir())
+		write(t, filepath.Join(dir, "store.go"), manyMethods(n))
+		result, err := generator.Generate(generator.Config{Dir: dir})
+		must(t, err)
+		return len(result.Files[0].New)
+	}
+	if small, large := size(25), size(250); large > 11*small {
+		t.Errorf("50 methods take %d bytes, and 500 take %d", small, large)
+	}
+}
+
+func TestShapeFollowsWhatWritesReach(t *testing.T) {
+	t.Parallel()
+	const base = `package p
+import "context"
+type Row struct{ ID int64; Name string }
+type Filter struct{ Shop int64 }
+func Org(context.Context) int { return 1 }
+//cache:repository ttl=1m
+//cache:notfound nil
+//cache:context none
+type Store interface {
+	//cache:get fold=exact
+	Get(ctx context.Context, name string) (*Row, error)
+	//cache:get
+	List(ctx context.Context, f Filter) ([]Row, error)
+	//cache:write Get(row.Name)
+	Save(ctx context.Context, row Row) error
+}
+`
+	edits := []struct {
+		old, new string
+		same     bool
+	}{
+		{"ttl=1m", "ttl=2m", true},
+		{"ID int64;", "ID int64; Extra bool;", true},
+		{"Get(row.Name)", "Get( row . Name ) // by name", true},
+		{"Shop int64", "Shop, Page int64", false},
+		{"fold=exact", "fold=strings.ToLower", false},
+		{"fold=exact", "fold=exact tier=local", false},
+		{"fold=exact", "fold=exact lag=1s", false},
+		{"context none", "context tenant=Org tx=none", false},
+		{"Get(row.Name)", "Get(_)", false},
+		{"Get(row.Name)", "Get(row.Name)\n//cache:keep List", false},
+		{"cache:write", "cache:delete", false},
+	}
+	dir := newModule(t, t.TempDir())
+	shape := func(pkg, source string) string {
+		write(t, filepath.Join(dir, pkg, "p.go"), source)
+		result, err := generator.Generate(generator.Config{Dir: filepath.Join(dir, pkg)})
+		must(t, err)
+		return result.Repositories[0].Shape
+	}
+	first := shape("a", base)
+	for _, edit := range edits {
+		if same := shape("a", strings.Replace(base, edit.old, edit.new, 1)) == first; same != edit.same {
+			t.Errorf("%q to %q: same shape is %v", edit.old, edit.new, same)
+		}
+	}
+	if shape("b", base) == first {
+		t.Error("two packages' Store share a shape")
+	}
+	// Each package's own Filter would be another key type.
+	if named := strings.NewReplacer("ttl=1m", "name=store", "f Filter", "shop int64").Replace(base); shape("a", named) != shape("b", named) {
+		t.Error("with name= and the same key types, moving the package changes the shape")
+	}
+}
