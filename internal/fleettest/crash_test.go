@@ -104,7 +104,7 @@ func gather(ctx context.Context, t testing.TB, f fleet) *crowd {
 
 // killHolder returns a crowd that waits for the lease of a process that has just been killed.
 func killHolder(t testing.TB) (fleet, *crowd) {
-	s := site{Namespace: "fleet", Addrs: []string{testenv.Redis(t).Addr}}
+	s := bareSite(testenv.Redis(t).Addr)
 	f, holder := s.fleet(t, 2), startChild(t, job{Role: holdsLease, Site: s})
 	holder.expect("loading")
 	c := gather(context.Background(), t, f)
@@ -115,7 +115,7 @@ func killHolder(t testing.TB) (fleet, *crowd) {
 
 // hangLoads returns a crowd whose first few loads ignore their context and last as long as the test.
 func hangLoads(t testing.TB, few int64) (f fleet, c *crowd, hung *atomic.Int64) {
-	f, hung = site{Namespace: "fleet", Addrs: []string{testenv.Redis(t).Addr}}.fleet(t, 2), new(atomic.Int64)
+	f, hung = bareSite(testenv.Redis(t).Addr).fleet(t, 2), new(atomic.Int64)
 	return f, gather(afterQuery(context.Background(), func() {
 		if hung.Add(1) <= few {
 			<-t.Context().Done()

@@ -16,76 +16,143 @@ import (
 
 // fault breaks Redis, calls hold while it is broken, and mends it.
 type fault struct {
-	name  string
-	on    topology
-	wipes bool // it takes keys out of Redis
-	cause func(r *rig, hold func())
+	name, effect string // as in the docs
+	on           topology
+	wipes        bool // it takes keys out of Redis
+	cause        func(r *rig, hold func())
 }
 
+// Those of one node come first.
 var faults = []fault{
-	{name: "hung", cause: func(r *rig, hold func()) {
-		r.server.Pause()
-		defer r.server.Resume()
-		hold()
-	}},
-	{name: "slow", cause: func(r *rig, hold func()) {
-		admin := r.server.Client()
-		defer admin.Close()
-		defer r.again(0, func(ctx context.Context) error { return admin.Do(ctx, "DEBUG", "SLEEP", 0.1).Err() })()
-		hold()
-	}},
-	{name: "slow for one instance", cause: func(r *rig, hold func()) {
-		r.proxy.Delay(100 * time.Millisecond)
-		defer r.proxy.Heal()
-		hold()
-	}},
-	{name: "cut off from one instance", cause: func(r *rig, hold func()) {
-		r.proxy.Hang()
-		defer r.proxy.Heal()
-		defer r.proxy.Cut()
-		hold()
-	}},
-	{name: "out of memory", cause: func(r *rig, hold func()) {
-		defer r.configure(r.server, "maxmemory", "1")()
-		hold()
-	}},
-	{name: "evicting", wipes: true, cause: evict},
-	{name: "garbage in its values", wipes: true, cause: func(r *rig, hold func()) {
-		admin, random := r.server.Client(), rand.New(rand.NewPCG(*seed, 0))
-		defer admin.Close()
-		defer r.again(5*time.Millisecond, func(ctx context.Context) error { return corrupt(ctx, admin, random) })()
-		hold()
-	}},
-	{name: "flushed", wipes: true, cause: func(r *rig, hold func()) {
-		admin := r.server.Client()
-		defer admin.Close()
-		defer r.again(200*time.Millisecond, func(ctx context.Context) error { return admin.FlushAll(ctx).Err() })()
-		hold()
-	}},
-	{name: "killed", wipes: true, cause: func(r *rig, hold func()) {
-		r.server.Kill()
-		hold()
-		r.server.Restart()
-	}},
-	{name: "restarted from an old snapshot", wipes: true, cause: func(r *rig, hold func()) {
-		r.server.Save()
-		hold()
-		r.rollBack()
-		r.server.RestartFromSnapshot()
-	}},
-	{name: "down at start", wipes: true, cause: func(r *rig, hold func()) {
-		r.shutDown()
-		r.server.Kill()
-		r.launch()
-		hold()
-		r.server.Restart()
-	}},
-	{name: "Sentinel failover", on: sentinel, cause: func(r *rig, hold func()) {
-		r.fallBehind(r.sentinel.Replica, hold)
-		r.sentinel.Failover()
-	}},
-	{name: "failover of the log's shard", on: cluster, cause: func(r *rig, hold func()) { r.failShard(0, hold) }},
-	{name: "failover of another shard", on: cluster, cause: func(r *rig, hold func()) { r.failShard(1, hold) }},
+	{
+		name:   "hung",
+		effect: "Calls under way time out once. Then reads go to the origin, and invalidations are queued.",
+		cause: func(r *rig, hold func()) {
+			r.server.Pause()
+			defer r.server.Resume()
+			hold()
+		},
+	},
+	{
+		name:   "slow",
+		effect: "It answers every 100 ms. Calls wait for it; an instance whose calls time out treats it as hung.",
+		cause: func(r *rig, hold func()) {
+			admin := r.server.Client()
+			defer admin.Close()
+			defer r.again(0, func(ctx context.Context) error { return admin.Do(ctx, "DEBUG", "SLEEP", 0.1).Err() })()
+			hold()
+		},
+	},
+	{
+		name:   "slow for one instance",
+		effect: "Round trips take 100 ms more. That instance is slow, or treats Redis as hung.",
+		cause: func(r *rig, hold func()) {
+			r.proxy.Delay(100 * time.Millisecond)
+			defer r.proxy.Heal()
+			hold()
+		},
+	},
+	{
+		name:   "cut off from one instance",
+		effect: "That instance reads the origin. The others miss its writes until it replays them.",
+		cause: func(r *rig, hold func()) {
+			r.proxy.Hang()
+			defer r.proxy.Heal()
+			defer r.proxy.Cut()
+			hold()
+		},
+	},
+	{
+		name:   "out of memory",
+		effect: "Invalidations still get through. What cannot be stored is loaded again.",
+		cause: func(r *rig, hold func()) {
+			defer r.configure(r.server, "maxmemory", "1")()
+			hold()
+		},
+	},
+	{
+		name: "evicting", wipes: true,
+		effect: "Under `allkeys-lru`, a lost entry or tag is a miss, and a lost log or filter is made anew.",
+		cause:  evict,
+	},
+	{
+		name: "garbage in its values", wipes: true,
+		effect: "A damaged value, or one of the wrong type, counts as missing and is replaced.",
+		cause: func(r *rig, hold func()) {
+			admin, random := r.server.Client(), rand.New(rand.NewPCG(*seed, 0))
+			defer admin.Close()
+			defer r.again(5*time.Millisecond, func(ctx context.Context) error { return corrupt(ctx, admin, random) })()
+			hold()
+		},
+	},
+	{
+		name: "flushed", wipes: true,
+		effect: "Every 200 ms here. Each instance forgets its local tier, and filters are rebuilt.",
+		cause: func(r *rig, hold func()) {
+			admin := r.server.Client()
+			defer admin.Close()
+			defer r.again(200*time.Millisecond, func(ctx context.Context) error { return admin.FlushAll(ctx).Err() })()
+			hold()
+		},
+	},
+	{
+		name: "killed", wipes: true,
+		effect: "As when hung. It comes back empty, as after a flush.",
+		cause: func(r *rig, hold func()) {
+			r.server.Kill()
+			hold()
+			r.server.Restart()
+		},
+	},
+	{
+		name: "restarted from an old snapshot", wipes: true,
+		effect: "The restart is noticed, and the namespace is dropped whole.",
+		cause: func(r *rig, hold func()) {
+			r.server.Save()
+			hold()
+			r.rollBack()
+			r.server.RestartFromSnapshot()
+		},
+	},
+	{
+		name: "down at start", wipes: true,
+		effect: "`New` succeeds, and reads go to the origin until Redis answers.",
+		cause: func(r *rig, hold func()) {
+			r.shutDown()
+			r.server.Kill()
+			r.launch()
+			hold()
+			r.server.Restart()
+		},
+	},
+	{
+		name: "Sentinel failover", on: sentinel,
+		effect: "An outage until the promotion. The replica had lost writes, so the namespace is dropped whole.",
+		cause: func(r *rig, hold func()) {
+			r.fallBehind(r.sentinel.Replica, hold)
+			r.sentinel.Failover()
+		},
+	},
+	{
+		name: "one shard hung", on: cluster,
+		effect: "The whole cluster is treated as hung.",
+		cause: func(r *rig, hold func()) {
+			shard := r.cluster.Primaries[r.shardAfterLog(1)]
+			shard.Pause()
+			defer shard.Resume()
+			hold()
+		},
+	},
+	{
+		name: "failover of the log's shard", on: cluster,
+		effect: "As with Sentinel.",
+		cause:  func(r *rig, hold func()) { r.failShard(r.shardAfterLog(0), hold) },
+	},
+	{
+		name: "failover of another shard", on: cluster,
+		effect: "As with Sentinel.",
+		cause:  func(r *rig, hold func()) { r.failShard(r.shardAfterLog(1), hold) },
+	},
 }
 
 func TestFaults(t *testing.T) {
@@ -94,7 +161,7 @@ func TestFaults(t *testing.T) {
 	defer each.wait()
 	for _, f := range faults {
 		each.run(f.name, func(t *testing.T) {
-			r := newRig(t, postgres, f.on, 10*time.Millisecond)
+			r := newRig(t, postgres, f.on, paced(10*time.Millisecond))
 			defer r.ledger.verify(t)
 			defer func() { r.stop() }()
 			r.fleet.awaitFilters(t)
@@ -201,12 +268,15 @@ func (r *rig) fallBehind(replica *testenv.Server, hold func()) {
 	r.rollBack()
 }
 
-// failShard fails the shard at an offset from the one that holds the namespace's log.
-func (r *rig) failShard(offset int, hold func()) {
+// shardAfterLog returns the shard at an offset from the one that holds the namespace's log.
+func (r *rig) shardAfterLog(offset int) int {
 	slot, err := r.cluster.Client().ClusterKeySlot(r.Context(), r.site.Namespace).Result()
 	must(r, err)
 	shards := len(r.cluster.Primaries)
-	shard := (int(slot)*shards/16384 + offset) % shards
+	return (int(slot)*shards/16384 + offset) % shards
+}
+
+func (r *rig) failShard(shard int, hold func()) {
 	r.fallBehind(r.cluster.Replicas[shard], hold)
 	r.cluster.Failover(shard)
 }

@@ -27,13 +27,17 @@ type site struct {
 	Namespace string
 	Addrs     []string // of one node, or of a cluster's
 	Master    string   // set if Addrs are Sentinels
-	Table     string   // the URL; empty for a fleet with only Squares
+	Table     string   // the URL
 	Ledger    string   // the path
 }
 
+// bareSite is for a fleet that has only Squares.
+func bareSite(addrs ...string) site { return site{Namespace: "fleet", Addrs: addrs} }
+
 // newSite makes a table and a ledger that agree.
 func newSite(t testing.TB, postgres string, addrs ...string) (site, *ledger) {
-	s := site{Namespace: "fleet", Addrs: addrs, Table: newTable(t, postgres), Ledger: filepath.Join(t.TempDir(), "ledger")}
+	s := bareSite(addrs...)
+	s.Table, s.Ledger = newTable(t, postgres), filepath.Join(t.TempDir(), "ledger")
 	l := openLedger(t, s.Ledger)
 	for slot := range slots {
 		l.slots[slot].begun.Store(firstVersion(slot))

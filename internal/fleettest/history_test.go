@@ -17,7 +17,7 @@ func TestHistory(t *testing.T) {
 	postgres := testenv.Postgres(t)
 	check := func(t *testing.T, addrs ...string) {
 		s, l := newSite(t, postgres, addrs...)
-		load := workload{Seed: *seed, Workers: 8, WriteShare: 0.01}
+		load := workload{Seed: *seed, Workers: 8, WriteShare: *writeShare}
 		children := []*child{startChild(t, job{Site: s, Workload: load}), startChild(t, job{Site: s, Workload: load})}
 		f := s.fleet(t, 2)
 		f.awaitFilters(t)

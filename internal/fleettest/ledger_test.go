@@ -21,10 +21,10 @@ type ledger struct {
 	// rolledBack is set from when Redis goes back to older data until every instance has noticed.
 	rolledBack atomic.Bool
 
-	calls, writes, shed       atomic.Int64
-	failures, stale, absent   atomic.Int64 // the three kinds of violation
-	excused                   atomic.Int64 // stale answers that the table of bounds allows
-	longestCall, longestStale atomic.Int64
+	calls, writes, shed                     atomic.Int64
+	failures, stale, absent                 atomic.Int64 // the three kinds of violation
+	excused                                 atomic.Int64 // stale answers that the table of bounds allows
+	longestRead, longestWrite, longestStale atomic.Int64
 
 	complaints atomic.Int64
 	firstFew   [8][256]byte
@@ -136,6 +136,12 @@ func (l *ledger) verify(t testing.TB) {
 func (l *ledger) String() string {
 	return fmt.Sprintf("%d operations (%d writes): %d stale, %d wrongly absent, %d failed, %d shed; %d stale within the bounds of a fault",
 		l.calls.Load(), l.writes.Load(), l.stale.Load(), l.absent.Load(), l.failures.Load(), l.shed.Load(), l.excused.Load())
+}
+
+// timed raises a peak to the time between its call and the call of its result.
+func timed(peak *atomic.Int64) (end func()) {
+	began := time.Now()
+	return func() { raise(peak, int64(time.Since(began))) }
 }
 
 func raise(peak *atomic.Int64, to int64) {

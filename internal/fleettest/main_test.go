@@ -16,6 +16,7 @@ import (
 var (
 	seed       = flag.Uint64("seed", 1, "the seed of the workload")
 	operations = flag.Int64("operations", 40_000, "how many calls TestHistory checks on each topology")
+	writeShare = flag.Float64("writes", 0.01, "the share of those calls that write")
 	soak       = flag.Duration("soak", 0, "how long TestSoak runs")
 	events     = flag.Bool("events", false, "log the caches' events")
 )

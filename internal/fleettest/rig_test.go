@@ -37,8 +37,13 @@ type rig struct {
 	resets []uint64
 }
 
-func newRig(t testing.TB, postgres string, on topology, pause time.Duration) *rig {
-	r := &rig{TB: t, load: workload{Seed: *seed, Workers: 4, WriteShare: 0.04, Pause: pause}}
+// paced leaves the processor to the servers, so that only the injected fault occurs.
+func paced(pause time.Duration) workload {
+	return workload{Seed: *seed, Workers: 4, WriteShare: 0.04, Pause: pause}
+}
+
+func newRig(t testing.TB, postgres string, on topology, load workload) *rig {
+	r := &rig{TB: t, load: load}
 	r.site, r.ledger = newSite(t, postgres)
 	switch on {
 	case oneNode:

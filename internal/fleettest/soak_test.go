@@ -19,7 +19,7 @@ func TestSoak(t *testing.T) {
 	}
 	others := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, others) })
-	r := newRig(t, testenv.Postgres(t), oneNode, 2*time.Millisecond)
+	r := newRig(t, testenv.Postgres(t), oneNode, paced(2*time.Millisecond))
 	defer r.ledger.verify(t)
 	defer func() { r.stop() }()
 	admin := r.server.Client()

@@ -19,6 +19,7 @@ type workload struct {
 	Workers    int
 	WriteShare float64
 	Pause      time.Duration // of each worker, after each call
+	Prompt     bool          // the origin does not dawdle
 }
 
 // worker makes random calls on one instance. Its choices follow from the seed; their interleaving does not.
@@ -31,14 +32,14 @@ type worker struct {
 
 // work runs the workload until stop is called.
 func (in *instance) work(l *ledger, load workload) (stop func()) {
+	ctx := context.Background()
+	if !load.Prompt {
+		ctx = afterQuery(ctx, dawdle)
+	}
 	var stops []func()
 	for i := range load.Workers {
-		w := &worker{in, l, rand.New(rand.NewPCG(load.Seed, uint64(in.id)<<32|uint64(i))), afterQuery(context.Background(), dawdle)}
-		stops = append(stops, repeat(load.Pause, func() {
-			began := time.Now()
-			w.count(w.step(load.WriteShare))
-			raise(&l.longestCall, int64(time.Since(began)))
-		}))
+		w := &worker{in, l, rand.New(rand.NewPCG(load.Seed, uint64(in.id)<<32|uint64(i))), ctx}
+		stops = append(stops, repeat(load.Pause, func() { w.count(w.step(load.WriteShare)) }))
 	}
 	return together(append(stops, repeat(5*time.Millisecond, in.settleDebts))...)
 }
@@ -56,6 +57,7 @@ func (w *worker) step(writeShare float64) error {
 	if w.Float64() < writeShare {
 		return w.write()
 	}
+	defer timed(&w.longestRead)()
 	switch n := w.IntN(100); {
 	case n < 55:
 		return w.readByID()
@@ -178,11 +180,14 @@ func (w *worker) write() error {
 		second, release := w.take()
 		defer release()
 		written, err = w.transact([]Item{item, second}, w.IntN(4) > 0)
-	} else if deletes(item.Version) {
-		err = put(w.ctx, w.items, item, false)
 	} else {
-		// The next write of this row may overlap this one's invalidation, since it names the same keys.
-		err = put(afterQuery(w.ctx, release), w.items, item, w.IntN(2) == 0)
+		ctx, end := w.ctx, timed(&w.longestWrite)
+		if !deletes(item.Version) {
+			// The next write of this row may overlap this one's invalidation, since it names the same ID.
+			ctx = afterQuery(ctx, release)
+		}
+		err = put(ctx, w.items, item, w.IntN(2) == 0)
+		end()
 	}
 
 	after := w.cache.Stats()

@@ -1,0 +1,225 @@
+package fleettest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime/stats"
+)
+
+// These benchmarks each run once (make faults), and print a table for the docs.
+
+// markdown is a table that is printed when the benchmark ends.
+type markdown struct{ strings.Builder }
+
+func newMarkdown(b *testing.B, headings ...any) *markdown {
+	m := new(markdown)
+	m.row(headings...)
+	m.WriteString(strings.Repeat("|---", len(headings)) + "|\n")
+	b.Cleanup(func() { fmt.Printf("\n%s\n", m) })
+	return m
+}
+
+func (m *markdown) row(cells ...any) {
+	for _, cell := range cells {
+		fmt.Fprintf(m, "| %v ", cell)
+	}
+	m.WriteString("|\n")
+}
+
+func brief[D ~int64](nanoseconds D) string {
+	switch d := time.Duration(nanoseconds); {
+	case d == 0:
+		return "none"
+	case d < time.Millisecond:
+		return fmt.Sprintf("%.1f µs", d.Seconds()*1e6)
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	default:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	}
+}
+
+func BenchmarkFaults(b *testing.B) {
+	table := newMarkdown(b, "Redis", "What happens", "Longest read", "Longest write", "Longest staleness", "Caching resumes after")
+	postgres, load := testenv.Postgres(b), paced(time.Millisecond)
+	load.Prompt = true
+	measure := func(r *rig, f fault) {
+		l := r.ledger
+		for _, peak := range []*atomic.Int64{&l.longestRead, &l.longestWrite, &l.longestStale} {
+			peak.Store(0)
+		}
+		f.cause(r, func() { time.Sleep(3 * time.Second) })
+		mended := time.Now()
+		r.recover()
+		resumed := time.Since(mended)
+		time.Sleep(500 * time.Millisecond)
+		table.row(f.name, f.effect, brief(l.longestRead.Load()), brief(l.longestWrite.Load()), brief(l.longestStale.Load()), brief(resumed))
+	}
+	inTurn := func(faults ...fault) {
+		b.Run(faults[0].name, func(b *testing.B) {
+			r := newRig(b, postgres, faults[0].on, load)
+			r.fleet.awaitFilters(b)
+			for _, f := range faults {
+				measure(r, f)
+			}
+			r.shutDown()
+			r.ledger.verify(b)
+		})
+	}
+	healthy := fault{name: "healthy", effect: "For comparison.", cause: func(_ *rig, hold func()) { hold() }}
+	others := slices.IndexFunc(faults, func(f fault) bool { return f.on != oneNode })
+	inTurn(append([]fault{healthy}, faults[:others]...)...)
+	for _, f := range faults[others:] {
+		inTurn(f)
+	}
+}
+
+func BenchmarkWaits(b *testing.B) {
+	table := newMarkdown(b, "Event", "Figure", "Measured")
+
+	hang := func(b *testing.B, name string, server *testenv.Server, addrs ...string) {
+		in := bareSite(addrs...).join(b)
+		var longest atomic.Int64
+		var stops []func()
+		for range 100 {
+			stops = append(stops, repeat(10*time.Millisecond, func() {
+				defer timed(&longest)()
+				if err := readSquare(b.Context(), in.squares, newKeys.Add(1)%5000); err != nil {
+					b.Error(err)
+				}
+			}))
+		}
+		time.Sleep(time.Second)
+		longest.Store(0)
+		server.Pause()
+		time.Sleep(time.Second)
+		together(stops...)()
+		table.row(name+" hangs under 100 callers", "longest call", brief(longest.Load()))
+
+		await(b, "the breaker to open", func() bool { return in.cache.Stats().Breaker == stats.BreakerOpen })
+		cost := func(squares Squares) time.Duration {
+			const reads = 20_000
+			began := time.Now()
+			for range reads {
+				must(b, readSquare(b.Context(), squares, newKeys.Add(1)))
+			}
+			return time.Since(began) / reads
+		}
+		table.row("", "a read's cost over the origin's, with the breaker open", brief(cost(in.squares)-cost(in.arithmetic)))
+	}
+	b.Run("one node hung", func(b *testing.B) {
+		server := testenv.Redis(b)
+		hang(b, "Redis", server, server.Addr)
+	})
+	b.Run("one shard hung", func(b *testing.B) {
+		c := testenv.Cluster(b)
+		hang(b, "A cluster's shard", c.Primaries[0], c.Addrs()...)
+	})
+
+	b.Run("hot key", func(b *testing.B) {
+		f := bareSite(testenv.Redis(b).Addr).fleet(b, 3)
+		var calls atomic.Int64
+		var readers []func()
+		for _, in := range f {
+			in.arithmetic.latency = 20 * time.Millisecond
+			readers = append(readers, func() {
+				calls.Add(1)
+				if _, err := in.squares.Brief(b.Context(), 3); err != nil {
+					b.Error(err)
+				}
+			})
+		}
+		together(readers...)()
+		cold := f.total(misses)
+		var stops []func()
+		for _, read := range slices.Repeat(readers, 4) {
+			stops = append(stops, repeat(time.Millisecond, read))
+		}
+		time.Sleep(20 * time.Second)
+		together(stops...)()
+		table.row("A key with `ttl=1s` is read on 3 instances for 20 s", "calls that waited for a load",
+			fmt.Sprintf("%d of %d, with %d refreshes", f.total(misses)-cold, calls.Load(), f.squareLoads()-1))
+	})
+
+	b.Run("writer killed", func(b *testing.B) {
+		f := killWriter(b, testenv.Postgres(b))
+		killed := time.Now()
+		await(b, "the writes to show", func() bool { return len(missedWrites(b, f)) == 0 })
+		table.row("A writer is killed between its commit and its invalidation", "until every read is right", brief(time.Since(killed)))
+	})
+	b.Run("holder killed", func(b *testing.B) {
+		_, c := killHolder(b)
+		killed := time.Now()
+		c.done.Wait()
+		table.row("The process that loads a key is killed", "until 200 waiters have the row", brief(time.Since(killed)))
+	})
+	b.Run("load hung", func(b *testing.B) {
+		began := time.Now()
+		_, c, _ := hangLoads(b, 1)
+		await(b, "the other callers", func() bool { return c.answered.Load() == crowdSize-1 })
+		table.row("A load never returns", "until the other 199 callers have the row", brief(time.Since(began)))
+	})
+}
+
+func BenchmarkSyncs(b *testing.B) {
+	table := newMarkdown(b, "Instances", "State", "Reads a second, each", "Commands a second, each", "Commands a second, in all", "Redis's CPU", "Failed commands")
+	for _, size := range []int{1, 10, 100, 1000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			server := testenv.Redis(b)
+			admin, f := server.Client(), bareSite(server.Addr).fleet(b, size)
+			var reads atomic.Int64
+			redisErrors := func() (n uint64) {
+				for _, in := range f {
+					n += in.cache.Stats().RedisErrors
+				}
+				return n
+			}
+			cpu := func() float64 { return info(b, admin, "CPU", "used_cpu_sys") + info(b, admin, "CPU", "used_cpu_user") }
+			measure := func(state string) {
+				time.Sleep(500 * time.Millisecond)
+				failed, spent, sent, began := redisErrors(), cpu(), commands(b, admin), time.Now()
+				reads.Store(0)
+				time.Sleep(2 * time.Second)
+				sent, spent = commands(b, admin)-sent, cpu()-spent
+				seconds, n := time.Since(began).Seconds(), float64(size)
+				table.row(size, state, fmt.Sprintf("%.0f", float64(reads.Load())/seconds/n), fmt.Sprintf("%.1f", sent/seconds/n),
+					fmt.Sprintf("%.0f", sent/seconds), fmt.Sprintf("%.1f%%", 100*spent/seconds), redisErrors()-failed)
+			}
+			measure("idle")
+			var stops []func()
+			for _, in := range f {
+				stops = append(stops, repeat(100*time.Microsecond, func() {
+					reads.Add(1)
+					if err := readSquare(b.Context(), in.squares, 3); err != nil {
+						b.Error(err)
+					}
+				}))
+			}
+			defer together(stops...)()
+			measure("busy")
+		})
+	}
+}
+
+// commands counts what caches have sent. Redis's own total includes the commands inside scripts.
+func commands(b *testing.B, admin *redis.Client) (total float64) {
+	counts := admin.InfoMap(b.Context(), "commandstats")
+	must(b, counts.Err())
+	for _, name := range []string{"evalsha", "eval", "mget"} {
+		if line := counts.Item("Commandstats", "cmdstat_"+name); line != "" {
+			var calls float64
+			_, err := fmt.Sscanf(line, "calls=%f,", &calls)
+			must(b, err)
+			total += calls
+		}
+	}
+	return total
+}
