@@ -23,7 +23,7 @@ func main() {
 	var config suite.Config
 	flag.TextVar(&config.Run, "run", regexp.MustCompile(""), "run the rows whose section/name matches this `regexp`; the sections are speed, probes, wide, methods, workload, filters, heap, bytes and generator")
 	flag.IntVar(&config.Rounds, "rounds", 5, "interleaved rounds for each row")
-	flag.DurationVar(&config.Time, "time", 200*time.Millisecond, "each contender's time in a round; the workload takes five times this")
+	flag.DurationVar(&config.Time, "time", 200*time.Millisecond, "each contender's turn in a round; half of this in wide, and three times in workload")
 	flag.StringVar(&config.CPUProfile, "cpuprofile", "", "write a profile of cachewright's turns to this `file`")
 	flag.Parse()
 	if flag.NArg() > 0 || config.Rounds < 1 || config.Time <= 0 {

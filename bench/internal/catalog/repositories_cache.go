@@ -5,10 +5,11 @@ package catalog
 import (
 	"context"
 	"errors"
-	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
 	"iter"
 	"time"
+
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wire"
 )
 
 // CachedProducts is a caching wrapper of Products.
@@ -1625,7 +1626,7 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 		repo:   runtime.NewRepository("SmallFilter", "35894791a48a", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 100000, P: 0.0}},
+		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 100000}},
 		Codec:  smallFilterProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1751,7 +1752,7 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 		repo:   runtime.NewRepository("LargeFilter", "35894791a48a", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 10000000, P: 0.0}},
+		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 10000000}},
 		Codec:  largeFilterProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1877,7 +1878,7 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 		repo:   runtime.NewRepository("HugeFilter", "35894791a48a", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 100000000, P: 0.0}},
+		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 100000000}},
 		Codec:  hugeFilterProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)

@@ -15,11 +15,13 @@ import (
 	"github.com/cachewright/cachewright/bench/internal/catalog"
 )
 
+// Once imported, go-zero logs its statistics to standard output.
+func init() { logx.Disable() }
+
 // Each Stat runs a goroutine for ever, so all instances share one.
 var goZeroStat = sync.OnceValue(func() *cache.Stat { return cache.NewStat("bench") })
 
 func goZeroRedis(addr string) (*redis.Redis, error) {
-	logx.Disable()
 	// Redis 7.0 refuses CLIENT SETINFO, which would open go-zero's breaker.
 	return redis.NewRedis(redis.RedisConf{Host: addr, Type: redis.NodeType, NonBlock: true, DisableIdentity: true, MaintNotifications: "disabled"})
 }

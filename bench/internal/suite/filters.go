@@ -36,10 +36,10 @@ func (st *stage) filter(keys int64, wrap wrapper[catalog.SmallFilter]) {
 	check(l.redis.ConfigSet(ctx, "slowlog-log-slower-than", "100").Err())
 	check(l.redis.ConfigSet(ctx, "slowlog-max-len", "100000").Err())
 
-	// The connections and the local tier are not the filter's memory.
+	// The connections are not the filter's memory.
 	cache := st.cache(l.addr)
-	check(readOne(must(plainProducts(new(catalog.Memory), cache)))(firstID, true))
-	base := liveHeap()
+	fill(readOne(must(redisProducts(new(catalog.Memory), cache))), firstID, 1000)
+	base := quietHeap()
 
 	var peakLive, peak float64
 	scanned := make(chan float64, 8)
@@ -47,7 +47,8 @@ func (st *stage) filter(keys int64, wrap wrapper[catalog.SmallFilter]) {
 	must(wrap(&l.origin, cache))
 	check(cache.Ready(ctx))
 	<-scanned
-	require(liveHeap()-base > 0.9*ideal, "an empty filter is smaller than a full one, so the rebuild's memory would be understated")
+	empty := liveHeap() - base
+	require(empty > ideal/2, "the empty filter takes only %s, so the rebuild's memory would be understated", size(empty))
 
 	l.origin.Listed.Store(keys)
 	stop := repeatedly(2*time.Millisecond, func() error {

@@ -7,8 +7,8 @@ import (
 )
 
 func generator(s *suite) {
-	s.raceTable("generator", "A whole run of the command over its own earlier output, with a warm build cache, "+
-		"against a program that only loads the same sources. A package has one interface.")
+	s.raceTable("generator", s.Time, "A whole run of the command over its own earlier output, with a warm build cache, "+
+		"against a program that only loads the same sources. A package has one interface, of 10 methods unless the row says otherwise. The two largest rows have at most 3 rounds.")
 	generatorRow(s, "1 package", 1, 10)
 	generatorRow(s, "100 packages", 100, 10)
 	generatorRow(s, "1,000 packages", 1000, 10)
@@ -51,7 +51,11 @@ func generatorRow(s *suite, name string, packages, methods int) {
 		generated, bare := st.scratch(files), st.scratch(files)
 		tool, loader := st.build(rootModule+"/cmd/cachewright"), st.build(benchModule+"/internal/bareload")
 
-		st.race(race{ids: 1},
+		r := race{ids: 1, subprocess: true}
+		if packages*methods >= 5000 {
+			r.rounds = min(st.Rounds, 3)
+		}
+		st.race(r,
 			&lane{name: us, do: func(_ int64, warming bool) error {
 				if _, err := commandWith(trimmed, generated, tool, "./..."); err != nil || !warming {
 					return err

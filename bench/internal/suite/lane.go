@@ -80,7 +80,8 @@ type counters struct {
 func (l *lane) counters() (c counters) {
 	c.loads, c.writes = l.origin.Loads.Load(), l.origin.Writes.Load()
 	if l.redis != nil {
-		stat := info(l.redis, "Stats")
+		fields := must(l.redis.InfoMap(ctx, "stats").Result())["Stats"]
+		stat := func(field string) int64 { return must(strconv.ParseInt(fields[field], 10, 64)) }
 		c.redisHits, c.socketReads, c.socketWrites = stat("keyspace_hits"), stat("total_reads_processed"), stat("total_writes_processed")
 	}
 	if l.cache != nil {
@@ -92,11 +93,6 @@ func (l *lane) counters() (c counters) {
 		}
 	}
 	return c
-}
-
-func info(rdb *redis.Client, section string) func(field string) int64 {
-	fields := must(rdb.InfoMap(ctx, section).Result())[section]
-	return func(field string) int64 { return must(strconv.ParseInt(fields[field], 10, 64)) }
 }
 
 // drive calls step on so many goroutines, at least once each, until the time is up. It returns the number of calls.

@@ -2,8 +2,10 @@ package suite
 
 import (
 	"fmt"
+	"math"
 	goruntime "runtime"
 	"runtime/metrics"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +24,15 @@ func liveHeap() float64 {
 	goruntime.GC()
 	goruntime.GC() // a sync.Pool empties in two
 	live, _ := heapNow()
+	return live
+}
+
+// quietHeap waits until what earlier rows left behind has gone.
+func quietHeap() float64 {
+	live := liveHeap()
+	for before := math.Inf(1); before-live > 4096; before, live = live, liveHeap() {
+		time.Sleep(time.Second)
+	}
 	return live
 }
 
@@ -71,7 +82,7 @@ func heapRow[T any](s *suite, r read[T]) {
 }
 
 func redisBytes(s *suite) {
-	s.table("bytes", "The growth of Redis's used memory for each entry, without its clients' buffers.", "Value", us, string(peers.GoZero), "Target")
+	s.table("bytes", "Redis's MEMORY USAGE of an entry, its key included.", "Value", us, string(peers.GoZero), "Target")
 	bytesRow(s, productRead("entity", catalog.Shapes.ByID, productKey))
 	bytesRow(s, listRead(10))
 	bytesRow(s, blobRead(50))
@@ -79,17 +90,16 @@ func redisBytes(s *suite) {
 }
 
 func bytesRow[T any](s *suite, r read[T]) {
-	const entries = 5000
+	const entries = 500
 	each := func(l *lane) float64 {
-		used := func() int64 {
-			memory := info(l.redis, "Memory")
-			return memory("used_memory") - memory("mem_clients_normal")
+		fill(l.do, firstID, entries)
+		keys := must(l.redis.Keys(ctx, "*").Result())
+		require(len(keys) >= entries && len(keys) < entries+20, "%s has %d keys for %d entries", l.name, len(keys), entries)
+		var bytes series
+		for _, key := range keys {
+			bytes = append(bytes, float64(l.redis.MemoryUsage(ctx, key, 0).Val())) // zero if it has just expired
 		}
-		fill(l.do, firstID, 100) // scripts and tags
-		before, keys := used(), must(l.redis.DBSize(ctx).Result())
-		fill(l.do, firstID+100, entries)
-		require(must(l.redis.DBSize(ctx).Result()) >= keys+entries*99/100, "%s did not store every entry", l.name)
-		return float64(used()-before) / entries
+		return bytes.median()
 	}
 	s.row(r.name, func(st *stage) {
 		our := each(r.ours(st, localHit))

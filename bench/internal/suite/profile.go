@@ -2,7 +2,6 @@ package suite
 
 import (
 	"bytes"
-	"context"
 	"os"
 	"runtime/pprof"
 
@@ -18,9 +17,13 @@ func (st *stage) profiled(turn func()) {
 	var data bytes.Buffer
 	check(pprof.StartCPUProfile(&data))
 	defer pprof.StopCPUProfile()
-	pprof.Do(ctx, pprof.Labels("row", st.name), func(context.Context) { turn() })
+	turn()
 	pprof.StopCPUProfile()
-	st.profiles = append(st.profiles, must(profile.Parse(&data)))
+	taken := must(profile.Parse(&data))
+	for _, sample := range taken.Sample {
+		sample.Label = map[string][]string{"row": {st.name}}
+	}
+	st.profiles = append(st.profiles, taken)
 }
 
 func (s *suite) writeProfile() error {

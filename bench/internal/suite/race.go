@@ -46,17 +46,23 @@ func loneWrites(t turn, keys int64) error {
 
 // race is a row of timings.
 type race struct {
+	rounds  int   // default: as configured
 	callers int   // default 1
 	ids     int64 // the working set, a power of two and no fewer than the callers; default hotIDs
 	cold    bool  // no ID is used twice
 	keys    int64 // for each call; default 1
 	path    path  // nil where nothing is cached
+	// subprocess is set if the work is another program's, whose allocations cannot be seen.
+	subprocess bool
 	// targets judges cachewright's lane; it may be nil.
 	targets func(ours *lane) []string
 }
 
-func (s *suite) raceTable(section, about string) {
-	s.table(section, about+" Time is the round's length over its calls. Speed-up is the contender's time over cachewright's: below 1, cachewright is slower.",
+func (s *suite) raceTable(section string, turn time.Duration, about string) {
+	s.turn = turn
+	s.table(section, fmt.Sprintf("%s Each turn lasts %v, or one call if that is longer; Time is its length over its calls. "+
+		"Speed-up is the contender's time over cachewright's: below 1, cachewright is slower. "+
+		"Round trips are counted by Redis, and overstated where request and reply are both large.", about, turn),
 		"Work", "Contender", "Time", "Calls", "Allocations", "Round trips", "Speed-up", "Target")
 }
 
@@ -66,7 +72,7 @@ func (st *stage) race(r race, lanes ...*lane) {
 	if r.path == nil {
 		r.path = func(turn, int64) error { return nil }
 	}
-	for round := range st.Rounds {
+	for round := range cmp.Or(r.rounds, st.Rounds) {
 		for i := range lanes {
 			// The order rotates, so that nobody always follows the same contender.
 			l := lanes[(i+round)%len(lanes)]
@@ -74,7 +80,7 @@ func (st *stage) race(r race, lanes ...*lane) {
 				r.warm(l)
 			}
 			goruntime.GC()
-			if measure := func() { r.measure(l, round, st.Time) }; l == lanes[0] {
+			if measure := func() { r.measure(l, round, st.turn) }; l == lanes[0] {
 				st.profiled(measure)
 			} else {
 				measure()
@@ -151,7 +157,14 @@ func (st *stage) report(r race, lanes []*lane) {
 			targets = r.targets(ours)
 		}
 		nanos := l.nanos.median()
-		st.print(work, l.name, duration(nanos), rate(1e9/nanos), digits(l.allocs.median()), digits(l.trips.median()), speedup, strings.Join(targets, "; "))
+		var allocs, trips string
+		if !r.subprocess {
+			allocs = digits(l.allocs.median())
+		}
+		if l.redis != nil {
+			trips = digits(l.trips.median())
+		}
+		st.print(work, l.name, duration(nanos), rate(1e9/nanos), allocs, trips, speedup, strings.Join(targets, "; "))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func speed(s *suite) {
-	s.raceTable("speed", "The headline rows, on an entity of about 290 bytes. For Redis hits, every local tier is off.")
+	s.raceTable("speed", s.Time, "The headline rows, on an entity of about 290 bytes. For Redis hits, every local tier is off.")
 
 	s.row("Local hit, own copy", func(st *stage) {
 		// The copy is the struct and its tags.

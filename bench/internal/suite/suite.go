@@ -31,6 +31,7 @@ type Config struct {
 // Run measures the selected rows. It carries on past a row that fails, and returns all failures.
 func Run(config Config, out io.Writer) error {
 	s := newSuite(config, out)
+	began := time.Now()
 	s.describeMachine()
 	for _, section := range sections {
 		section(s)
@@ -38,6 +39,7 @@ func Run(config Config, out io.Writer) error {
 	if s.rows == 0 {
 		return fmt.Errorf("no row matches -run %q", &config.Run)
 	}
+	fmt.Fprintf(out, "\nThis took %v.\n", time.Since(began).Round(time.Second))
 	return s.finish()
 }
 
@@ -49,7 +51,8 @@ type suite struct {
 	Config
 	out      io.Writer
 	section  string
-	heading  string // printed before the section's first row
+	heading  string        // printed before the section's first row
+	turn     time.Duration // of a lane in this section
 	rows     int
 	failures []error
 	profiles []*profile.Profile
@@ -57,7 +60,7 @@ type suite struct {
 
 func newSuite(config Config, out io.Writer) *suite {
 	logging.Disable()
-	return &suite{Config: config, out: out}
+	return &suite{Config: config, out: out, turn: config.Time}
 }
 
 func (s *suite) finish() error { return errors.Join(append(s.failures, s.writeProfile())...) }
@@ -144,5 +147,5 @@ func (s *suite) describeMachine() {
 			}
 		}
 	}
-	fmt.Fprintf(s.out, "- Medians of %d interleaved rounds of %v; in brackets, the lowest and highest round\n", s.Rounds, s.Time)
+	fmt.Fprintf(s.out, "- Medians of %d interleaved rounds; in brackets, the lowest and highest round\n", s.Rounds)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func wide(s *suite) {
-	s.raceTable("wide", "Every shape of call, by one caller. sturdyc shares its local results where cachewright copies them; "+
+	s.raceTable("wide", s.Time/2, "Every shape of call, by one caller. sturdyc shares its local results where cachewright copies them; "+
 		"plain cache-aside has a hand-written codec and no guards.")
 
 	productRead("string key", func(r catalog.Shapes, ctx context.Context, id int64) (*catalog.Product, error) {

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	tableRows       = 10_000
+	tableRows       = 5000
 	zipfExponent    = 1.1
 	workloadCallers = 32
-	// A turn is longer than a race's, so that writes reach a steady state.
-	workloadTurn = 5
+	// A turn is longer than a race's, since writes take milliseconds.
+	workloadTurn = 3
 )
 
 func workload(s *suite) {
