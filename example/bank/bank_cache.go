@@ -5,12 +5,13 @@ package bank
 import (
 	"context"
 	"errors"
+	"time"
+
 	pgx "github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/cachewright/cachewright/example/bank/db"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wire"
-	"time"
 )
 
 // CachedStore is a caching wrapper of Store.
@@ -49,7 +50,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.listTransfers = runtime.NewRead(c.repo, runtime.ReadSpec[int64, []db.Transfer]{
-		Policy: runtime.Policy{Name: "ListTransfers", TTL: 1 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: runtime.Policy{Name: "ListTransfers", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  storeTransferListCodec,
 		Key: func(k *wire.Key, account int64) {
 			k.Int(account)

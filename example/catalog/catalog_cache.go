@@ -5,10 +5,11 @@ package catalog
 import (
 	"context"
 	"errors"
-	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
 	"iter"
 	"time"
+
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wire"
 )
 
 // CachedProducts is a caching wrapper of Products.
@@ -19,7 +20,7 @@ type CachedProducts struct {
 	byID   *runtime.Read[int64, *Product]
 	bySKU  *runtime.Read[string, *Product]
 	byIDs  *runtime.Batch[int64, *Product]
-	list   *runtime.Read[ProductsListArgs, cachedProductsListResult]
+	list   *runtime.Read[ProductsListArgs, productsListResult]
 	create *runtime.Write
 	update *runtime.Write
 	delete *runtime.Write
@@ -33,7 +34,7 @@ type ProductsListArgs struct {
 	Page     Page
 }
 
-type cachedProductsListResult struct {
+type productsListResult struct {
 	Rows  []*Product
 	Total int
 }
@@ -48,7 +49,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		repo:   runtime.NewRepository("Products", "70a33f3668bb", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 0, P: 0.001}},
+		Policy: runtime.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{P: 0.001}},
 		Codec:  productsProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -70,9 +71,9 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 			return nil
 		},
 	})
-	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[ProductsListArgs, cachedProductsListResult]{
-		Policy: runtime.Policy{Name: "List", TTL: 1 * time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1},
-		Codec:  productsCachedProductsListResultCodec,
+	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[ProductsListArgs, productsListResult]{
+		Policy: runtime.Policy{Name: "List", TTL: time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1},
+		Codec:  productsProductsListResultCodec,
 		Key: func(k *wire.Key, args ProductsListArgs) {
 			k.Text(args.Category)
 			{
@@ -80,17 +81,15 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 				productsKeyPage(k, &part)
 			}
 		},
-		Load: func(ctx context.Context, args ProductsListArgs) (result cachedProductsListResult, err error) {
+		Load: func(ctx context.Context, args ProductsListArgs) (result productsListResult, err error) {
 			result.Rows, result.Total, err = origin.List(ctx, args.Category, args.Page)
 			return result, err
 		},
-		Absent: func(args ProductsListArgs, result cachedProductsListResult, err error) bool {
+		Absent: func(args ProductsListArgs, result productsListResult, err error) bool {
 			return errors.Is(err, ErrNotFound)
 		},
-		NotFound: func(args ProductsListArgs) (cachedProductsListResult, error) {
-			return cachedProductsListResult{}, ErrNotFound
-		},
-		Detach: productsProductsListArgsCodec.Detach,
+		NotFound: func(args ProductsListArgs) (productsListResult, error) { return productsListResult{}, ErrNotFound },
+		Detach:   productsProductsListArgsCodec.Detach,
 	})
 	c.bySKU = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Product]{
 		Policy: runtime.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -296,22 +295,22 @@ func productsDecodeProduct(d *wire.Decoder, v *Product) {
 	wire.Int(d, &v.Cents)
 }
 
-var productsCachedProductsListResultCodec = &wire.Codec[cachedProductsListResult]{
-	Fingerprint: "f31b9b505c8c534b",
-	Encode: func(e *wire.Encoder, v cachedProductsListResult) {
-		productsEncodeCachedProductsListResult(e, &v)
+var productsProductsListResultCodec = &wire.Codec[productsListResult]{
+	Fingerprint: "c7b17d2c2250a453",
+	Encode: func(e *wire.Encoder, v productsListResult) {
+		productsEncodeProductsListResult(e, &v)
 	},
-	Decode: func(d *wire.Decoder) (v cachedProductsListResult) {
-		productsDecodeCachedProductsListResult(d, &v)
+	Decode: func(d *wire.Decoder) (v productsListResult) {
+		productsDecodeProductsListResult(d, &v)
 		return v
 	},
-	Copy: func(v cachedProductsListResult) cachedProductsListResult {
-		productsCopyCachedProductsListResult(&v)
+	Copy: func(v productsListResult) productsListResult {
+		productsCopyProductsListResult(&v)
 		return v
 	},
 }
 
-func productsEncodeCachedProductsListResult(e *wire.Encoder, v *cachedProductsListResult) {
+func productsEncodeProductsListResult(e *wire.Encoder, v *productsListResult) {
 	for i := range wire.PutSlice(e, v.Rows) {
 		if e.Present(v.Rows[i] != nil) {
 			productsEncodeProduct(e, v.Rows[i])
@@ -320,7 +319,7 @@ func productsEncodeCachedProductsListResult(e *wire.Encoder, v *cachedProductsLi
 	wire.PutInt(e, v.Total)
 }
 
-func productsDecodeCachedProductsListResult(d *wire.Decoder, v *cachedProductsListResult) {
+func productsDecodeProductsListResult(d *wire.Decoder, v *productsListResult) {
 	for i := range wire.Slice(d, &v.Rows, 1) {
 		if wire.Pointer(d, &v.Rows[i], 5) {
 			productsDecodeProduct(d, v.Rows[i])
@@ -329,7 +328,7 @@ func productsDecodeCachedProductsListResult(d *wire.Decoder, v *cachedProductsLi
 	wire.Int(d, &v.Total)
 }
 
-func productsCopyCachedProductsListResult(v *cachedProductsListResult) {
+func productsCopyProductsListResult(v *productsListResult) {
 	for i := range wire.CopySlice(&v.Rows) {
 		wire.CopyPointer(&v.Rows[i])
 	}

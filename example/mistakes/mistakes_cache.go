@@ -5,10 +5,11 @@ package mistakes
 import (
 	"context"
 	"errors"
+	"time"
+
 	"github.com/cachewright/cachewright/example/catalog"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wire"
-	"time"
 )
 
 // CachedWrongKeep is a caching wrapper of WrongKeep.
@@ -16,7 +17,7 @@ type CachedWrongKeep struct {
 	origin WrongKeep
 	repo   *runtime.Repository
 
-	list   *runtime.Read[WrongKeepListArgs, cachedWrongKeepListResult]
+	list   *runtime.Read[WrongKeepListArgs, wrongKeepListResult]
 	update *runtime.Write
 }
 
@@ -28,7 +29,7 @@ type WrongKeepListArgs struct {
 	Page     catalog.Page
 }
 
-type cachedWrongKeepListResult struct {
+type wrongKeepListResult struct {
 	Rows  []*catalog.Product
 	Total int
 }
@@ -42,9 +43,9 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 		origin: origin,
 		repo:   runtime.NewRepository("WrongKeep", "6e693f81b3ce", options),
 	}
-	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[WrongKeepListArgs, cachedWrongKeepListResult]{
+	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[WrongKeepListArgs, wrongKeepListResult]{
 		Policy: runtime.Policy{Name: "List", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  wrongKeepCachedWrongKeepListResultCodec,
+		Codec:  wrongKeepWrongKeepListResultCodec,
 		Key: func(k *wire.Key, args WrongKeepListArgs) {
 			k.Text(args.Category)
 			{
@@ -52,15 +53,15 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 				wrongKeepKeyPage(k, &part)
 			}
 		},
-		Load: func(ctx context.Context, args WrongKeepListArgs) (result cachedWrongKeepListResult, err error) {
+		Load: func(ctx context.Context, args WrongKeepListArgs) (result wrongKeepListResult, err error) {
 			result.Rows, result.Total, err = origin.List(ctx, args.Category, args.Page)
 			return result, err
 		},
-		Absent: func(args WrongKeepListArgs, result cachedWrongKeepListResult, err error) bool {
+		Absent: func(args WrongKeepListArgs, result wrongKeepListResult, err error) bool {
 			return errors.Is(err, catalog.ErrNotFound)
 		},
-		NotFound: func(args WrongKeepListArgs) (cachedWrongKeepListResult, error) {
-			return cachedWrongKeepListResult{}, catalog.ErrNotFound
+		NotFound: func(args WrongKeepListArgs) (wrongKeepListResult, error) {
+			return wrongKeepListResult{}, catalog.ErrNotFound
 		},
 		Detach: wrongKeepWrongKeepListArgsCodec.Detach,
 	})
@@ -102,22 +103,22 @@ func (c *CachedWrongKeep) InvalidateAll(ctx context.Context) error {
 	return c.repo.InvalidateAll(ctx)
 }
 
-var wrongKeepCachedWrongKeepListResultCodec = &wire.Codec[cachedWrongKeepListResult]{
-	Fingerprint: "32cc3b8fed2377ca",
-	Encode: func(e *wire.Encoder, v cachedWrongKeepListResult) {
-		wrongKeepEncodeCachedWrongKeepListResult(e, &v)
+var wrongKeepWrongKeepListResultCodec = &wire.Codec[wrongKeepListResult]{
+	Fingerprint: "36c829092218ffc2",
+	Encode: func(e *wire.Encoder, v wrongKeepListResult) {
+		wrongKeepEncodeWrongKeepListResult(e, &v)
 	},
-	Decode: func(d *wire.Decoder) (v cachedWrongKeepListResult) {
-		wrongKeepDecodeCachedWrongKeepListResult(d, &v)
+	Decode: func(d *wire.Decoder) (v wrongKeepListResult) {
+		wrongKeepDecodeWrongKeepListResult(d, &v)
 		return v
 	},
-	Copy: func(v cachedWrongKeepListResult) cachedWrongKeepListResult {
-		wrongKeepCopyCachedWrongKeepListResult(&v)
+	Copy: func(v wrongKeepListResult) wrongKeepListResult {
+		wrongKeepCopyWrongKeepListResult(&v)
 		return v
 	},
 }
 
-func wrongKeepEncodeCachedWrongKeepListResult(e *wire.Encoder, v *cachedWrongKeepListResult) {
+func wrongKeepEncodeWrongKeepListResult(e *wire.Encoder, v *wrongKeepListResult) {
 	for i := range wire.PutSlice(e, v.Rows) {
 		if e.Present(v.Rows[i] != nil) {
 			wrongKeepEncodeProduct(e, v.Rows[i])
@@ -134,7 +135,7 @@ func wrongKeepEncodeProduct(e *wire.Encoder, v *catalog.Product) {
 	wire.PutInt(e, v.Cents)
 }
 
-func wrongKeepDecodeCachedWrongKeepListResult(d *wire.Decoder, v *cachedWrongKeepListResult) {
+func wrongKeepDecodeWrongKeepListResult(d *wire.Decoder, v *wrongKeepListResult) {
 	for i := range wire.Slice(d, &v.Rows, 1) {
 		if wire.Pointer(d, &v.Rows[i], 5) {
 			wrongKeepDecodeProduct(d, v.Rows[i])
@@ -151,7 +152,7 @@ func wrongKeepDecodeProduct(d *wire.Decoder, v *catalog.Product) {
 	wire.Int(d, &v.Cents)
 }
 
-func wrongKeepCopyCachedWrongKeepListResult(v *cachedWrongKeepListResult) {
+func wrongKeepCopyWrongKeepListResult(v *wrongKeepListResult) {
 	for i := range wire.CopySlice(&v.Rows) {
 		wire.CopyPointer(&v.Rows[i])
 	}

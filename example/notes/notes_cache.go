@@ -5,10 +5,11 @@ package notes
 import (
 	"context"
 	"errors"
+	"time"
+
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wire"
 	"gorm.io/gorm"
-	"time"
 )
 
 // CachedNotes is a caching wrapper of Notes.
@@ -170,13 +171,6 @@ func (c *CachedNotes) WarmLatest(ctx context.Context, plan runtime.Warm[int]) er
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedNotes) InvalidateAll(ctx context.Context) error {
 	return c.repo.InvalidateAll(ctx)
-}
-
-// view returns the wrapper of an origin that is bound to a transaction.
-func (c *CachedNotes) view(origin Notes, scope runtime.Scope) *CachedNotes {
-	view := *c
-	view.origin, view.scope = origin, scope
-	return &view
 }
 
 var notesNoteCodec = &wire.Codec[*Note]{

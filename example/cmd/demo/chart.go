@@ -18,13 +18,13 @@ const (
 
 // chart draws the database's queries a second over each incident, as SVG.
 // It has no background, and its colours suit both a light and a dark page.
-func chart(outcomes []outcome) []byte {
+func chart(outcomes []outcome, s server) []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" role="img" font-family="sans-serif" font-size="12" fill="#767d87">
 <title>Database queries a second during each incident, with cache-aside and with cachewright</title>
 <text x="8" y="18" font-size="16" font-weight="bold">Database queries a second</text>
-<text x="8" y="36">Two instances on SQLite and miniredis, with %[3]v added to each query and a TTL of %[4]v. Measured in steps of %[5]v.</text>
-`, 2*panelWidth, headerHeight+(len(outcomes)+1)/2*panelHeight, queryLatency, ttl, step)
+<text x="8" y="36">Two instances on SQLite and %[5]s, with %[3]v added to each query. Steps of %[4]v; each legend gives the total.</text>
+`, 2*panelWidth, headerHeight+(len(outcomes)+1)/2*panelHeight, queryLatency, step, s.name)
 	for i, o := range outcomes {
 		fmt.Fprintf(&b, "<g transform=\"translate(%d %d)\">\n", i%2*panelWidth, headerHeight+i/2*panelHeight)
 		o.draw(&b)

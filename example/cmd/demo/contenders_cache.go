@@ -5,11 +5,12 @@ package main
 import (
 	"context"
 	"errors"
+	"iter"
+	"time"
+
 	"github.com/cachewright/cachewright/example/catalog"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wire"
-	"iter"
-	"time"
 )
 
 // cachedGuarded is a caching wrapper of guarded.
@@ -32,7 +33,7 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 		repo:   runtime.NewRepository("guarded", "4f5ccfa86b15", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *catalog.Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 4 * time.Second, Null: 4 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 10000, P: 0.001}},
+		Policy: runtime.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 10000, P: 0.001}},
 		Codec:  guardedProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -120,6 +121,121 @@ func guardedDecodeProduct(d *wire.Decoder, v *catalog.Product) {
 	wire.Int(d, &v.Cents)
 }
 
+// cachedSpread is a caching wrapper of spread.
+type cachedSpread struct {
+	origin spread
+	repo   *runtime.Repository
+
+	byID  *runtime.Read[int64, *catalog.Product]
+	byIDs *runtime.Batch[int64, *catalog.Product]
+}
+
+var _ spread = (*cachedSpread)(nil)
+
+// newCachedSpread wraps origin. Every write must go through the wrapper from then on.
+func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.RepositoryOption) (*cachedSpread, error) {
+	if origin == nil {
+		return nil, errors.New("newCachedSpread: the origin is nil")
+	}
+	c := &cachedSpread{
+		origin: origin,
+		repo:   runtime.NewRepository("spread", "39a3b6d1eb66", options),
+	}
+	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *catalog.Product]{
+		Policy: runtime.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
+		Codec:  spreadProductCodec,
+		Key: func(k *wire.Key, id int64) {
+			k.Int(id)
+		},
+		Load:     origin.ByID,
+		Absent:   func(id int64, result2 *catalog.Product, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
+		NotFound: func(id int64) (*catalog.Product, error) { return nil, catalog.ErrNotFound },
+		Detach:   wire.Same[int64],
+	})
+	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *catalog.Product)) error {
+		rows2, err := origin.ByIDs(ctx, missing)
+		for _, row := range rows2 {
+			if row != nil {
+				found(row.ID, row)
+			}
+		}
+		return err
+	})
+	if err := c.repo.Open(cache); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// ByID implements spread.
+func (c *cachedSpread) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
+	return c.byID.Get(ctx, id)
+}
+
+// ByIDs implements spread.
+func (c *cachedSpread) ByIDs(ctx context.Context, ids []int64) ([]*catalog.Product, error) {
+	rows2 := make([]*catalog.Product, 0, len(ids))
+	err := c.byIDs.Get(ctx, ids, func(id int64, row *catalog.Product) {
+		if row != nil {
+			rows2 = append(rows2, row)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows2, nil
+}
+
+// InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
+func (c *cachedSpread) InvalidateByID(ctx context.Context, id int64) error {
+	return c.byID.Invalidate(ctx, id)
+}
+
+// WarmByID fills entries of ByID ahead of use.
+func (c *cachedSpread) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
+	return c.byID.Warm(ctx, plan)
+}
+
+// InvalidateAll drops every entry, after rows have changed around the wrapper.
+func (c *cachedSpread) InvalidateAll(ctx context.Context) error {
+	return c.repo.InvalidateAll(ctx)
+}
+
+var spreadProductCodec = &wire.Codec[*catalog.Product]{
+	Fingerprint: "e8633b9b80ca1e0c",
+	Encode: func(e *wire.Encoder, v *catalog.Product) {
+		if e.Present(v != nil) {
+			spreadEncodeProduct(e, v)
+		}
+	},
+	Decode: func(d *wire.Decoder) (v *catalog.Product) {
+		if wire.Pointer(d, &v, 5) {
+			spreadDecodeProduct(d, v)
+		}
+		return v
+	},
+	Copy: func(v *catalog.Product) *catalog.Product {
+		wire.CopyPointer(&v)
+		return v
+	},
+}
+
+func spreadEncodeProduct(e *wire.Encoder, v *catalog.Product) {
+	wire.PutInt(e, v.ID)
+	wire.PutString(e, v.SKU)
+	wire.PutString(e, v.Name)
+	wire.PutString(e, v.Category)
+	wire.PutInt(e, v.Cents)
+}
+
+func spreadDecodeProduct(d *wire.Decoder, v *catalog.Product) {
+	wire.Int(d, &v.ID)
+	wire.String(d, &v.SKU)
+	wire.String(d, &v.Name)
+	wire.String(d, &v.Category)
+	wire.Int(d, &v.Cents)
+}
+
 // cachedLenient is a caching wrapper of lenient.
 type cachedLenient struct {
 	origin lenient
@@ -140,7 +256,7 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 		repo:   runtime.NewRepository("lenient", "39a3b6d1eb66", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *catalog.Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 4 * time.Second, Null: 4 * time.Second, Stale: 1 * time.Minute, Jitter: 0.1},
+		Policy: runtime.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
 		Codec:  lenientProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cachewright/cachewright/example/catalog"
-	"github.com/cachewright/cachewright/example/internal/embedded"
 	"github.com/cachewright/cachewright/runtime"
 )
 
@@ -46,13 +45,16 @@ type result struct {
 	began time.Time
 }
 
-func startFleet(ctx context.Context, c contender, store *catalog.Store) (*fleet, error) {
-	addr, killRedis, err := embedded.Redis()
+func startFleet(ctx context.Context, c contender, store *catalog.Store, s server) (*fleet, error) {
+	addr, killRedis, err := s.start()
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	context.AfterFunc(ctx, killRedis)
+	ctx, cancel := context.WithCancel(ctx)
+	stop := func() {
+		cancel()
+		killRedis()
+	}
 	f := &fleet{contender: c, db: &database{Store: store}, killRedis: killRedis, stop: stop}
 	var starting errgroup.Group
 	for i := range f.instances {
@@ -63,21 +65,30 @@ func startFleet(ctx context.Context, c contender, store *catalog.Store) (*fleet,
 			return err
 		})
 	}
-	return f, starting.Wait()
+	if err := starting.Wait(); err != nil {
+		stop()
+		return nil, err
+	}
+	return f, nil
 }
 
 // replay runs the incident, and stops the fleet.
-func (f *fleet) replay(in incident) result {
+func (f *fleet) replay(ctx context.Context, in incident) (result, error) {
 	defer f.stop()
-	in.before(f)
-	f.open.Wait()
+	var plan runtime.Warm[int64]
+	for id := range in.warm {
+		plan.Keys = append(plan.Keys, id+1)
+	}
+	if err := f.instances[0].WarmByID(ctx, plan); err != nil {
+		return result{}, err
+	}
+	time.Sleep(in.idle)
 	f.db.takeLoad()
-	f.calls = calls{}
 
 	began := time.Now()
-	in.during(f)
+	in.traffic(f)
 	f.open.Wait()
-	return result{f.contender, f.db.takeLoad(), f.calls, began}
+	return result{f.contender, f.db.takeLoad(), f.calls, began}, nil
 }
 
 // send starts n calls, evenly over a period, on each instance in turn. Like real
