@@ -8,7 +8,7 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test vet lint generate check demo bench history soak
+.PHONY: test vet lint generate check demo bench history soak faults
 
 test:
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
@@ -39,12 +39,17 @@ bench:
 
 # The long runs. They need Redis and PostgreSQL, and fail rather than skip without them.
 OPERATIONS ?= 10000000
+WRITES ?= 0.0025
 SEED ?= 1
 DURATION ?= 10m
 fleettest = cd internal/fleettest && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -seed=$(SEED)
 
 history:
-	$(fleettest) -run='^TestHistory$$' -operations=$(OPERATIONS)
+	$(fleettest) -run='^TestHistory$$' -operations=$(OPERATIONS) -writes=$(WRITES)
 
 soak:
 	$(fleettest) -run='^TestSoak$$' -soak=$(DURATION)
+
+# Prints the tables of docs/faults.md and docs/consistency.md.
+faults:
+	$(fleettest) -run='^$$' -bench=. -benchtime=1x

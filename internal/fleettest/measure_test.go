@@ -89,10 +89,14 @@ func BenchmarkWaits(b *testing.B) {
 		in := bareSite(addrs...).join(b)
 		var longest atomic.Int64
 		var stops []func()
-		for range 100 {
-			stops = append(stops, repeat(10*time.Millisecond, func() {
+		for caller := range 100 {
+			stops = append(stops, repeat(20*time.Millisecond, func() {
 				defer timed(&longest)()
-				if err := readSquare(b.Context(), in.squares, newKeys.Add(1)%5000); err != nil {
+				n := newKeys.Add(1)
+				if caller%2 == 0 {
+					n %= 100 // half of the callers hit
+				}
+				if err := readSquare(b.Context(), in.squares, n); err != nil {
 					b.Error(err)
 				}
 			}))
