@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -129,6 +130,14 @@ func TestAFullRedisStillInvalidates(t *testing.T) {
 	equal(t, "the rows", b.names(1, 2), "new b")
 	b.trusting("new")
 	equal(t, "queued", a.cache.Stats().ReplayQueue, 0)
+}
+
+func TestAFullRedisKeepsNoLease(t *testing.T) {
+	t.Parallel()
+	server, db := testenv.Redis(t), newTable("a")
+	db.onLoad.set(func(ctx context.Context) error { return server.Client().ConfigSet(ctx, "maxmemory", "1").Err() })
+	onNode(t, server.Addr)(db, setup{}).expect(1, "a")
+	equal(t, "the entry", server.Client().Get(t.Context(), entryKey).Val(), "")
 }
 
 func TestGarbageInAnyKeyIsAMiss(t *testing.T) {

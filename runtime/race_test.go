@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -165,21 +166,20 @@ func TestOnAClusterMarksPrecedeTheLog(t *testing.T) {
 	// A client of an unknown type is treated as sharded.
 	a := start(t, db, setup{Options: runtime.Options{Redis: struct{ redis.UniversalClient }{client}}})
 	b := onNode(t, addr)(db, setup{})
-	var between *gate
-	write := async(t, func() error {
-		return a.save.Do(t.Context(), runtime.Scope{}, func() error {
-			b.trusting("old")
-			db.set(1, "new")
-			between = commands.holdReply(t, having("append"))
-			go func() {
-				<-between.reached
-				defer between.open()
-				eventually(t, "B has heard", func() bool { return b.name(t.Context(), 1) == "new" })
-			}()
-			return nil
-		}, naming(1))
-	})
-	must(t, write())
+	must(t, a.save.Do(t.Context(), runtime.Scope{}, func() error {
+		b.trusting("old")
+		db.set(1, "new")
+		// B hears of the write, and reads, straight after the append.
+		commands.set(func(cmd redis.Cmder, send func() error) error {
+			err := send()
+			if having("append")(cmd) {
+				syncs := b.cache.Stats().Syncs
+				eventually(t, "B has synced", func() bool { b.name(t.Context(), 1); return b.cache.Stats().Syncs > syncs+3 })
+			}
+			return err
+		})
+		return nil
+	}, naming(1)))
 	b.expect(1, "new")
 }
 
@@ -227,10 +227,13 @@ func TestTheMarkBoundsADeadWriter(t *testing.T) {
 			<-load.reached
 			// No repeat may hide a lost mark.
 			p.tapA.fail()
+			leaseEnds, err := strconv.ParseInt(strings.Split(p.redis.Get(t.Context(), entryKey).Val(), "|")[1], 10, 64)
+			must(t, err)
+			eventually(t, "the lease has lapsed", func() bool { return time.Now().UnixMilli() > leaseEnds+100 })
 		},
 	} {
 		t.Run("after "+name, func(t *testing.T) {
-			s := settle(4 * time.Second)
+			s := settle(6 * time.Second)
 			s.policy = func(p *runtime.Policy) { p.Stale = time.Hour }
 			p := newPair(t, s)
 			p.dies(t, func() {

@@ -10,8 +10,9 @@ import (
 const (
 	// refreshPause separates the attempts at one key.
 	refreshPause = 100 * time.Millisecond
-	// maxAsides bounds the refreshes and verifications that run at once.
-	maxAsides = 256
+	// maxAsides bounds the refreshes and verifications that run at once, so that
+	// a wave of them cannot crowd out the calls to Redis that callers wait for.
+	maxAsides = 64
 )
 
 func (w *want) hit() bool { return w.route == localHit || w.route == redisHit }
