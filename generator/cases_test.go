@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
+	goimports "golang.org/x/tools/imports"
 	"golang.org/x/tools/txtar"
 
 	"github.com/cachewright/cachewright/generator"
@@ -61,9 +62,10 @@ func TestAccepted(t *testing.T) {
 	if len(result.Warnings) > 0 {
 		t.Errorf("warnings:\n%v", result.Warnings)
 	}
+	formatOnly := &goimports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8}
 	for _, file := range result.Files {
-		if formatted, err := format.Source(file.New); err != nil || !bytes.Equal(formatted, file.New) {
-			t.Errorf("%s is not as gofmt would leave it: %v", file.Path, err)
+		if formatted, err := goimports.Process(file.Path, file.New, formatOnly); err != nil || !bytes.Equal(formatted, file.New) {
+			t.Errorf("%s is not as goimports would leave it: %v", file.Path, err)
 		}
 	}
 	run(t, dir, nil, "go", "vet", "./...")
@@ -163,6 +165,9 @@ func TestOutputGrowsWithTheMethodsAndNotTheirSquare(t *testing.T) {
 		write(t, filepath.Join(dir, "store.go"), manyMethods(n))
 		result, err := generator.Generate(generator.Config{Dir: dir})
 		must(t, err)
+		if formatted, err := format.Source(result.Files[0].New); err != nil || !bytes.Equal(formatted, result.Files[0].New) {
+			t.Errorf("formatting %d methods in pieces differs from gofmt: %v", 2*n, err)
+		}
 		return len(result.Files[0].New)
 	}
 	if small, large := size(25), size(250); large > 11*small {

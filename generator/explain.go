@@ -138,7 +138,12 @@ func (e explainer) filter(read *model.Read) {
 
 // namesWhole reports whether a write drops all of a read although it names it.
 func namesWhole(m *model.Method, target *model.Target) bool {
-	return target.Read.Lag == 0 && (target.Prefix && len(target.Parts) == 0 || m.Tenant != target.Read.Tenant)
+	return target.Read.Lag == 0 && (target.Prefix && len(target.Parts) == 0 || otherTenant(m, target.Read))
+}
+
+// otherTenant reports whether a write cannot tell which tenant's entries of a read it touches.
+func otherTenant(m *model.Method, read *model.Read) bool {
+	return read.Tenant != nil && read.Tenant != m.Tenant
 }
 
 func (e explainer) write(m *model.Method) {
@@ -168,8 +173,8 @@ func (e explainer) target(m *model.Method, target *model.Target) {
 	switch {
 	case read.Lag > 0:
 		e.fact("leaves", target.Source+", which may lag")
-	case m.Tenant != read.Tenant:
-		e.fact("whole", target.Source+", since its tenant is another")
+	case otherTenant(m, read):
+		e.fact("whole", target.Source+", for every tenant")
 	case target.Widened:
 		label := "prefix"
 		if len(target.Parts) == 0 {
@@ -186,7 +191,7 @@ func (e explainer) target(m *model.Method, target *model.Target) {
 	default:
 		e.fact("exactly", target.Source)
 	}
-	if read.Filter != nil && (target.Prefix || m.Tenant != read.Tenant) && (m.Verb == "write" || m.Verb == "update" && read.Via != nil) {
+	if read.Filter != nil && target.Prefix && (m.Verb == "write" || m.Verb == "update" && read.Via != nil) {
 		e.fact("suspends", "the filter of "+read.Name+" until it is rebuilt")
 	}
 }

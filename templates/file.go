@@ -4,10 +4,10 @@
 package templates
 
 import (
-	"bytes"
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -42,11 +42,11 @@ func File(source *model.File, names *gocode.Package, header string) ([]byte, err
 	for _, r := range source.Repositories {
 		newWrapper(f, r).emit()
 	}
-	var out bytes.Buffer
-	if err := f.Render(&out); err != nil {
+	out, err := render(f.File)
+	if err != nil {
 		return nil, fmt.Errorf("%s: the generated code does not parse, which is a bug in cachewright: %w", source.Source, err)
 	}
-	return out.Bytes(), nil
+	return out, nil
 }
 
 // wrapper writes the code for one repository.
@@ -103,7 +103,7 @@ func (w *wrapper) emit() {
 		w.warm(read)
 	}
 	w.invalidateAll()
-	if w.HasTx() {
+	if slices.ContainsFunc(w.Methods, func(m *model.Method) bool { return m.Tx != nil && len(m.Tx.Views) > 0 }) {
 		w.viewMethod()
 	}
 	w.values.Flush()

@@ -220,6 +220,15 @@ func lines(items ...jen.Code) *jen.Statement {
 
 func keyed(name string, value jen.Code) jen.Code { return jen.Id(name).Op(":").Add(value) }
 
+// literal is the fields of a struct literal that are not zero.
+type literal []jen.Code
+
+func (l *literal) add(wanted bool, name string, value jen.Code) {
+	if wanted {
+		*l = append(*l, keyed(name, value))
+	}
+}
+
 func notNil(v jen.Code) *jen.Statement { return jen.Add(v).Op("!=").Nil() }
 
 // join puts an operator between operands. It returns nil if there are none.

@@ -74,14 +74,14 @@ func (b *builder) read(read *model.Read) jen.Code {
 		spec = append(spec, keyed("Scan", b.scan(read.Scan)))
 	}
 
-	literal := b.instance("ReadSpec", read).Add(lines(spec...))
+	value := b.instance("ReadSpec", read).Add(lines(spec...))
 	if read.Via == nil {
-		return b.runtime("NewRead").Call(b.field(b.repo), literal)
+		return b.runtime("NewRead").Call(b.field(b.repo), value)
 	}
 	target := read.Via.Read
 	f, params := b.withRow(read)
 	to := jen.Func().Params(params...).Add(b.file.Type(target.Args.Type)).Add(returning(f.arguments(read.Via.Call)))
-	return b.runtime("NewVia").Call(b.field(b.repo), literal, b.handle(target.Method), b.values.Codec(target.Args.Shape), to)
+	return b.runtime("NewVia").Call(b.field(b.repo), value, b.handle(target.Method), b.values.Codec(target.Args.Shape), to)
 }
 
 // withRow starts a function of a read's arguments and its result.
@@ -101,40 +101,31 @@ func (f *fn) arguments(call model.Call) jen.Code {
 }
 
 func (b *builder) policy(read *model.Read) jen.Code {
-	return b.runtime("Policy").ValuesFunc(func(g *jen.Group) {
-		add := func(wanted bool, name string, value func() jen.Code) {
-			if wanted {
-				g.Add(keyed(name, value()))
-			}
-		}
-		literal := func(v any) func() jen.Code { return func() jen.Code { return jen.Lit(v) } }
-		life := func(name string, d time.Duration) { add(d > 0, name, func() jen.Code { return b.duration(d) }) }
-		add(true, "Name", literal(read.Name))
-		add(read.Tag != read, "Tag", literal(read.Tag.Name))
-		life("TTL", read.TTL)
-		life("Null", read.Null)
-		life("Stale", read.Stale)
-		life("Lag", read.Lag)
-		add(read.Jitter > 0, "Jitter", literal(read.Jitter))
-		add(read.Shared, "Shared", literal(true))
-		add(read.Optional, "Optional", literal(true))
-		if tier := map[string]string{"redis": "TierRedis", "local": "TierLocal"}[read.Tier]; tier != "" {
-			g.Add(keyed("Tier", b.runtime(tier)))
-		}
-		if read.Tenant != nil {
-			g.Add(keyed("Tenant", b.tenants[read.Tenant]))
-		}
-		if len(read.On) > 0 {
-			g.Add(keyed("On", jen.Index().String().ValuesFunc(func(g *jen.Group) {
-				for _, name := range read.On {
-					g.Lit(name)
-				}
-			})))
-		}
-		if filter := read.Filter; filter != nil {
-			g.Add(keyed("Filter", jen.Op("&").Add(b.runtime("Filter")).Values(keyed("N", number(filter.N)), keyed("P", jen.Lit(filter.P)))))
-		}
-	})
+	var fields literal
+	fields.add(true, "Name", jen.Lit(read.Name))
+	fields.add(read.Tag != read, "Tag", jen.Lit(read.Tag.Name))
+	fields.add(true, "TTL", b.duration(read.TTL))
+	fields.add(read.Null > 0, "Null", b.duration(read.Null))
+	fields.add(read.Stale > 0, "Stale", b.duration(read.Stale))
+	fields.add(read.Lag > 0, "Lag", b.duration(read.Lag))
+	fields.add(read.Jitter > 0, "Jitter", jen.Lit(read.Jitter))
+	fields.add(read.Tier == "redis", "Tier", b.runtime("TierRedis"))
+	fields.add(read.Tier == "local", "Tier", b.runtime("TierLocal"))
+	fields.add(read.Shared, "Shared", jen.True())
+	fields.add(read.Optional, "Optional", jen.True())
+	fields.add(read.Tenant != nil, "Tenant", b.tenants[read.Tenant])
+	var on []jen.Code
+	for _, name := range read.On {
+		on = append(on, jen.Lit(name))
+	}
+	fields.add(len(on) > 0, "On", jen.Index().String().Values(on...))
+	if filter := read.Filter; filter != nil {
+		var size literal
+		size.add(filter.N > 0, "N", number(filter.N))
+		size.add(filter.P > 0, "P", jen.Lit(filter.P))
+		fields.add(true, "Filter", jen.Op("&").Add(b.runtime("Filter")).Values(size...))
+	}
+	return b.runtime("Policy").Values(fields...)
 }
 
 func number[N int64 | uint64](n N) jen.Code { return jen.Id(fmt.Sprint(n)) }
@@ -145,6 +136,9 @@ func (b *builder) duration(d time.Duration) jen.Code {
 		size time.Duration
 	}{{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second}, {"Millisecond", time.Millisecond}}
 	for _, unit := range units {
+		if d == unit.size {
+			return b.file.Qual("time", unit.name)
+		}
 		if d%unit.size == 0 {
 			return jen.Add(number(int64(d / unit.size))).Op("*").Add(b.file.Qual("time", unit.name))
 		}

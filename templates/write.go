@@ -59,35 +59,21 @@ func (f *fn) keys(target *model.Target) jen.Code {
 
 // write makes the runtime's side of a write.
 func (b *builder) write(m *model.Method) jen.Code {
-	spec := []jen.Code{keyed("Name", jen.Lit(m.Name))}
-	if verb := map[string]string{"update": "VerbUpdate", "delete": "VerbDelete"}[m.Verb]; verb != "" {
-		spec = append(spec, keyed("Verb", b.runtime(verb)))
+	var targets []jen.Code
+	for _, target := range m.Write.Targets {
+		fields := literal{keyed("Read", b.handle(target.Read.Method))}
+		fields.add(target.Prefix, "Prefix", jen.True())
+		fields.add(target.Prefix, "Parts", jen.Lit(len(target.Parts)))
+		fields.add(target.FromResults(), "FromResults", jen.True())
+		targets = append(targets, jen.Values(fields...))
 	}
-	if m.Tenant != nil {
-		spec = append(spec, keyed("Tenant", b.tenants[m.Tenant]))
-	}
-	if len(m.Write.Targets) > 0 {
-		spec = append(spec, keyed("Targets", jen.Index().Add(b.runtime("Target")).ValuesFunc(func(g *jen.Group) {
-			for _, target := range m.Write.Targets {
-				g.Add(b.target(target))
-			}
-		})))
-	}
-	if len(m.Write.Drops) > 0 {
-		spec = append(spec, keyed("Drops", b.drops(m.Write)))
-	}
+	spec := literal{keyed("Name", jen.Lit(m.Name))}
+	spec.add(m.Verb == "update", "Verb", b.runtime("VerbUpdate"))
+	spec.add(m.Verb == "delete", "Verb", b.runtime("VerbDelete"))
+	spec.add(m.Tenant != nil, "Tenant", b.tenants[m.Tenant])
+	spec.add(len(targets) > 0, "Targets", jen.Index().Add(b.runtime("Target")).Values(targets...))
+	spec.add(len(m.Write.Drops) > 0, "Drops", b.drops(m.Write))
 	return b.runtime("NewWrite").Call(b.field(b.repo), b.runtime("WriteSpec").Add(lines(spec...)))
-}
-
-func (b *builder) target(target *model.Target) jen.Code {
-	fields := []jen.Code{keyed("Read", b.handle(target.Read.Method))}
-	if target.Prefix {
-		fields = append(fields, keyed("Prefix", jen.True()), keyed("Parts", jen.Lit(len(target.Parts))))
-	}
-	if target.FromResults() {
-		fields = append(fields, keyed("FromResults", jen.True()))
-	}
-	return jen.Values(fields...)
 }
 
 // dropsMost reports whether a write is shorter told by what it spares.

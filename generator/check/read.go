@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
@@ -25,8 +26,9 @@ func (m *method) declareRead() {
 
 	args := slices.DeleteFunc(slices.Clone(m.Params), func(v *expr.Var) bool { return v == m.Context || m.nilOutsideTx(v) })
 	prefix := r.Type.Name() + exported(m.Name)
+	_, first := utf8.DecodeRuneInString(prefix)
 	read.Args = r.bundle(prefix+"Args", args)
-	read.Value = r.bundle("cached"+exported(prefix)+"Result", m.Values())
+	read.Value = r.bundle(strings.ToLower(prefix[:first])+prefix[first:]+"Result", m.Values())
 
 	before := len(r.Problems)
 	m.declareKey()
