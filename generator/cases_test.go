@@ -55,6 +55,8 @@ func TestAccepted(t *testing.T) {
 	write(t, filepath.Join(dir, "all_test.go"),
 		fmt.Sprintf("package cases\n\nimport (\n\t\"testing\"\n%s)\n\nfunc TestCases(t *testing.T) {\n%s}\n", &imports, &calls))
 
+	write(t, filepath.Join(dir, "manual", "manual.go"), manualExample(t))
+
 	config := generator.Config{Dir: dir, Patterns: []string{"./..."}}
 	result, err := generator.Generate(config)
 	must(t, err)
@@ -68,8 +70,9 @@ func TestAccepted(t *testing.T) {
 			t.Errorf("%s is not as goimports would leave it: %v", file.Path, err)
 		}
 	}
-	run(t, dir, nil, "go", "vet", "./...")
-	out := run(t, dir, []string{"REDIS_ADDR=" + testenv.AnyRedis(t)}, "go", "test", "-v", "-count=1", "-vet=off", ".")
+	const unoptimized = "-gcflags=example.com/cases/...=-N -l -dwarf=false" // halves the time
+	run(t, dir, nil, "go", "vet", unoptimized, "./...")
+	out := run(t, dir, []string{"REDIS_ADDR=" + testenv.AnyRedis(t)}, "go", "test", unoptimized, "-v", "-count=1", "-vet=off", ".")
 	if passed := strings.Count(out, "\n    --- PASS: TestCases/"); passed != checks {
 		t.Errorf("%d of %d checks passed:\n%s", passed, checks, out)
 	}
@@ -80,6 +83,16 @@ func TestAccepted(t *testing.T) {
 	if diff := again.Diff(); diff != "" {
 		t.Errorf("a second run differs:\n%s", diff)
 	}
+}
+
+// manualExample makes a package of the interface at the top of the directive reference.
+func manualExample(t *testing.T) string {
+	_, rest, _ := strings.Cut(read(t, filepath.Join(checkout(t), "docs", "directives.md")), "```go")
+	example, _, _ := strings.Cut(rest, "```")
+	if !strings.Contains(example, "//cache:repository") {
+		t.Fatal("the directive reference has no example")
+	}
+	return "package manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\ntype Product struct{ ID int64 }\n\ntype Page struct{ N int }\n" + example
 }
 
 // TestRefused checks every refusal's place and wording, and that one run reports them all.

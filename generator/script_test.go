@@ -21,6 +21,8 @@ func TestScripts(t *testing.T) {
 	t.Parallel()
 	tool := filepath.Join(t.TempDir(), "cachewright.exe")
 	run(t, checkout(t), nil, "go", "build", "-o", tool, "./cmd/cachewright")
+	// Otherwise each script would build the runtime at the same time as the others.
+	run(t, newModule(t, t.TempDir()), nil, "go", "vet", modulePath+"/runtime")
 	for _, c := range archives(t, "scripts") {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

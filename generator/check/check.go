@@ -43,7 +43,11 @@ func (c *Checker) Package(pkg *load.Package, names *gocode.Package) (files []*mo
 	for _, decl := range c.Program.Index(pkg.Types).Annotated {
 		name, _ := pkg.Types.Scope().Lookup(decl.Spec.Name.Name).(*types.TypeName)
 		if name == nil || !types.IsInterface(name.Type()) {
-			c.errorf(decl.Spec.Pos(), "%s has directives but is not an interface: put them on the interface that it implements", decl.Spec.Name)
+			problem := "is not an interface: put them on the interface that it implements"
+			if name == nil || name.Type().Underlying() == types.Typ[types.Invalid] {
+				problem = "does not compile: fix that first"
+			}
+			c.errorf(decl.Spec.Pos(), "%s has directives but %s", decl.Spec.Name, problem)
 			c.used[decl] = true
 			continue
 		}
@@ -63,8 +67,10 @@ func (c *Checker) Package(pkg *load.Package, names *gocode.Package) (files []*mo
 }
 
 func blamesCompiler(d diag.Diagnostic) bool {
-	return strings.Contains(d.Message, "invalid type") || strings.Contains(d.Message, "compile")
+	return compilerWords.MatchString(d.Message)
 }
+
+var compilerWords = regexp.MustCompile(`invalid type|compile|^undefined: `)
 
 // addTypeErrors shows why a type that a repository needs is invalid.
 func (c *Checker) addTypeErrors(pkg *load.Package) {

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"fmt"
 	"go/build"
 	"os"
 	"path/filepath"
@@ -73,6 +74,9 @@ func (p *Program) directories(patterns []string) ([]string, error) {
 		found, err := packages.Load(&config, others...)
 		if err != nil {
 			return nil, err
+		}
+		if len(found) == 0 {
+			return nil, fmt.Errorf("no package matches %s", strings.Join(others, " "))
 		}
 		for _, pkg := range found {
 			if pkg.Dir != "" {

@@ -97,14 +97,15 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 	if len(annotated) == 0 {
 		return p, nil
 	}
-	listed, err := p.list(append(standard, annotated...)...)
+	listed, err := p.list(slices.Concat(standard, annotated)...)
 	if err != nil {
 		return nil, err
 	}
 	for _, l := range listed {
-		if len(l.GoFiles) == 0 && len(l.IgnoredFiles) == 0 && l.Dir == "" && len(l.Errors) > 0 {
+		if l.Dir == "" && len(l.Errors) > 0 {
 			return nil, listError(l)
 		}
+		annotated = slices.DeleteFunc(annotated, func(dir string) bool { return dir == l.Dir })
 		root := false
 		for _, file := range l.GoFiles {
 			root = root || p.Excluded[file]
@@ -115,6 +116,9 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 			pkg.Types, pkg.TypeErrors = p.check(pkg)
 			p.Roots = append(p.Roots, pkg)
 		}
+	}
+	if len(annotated) > 0 {
+		return nil, fmt.Errorf("the go command finds no package in %s: check that it is in a module, and that \"go list\" works there", annotated[0])
 	}
 	slices.SortFunc(p.Roots, func(a, b *Package) int { return strings.Compare(a.Types.Path(), b.Types.Path()) })
 	p.refuseInTests()
