@@ -120,7 +120,8 @@ var faults = []fault{
 		cause: func(r *rig, hold func()) {
 			r.shutDown()
 			r.server.Kill()
-			r.launch()
+			r.join()
+			r.work()
 			hold()
 			r.server.Restart()
 		},
@@ -161,10 +162,10 @@ func TestFaults(t *testing.T) {
 	defer each.wait()
 	for _, f := range faults {
 		each.run(f.name, func(t *testing.T) {
-			r := newRig(t, postgres, f.on, paced(10*time.Millisecond))
+			r := newRig(t, postgres, f.on, paced(25*time.Millisecond, 0.06))
 			defer r.ledger.verify(t)
 			defer func() { r.stop() }()
-			r.fleet.awaitFilters(t)
+			r.run(time.Second, 20)
 			f.cause(r, func() {
 				r.run(time.Second, 20)
 				r.stampede()

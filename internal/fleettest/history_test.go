@@ -25,9 +25,14 @@ func TestHistory(t *testing.T) {
 		for _, c := range children {
 			c.expect("working")
 		}
+		var reported int64
 		for goal := l.calls.Load() + *operations; l.calls.Load() < goal && l.complaints.Load() == 0; {
 			step := min(goal, l.calls.Load()+10_000)
 			await(t, "the workload to advance", func() bool { return l.calls.Load() >= step })
+			if calls := l.calls.Load(); calls >= reported+1_000_000 {
+				reported = calls
+				t.Log(l)
+			}
 		}
 		// A history that the cache took no part in would prove nothing.
 		await(t, "answers from each tier and the filter", func() bool {

@@ -28,6 +28,8 @@ type ledger struct {
 
 	complaints atomic.Int64
 	firstFew   [8][256]byte
+
+	lastWritten atomic.Int64 // a slot
 }
 
 type slotRecord struct {

@@ -49,7 +49,7 @@ func brief[D ~int64](nanoseconds D) string {
 
 func BenchmarkFaults(b *testing.B) {
 	table := newMarkdown(b, "Redis", "What happens", "Longest read", "Longest write", "Longest staleness", "Caching resumes after")
-	postgres, load := testenv.Postgres(b), paced(time.Millisecond)
+	postgres, load := testenv.Postgres(b), paced(time.Millisecond, 0.04)
 	load.Prompt = true
 	measure := func(r *rig, f fault) {
 		l := r.ledger
@@ -66,7 +66,7 @@ func BenchmarkFaults(b *testing.B) {
 	inTurn := func(faults ...fault) {
 		b.Run(faults[0].name, func(b *testing.B) {
 			r := newRig(b, postgres, faults[0].on, load)
-			r.fleet.awaitFilters(b)
+			time.Sleep(500 * time.Millisecond) // connections are made
 			for _, f := range faults {
 				measure(r, f)
 			}

@@ -38,8 +38,8 @@ type rig struct {
 }
 
 // paced leaves the processor to the servers, so that only the injected fault occurs.
-func paced(pause time.Duration) workload {
-	return workload{Seed: *seed, Workers: 4, WriteShare: 0.04, Pause: pause}
+func paced(pause time.Duration, writeShare float64) workload {
+	return workload{Seed: *seed, Workers: 4, WriteShare: writeShare, Pause: pause}
 }
 
 func newRig(t testing.TB, postgres string, on topology, load workload) *rig {
@@ -56,18 +56,21 @@ func newRig(t testing.TB, postgres string, on topology, load workload) *rig {
 		r.cluster = testenv.ClusterWithReplicas(t)
 		r.site.Addrs = r.cluster.Addrs()
 	}
-	r.launch()
+	r.join()
+	r.fleet.awaitFilters(t)
+	r.work()
 	return r
 }
 
-func (r *rig) launch() {
+func (r *rig) join() {
 	first := r.site
 	if r.proxy != nil {
 		first.Addrs = []string{r.proxy.Addr}
 	}
 	r.fleet = append(fleet{first.join(r)}, r.site.fleet(r, 2)...)
-	r.stop = r.fleet.work(r, r.ledger, r.load)
 }
+
+func (r *rig) work() { r.stop = r.fleet.work(r, r.ledger, r.load) }
 
 // shutDown closes the instances, which must have nothing left to deliver.
 func (r *rig) shutDown() {

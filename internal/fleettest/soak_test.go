@@ -19,12 +19,12 @@ func TestSoak(t *testing.T) {
 	}
 	others := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, others) })
-	r := newRig(t, testenv.Postgres(t), oneNode, paced(2*time.Millisecond))
+	r := newRig(t, testenv.Postgres(t), oneNode, paced(2*time.Millisecond, 0.04))
 	defer r.ledger.verify(t)
 	defer func() { r.stop() }()
 	admin := r.server.Client()
 
-	type usage struct{ heap, redis, goroutines float64 }
+	type usage struct{ heap, outsideTiers, redis, goroutines float64 }
 	var peaks [4]usage
 	began, injected := time.Now(), 0
 	for i := 0; time.Since(began) < *soak; i++ {
@@ -51,7 +51,11 @@ func TestSoak(t *testing.T) {
 		var memory goruntime.MemStats
 		goruntime.GC()
 		goruntime.ReadMemStats(&memory)
-		p := &peaks[quarter]
+		p, outside := &peaks[quarter], float64(memory.HeapAlloc)
+		for _, in := range r.fleet {
+			outside -= float64(in.cache.Stats().LocalBytes)
+		}
+		p.outsideTiers = max(p.outsideTiers, outside/1e6)
 		p.heap, p.redis = max(p.heap, float64(memory.HeapAlloc)/1e6), max(p.redis, info(t, admin, "Memory", "used_memory")/1e6)
 		p.goroutines = max(p.goroutines, float64(goruntime.NumGoroutine()))
 		stopFlood()
@@ -60,10 +64,12 @@ func TestSoak(t *testing.T) {
 	r.shutDown()
 
 	for i, p := range peaks {
-		t.Logf("quarter %d: at most %.1f MB of heap, %.1f MB in Redis, %.0f goroutines", i+1, p.heap, p.redis, p.goroutines)
+		t.Logf("quarter %d: at most %.1f MB of heap, %.1f MB of it outside the local tiers, %.1f MB in Redis, %.0f goroutines",
+			i+1, p.heap, p.outsideTiers, p.redis, p.goroutines)
 	}
-	const growth = 1.2
-	if before, last := peaks[2], peaks[3]; last.heap > growth*before.heap || last.redis > growth*before.redis || last.goroutines > growth*before.goroutines {
+	// The local tiers fill up to their bound, so the rest of the heap is held to less.
+	before, last := peaks[2], peaks[3]
+	if last.heap > 1.2*before.heap || last.outsideTiers > 1.1*before.outsideTiers || last.redis > 1.2*before.redis || last.goroutines > 1.2*before.goroutines {
 		t.Errorf("usage grew from %+v to %+v", before, last)
 	}
 }

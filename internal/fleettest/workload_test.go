@@ -41,7 +41,7 @@ func (in *instance) work(l *ledger, load workload) (stop func()) {
 		w := &worker{in, l, rand.New(rand.NewPCG(load.Seed, uint64(in.id)<<32|uint64(i))), ctx}
 		stops = append(stops, repeat(load.Pause, func() { w.count(w.step(load.WriteShare)) }))
 	}
-	return together(append(stops, repeat(5*time.Millisecond, in.settleDebts))...)
+	return together(append(stops, repeat(20*time.Millisecond, in.settleDebts))...)
 }
 
 func (w *worker) count(err error) {
@@ -74,6 +74,14 @@ func (w *worker) step(writeShare float64) error {
 // pickSlot favours low slots, so that a few are contended.
 func (w *worker) pickSlot() int { return w.IntN(1 + w.IntN(slots)) }
 
+// slotToRead often follows the latest write, since some mistakes show for only a window after it.
+func (w *worker) slotToRead() int {
+	if w.IntN(4) == 0 {
+		return int(w.lastWritten.Load())
+	}
+	return w.pickSlot()
+}
+
 // near returns a slot's row as it is, was or soon will be.
 func (w *worker) near(slot int) Item {
 	return itemAt(slot, max(w.slots[slot].returned.Load()+w.Int64N(5)-2, 0))
@@ -82,14 +90,14 @@ func (w *worker) near(slot int) Item {
 func hasID(id int64) func(Item) bool { return func(item Item) bool { return item.ID == id } }
 
 func (w *worker) readByID() error {
-	like := w.near(w.pickSlot())
+	like := w.near(w.slotToRead())
 	began := w.start(like.Slot)
 	got, err := w.items.ByID(w.ctx, like.ID)
 	return w.judgeRow(began, answer{"ByID", like.Slot, hasID(like.ID), got}, err)
 }
 
 func (w *worker) readByCode() error {
-	like := w.near(w.pickSlot())
+	like := w.near(w.slotToRead())
 	began := w.start(like.Slot)
 	got, err := w.items.ByCode(w.ctx, like.Code)
 	return w.judgeRow(began, answer{"ByCode", like.Slot, func(item Item) bool { return item.Code == like.Code }, got}, err)
@@ -109,7 +117,7 @@ func (w *worker) judgeRow(began start, a answer, err error) error {
 func (w *worker) readBatch() error {
 	var ids []int64
 	var expected []answer
-	for slot := w.pickSlot(); slot < slots && len(ids) < 6; slot += 1 + w.IntN(4) {
+	for slot := w.slotToRead(); slot < slots && len(ids) < 6; slot += 1 + w.IntN(4) {
 		id := w.near(slot).ID
 		ids, expected = append(ids, id), append(expected, answer{query: "ByIDs", slot: slot, matches: hasID(id)})
 	}
@@ -117,7 +125,7 @@ func (w *worker) readBatch() error {
 }
 
 func (w *worker) readShelf() error {
-	like := w.near(w.pickSlot())
+	like := w.near(w.slotToRead())
 	expected := make([]answer, shelfMates)
 	for i := range expected {
 		expected[i] = answer{query: "OnShelf", slot: like.Slot - like.Slot%shelfMates + i, matches: func(item Item) bool { return item.Shelf == like.Shelf }}
@@ -165,6 +173,7 @@ func (w *worker) take() (item Item, release func()) {
 	for {
 		slot := w.pickSlot()
 		if s := &w.slots[slot]; s.taken.CompareAndSwap(false, true) {
+			w.lastWritten.Store(int64(slot))
 			return itemAt(slot, s.begun.Add(1)), sync.OnceFunc(func() { s.taken.Store(false) })
 		}
 	}
