@@ -15,7 +15,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/stats"
 )
 
-// The documented defaults. No test here sets them.
+// The documented defaults. Only one mutant runs with another.
 const (
 	window      = 5 * time.Millisecond
 	settle      = 5 * time.Second
@@ -25,10 +25,11 @@ const (
 // site is what an instance needs to join a fleet, in any process.
 type site struct {
 	Namespace string
-	Addrs     []string // of one node, or of a cluster's
-	Master    string   // set if Addrs are Sentinels
-	Table     string   // the URL
-	Ledger    string   // the path
+	Addrs     []string      // of one node, or of a cluster's
+	Master    string        // set if Addrs are Sentinels
+	Table     string        // the URL
+	Ledger    string        // the path
+	Window    time.Duration // zero for the default
 }
 
 // bareSite is for a fleet that has only Squares.
@@ -82,7 +83,7 @@ func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
 		logger = slog.New(slog.NewTextHandler(t.Output(), nil)).With("instance", in.id)
 	}
 	var err error
-	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Logger: logger})
+	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Window: s.Window, Logger: logger})
 	must(t, err)
 	t.Cleanup(func() { _ = in.cache.Close() }) // Redis may be gone already
 	in.squares, err = NewCachedSquares(in.arithmetic, in.cache)

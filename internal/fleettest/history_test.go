@@ -56,11 +56,13 @@ func TestHistory(t *testing.T) {
 func TestCheckerCatchesMutants(t *testing.T) {
 	postgres := testenv.Postgres(t)
 	for name, m := range map[string]*mutation{
-		"no wait for other instances": {old: "math.max(0, math.min(others, longest))", new: "0"},
+		// On a busy machine the default window can end before a sync returns, which hides this mutant.
+		"no wait for other instances": {old: "math.max(0, math.min(others, longest))", new: "0", window: 100 * time.Millisecond},
 		"no compare-and-set":          {old: "lease == mine", new: "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, l := newSite(t, postgres, testenv.Redis(t).Addr)
+			s.Window = m.window
 			stop := s.fleet(t, 3, m).work(t, l, workload{Seed: *seed, Workers: 4, WriteShare: 0.02})
 			await(t, "a script that holds "+m.old, m.applied.Load)
 			await(t, "a stale read", func() bool { return l.stale.Load() > 0 })
@@ -74,6 +76,7 @@ func TestCheckerCatchesMutants(t *testing.T) {
 // original's digest, so the runtime sends the source each time.
 type mutation struct {
 	old, new string
+	window   time.Duration
 	applied  atomic.Bool
 }
 

@@ -5,9 +5,10 @@ package fleettest
 import (
 	"context"
 	"errors"
+	"time"
+
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wire"
-	"time"
 )
 
 // CachedItems is a caching wrapper of Items.
@@ -37,7 +38,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		repo:   runtime.NewRepository("Items", "061e36bd7139", options),
 	}
 	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Item]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 1 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 0, P: 0.0}},
+		Policy: runtime.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{}},
 		Codec:  itemsItemCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -60,7 +61,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		},
 	})
 	c.onShelf = runtime.NewRead(c.repo, runtime.ReadSpec[int, []*Item]{
-		Policy: runtime.Policy{Name: "OnShelf", TTL: 1 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: runtime.Policy{Name: "OnShelf", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  itemsItemListCodec,
 		Key: func(k *wire.Key, shelf int) {
 			k.Int(int64(shelf))
@@ -71,7 +72,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int],
 	})
 	c.byCode = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Item]{
-		Policy: runtime.Policy{Name: "ByCode", TTL: 1 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 0, P: 0.0}},
+		Policy: runtime.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{}},
 		Codec:  itemsItemCodec,
 		Key: func(k *wire.Key, code string) {
 			k.Text(code)
@@ -376,7 +377,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.brief = runtime.NewRead(c.repo, runtime.ReadSpec[int64, int64]{
-		Policy: runtime.Policy{Name: "Brief", Tag: "Of", TTL: 1 * time.Second, Null: 1 * time.Second, Jitter: 0.1},
+		Policy: runtime.Policy{Name: "Brief", Tag: "Of", TTL: time.Second, Null: time.Second, Jitter: 0.1},
 		Codec:  squaresInt64Codec,
 		Key: func(k *wire.Key, n int64) {
 			k.Int(n)
