@@ -184,7 +184,8 @@ func (w *worker) write() error {
 	errorsBefore := w.cache.Stats().RedisErrors
 	item, release := w.take()
 	defer release()
-	written, err := []Item{item}, error(nil)
+	var err error
+	written := []Item{item}
 	if w.IntN(5) == 0 {
 		second, release := w.take()
 		defer release()
