@@ -25,7 +25,7 @@ import (
 
 // Cache is what the wrappers of one process share. It is safe for concurrent use.
 type Cache struct {
-	options  Options
+	options  settings
 	tier     *local.Tier
 	leases   local.Leases
 	flights  flight.Group[shared]
@@ -34,7 +34,7 @@ type Cache struct {
 	filters  sync.Map        // from a filter's hash to its *filter.Filter
 
 	// These are nil without Redis.
-	link    *link.Link
+	link    link.Link
 	store   *store.Store
 	journal *journal.Journal
 	health  health
@@ -67,7 +67,7 @@ func New(options Options) (*Cache, error) {
 		return nil, fmt.Errorf("cachewright: %w", err)
 	}
 	c := &Cache{
-		options: options, auditRate: options.AuditRate,
+		options: options.settings(), auditRate: options.AuditRate,
 		repositories: map[string]*Repository{}, modes: map[string]Mode{"": options.Mode},
 	}
 	maps.Copy(c.modes, options.Modes)
@@ -80,7 +80,7 @@ func New(options Options) (*Cache, error) {
 	c.tier = local.NewTier(options.LocalBytes)
 	c.epoch = c.newTag("epoch")
 	if options.Redis != nil {
-		if err := c.connect(); err != nil {
+		if err := connect(c, options.Redis); err != nil {
 			c.end()
 			c.tier.Close()
 			return nil, fmt.Errorf("cachewright: %w", err)

@@ -55,10 +55,10 @@ func (h *health) queued() int {
 	return len(h.queue) + h.replaying
 }
 
-func (c *Cache) connect() (err error) {
+func connect(c *Cache, client redis.UniversalClient) (err error) {
 	h := &c.health
 	h.bell, h.scratch, c.ahead.bell = clock.NewBell(), c.controlKey("scratch"), clock.NewBell()
-	if c.link, err = link.New(c.options.Redis, c.options.RedisTimeout, h.suspect); err != nil {
+	if c.link, err = link.New(client, c.options.RedisTimeout, h.suspect); err != nil {
 		return err
 	}
 	c.store = store.New(c.link)

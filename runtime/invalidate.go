@@ -45,7 +45,10 @@ const itemsPerScript = 256
 // The order matters. Marks come first, so that an instance that learns of the write
 // cannot fetch the old entry again; bits precede the log, so that a download has each
 // item from one or the other.
-var invalidateScript = link.NewScript(store.DropLua, filter.FeedLua, journal.Lua)
+var (
+	invalidateScript = link.NewScript(store.DropLua, journal.Lua)
+	feedingScript    = link.NewScript(store.DropLua, filter.FeedLua, journal.Lua)
+)
 
 var errDown = errors.New("it has not answered lately")
 
@@ -141,16 +144,22 @@ func sortItems(items []item) (ch change) {
 
 func (c *Cache) sendPiece(ch change, timeout time.Duration) (clock.Time, error) {
 	var unmarked error
-	if c.link.Sharded {
+	if c.link.Sharded() {
 		// If one shard is dead, the log should still tell the other instances.
 		if unmarked = c.store.DropEach(timeout, c.options.Settle, ch.entries); unmarked != nil {
 			timeout = c.briefTimeout()
 		}
 		ch.entries = nil
 	}
+	script := invalidateScript
+	if len(ch.feeds) > 0 {
+		script = feedingScript
+	}
 	for range 2*len(ch.feeds) + 2 {
-		call := store.DropTo(invalidateScript.Call(), c.health.scratch, c.options.Settle, ch.entries, ch.tags)
-		filter.FeedTo(call, ch.feeds)
+		call := store.DropTo(script.Call(), c.health.scratch, c.options.Settle, ch.entries, ch.tags)
+		if script == feedingScript {
+			filter.FeedTo(call, ch.feeds)
+		}
 		sent := c.journal.AppendTo(call, ch.message)
 		if err := c.link.Run(timeout, call); err != nil {
 			return 0, err

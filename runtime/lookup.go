@@ -64,7 +64,7 @@ func (c *call) peek(wants []*want, now clock.Time, filtered bool) (found bool) {
 	for _, w := range wants {
 		w.entry, w.passed = nil, w.passed && !filtered
 		if c.Tier != TierRedis {
-			if e := c.cache.tier.Get(w.hash, w.key); e != nil && c.accepts(e.Life, e.Payload, now) {
+			if e := c.cache.tier.Get(w.hash, w.key, now); e != nil && c.accepts(e.Life, e.Payload, now) {
 				w.entry, found = e, true
 			}
 		}

@@ -177,6 +177,28 @@ func (o Options) withDefaults() (Options, error) {
 	return o, errors.Join(problems...)
 }
 
+// settings are the options that a running cache consults. They leave out the client,
+// for the reason that link.Link gives.
+type settings struct {
+	Namespace                                                string
+	MaxValueBytes                                            int
+	Window, Settle, RedisTimeout, LoadTimeout, FilterRebuild time.Duration
+	StrictWrites                                             bool
+	Limit                                                    Limit
+	AbsenceRate                                              float64
+	FilterPlacement                                          FilterPlacement
+	OnMismatch                                               func(Mismatch)
+	Logger                                                   *slog.Logger
+	Tracer                                                   stats.Tracer
+}
+
+func (o Options) settings() settings {
+	return settings{
+		o.Namespace, o.MaxValueBytes, o.Window, o.Settle, o.RedisTimeout, o.LoadTimeout, o.FilterRebuild,
+		o.StrictWrites, o.Limit, o.AbsenceRate, o.FilterPlacement, o.OnMismatch, o.Logger, o.Tracer,
+	}
+}
+
 const maxNameBytes = 200
 
 // checkName refuses a name that would change the structure or the slot of a key.

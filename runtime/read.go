@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -43,6 +44,7 @@ type Read[A, V any] struct {
 	*read
 	spec  ReadSpec[A, V]
 	batch *Batch[A, V] // for Warm
+	calls sync.Pool    // of *single[A, V]
 	// These turn a row into what the entry holds, and an entry back into a row. Only a via read has the second.
 	marshal func(dst []byte, args A, v V, limit int) ([]byte, error)
 	follow  func(ctx context.Context, args A) (V, error)
@@ -148,6 +150,7 @@ func (r *Read[A, V]) Get(ctx context.Context, args A) (V, error) {
 	}
 	e, slow := r.get(ctx, args, "")
 	if slow != nil {
+		defer slow.free()
 		return slow.result()
 	}
 	return r.answer(e, args, false)
@@ -192,7 +195,7 @@ func (r *read) hit(k *keyBuffer, asked *intent, now clock.Time) *local.Entry {
 		return nil
 	}
 	key := shorten(k.Bytes())
-	e := c.tier.Get(r.hashOf(key), unsafe.String(unsafe.SliceData(key), len(key)))
+	e := c.tier.Get(r.hashOf(key), unsafe.String(unsafe.SliceData(key), len(key)), now)
 	if e == nil || now >= e.Refresh {
 		return nil
 	}

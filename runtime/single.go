@@ -21,9 +21,21 @@ type single[A, V any] struct {
 }
 
 func (r *Read[A, V]) newSingle(ctx context.Context, args A, began clock.Time) *single[A, V] {
-	s := &single[A, V]{typed: r, args: args}
+	s, reused := r.calls.Get().(*single[A, V])
+	if !reused {
+		s = new(single[A, V])
+	}
+	s.typed, s.args = r, args
 	s.call, s.wants[0] = r.newCall(ctx, r.meter, s, began), &s.want
 	return s
+}
+
+// free keeps the call for reuse, unless it left early: Redis's reply may still be on its way into it.
+func (s *single[A, V]) free() {
+	if r := s.typed; s.fault == nil {
+		*s = single[A, V]{}
+		r.calls.Put(s)
+	}
 }
 
 func (s *single[A, V]) run(cacheable bool) { s.fault = s.call.run(s.wants[:], cacheable) }

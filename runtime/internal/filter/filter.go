@@ -45,7 +45,7 @@ type Config struct {
 	Deps local.Deps
 	Tags store.Tags
 
-	Link  *link.Link // nil without Redis
+	Link  link.Link // nil without Redis
 	Store *store.Store
 	Key   string
 }

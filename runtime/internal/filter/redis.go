@@ -26,7 +26,7 @@ const keyLife = time.Hour
 
 // redisShelf keeps versions in Redis, in the slot of the namespace's log.
 type redisShelf struct {
-	link   *link.Link
+	link   link.Link
 	store  *store.Store
 	record string
 	tags   store.Tags
@@ -151,7 +151,7 @@ func (s *redisShelf) absent(r *replica, items []Item, rejected []bool) error {
 	for piece := range slices.Chunk(items, 256) {
 		call := s.blockStep("test", r.version).Arg(r.label, len(piece))
 		s.address(call, r.version, piece)
-		if err := s.link.Run(s.link.Timeout, call); err != nil {
+		if err := s.link.Run(s.link.Timeout(), call); err != nil {
 			return err
 		}
 		if len(call.Reply) != len(piece) {

@@ -30,7 +30,7 @@ var syncScript = link.NewScript("call('DEL', key())", Lua)
 
 // Journal is one instance's place in the log.
 type Journal struct {
-	link   *link.Link
+	link   link.Link
 	state  State
 	window time.Duration
 	me     string
@@ -53,7 +53,7 @@ type Journal struct {
 type Keys struct{ Head, Log, EpochTag, Scratch string }
 
 // New returns a journal that has seen nothing yet.
-func New(l *link.Link, keys Keys, window time.Duration, state State) *Journal {
+func New(l link.Link, keys Keys, window time.Duration, state State) *Journal {
 	j := &Journal{link: l, state: state, window: window, me: link.Nonce(), keys: keys}
 	j.longest.Store(int64(window))
 	return j
@@ -122,7 +122,7 @@ func (j *Journal) sync(action, message string) error {
 	j.syncs.Add(1)
 	call := syncScript.Call().Key(j.keys.Scratch)
 	sent := j.exchange(call, action, message)
-	if err := j.link.Run(j.link.Timeout, call.Arg(j.window.Microseconds())); err != nil {
+	if err := j.link.Run(j.link.Timeout(), call.Arg(j.window.Microseconds())); err != nil {
 		return err
 	}
 	_, current, err := j.absorb(call.Reply, sent)

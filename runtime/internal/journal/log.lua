@@ -2,7 +2,7 @@
 local head, log, epochTag = key(), key(), key()
 local me, seenEpoch, seen, window, action, message = arg(), arg(), count(), count(), arg(), arg()
 
-local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window', 'nodes', 'trimAt', 'trimTo')
+local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window')
 local epoch, last, holder = h[1], tonumber(h[2] or ''), h[3]
 -- first is when the longest trust ends, and holder has it; second is the same among all other instances.
 local first, second, longest = tonumber(h[4] or ''), tonumber(h[5] or ''), tonumber(h[6] or '')
@@ -12,13 +12,14 @@ if lost then
 end
 longest = math.max(longest or 0, window)
 
-local nodes = h[7] or ''
-if action == 'check' and message == '' then
-  local info = pcall_('INFO', 'server')
-  message = type(info) == 'string' and match(info, 'run_id:(%w+)') or ''
+-- A check's message names the primaries, or is empty for this node alone.
+local nodes, replaced, upkeep = '', false, nil
+if action == 'check' then
+  local info = message == '' and pcall_('INFO', 'server')
+  nodes = type(info) == 'string' and match(info, 'run_id:(%w+)') or message
+  upkeep = pcall_('HMGET', head, 'nodes', 'trimAt', 'trimTo')
+  replaced = nodes ~= '' and nodes ~= upkeep[1]
 end
-local replaced = action == 'check' and message ~= '' and nodes ~= message
-if replaced then nodes = message end
 
 local function newEpoch()
   epoch, last = token(me), 0
@@ -30,23 +31,23 @@ end
 if lost or replaced or (seenEpoch == epoch and seen > last) then newEpoch() end
 
 if action == 'append' then
-  local function append() return pcall_('XADD', log, 'MAXLEN', '100000', '0-' .. digits(last + 1), 'm', message) end
-  if type(append()) ~= 'string' then
+  local number = digits(last + 1)
+  if type(pcall_('XADD', log, 'MAXLEN', '100000', '0-' .. number, 'm', message)) ~= 'string' then
     newEpoch()
-    local id = append()
-    if type(id) ~= 'string' then return id end
+    number = '1'
+    call('XADD', log, '0-1', 'm', message)
   end
   last = last + 1
-  call('HSET', head, 'last', digits(last))
+  call('HSET', head, 'last', number)
 elseif action == 'trust' then
   local ends = micros + count()
   if holder == me then first = math.max(first, ends)
   elseif ends > first then holder, first, second = me, ends, first
   else second = math.max(second, ends) end
   call('HSET', head, 'holder', holder, 'first', digits(first), 'second', digits(second), 'window', longest)
-elseif action == 'check' and math.abs(now - (tonumber(h[8] or '') or 0)) > 10000 then
+elseif action == 'check' and math.abs(now - (tonumber(upkeep[2] or '') or 0)) > 10000 then
   -- Keep 10 to 20 seconds of messages.
-  if epoch == h[1] and tonumber(h[9] or '') then pcall_('XTRIM', log, 'MINID', '0-' .. h[9]) end
+  if epoch == h[1] and tonumber(upkeep[3] or '') then pcall_('XTRIM', log, 'MINID', '0-' .. upkeep[3]) end
   call('HSET', head, 'trimAt', digits(now), 'trimTo', digits(last), 'window', longest)
 end
 

@@ -20,32 +20,55 @@ import (
 // BulkTimeout is the deadline for moving one block of a filter.
 const BulkTimeout = 5 * time.Second
 
-// Link wraps the user's client.
-type Link struct {
+// Link talks to Redis. It is an interface so that no type of go-redis can be reached from
+// the runtime's: each package with a wrapper would compile their generic parts again.
+type Link interface {
 	// Timeout is the deadline of an ordinary call.
-	Timeout time.Duration
+	Timeout() time.Duration
 	// Sharded is true unless all keys are known to live on one node.
-	Sharded bool
+	Sharded() bool
+	// Closed reports whether the breaker is closed.
+	Closed() bool
+	// Failed returns when a call last ended in an outage's error.
+	Failed() clock.Time
+	// Errors counts the calls that failed.
+	Errors() uint64
 
+	// Get returns the values of keys[1:], with "" for a missing key or one that is
+	// not a string. It puts the command's name in keys[0].
+	Get(timeout time.Duration, keys []any) ([]string, error)
+	// Run makes the calls in one round trip, and a second where a server lacks the script.
+	Run(timeout time.Duration, calls ...*Call) error
+	// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
+	// It is empty for one node, which a script can ask in passing, and where INFO is denied.
+	RunIDs() (string, error)
+	// Refuses returns the server's refusal of a command, and nil if it obeyed or could not be reached.
+	Refuses(command ...any) error
+}
+
+type link struct {
+	timeout time.Duration
+	sharded bool
 	client  redis.UniversalClient
 	base    context.Context
 	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
 	errors  atomic.Uint64
 	failed  clock.Atomic
+	recent  atomic.Pointer[deadline]
 }
 
 // New refuses a client that cannot keep the promises. It calls tripped when the breaker opens.
-func New(client redis.UniversalClient, timeout time.Duration, tripped func()) (*Link, error) {
+func New(client redis.UniversalClient, timeout time.Duration, tripped func()) (Link, error) {
 	if v := reflect.ValueOf(client); v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, fmt.Errorf("the client is a nil %T: for a cache without Redis, leave the field unset", client)
 	}
-	l := &Link{Timeout: timeout, Sharded: true, client: client, base: redis.WithoutCache(context.Background())}
+	l := &link{timeout: timeout, sharded: true, client: client, base: redis.WithoutCache(context.Background())}
 	switch c := client.(type) {
 	case *redis.Client:
 		// The clone shares the pool and the hooks, but has options of its own.
 		own := c.WithTimeout(max(timeout, BulkTimeout))
 		own.Options().ContextTimeoutEnabled = true
-		l.client, l.Sharded = own, false
+		l.client, l.sharded = own, false
 	case *redis.ClusterClient:
 		if o := c.Options(); o.ReadOnly || o.RouteByLatency || o.RouteRandomly {
 			return nil, errors.New("this client reads from replicas, which may not have the latest write: pass one without ReadOnly, RouteByLatency and RouteRandomly")
@@ -75,24 +98,39 @@ func IsOutage(err error) bool {
 	return err != nil && !strings.Contains(err.Error(), "OOM command not allowed")
 }
 
-// Closed reports whether the breaker is closed.
-func (l *Link) Closed() bool { return l.breaker.State() == gobreaker.StateClosed }
+func (l *link) Timeout() time.Duration { return l.timeout }
+func (l *link) Sharded() bool          { return l.sharded }
+func (l *link) Closed() bool           { return l.breaker.State() == gobreaker.StateClosed }
+func (l *link) Failed() clock.Time     { return l.failed.Load() }
+func (l *link) Errors() uint64         { return l.errors.Load() }
 
-// Failed returns when a call last ended in an outage's error.
-func (l *Link) Failed() clock.Time { return l.failed.Load() }
+// deadline is a context that the calls of a few milliseconds share. A timer for each
+// call would wake another thread each time, which costs a quarter of a round trip.
+type deadline struct {
+	context.Context
+	cancel  context.CancelFunc // its own timer ends it
+	timeout time.Duration
+	stale   clock.Time
+}
 
-// Errors counts the calls that failed.
-func (l *Link) Errors() uint64 { return l.errors.Load() }
+func (l *link) deadline(timeout time.Duration) context.Context {
+	now, d := clock.Now(), l.recent.Load()
+	if d == nil || d.timeout != timeout || now >= d.stale {
+		d = &deadline{timeout: timeout, stale: now.Add(timeout / 32)}
+		d.Context, d.cancel = context.WithTimeout(l.base, timeout)
+		l.recent.Store(d)
+	}
+	return d.Context
+}
 
 // within runs talk, and returns by the deadline even if talk does not. It never
 // refuses a call: an open breaker stops reads, but invalidations must still be tried.
-func (l *Link) within(timeout time.Duration, talk func(context.Context) error) (err error) {
+func (l *link) within(timeout time.Duration, talk func(context.Context) error) (err error) {
 	if record, open := l.breaker.Allow(); open == nil {
 		defer func() { record(err) }()
 	}
-	ctx, cancel := context.WithTimeout(l.base, timeout)
-	defer cancel()
-	if l.Sharded {
+	ctx := l.deadline(timeout)
+	if l.sharded {
 		// Such a client's sockets ignore the context.
 		done := make(chan error, 1)
 		go func() { done <- talk(ctx) }()
@@ -114,7 +152,7 @@ func (l *Link) within(timeout time.Duration, talk func(context.Context) error) (
 }
 
 // send runs the commands in one round trip.
-func (l *Link) send(ctx context.Context, cmds []*redis.StringSliceCmd) error {
+func (l *link) send(ctx context.Context, cmds []*redis.StringSliceCmd) error {
 	if len(cmds) == 1 {
 		return l.client.Process(ctx, cmds[0])
 	}
@@ -126,12 +164,10 @@ func (l *Link) send(ctx context.Context, cmds []*redis.StringSliceCmd) error {
 	return err
 }
 
-// Get returns the values of keys[1:], with "" for a missing key or one that is
-// not a string. It puts the command's name in keys[0].
-func (l *Link) Get(timeout time.Duration, keys []any) ([]string, error) {
+func (l *link) Get(timeout time.Duration, keys []any) ([]string, error) {
 	keys[0] = "mget"
 	var cmds []*redis.StringSliceCmd
-	if l.Sharded {
+	if l.sharded {
 		for _, key := range keys[1:] {
 			cmds = append(cmds, redis.NewStringSliceCmd(l.base, "mget", key))
 		}

@@ -55,19 +55,18 @@ func (c *Call) Arg(args ...any) *Call {
 	return c
 }
 
-func (c *Call) command(ctx context.Context, verb string, script any) *redis.StringSliceCmd {
+func command(ctx context.Context, c *Call, verb string, script any) *redis.StringSliceCmd {
 	args := append(make([]any, 0, 3+len(c.keys)+len(c.args)), verb, script, len(c.keys))
 	return redis.NewStringSliceCmd(ctx, append(append(args, c.keys...), c.args...)...)
 }
 
-// Run makes the calls in one round trip, and a second where a server lacks the script.
-func (l *Link) Run(timeout time.Duration, calls ...*Call) error {
+func (l *link) Run(timeout time.Duration, calls ...*Call) error {
 	if len(calls) == 0 {
 		return nil
 	}
 	cmds := make([]*redis.StringSliceCmd, len(calls))
 	for i, call := range calls {
-		cmds[i] = call.command(l.base, "evalsha", call.script.sha)
+		cmds[i] = command(l.base, call, "evalsha", call.script.sha)
 	}
 	err := l.within(timeout, func(ctx context.Context) error {
 		if l.send(ctx, cmds) == nil {
@@ -76,7 +75,7 @@ func (l *Link) Run(timeout time.Duration, calls ...*Call) error {
 		var again []*redis.StringSliceCmd
 		for i, cmd := range cmds {
 			if err := cmd.Err(); redis.HasErrorPrefix(err, "NOSCRIPT") {
-				cmds[i] = calls[i].command(ctx, "eval", calls[i].script.source)
+				cmds[i] = command(ctx, calls[i], "eval", calls[i].script.source)
 				again = append(again, cmds[i])
 			} else if err != nil {
 				return err

@@ -13,9 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
-// It is empty for one node, which a script can ask in passing, and where INFO is denied.
-func (l *Link) RunIDs() (string, error) {
+func (l *link) RunIDs() (string, error) {
 	cluster, ok := l.client.(*redis.ClusterClient)
 	if !ok {
 		return "", nil
@@ -23,7 +21,7 @@ func (l *Link) RunIDs() (string, error) {
 	// An idle client does not learn of a new primary by itself. This returns at once.
 	defer cluster.ReloadState(l.base)
 	var ids []string
-	err := l.within(l.Timeout, func(ctx context.Context) error {
+	err := l.within(l.timeout, func(ctx context.Context) error {
 		nodes, err := primaries(ctx, cluster)
 		ids = make([]string, len(nodes))
 		var asks errgroup.Group
@@ -61,10 +59,9 @@ func primaries(ctx context.Context, cluster *redis.ClusterClient) ([]*redis.Clie
 	return slices.Collect(maps.Keys(nodes)), nil
 }
 
-// Refuses returns the server's refusal of a command, and nil if it obeyed or could not be reached.
-func (l *Link) Refuses(command ...any) error {
+func (l *link) Refuses(command ...any) error {
 	var refusal atomic.Pointer[error]
-	_ = l.within(l.Timeout, func(ctx context.Context) error {
+	_ = l.within(l.timeout, func(ctx context.Context) error {
 		err := l.client.Do(ctx, command...).Err()
 		if isRefusal(err) {
 			refusal.Store(&err)

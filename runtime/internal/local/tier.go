@@ -30,16 +30,19 @@ type Life struct {
 
 // Entry is one cached answer. It does not change once others can see it.
 type Entry struct {
-	Key   string
-	Value any // the read's own type; the tier holds those of all reads under one bound
-	Deps  Deps
-	Since clock.Time // a moment before the answer was read
+	// A hit reads the fields down to Life.
+	Value   any // the read's own type; the tier holds those of all reads under one bound
+	Deps    Deps
+	Since   clock.Time // a moment before the answer was read
+	hash    uint64
+	removed atomic.Bool
+	Kind    Kind
+	Key     string
 	Life
+
 	Payload string // the encoded value, which its strings point into
 	Weight  uint32
-	Kind    Kind
-
-	digest atomic.Pointer[Digest]
+	digest  atomic.Pointer[Digest]
 }
 
 // Digest identifies an encoded value.
@@ -71,36 +74,77 @@ func (e *Entry) Weigh(bytes int) {
 type Tier struct {
 	Stamps
 	// Absences have a share of their own, so a flood of them evicts no row.
-	rows, absences *otter.Cache[uint64, *Entry]
+	rows, absences table
+	// hot points at entries that are hit often, and answers in a third of otter's time.
+	hot [1 << 14]atomic.Pointer[Entry]
+}
+
+// table is an otter.Cache. Naming that generic type in a field would make every
+// package that imports the runtime compile otter again, at seconds each.
+type table interface {
+	GetIfPresent(uint64) (*Entry, bool)
+	GetEntryQuietly(uint64) (otter.Entry[uint64, *Entry], bool)
+	Compute(uint64, func(*Entry, bool) (*Entry, otter.ComputeOp)) (*Entry, bool)
+	Invalidate(uint64) (*Entry, bool)
+	InvalidateAll()
+	EstimatedSize() int
+	WeightedSize() uint64
+	StopAllGoroutines() bool
 }
 
 // NewTier returns a tier that holds about so many bytes.
+//
+//go:noinline
 func NewTier(bytes int64) *Tier {
+	t := new(Tier)
 	part := func(bytes int64) *otter.Cache[uint64, *Entry] {
 		return otter.Must(&otter.Options[uint64, *Entry]{
 			MaximumWeight: uint64(max(bytes, 1)),
 			Weigher:       func(_ uint64, e *Entry) uint32 { return e.Weight },
+			// Upkeep is brief, and waking a goroutine for it costs more.
+			Executor: func(upkeep func()) { upkeep() },
+			OnAtomicDeletion: func(event otter.DeletionEvent[uint64, *Entry]) {
+				event.Value.removed.Store(true)
+				t.hotSlot(event.Key).CompareAndSwap(event.Value, nil)
+			},
 		})
 	}
-	return &Tier{rows: part(bytes - bytes/16), absences: part(bytes / 16)}
+	t.rows, t.absences = part(bytes-bytes/16), part(bytes/16)
+	return t
 }
 
+func (t *Tier) hotSlot(hash uint64) *atomic.Pointer[Entry] { return &t.hot[hash%uint64(len(t.hot))] }
+
 // Get returns the entry that no invalidation has touched, expired or not.
-func (t *Tier) Get(hash uint64, key string) *Entry {
+func (t *Tier) Get(hash uint64, key string, now clock.Time) *Entry {
+	// One lookup in sixteen goes to otter anyway, so that it knows what to keep.
+	sampled := uint64(now)*0x9e3779b97f4a7c15>>60 == 0
+	e := t.hotSlot(hash).Load()
+	if sampled || e == nil || e.hash != hash || e.removed.Load() {
+		e = t.find(hash, sampled)
+	}
+	if e == nil || e.Key != key || e.Deps.Latest() >= e.Since {
+		return nil
+	}
+	return e
+}
+
+func (t *Tier) find(hash uint64, promote bool) *Entry {
 	e, ok := t.rows.GetIfPresent(hash)
 	if !ok {
-		if e, ok = t.absences.GetIfPresent(hash); !ok {
-			return nil
-		}
+		e, ok = t.absences.GetIfPresent(hash)
 	}
-	if e.Key != key || e.Deps.Latest() >= e.Since {
-		return nil
+	if slot := t.hotSlot(hash); ok && promote && slot.Load() != e {
+		if slot.Store(e); e.removed.Load() {
+			slot.CompareAndSwap(e, nil)
+		}
 	}
 	return e
 }
 
 // Put admits an entry unless its key was invalidated while it was being read.
 func (t *Tier) Put(hash uint64, e *Entry) {
+	e.hash = hash
 	home, other := t.rows, t.absences
 	if e.Kind == Absence {
 		home, other = other, home
@@ -138,7 +182,7 @@ func (t *Tier) Size() (entries int, bytes uint64) {
 
 // Close frees the entries.
 func (t *Tier) Close() {
-	for _, part := range []*otter.Cache[uint64, *Entry]{t.rows, t.absences} {
+	for _, part := range []table{t.rows, t.absences} {
 		part.InvalidateAll()
 		part.StopAllGoroutines()
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -18,7 +19,7 @@ const (
 // fetcher merges concurrent reads into one MGET. A read only joins a trip that
 // has not left, so its answer is never older than the read.
 type fetcher struct {
-	link *link.Link
+	link link.Link
 
 	mu       sync.Mutex
 	underWay int
@@ -47,16 +48,24 @@ func (f *fetcher) Fetch(ctx context.Context, slots []*Slot, bytes int) error {
 			}
 			continue
 		}
-		select {
-		case <-t.done:
-			if t.err != nil {
-				return t.err
-			}
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := t.wait(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (t *trip) wait(ctx context.Context) error {
+	if ctx.Done() == nil {
+		<-t.done
+		return t.err
+	}
+	select {
+	case <-t.done:
+		return t.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // board returns the trip to wait for, or nil if the caller should make its own.
@@ -102,6 +111,8 @@ func (f *fetcher) drain(t *trip) {
 	for ; t != nil; t = f.next(t.err) {
 		t.err = f.get(t.slots)
 		close(t.done)
+		// The callers that have just been answered often ask again. Waiting for them fills the next trip.
+		runtime.Gosched()
 	}
 }
 
@@ -125,7 +136,7 @@ func (f *fetcher) get(slots []*Slot) error {
 		}
 		keys = append(keys, &slot.Key)
 	}
-	values, err := f.link.Get(f.link.Timeout, keys)
+	values, err := f.link.Get(f.link.Timeout(), keys)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (s *Store) run(claims []claim) error {
 	for i, c := range claims {
 		calls[i] = c.Call
 	}
-	if err := s.link.Run(s.link.Timeout, calls...); err != nil {
+	if err := s.link.Run(s.link.Timeout(), calls...); err != nil {
 		return err
 	}
 	now := clock.Now()
@@ -105,12 +105,12 @@ func (s *Store) claim(slots []*Slot) error {
 			n++
 		}
 		group := slots[:n]
-		if groups, slots = append(groups, group), slots[n:]; s.link.Sharded {
+		if groups, slots = append(groups, group), slots[n:]; s.link.Sharded() {
 			group = nil
 		}
 		claims = append(claims, newClaim("", slices.Concat(*first.Tags, first.OwnTags), group))
 	}
-	if err := s.run(claims); err != nil || !s.link.Sharded {
+	if err := s.run(claims); err != nil || !s.link.Sharded() {
 		return err
 	}
 
@@ -159,7 +159,7 @@ type Step struct {
 // Finish takes the steps. It changes no entry whose lease has been lost.
 func (s *Store) Finish(steps []Step) error {
 	perCall := entriesPerScript
-	if s.link.Sharded {
+	if s.link.Sharded() {
 		perCall = 1
 	}
 	for len(steps) > 0 {
@@ -175,7 +175,7 @@ func (s *Store) Finish(steps []Step) error {
 			}
 			calls = append(calls, call)
 		}
-		if err := s.link.Run(s.link.Timeout, calls...); err != nil {
+		if err := s.link.Run(s.link.Timeout(), calls...); err != nil {
 			return err
 		}
 		for i := range n {

@@ -31,12 +31,12 @@ var (
 
 // Store is one namespace's view of Redis.
 type Store struct {
-	link *link.Link
+	link link.Link
 	fetcher
 }
 
 // New returns a store on the link.
-func New(l *link.Link) *Store { return &Store{link: l, fetcher: fetcher{link: l}} }
+func New(l link.Link) *Store { return &Store{link: l, fetcher: fetcher{link: l}} }
 
 // Tag names one field of a tag. All tags of a namespace share a slot.
 type Tag struct {
