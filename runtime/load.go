@@ -10,7 +10,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/store"
 )
 
-var bodyBuffers = sync.Pool{New: func() any { return new([]byte) }}
+var valueBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // load asks the origin, stores its answers, and gives up the leases however that ends.
 func (c *call) load(wants []*want) error {
@@ -27,31 +27,31 @@ func (c *call) load(wants []*want) error {
 		return err
 	}
 
-	buffer := bodyBuffers.Get().(*[]byte)
-	defer bodyBuffers.Put(buffer)
+	buffer := valueBuffers.Get().(*[]byte)
+	defer valueBuffers.Put(buffer)
 	next := 0
 	for _, w := range wants {
 		if w.audit {
 			c.audited(w)
 		}
-		body := c.prepare(w, buffer)
+		value := c.prepare(w, buffer)
 		if w.Won {
 			step := &steps[next]
-			if step.Action, next = store.Fill, next+1; body != "" {
-				step.Body, step.Life = body, max(w.entry.Ends.Sub(clock.Now()), time.Millisecond)
+			if step.Action, next = store.Fill, next+1; value != "" {
+				step.Value, step.Life = value, max(w.entry.Ends.Sub(clock.Now()), time.Millisecond)
 			}
 		}
 	}
 	return nil
 }
 
-// prepare makes the entry of a loaded want, and returns its body unless it is not to be stored.
-func (c *call) prepare(w *want, buffer *[]byte) (body string) {
+// prepare makes the entry of a loaded want, and returns its value for Redis unless it is not to be stored.
+func (c *call) prepare(w *want, buffer *[]byte) (value string) {
 	facts := loaded{absent: w.absent, began: w.since, marked: w.Marked, until: clock.Never, unleased: c.inRedis && !w.Won}
 	if !w.Won {
 		facts.marked = max(w.Marked, w.touched(c.cache).Add(c.cache.options.Settle))
 	}
-	kind, data := local.Absence, append((*buffer)[:0], make([]byte, store.HeaderBytes)...)
+	kind, data := local.Absence, append((*buffer)[:0], make([]byte, store.Overhead)...)
 	if w.absent {
 		w.unstored = w.unstored || !c.storesNull || !c.absences.Spend(clock.Now())
 	} else {
@@ -75,8 +75,8 @@ func (c *call) prepare(w *want, buffer *[]byte) (body string) {
 		}, salt)
 	}
 	// Decoding again gives the entry a compact value that shares nothing with the caller's.
-	body = string(data)
-	entry, err := c.newEntry(w, kind, body[store.HeaderBytes:], life)
+	value = string(data)
+	entry, err := c.newEntry(w, kind, value[store.Overhead:], life)
 	if err != nil {
 		return c.unfit(w)
 	}
@@ -84,7 +84,7 @@ func (c *call) prepare(w *want, buffer *[]byte) (body string) {
 	if w.unstored = w.unstored || life.Ends <= clock.Now(); w.unstored {
 		return ""
 	}
-	return body
+	return value
 }
 
 // unfit leaves a result to its caller alone.

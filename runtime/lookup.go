@@ -174,7 +174,7 @@ func (c *call) newEntry(w *want, kind local.Kind, payload string, life local.Lif
 	} else if len(c.prefixes) > 0 {
 		heap += 8 * cap(e.Deps)
 	}
-	e.Weigh(len(w.Key) + store.HeaderBytes + len(payload) + heap)
+	e.Weigh(len(w.Key) + store.Overhead + len(payload) + heap)
 	// Only a change of scale is worth a write that every core sees.
 	if size, known := int64(len(payload)), c.bodyBytes.Load(); kind != local.Absence && (size > 2*known || size < known/8) {
 		c.bodyBytes.Store(max(size, known/2))

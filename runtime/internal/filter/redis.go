@@ -133,7 +133,7 @@ func (s *redisShelf) discard(v *version) {
 
 func (s *redisShelf) download(ctx context.Context, r *replica) error {
 	for i := range r.memory {
-		values, err := s.link.Get(link.BulkTimeout, []any{nil, r.blockKey(s.record, uint64(i))})
+		values, err := s.link.Get(link.BulkTimeout, []*string{new(r.blockKey(s.record, uint64(i)))})
 		if err != nil {
 			return err
 		}

@@ -150,8 +150,8 @@ func (j *Journal) Appended(reply []string, sent clock.Time) (clock.Time, error) 
 func (j *Journal) exchange(call *link.Call, action string, message any) (sent clock.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	call.Key(j.keys.Head).Key(j.keys.Log).Key(j.keys.EpochTag)
-	call.Arg(j.me, j.epoch, j.seen, j.Longest().Microseconds(), action, message)
+	call.KeyAt(&j.keys.Head).KeyAt(&j.keys.Log).KeyAt(&j.keys.EpochTag)
+	call.Arg(&j.me, j.epoch, j.seen, j.Longest().Microseconds(), action, message)
 	return clock.Now()
 }
 

@@ -34,9 +34,9 @@ type Link interface {
 	// Errors counts the calls that failed.
 	Errors() uint64
 
-	// Get returns the values of keys[1:], with "" for a missing key or one that is
-	// not a string. It puts the command's name in keys[0].
-	Get(timeout time.Duration, keys []any) ([]string, error)
+	// Get returns the values of keys, with "" for a missing key or one that is not a string.
+	// go-redis takes pointers, which spare an allocation for each key.
+	Get(timeout time.Duration, keys []*string) ([]string, error)
 	// Run makes the calls in one round trip, and a second where a server lacks the script.
 	Run(timeout time.Duration, calls ...*Call) error
 	// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
@@ -164,15 +164,19 @@ func (l *link) send(ctx context.Context, cmds []*redis.StringSliceCmd) error {
 	return err
 }
 
-func (l *link) Get(timeout time.Duration, keys []any) ([]string, error) {
-	keys[0] = "mget"
+func (l *link) Get(timeout time.Duration, keys []*string) ([]string, error) {
 	var cmds []*redis.StringSliceCmd
 	if l.sharded {
-		for _, key := range keys[1:] {
-			cmds = append(cmds, redis.NewStringSliceCmd(l.base, "mget", key))
+		for _, key := range keys {
+			// A copy, since the command may outlive this call.
+			cmds = append(cmds, redis.NewStringSliceCmd(l.base, "mget", *key))
 		}
 	} else {
-		cmds = append(cmds, redis.NewStringSliceCmd(l.base, keys...))
+		args := append(make([]any, 0, 1+len(keys)), "mget")
+		for _, key := range keys {
+			args = append(args, key)
+		}
+		cmds = append(cmds, redis.NewStringSliceCmd(l.base, args...))
 	}
 	if err := l.within(timeout, func(ctx context.Context) error { return l.send(ctx, cmds) }); err != nil {
 		return nil, err
@@ -181,8 +185,8 @@ func (l *link) Get(timeout time.Duration, keys []any) ([]string, error) {
 	for _, cmd := range cmds[1:] {
 		values = append(values, cmd.Val()...)
 	}
-	if len(values) != len(keys)-1 {
-		return nil, fmt.Errorf("redis returned %d values for %d keys", len(values), len(keys)-1)
+	if len(values) != len(keys) {
+		return nil, fmt.Errorf("redis returned %d values for %d keys", len(values), len(keys))
 	}
 	return values, nil
 }

@@ -38,9 +38,12 @@ type Call struct {
 }
 
 // Call starts a call with no keys and no arguments.
-func (s *Script) Call() *Call {
-	room := make([]any, 32)
-	return &Call{script: s, keys: room[:0:8], args: room[8:8]}
+func (s *Script) Call() *Call { return s.CallFor(8, 16) }
+
+// CallFor is Call with room for so many keys and arguments.
+func (s *Script) CallFor(keys, args int) *Call {
+	room := make([]any, keys+args)
+	return &Call{script: s, keys: room[:0:keys], args: room[keys:keys]}
 }
 
 // Key adds a key.
@@ -49,7 +52,13 @@ func (c *Call) Key(key string) *Call {
 	return c
 }
 
-// Arg adds arguments: strings, byte slices and integers.
+// KeyAt adds a key without allocating. It must not change afterwards.
+func (c *Call) KeyAt(key *string) *Call {
+	c.keys = append(c.keys, key)
+	return c
+}
+
+// Arg adds arguments: strings, pointers to strings that will not change, byte slices and integers.
 func (c *Call) Arg(args ...any) *Call {
 	c.args = append(c.args, args...)
 	return c

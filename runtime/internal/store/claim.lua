@@ -1,32 +1,34 @@
--- Read the tags, making those that are missing. Then return each entry, or take its lease.
-local mine, life, tokens = token(arg()), count(), arg()
-local tagsMarked = 0
-for _ = 1, count() do
-  local name, field, ttl = key(), arg(), arg()
-  local own, others, writer, fields = readTag(name)
-  local current = tokenOf(fields, field)
+-- Return the tags, making those that are missing. Then return each entry, having taken its lease if it is of no use.
+local mine, life, tokens = token(arg()), arg(), arg()
+local reply = {mine, now, ''}
+for i = 1, count() do
+  local value, field, ttl = values[i] or '', arg(), arg()
+  local name, current = key(), tokenOf(value, field)
   if not current then
-    current = mine
+    local own, others, writer, fields = readTag(value)
     if #fields > 400 then fields = '' end -- releases that are long gone
-    call('SET', name, '1' .. own .. '|' .. others .. '|' .. writer .. '|' .. fields .. ',' .. field .. '=' .. current)
+    current, value = mine, '1' .. own .. '|' .. others .. '|' .. writer .. '|' .. fields .. ',' .. field .. '=' .. mine
+    call('SET', name, value)
   end
   if ttl ~= '0' and call('PTTL', name) < tonumber(ttl) then call('PEXPIRE', name, ttl) end
-  tagsMarked = math.max(tagsMarked, (tonumber(writer == field and own or others) or 0) - now)
-  tokens = tokens .. current .. ','
+  tokens, reply[3 + i] = tokens .. current .. ',', value
 end
+reply[3] = tokens
 
-local reply = {mine, tokens, math.min(tagsMarked, 1e9)}
-for _ = 1, count() do
-  local name, dead = key(), arg()
-  local mark, marked, ends, lease, leaseTokens, body = readEntry(name)
-  if body == '' or string.sub(body, 1, 8) == dead then
-    if ends <= now or ends > now + 10 * life or leaseTokens ~= tokens then
-      lease = mine
-      writeLease(name, mark, marked, life, lease, tokens, body)
+local header, headerMark, ttl
+for i = nextKey + 1, #KEYS do
+  local value, useless = values[i] or '', arg()
+  parse(value)
+  if bodyAt > #value or string.sub(value, bodyAt, bodyAt + 7) == useless then
+    local left = leaseEnds == '' and 0 or leaseEnds - now
+    if left > 0 and left < 10 * life and leaseTokens == tokens then
+      value = string.sub(value, 1, bodyAt - 1)
+    else
+      if headerMark ~= mark then headerMark, header, ttl = mark, leased(mine, tokens, life) end
+      writeLease(KEYS[i], header, ttl)
+      value = header
     end
-    body = ''
   end
-  local n = #reply
-  reply[n + 1], reply[n + 2], reply[n + 3] = lease, math.min(marked, 1e9), body
+  reply[3 + i] = value
 end
 return reply

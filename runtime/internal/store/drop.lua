@@ -3,13 +3,14 @@ do
   local settle = arg()
   local mark = digits(now + settle)
   call('DEL', key())
-  for _ = 1, count() do call('SET', key(), '1' .. mark .. '||||', 'PX', settle) end
+  local markedEntry = '1' .. mark .. '||||'
+  for _ = 1, count() do call('SET', key(), markedEntry, 'PX', settle) end
   for _ = 1, count() do
     local name, spared = key(), arg()
     if spared == '' then
       call('SET', name, '1|' .. mark .. '||', 'PX', settle)
     else
-      local own, others, writer, fields = readTag(name)
+      local own, others, writer, fields = readTag(get(name))
       if writer ~= spared then own = others end
       local kept = tokenOf(fields, spared)
       call('SET', name, '1' .. own .. '|' .. mark .. '|' .. spared .. '|' .. (kept and ',' .. spared .. '=' .. kept or ''))

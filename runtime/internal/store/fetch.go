@@ -125,7 +125,7 @@ func (f *fetcher) get(slots []*Slot) error {
 	seen := make([]shared, 0, 8)
 	find := func(tags *Tags) int { return slices.IndexFunc(seen, func(s shared) bool { return s.tags == tags }) }
 
-	keys := make([]any, 1, len(slots)+8)
+	keys := make([]*string, 0, len(slots)+8)
 	for i, slot := range slots {
 		if find(slot.Tags) < 0 {
 			seen = append(seen, shared{tags: slot.Tags})
@@ -160,7 +160,8 @@ func (f *fetcher) get(slots []*Slot) error {
 			slot.Tokens = seen[at].tokens
 			read(&slot.Tokens, len(*slot.Tags), slot.OwnTags)
 		}
-		slot.Body, values = bodyOf(values[0]), values[1:]
+		_, _, slot.Body = splitEntry(values[0])
+		values = values[1:]
 	}
 	return nil
 }
@@ -170,8 +171,7 @@ func sameTags(slots []*Slot, i int) bool {
 	return i > 0 && slots[i].Tags == slots[i-1].Tags && slices.Equal(slots[i].OwnTags, slots[i-1].OwnTags)
 }
 
-// appendKeys passes pointers, which go-redis accepts and which need no allocation.
-func appendKeys(keys []any, tags []Tag) []any {
+func appendKeys(keys []*string, tags []Tag) []*string {
 	for i := range tags {
 		keys = append(keys, &tags[i].Key)
 	}

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
@@ -26,33 +25,28 @@ var (
 // claim is one call of the script, for slots that have the same tags.
 type claim struct {
 	*link.Call
+	tags  []Tag
 	slots []*Slot
 }
 
+// The script's reply has the caller's lease, the server's time and the joined tokens, and then the value of each key.
+const claimHead = 3
+
+var leaseMillis any = link.Millis(LeaseLife)
+
 // newClaim reads the tags, or takes their tokens as given if tags is empty.
 func newClaim(tokens string, tags []Tag, slots []*Slot) claim {
-	call := claimScript.Call().Arg(link.Nonce(), link.Millis(LeaseLife), tokens, len(tags))
-	for _, tag := range tags {
-		call.Key(tag.Key).Arg(tag.Field, link.Millis(tag.Life))
+	call := claimScript.CallFor(len(tags)+len(slots), 4+2*len(tags)+len(slots)).Arg(link.Nonce(), leaseMillis, tokens, len(tags))
+	for i := range tags {
+		call.KeyAt(&tags[i].Key).Arg(&tags[i].Field, link.Millis(tags[i].Life))
 	}
-	call.Arg(len(slots))
 	for _, slot := range slots {
 		call.Key(slot.Key).Arg(slot.Body[:min(len(slot.Body), checksumBytes)])
 	}
-	return claim{call, slots}
+	return claim{call, tags, slots}
 }
 
-func (c claim) tokens() (t Tokens) {
-	position := 0
-	for token := range strings.SplitSeq(strings.TrimSuffix(c.Reply[1], ","), ",") {
-		t.add(position, token)
-		position++
-	}
-	return t
-}
-
-// run makes the claims and records their answers in the slots.
-func (s *Store) run(claims []claim) error {
+func (s *Store) run(claims ...claim) error {
 	calls := make([]*link.Call, len(claims))
 	for i, c := range claims {
 		calls[i] = c.Call
@@ -60,28 +54,48 @@ func (s *Store) run(claims []claim) error {
 	if err := s.link.Run(s.link.Timeout(), calls...); err != nil {
 		return err
 	}
-	now := clock.Now()
 	for _, c := range claims {
-		if len(c.Reply) != 3+3*len(c.slots) {
+		if len(c.Reply) != claimHead+len(c.tags)+len(c.slots) {
 			return errShortReply
-		}
-		tokens := c.tokens()
-		for i, slot := range c.slots {
-			lease, marked, body := c.Reply[3+3*i], c.Reply[4+3*i], c.Reply[5+3*i]
-			slot.Tokens, slot.Lease, slot.Won = tokens, lease, lease == c.Reply[0]
-			if body != "" {
-				slot.Body, slot.Lease = body, ""
-			}
-			slot.mark(now, c.Reply[2])
-			slot.mark(now, marked)
 		}
 	}
 	return nil
 }
 
-func (slot *Slot) mark(now clock.Time, millis string) {
-	if left := link.Int(millis); left > 0 {
-		slot.Marked = max(slot.Marked, now.Add(time.Duration(left)*time.Millisecond))
+// markEnds converts a mark in the reply. It is zero if there is none, or it has ended.
+func (c claim) markEnds(mark string) clock.Time {
+	if mark == "" {
+		return 0
+	}
+	left := min(link.Int(mark)-link.Int(c.Reply[1]), 1e9)
+	if left <= 0 {
+		return 0
+	}
+	return clock.Now().Add(time.Duration(left) * time.Millisecond)
+}
+
+// readTags records in the slots what the reply says of their tags.
+func (c claim) readTags(slots []*Slot) (tokens Tokens) {
+	var marked clock.Time
+	for i, tag := range c.tags {
+		value := c.Reply[claimHead+i]
+		tokens.add(i, tokenOf(value, tag.Field))
+		marked = max(marked, c.markEnds(markOf(value, tag.Field)))
+	}
+	for _, slot := range slots {
+		slot.Tokens, slot.Marked = tokens, max(slot.Marked, marked)
+	}
+	return tokens
+}
+
+// readEntries records in the claim's slots what the reply says of their entries.
+func (c claim) readEntries() {
+	for i, slot := range c.slots {
+		mark, lease, body := splitEntry(c.Reply[claimHead+len(c.tags)+i])
+		slot.Lease, slot.Won, slot.Marked = lease, lease == c.Reply[0], max(slot.Marked, c.markEnds(mark))
+		if body != "" {
+			slot.Body, slot.Lease = body, ""
+		}
 	}
 }
 
@@ -108,31 +122,36 @@ func (s *Store) claim(slots []*Slot) error {
 		if groups, slots = append(groups, group), slots[n:]; s.link.Sharded() {
 			group = nil
 		}
-		claims = append(claims, newClaim("", slices.Concat(*first.Tags, first.OwnTags), group))
+		claims = append(claims, newClaim("", append(slices.Clip(*first.Tags), first.OwnTags...), group))
 	}
-	if err := s.run(claims); err != nil || !s.link.Sharded() {
+	if err := s.run(claims...); err != nil {
 		return err
 	}
-
 	// On a cluster the tags come first, and then each entry on its own shard.
 	var each []claim
-	now := clock.Now()
-	for i, group := range groups {
-		for j, slot := range group {
-			slot.mark(now, claims[i].Reply[2])
-			each = append(each, newClaim(claims[i].Reply[1], nil, group[j:j+1]))
+	for i, c := range claims {
+		c.readTags(groups[i])
+		c.readEntries()
+		for j := len(c.slots); j < len(groups[i]); j++ {
+			each = append(each, newClaim(c.Reply[2], nil, groups[i][j:j+1]))
 		}
 	}
-	return s.run(each)
+	if err := s.run(each...); err != nil {
+		return err
+	}
+	for _, c := range each {
+		c.readEntries()
+	}
+	return nil
 }
 
 // Tokens reads tags, making those that are missing.
 func (s *Store) Tokens(tags Tags) (Tokens, error) {
 	c := newClaim("", tags, nil)
-	if err := s.run([]claim{c}); err != nil {
+	if err := s.run(c); err != nil {
 		return Tokens{}, err
 	}
-	return c.tokens(), nil
+	return c.readTags(nil), nil
 }
 
 // Action is what a holder does with its lease.
@@ -140,7 +159,7 @@ type Action string
 
 // The actions.
 const (
-	Fill    Action = "fill"    // store Body; an empty one leaves no entry
+	Fill    Action = "fill"    // store Value; an empty one leaves no entry
 	Release Action = "release" // leave the entry as it was
 	Renew   Action = "renew"
 )
@@ -150,7 +169,7 @@ type Step struct {
 	Key, Lease string
 	Action     Action
 	Life       time.Duration
-	Body       string
+	Value      string // from Seal
 
 	// Done is set if the lease was still ours.
 	Done bool
@@ -165,13 +184,14 @@ func (s *Store) Finish(steps []Step) error {
 	for len(steps) > 0 {
 		n, bytes := 0, 0
 		for ; n < min(len(steps), entriesPerScript) && bytes < bytesPerTrip; n++ {
-			bytes += len(steps[n].Body)
+			bytes += len(steps[n].Value)
 		}
 		var calls []*link.Call
 		for piece := range slices.Chunk(steps[:n], perCall) {
-			call := finishScript.Call()
-			for _, step := range piece {
-				call.Key(step.Key).Arg(step.Lease, string(step.Action), link.Millis(step.Life), step.Body)
+			call := finishScript.CallFor(len(piece), 4*len(piece))
+			for i := range piece {
+				step := &piece[i]
+				call.KeyAt(&step.Key).Arg(&step.Lease, (*string)(&step.Action), link.Millis(step.Life), &step.Value)
 			}
 			calls = append(calls, call)
 		}

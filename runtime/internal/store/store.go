@@ -82,6 +82,16 @@ func tokenOf(tag, field string) string {
 	return ""
 }
 
+// markOf finds the mark that applies to a field in the value of a tag.
+func markOf(tag, field string) string {
+	own, tag, _ := strings.Cut(strings.TrimPrefix(tag, "1"), "|")
+	others, tag, _ := strings.Cut(tag, "|")
+	if writer, _, _ := strings.Cut(tag, "|"); writer == field {
+		return own
+	}
+	return others
+}
+
 // Slot is one entry's key, and what Redis last said of it.
 type Slot struct {
 	Key     string
@@ -96,15 +106,22 @@ type Slot struct {
 	Marked clock.Time // a write may commit unannounced until then, if Won
 }
 
-// bodyOf returns what follows the header in the value of an entry.
-func bodyOf(value string) string {
+// bare is the header of an entry with no mark and no lease.
+const bare = "1||||"
+
+// splitEntry returns the parts of an entry's value that the client needs.
+func splitEntry(value string) (mark, lease, body string) {
+	if body, ok := strings.CutPrefix(value, bare); ok {
+		return "", "", body
+	}
 	if !strings.HasPrefix(value, "1") {
-		return ""
+		return "", "", ""
 	}
-	for range 4 {
-		_, value, _ = strings.Cut(value, "|")
-	}
-	return value
+	mark, value, _ = strings.Cut(value[1:], "|")
+	_, value, _ = strings.Cut(value, "|")
+	lease, value, _ = strings.Cut(value, "|")
+	_, body, _ = strings.Cut(value, "|")
+	return mark, lease, body
 }
 
 // DropLua starts a script by marking entries and tags; DropTo supplies its arguments.
@@ -119,12 +136,12 @@ type Drop struct{ Key, Spared string }
 // key is deleted, so scratch names one that nobody uses.
 func DropTo(call *link.Call, scratch string, settle time.Duration, entries []string, tags []Drop) *link.Call {
 	call.Key(scratch).Arg(link.Millis(settle), len(entries))
-	for _, key := range entries {
-		call.Key(key)
+	for i := range entries {
+		call.KeyAt(&entries[i])
 	}
 	call.Arg(len(tags))
-	for _, tag := range tags {
-		call.Key(tag.Key).Arg(tag.Spared)
+	for i := range tags {
+		call.KeyAt(&tags[i].Key).Arg(&tags[i].Spared)
 	}
 	return call
 }
