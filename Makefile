@@ -32,7 +32,7 @@ check:
 	$(call each,"$$bin/cachewright" -check ./...); exit $$status
 
 demo:
-	cd example && go generate ./... && go run ./cmd/demo
+	cd example && go generate ./catalog ./cmd/demo && go run ./cmd/demo
 
 bench:
 	cd bench && go run .

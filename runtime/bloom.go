@@ -9,11 +9,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cachewright/cachewright/internal/sizing"
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
 	"github.com/cachewright/cachewright/runtime/internal/store"
-	"github.com/cachewright/cachewright/runtime/sizing"
 )
 
 // attachFilter gives the read its Bloom filter. Each shape has its own, since

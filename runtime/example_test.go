@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"log/slog"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -34,4 +35,33 @@ func ExampleNew_fleet() {
 	if err := cache.Close(); err != nil {
 		log.Print(err)
 	}
+}
+
+// Wrappers that are called with the context take part in the transaction.
+func ExampleTransaction() {
+	transfer := func(ctx context.Context) error {
+		ctx, end := runtime.Transaction(ctx)
+		defer end() // after the commit or the rollback
+
+		// Begin the database's transaction here, call the wrappers with ctx, and commit.
+		return ctx.Err()
+	}
+	fmt.Println(transfer(context.Background()))
+	// Output: <nil>
+}
+
+// A mode can come from a flag or a configuration file.
+func ExampleCache_SetMode() {
+	cache, err := runtime.New(runtime.Options{Mode: runtime.WritesOnly, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	var mode runtime.Mode
+	fmt.Println(mode.UnmarshalText([]byte("verify")), cache.SetMode("", mode))
+	fmt.Println(cache.SetMode("Unknown", mode))
+	fmt.Println(cache.Close())
+	// Output:
+	// <nil> <nil>
+	// cachewright: no repository or read is named "Unknown"
+	// <nil>
 }

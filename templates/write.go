@@ -48,7 +48,8 @@ func (f *fn) keys(target *model.Target) jen.Code {
 			// A scalar needs only the methods that runtime.Keys embeds.
 			key := k
 			if !slices.Contains([]shape.Kind{shape.Bool, shape.Int, shape.Uint, shape.String}, want.Kind) {
-				key = jen.Op("&").Add(k).Dot("Key")
+				key = f.local("key")
+				code = append(code, jen.Add(key).Op(":=").Op("&").Add(k).Dot("Key"))
 			}
 			code = append(code, f.values.KeyPart(f.names, key, value, want, f.fold(target.Read)))
 		}

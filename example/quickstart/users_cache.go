@@ -6,9 +6,10 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
+
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wire"
-	"time"
 )
 
 // CachedUsers is a caching wrapper of Users.

@@ -61,7 +61,13 @@ func (c *Checker) Package(pkg *load.Package, names *gocode.Package) (files []*mo
 		file.Repositories = append(file.Repositories, c.repository(decl, name, names))
 	}
 	if slices.ContainsFunc(c.Problems[before:], blamesCompiler) {
-		c.addTypeErrors(pkg)
+		own := len(c.Problems)
+		if c.addTypeErrors(pkg); len(c.Problems) > own {
+			// One broken import would otherwise be reported again for each method.
+			c.Problems = slices.DeleteFunc(c.Problems, func(d diag.Diagnostic) bool {
+				return strings.Contains(d.Message, "cannot write or compile") && strings.Contains(d.Message, "invalid type")
+			})
+		}
 	}
 	return files
 }

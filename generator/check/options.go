@@ -14,7 +14,7 @@ import (
 	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
-	"github.com/cachewright/cachewright/runtime/sizing"
+	"github.com/cachewright/cachewright/internal/sizing"
 )
 
 // options are a read's options, with what was said rather than defaulted.

@@ -19,15 +19,11 @@ var scalars = map[shape.Kind]struct {
 	shape.Complex64: {"Complex", types.Complex128}, shape.Complex128: {"Complex", types.Complex128},
 }
 
-// KeyPart returns statements that evaluate expr once and append it to key, a *wire.Key, as one part.
+// KeyPart returns statements that evaluate expr once and append it to key, a variable of type *wire.Key, as one part.
 // Expr must be assignable to s.Type. Fold is nil, or a func(string) string for every string in the part.
 func (em *Emitter) KeyPart(scope *gocode.Scope, key, expr jen.Code, s *shape.Shape, fold jen.Code) jen.Code {
 	b := body{Emitter: em, scope: scope.Child(), variable: key}
 	var code []jen.Code
-	if takesAddress(key) {
-		k := b.local("key")
-		code, b.variable = one(k.value().Op(":=").Add(key)), k.code
-	}
 	v := place{code: expr}
 	// A constant must be rounded to a 32-bit type before it is widened.
 	if _, ok := scalars[s.Kind]; !ok || s.Kind == shape.Float32 || s.Kind == shape.Complex64 {
@@ -56,9 +52,6 @@ func (em *Emitter) KeyPart(scope *gocode.Scope, key, expr jen.Code, s *shape.Sha
 	}
 	return lines
 }
-
-// takesAddress reports whether key is an expression such as &k.Key, which cannot be followed by a selector.
-func takesAddress(key jen.Code) bool { return jen.Add(key).GoString()[0] == '&' }
 
 // isBlank reports whether the key of s is written without looking at the value.
 func isBlank(s *shape.Shape) bool {

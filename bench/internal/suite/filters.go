@@ -6,7 +6,7 @@ import (
 
 	"github.com/cachewright/cachewright/bench/internal/catalog"
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/sizing"
+	"github.com/cachewright/cachewright/internal/sizing"
 )
 
 func filters(s *suite) {

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cachewright/cachewright/internal/sizing"
 	"github.com/cachewright/cachewright/runtime/internal/clock"
-	"github.com/cachewright/cachewright/runtime/sizing"
 )
 
 const (
@@ -47,16 +47,14 @@ func (f *Filter) buildUnderLock(ctx context.Context) error {
 	release()
 	renewal.Wait()
 
-	rest := min(restFactor*b.scanning, maxRest)
-	_, _ = f.shelf.lock(rest) // on failure it lapses by itself
-	f.rested = clock.Now().Add(rest)
+	f.shelf.rest(min(restFactor*b.scanning, maxRest))
 	return err
 }
 
 // holdLock keeps the lock and the announced version alive, and calls lost if either goes.
 func (f *Filter) holdLock(ctx context.Context, lost func()) {
 	for clock.Sleep(ctx, lockLife/4) == nil {
-		locked, err := f.shelf.lock(lockLife)
+		locked, err := f.shelf.lock(true)
 		r := f.incoming.Load()
 		if err == nil && !locked || r != nil && (!f.valid(r) || errors.Is(f.shelf.keep(r), errSuperseded)) {
 			lost()
@@ -142,6 +140,7 @@ func (b *build) fill(ctx context.Context, v *version) (done bool, err error) {
 	b.builds.Add(1)
 	b.Logger.Info("cachewright: the filter is ready", "keys", b.lastKeys, "took", clock.Now().Sub(b.began).Round(time.Millisecond))
 	b.built.Store(b.began)
+	b.answered.Raise(b.began)
 	return true, nil
 }
 
@@ -193,5 +192,6 @@ func (b *build) scan(ctx context.Context, v *version, filler filler) error {
 
 func (b *build) fail(err error) error {
 	b.failure.Store(&failure{err, b.began})
+	b.answered.Raise(b.began)
 	return err
 }

@@ -61,15 +61,15 @@ type Filter struct {
 	incoming atomic.Pointer[replica] // being built or downloaded; it receives the log's items too
 	touched  atomic.Bool             // there is news since the record was last read
 
-	requested, built clock.Atomic // the latest request for a build, and the start of the latest build here
-	failure          atomic.Pointer[failure]
-	building         atomic.Bool
-	doubts           atomic.Int32
-	doubted          sync.Map // of Item
+	requested clock.Atomic // the latest request for a build
+	// The starts of the latest builds here that succeeded, and that succeeded or failed.
+	built, answered clock.Atomic
+	failure         atomic.Pointer[failure]
+	building        atomic.Bool
+	doubts          atomic.Int32
+	doubted         sync.Map // of Item
 
-	// Only Run's goroutine uses these.
-	lastKeys uint64     // that the latest scan found
-	rested   clock.Time // no build starts before it
+	lastKeys uint64 // that the latest scan found; only Run's goroutine uses it
 
 	scanned, builds, audits, auditRows, rejected, letThrough atomic.Uint64
 }
@@ -77,7 +77,7 @@ type Filter struct {
 // New returns a filter that rejects nothing until Run has made it ready.
 func New(config Config) *Filter {
 	f := &Filter{Config: config, bell: clock.NewBell()}
-	f.shelf = ownShelf{f}
+	f.shelf = &ownShelf{Filter: f}
 	if config.Link != nil {
 		f.redis = &redisShelf{link: config.Link, store: config.Store, record: config.Key, tags: config.Tags, owner: link.Nonce()}
 		f.redis.believe("", "")

@@ -85,9 +85,13 @@ func (s *redisShelf) keepBlocks(v *version) error {
 
 func (s *redisShelf) keep(r *replica) error { return s.keepBlocks(r.version) }
 
-func (s *redisShelf) lock(hold time.Duration) (bool, error) {
-	reply, err := s.run(s.step("lock").Arg(s.owner, max(link.Millis(hold), 1)))
+func (s *redisShelf) lock(urgent bool) (bool, error) {
+	reply, err := s.run(s.step("lock").Arg(s.owner, link.Millis(lockLife), urgent))
 	return reply[0] == "1", err
+}
+
+func (s *redisShelf) rest(d time.Duration) {
+	_, _ = s.run(s.step("rest").Arg(s.owner, max(link.Millis(d), 1))) // on failure the lock lapses
 }
 
 func (s *redisShelf) announce(v *version) (string, error) {

@@ -3,6 +3,8 @@ package filter
 import (
 	"errors"
 	"time"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
 )
 
 // errSuperseded ends a build or a download whose version was dropped, evicted or replaced.
@@ -20,8 +22,10 @@ type record struct {
 // shelf is where the versions of one filter are kept.
 type shelf interface {
 	read() (record, error)
-	// lock takes or extends the right to build.
-	lock(hold time.Duration) (bool, error)
+	// lock takes or extends the right to build. An urgent caller ends a rest.
+	lock(urgent bool) (bool, error)
+	// rest gives the lock up, and keeps everyone from building for a while.
+	rest(time.Duration)
 	// announce creates a version, which writes feed from then on, and returns its label.
 	announce(*version) (string, error)
 	// keep extends an announced version's life, or returns errSuperseded.
@@ -32,9 +36,12 @@ type shelf interface {
 }
 
 // ownShelf serves a cache without Redis, where the replica is all there is.
-type ownShelf struct{ *Filter }
+type ownShelf struct {
+	*Filter
+	rested clock.Atomic
+}
 
-func (s ownShelf) read() (record, error) {
+func (s *ownShelf) read() (record, error) {
 	r := s.live()
 	if r == nil {
 		return record{}, nil
@@ -42,8 +49,11 @@ func (s ownShelf) read() (record, error) {
 	return record{current: r.version, label: r.label, intact: true, keys: r.keys.Load(), deleted: r.deleted.Load()}, nil
 }
 
-func (ownShelf) lock(time.Duration) (bool, error)    { return true, nil }
-func (ownShelf) announce(v *version) (string, error) { return v.id, nil }
-func (ownShelf) keep(*replica) error                 { return nil }
-func (ownShelf) filler(r *replica) filler            { return memoryFiller{r} }
-func (ownShelf) promote(*replica) error              { return nil }
+func (s *ownShelf) lock(urgent bool) (bool, error) {
+	return urgent || clock.Now() >= s.rested.Load(), nil
+}
+func (s *ownShelf) rest(d time.Duration)              { s.rested.Store(clock.Now().Add(d)) }
+func (*ownShelf) announce(v *version) (string, error) { return v.id, nil }
+func (*ownShelf) keep(*replica) error                 { return nil }
+func (*ownShelf) filler(r *replica) filler            { return memoryFiller{r} }
+func (*ownShelf) promote(*replica) error              { return nil }

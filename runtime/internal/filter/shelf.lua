@@ -7,9 +7,13 @@ if step == 'read' then
   return {current, announced, keys, deleted}
 
 elseif step == 'lock' then
-  local owner, hold, holder = arg(), arg(), get(lock)
-  if holder ~= '' and holder ~= owner and call('PTTL', lock) >= 0 then return {0} end
+  local owner, hold, urgent, holder = arg(), arg(), arg() == '1', get(lock)
+  if holder ~= '' and holder ~= owner and not (urgent and holder == 'resting') and call('PTTL', lock) >= 0 then return {0} end
   call('SET', lock, owner, 'PX', hold)
+  return {1}
+
+elseif step == 'rest' then
+  if get(lock) == arg() then call('SET', lock, 'resting', 'PX', arg()) end
   return {1}
 
 elseif step == 'announce' then

@@ -38,7 +38,7 @@ func (f *Filter) Run(ctx context.Context) {
 			f.serving.Store(nil)
 			pause = unreadyPoll
 		}
-		due := f.live() == nil || f.requested.Load() > f.built.Load() || clock.Now() >= next
+		due := f.live() == nil || f.isRequested() || clock.Now() >= next
 		if !f.Host.Paused() && (f.touched.Swap(false) || due) {
 			settled, err := f.tend(ctx)
 			if ignoreSuperseded(err) != nil && ctx.Err() == nil {
@@ -76,21 +76,20 @@ func (f *Filter) tend(ctx context.Context) (settled bool, err error) {
 	if f.reasonToBuild(rec) == "" {
 		return true, nil
 	}
-	if clock.Now() < f.rested {
-		return false, nil
-	}
-	if locked, err := f.shelf.lock(lockLife); !locked {
+	if locked, err := f.shelf.lock(f.isRequested()); !locked {
 		return false, err
 	}
 	return false, f.buildUnderLock(ctx)
 }
+
+func (f *Filter) isRequested() bool { return f.requested.Load() > f.answered.Load() }
 
 // reasonToBuild is empty if the current version will do.
 func (f *Filter) reasonToBuild(rec record) string {
 	switch v := rec.current; {
 	case !rec.intact:
 		return "missing"
-	case f.requested.Load() > f.built.Load():
+	case f.isRequested():
 		return "requested"
 	case v.overfull(rec.keys):
 		return "too full"

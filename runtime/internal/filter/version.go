@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cachewright/cachewright/internal/sizing"
 	"github.com/cachewright/cachewright/runtime/internal/link"
-	"github.com/cachewright/cachewright/runtime/sizing"
 )
 
 // Item stands for a key in a filter and in the log, so neither reveals the key.
