@@ -11,10 +11,8 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
-const userProgram = `package main
-
-//go:generate go tool cachewright
-
+// The directive is not at the start of a line, where go generate would find it in this file too.
+const userProgram = "package main\n\n//go:generate go tool cachewright\n" + `
 import (
 	"context"
 	"fmt"
@@ -70,7 +68,7 @@ func TestInstallAsTool(t *testing.T) {
 		"GIT_CONFIG_KEY_0=url." + fileURL(remote) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + modulePath,
 	}
 
-	for _, name := range []string{"go.mod", "go.sum", "cmd", "generator", "templates", "runtime"} {
+	for _, name := range []string{"go.mod", "go.sum", "cmd", "generator", "templates", "runtime", "internal/sizing"} {
 		must(t, fs.WalkDir(os.DirFS(root), name, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
 				write(t, filepath.Join(remote, path), read(t, filepath.Join(root, path)))
@@ -87,7 +85,6 @@ func TestInstallAsTool(t *testing.T) {
 	run(t, user, env, "go", "mod", "init", "example.com/user")
 	run(t, user, env, "go", "get", "-tool", modulePath+"/cmd/cachewright@v0.1.0")
 	run(t, user, env, "go", "generate", "./...")
-	run(t, user, env, "go", "get", ".")
 	run(t, user, env, "go", "tool", "cachewright", "-check", "./...")
 	binary := filepath.Join(user, "user.exe")
 	run(t, user, env, "go", "build", "-o", binary)

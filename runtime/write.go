@@ -134,9 +134,10 @@ func (w *Write) itemsAfter(ctx context.Context, keys []func(*Keys) error, succee
 func (w *Write) count(items []item) {
 	var keys, wholes uint64
 	for _, it := range items[len(w.repo.always):] {
-		if it.op.Action == journal.DropKey {
+		switch it.op.Action {
+		case journal.DropKey:
 			keys++
-		} else if it.op.Action == journal.DropTag {
+		case journal.DropTag:
 			wholes++
 		}
 	}

@@ -35,6 +35,8 @@ import (
 
 	"github.com/cachewright/cachewright/generator"
 	"github.com/cachewright/cachewright/generator/diag"
+	// So that "go get -tool" also adds the modules that generated code needs.
+	_ "github.com/cachewright/cachewright/runtime"
 )
 
 const (

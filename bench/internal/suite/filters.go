@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/bench/internal/catalog"
-	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/internal/sizing"
+	"github.com/cachewright/cachewright/runtime"
 )
 
 func filters(s *suite) {
