@@ -22,11 +22,20 @@ type call struct {
 	meter  *meter.Method // the read's, or its batch's
 	source source
 	began  clock.Time
+	stripe uint32 // of the counters
+	// room saves allocating an entry that only this call will see.
+	room *local.Entry
+	step
 
-	refused    string // the payload of a pointer that has led to the wrong row
-	sampled    bool   // verify its hits
-	spare      bool   // nobody depends on its loads, so they are shed first
-	refreshing bool   // an entry that is due for a refresh will not do
+	sampled    bool // verify its hits
+	spare      bool // nobody depends on its loads, so they are shed first
+	refreshing bool // an entry that is due for a refresh will not do
+}
+
+// step places a call among those that one via read makes.
+type step struct {
+	entered clock.Time // when the first of them began
+	refused string     // the payload of a pointer that has led to the wrong row
 }
 
 // source holds a call's typed arguments and results.
@@ -89,7 +98,7 @@ const (
 var rejection = &local.Entry{Kind: local.Absence, Life: local.Life{Refresh: clock.Never, Expires: clock.Never, Ends: clock.Never}}
 
 func (r *read) newCall(ctx context.Context, m *meter.Method, s source, began clock.Time) call {
-	return call{read: r, ctx: ctx, asked: intentOf(ctx), meter: m, source: s, began: began}
+	return call{read: r, ctx: ctx, asked: intentOf(ctx), meter: m, source: s, began: began, step: step{entered: began}}
 }
 
 // describe makes w stand for the key in the buffer.
@@ -122,7 +131,7 @@ func (id *identity) touched(c *Cache) clock.Time {
 // usesRedis reports whether the call may ask Redis anything. Once any call has
 // failed in its lifetime it may not, so it waits for one timeout at most.
 func (c *call) usesRedis() bool {
-	return c.cache.health.usable.Load() && c.cache.link.Failed() < c.began
+	return c.cache.health.usable.Load() && c.cache.link.Failed() < c.entered
 }
 
 // run answers every want, or fails.
@@ -145,6 +154,7 @@ func (c *call) answer(wants []*want) error {
 		return err
 	}
 	if missing := unanswered(wants); len(missing) > 0 {
+		c.room = nil // other callers may share what a lease finds
 		resolve := c.resolve
 		if len(wants) == 1 {
 			resolve = c.share
@@ -233,9 +243,9 @@ func (c *call) tally(wants []*want, err error) {
 		case missed:
 			m.Misses.Add(1)
 		case localHit:
-			m.LocalHits.Add(uint32(w.hash), 1)
+			m.LocalHits.Add(c.stripe, 1)
 		case redisHit:
-			m.RedisHits.Add(1)
+			m.RedisHits.Add(c.stripe, 1)
 		case rejected:
 			m.Rejections.Add(1)
 		case bypassed:

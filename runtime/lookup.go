@@ -16,20 +16,24 @@ const coldStreak = 2
 
 // look answers what it can without a lease. It fails only with the context.
 func (c *call) look(wants []*want, now clock.Time) error {
-	c.lookHere(wants, now, true)
+	found := c.lookHere(wants, now, true)
 	if !c.inRedis || c.missStreak.Load() >= coldStreak {
 		return nil
 	}
-	return c.lookInRedis(those(wants, func(w *want) bool { return !w.answered() && !w.audit }))
+	if found {
+		now = clock.Now() // or what a sync has just stamped would keep Redis's answer out of the local tier
+	}
+	return c.lookInRedis(those(wants, func(w *want) bool { return !w.answered() && !w.audit }), now)
 }
 
-// lookHere answers from the local tier and, if asked to, the filter.
-func (c *call) lookHere(wants []*want, now clock.Time, filtered bool) {
+// lookHere answers from the local tier and, if asked to, the filter. It reports
+// whether they had anything to say, even if that turned out to be out of date.
+func (c *call) lookHere(wants []*want, now clock.Time, filtered bool) bool {
 	cache := c.cache
 	trusted := cache.trusts(now)
 	// A sync makes writers wait, so it is worth having only if it leads to an answer.
 	if !c.peek(wants, now, filtered) {
-		return
+		return false
 	}
 	if !trusted && c.usesRedis() {
 		if trusted = cache.journal.Trust(now) == nil; trusted {
@@ -52,6 +56,7 @@ func (c *call) lookHere(wants []*want, now clock.Time, filtered bool) {
 	if trusted {
 		cache.relied(now)
 	}
+	return true
 }
 
 // outlasts reports whether an entry may be served although the log is out of reach.
@@ -94,9 +99,9 @@ func (c *call) accepts(life local.Life, payload string, now clock.Time) bool {
 	return now < life.Ends && (c.refused == "" || payload != c.refused)
 }
 
-func (c *call) lookInRedis(wants []*want) error {
-	// The time comes first: a write that cannot reach Redis stops its use, and then stamps its keys.
-	since := clock.Now()
+// lookInRedis takes a time from before it asks whether Redis is usable: a write that
+// cannot reach Redis stops its use, and then stamps its keys.
+func (c *call) lookInRedis(wants []*want, since clock.Time) error {
 	if len(wants) == 0 || !c.usesRedis() {
 		return nil
 	}
@@ -161,7 +166,11 @@ func (c *call) judge(w *want) bool {
 }
 
 func (c *call) newEntry(w *want, kind local.Kind, payload string, life local.Life) (*local.Entry, error) {
-	e := &local.Entry{Key: w.key, Kind: kind, Deps: w.deps, Since: w.since, Life: life, Payload: payload}
+	e := c.room
+	if c.room = nil; e == nil {
+		e = new(local.Entry)
+	}
+	*e = local.Entry{Key: w.key, Kind: kind, Deps: w.deps, Since: w.since, Life: life, Payload: payload}
 	var heap int
 	if kind != local.Absence {
 		var err error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -86,6 +87,27 @@ func TestAnOptionalReadIsShedInAnOutage(t *testing.T) {
 	count, err := p.b.count.Get(t.Context(), struct{}{})
 	must(t, err)
 	equal(t, "the count", count, 1)
+}
+
+func TestAViaReadMeetsOneFailureAtMost(t *testing.T) {
+	p := newPair(t, setup{})
+	for range 2 {
+		_, err := p.b.byName.Get(t.Context(), "old")
+		must(t, err)
+	}
+	p.a.put(1, "new")
+	p.b.put(2, "brings B up to date")
+	var failures atomic.Int64
+	p.tapB.set(func(cmd redis.Cmder, send func() error) error {
+		if having(headKey)(cmd) {
+			return send()
+		}
+		failures.Add(1)
+		return errBroke
+	})
+	_, err := p.b.byName.Get(t.Context(), "old")
+	equal(t, "the error", err, errNoRow)
+	equal(t, "failed calls to Redis", failures.Load(), 1)
 }
 
 func TestAHungRedisFailsNoCall(t *testing.T) {

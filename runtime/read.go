@@ -148,7 +148,7 @@ func (r *Read[A, V]) Get(ctx context.Context, args A) (V, error) {
 	if r.follow != nil {
 		return r.follow(ctx, args)
 	}
-	e, slow := r.get(ctx, args, "")
+	e, slow := r.get(ctx, args, step{})
 	if slow != nil {
 		defer slow.free()
 		return slow.result()
@@ -156,19 +156,22 @@ func (r *Read[A, V]) Get(ctx context.Context, args A) (V, error) {
 	return r.answer(e, args, false)
 }
 
-// get returns a local hit, or else the finished call. It refuses an entry that holds the given payload.
-func (r *Read[A, V]) get(ctx context.Context, args A, refused string) (*local.Entry, *single[A, V]) {
+// get returns a local hit, or else the finished call.
+func (r *Read[A, V]) get(ctx context.Context, args A, of step) (*local.Entry, *single[A, V]) {
 	k, asked, now := newKeyBuffer(), intentOf(ctx), clock.Now()
 	cacheable := (r.Tenant == nil || k.startWith(ctx, r.Tenant)) && r.appendKey(k, args) && !asked.direct()
 	sampled := r.cache.sample()
-	if cacheable && !sampled && refused == "" {
+	if cacheable && !sampled && of.refused == "" {
 		if e := r.hit(k, asked, now); e != nil {
 			k.free()
 			return e, nil
 		}
 	}
 	s := r.newSingle(ctx, args, now)
-	s.sampled, s.refused = sampled, refused
+	s.sampled, s.stripe, s.step = sampled, k.stripe, step{cmp.Or(of.entered, now), of.refused}
+	if r.Tier == TierRedis && !sampled {
+		s.room = &s.entry
+	}
 	if cacheable = cacheable && r.currentMode() != WritesOnly; cacheable {
 		r.describe(&s.want, k)
 	}

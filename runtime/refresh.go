@@ -45,11 +45,11 @@ func (c *call) aside(wants []*want, work func(*call, []*want)) {
 	for i, w := range wants {
 		copies[i] = &want{Slot: store.Slot{Key: w.Key, Tags: w.Tags, OwnTags: w.OwnTags}, identity: w.identity}
 	}
-	r, m, began := c.read, c.meter, c.began
+	r, m, began, entered := c.read, c.meter, c.began, c.entered
 	run := func(ctx context.Context, s source) {
 		defer cache.asides.Add(-1)
 		aside := r.newCall(ctx, m, s, began)
-		aside.spare = true
+		aside.spare, aside.entered = true, entered
 		work(&aside, copies)
 	}
 

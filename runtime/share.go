@@ -80,7 +80,7 @@ func (c *call) share(wants []*want) error {
 // holdBack gives a call that gets no load whatever Redis has, which look may have left to the lease.
 func (c *call) holdBack(wants []*want) error {
 	if c.inRedis && !wants[0].audit && wants[0].since == 0 {
-		if err := c.lookInRedis(wants); err != nil || wants[0].answered() {
+		if err := c.lookInRedis(wants, clock.Now()); err != nil || wants[0].answered() {
 			return err
 		}
 	}

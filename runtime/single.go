@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
+	"github.com/cachewright/cachewright/runtime/internal/local"
 )
 
 // single is a call for one key, with its arguments and the origin's result.
@@ -12,6 +13,7 @@ type single[A, V any] struct {
 	call
 	want  want
 	wants [1]*want
+	entry local.Entry
 
 	typed *Read[A, V]
 	args  A

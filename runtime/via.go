@@ -56,10 +56,11 @@ func (v *via[A, V, T]) parse(payload string) (any, int, error) {
 // resolve serves the target's row only if it is the very row that this key gave.
 // So a renamed or deleted row never answers to its old key, with no help from writes.
 func (v *via[A, V, T]) resolve(ctx context.Context, args A) (V, error) {
-	refused := ""
+	var of step
 	for range 2 {
-		e, slow := v.get(ctx, args, refused)
+		e, slow := v.get(ctx, args, of)
 		if slow != nil {
+			of.entered = slow.entered
 			if e = slow.want.entry; slow.fault != nil || slow.want.loaded {
 				return slow.result()
 			}
@@ -68,8 +69,8 @@ func (v *via[A, V, T]) resolve(ctx context.Context, args A) (V, error) {
 		if !ok {
 			return v.spec.NotFound(args)
 		}
-		if row, ok := v.rowOf(ctx, p); !ok {
-			refused = e.Payload
+		if row, ok := v.rowOf(ctx, p, &of); !ok {
+			of.refused = e.Payload
 		} else if v.currentMode() == On {
 			return row, nil
 		} else {
@@ -79,12 +80,15 @@ func (v *via[A, V, T]) resolve(ctx context.Context, args A) (V, error) {
 	return v.Bypass(ctx, args)
 }
 
-func (v *via[A, V, T]) rowOf(ctx context.Context, p *pointer[T]) (row V, same bool) {
+func (v *via[A, V, T]) rowOf(ctx context.Context, p *pointer[T], of *step) (row V, same bool) {
 	args := p.args
 	if v.codec.Copy != nil {
 		args = v.codec.Copy(args)
 	}
-	e, slow := v.target.get(ctx, args, "")
+	e, slow := v.target.get(ctx, args, step{entered: of.entered})
+	if slow != nil {
+		of.entered = slow.entered
+	}
 	switch {
 	case slow == nil:
 	case slow.fault != nil || slow.want.loaded && slow.want.absent:

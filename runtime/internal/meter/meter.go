@@ -55,9 +55,9 @@ func (h *Histogram) Snapshot() stats.Histogram {
 type Method struct {
 	Repository, Name string
 
-	LocalHits                               Striped
-	RedisHits, Rejections, Misses, Bypasses atomic.Uint64
-	Absences, StaleAnswers, Refusals, Shed  atomic.Uint64
+	LocalHits, RedisHits                   Striped
+	Rejections, Misses, Bypasses           atomic.Uint64
+	Absences, StaleAnswers, Refusals, Shed atomic.Uint64
 
 	Loads                                     Histogram
 	AbsentLoads, LoadErrors                   atomic.Uint64
