@@ -115,12 +115,12 @@ func (b *build) fill(ctx context.Context, v *version) (done bool, err error) {
 	if err := b.stillWanted(r); err != nil {
 		return false, err
 	}
-	filler := b.shelf.filler(r)
-	if err := b.scan(ctx, v, filler); err != nil || v.overfull(b.lastKeys) {
+	items := newSorter(b.shelf.filler(r), v)
+	if err := b.scan(ctx, items); err != nil || v.overfull(b.lastKeys) {
 		return false, err
 	}
 	r.keys.Store(b.lastKeys)
-	if err := filler.flush(); err != nil {
+	if err := items.flush(); err != nil {
 		return false, err
 	}
 	if err := b.stillWanted(r); err != nil {
@@ -156,8 +156,8 @@ func (b *build) stillWanted(r *replica) error {
 	return err
 }
 
-// scan passes every existing key to the filler, and counts them in lastKeys.
-func (b *build) scan(ctx context.Context, v *version, filler filler) error {
+// scan passes every existing key to the sorter, and counts them in lastKeys.
+func (b *build) scan(ctx context.Context, items *sorter) error {
 	began := clock.Now()
 	defer func() { b.scanning += clock.Now().Sub(began) }()
 	var keys uint64
@@ -165,8 +165,8 @@ func (b *build) scan(ctx context.Context, v *version, filler filler) error {
 	report := began.Add(progressEvery)
 	b.scanned.Store(0)
 	err := b.Host.Scan(ctx, func(item Item) bool {
-		if keys++; stopped == nil && !v.overfull(keys) {
-			stopped = filler.add(item)
+		if keys++; stopped == nil && !items.overfull(keys) {
+			stopped = items.add(item)
 		}
 		if keys%1024 == 0 && stopped == nil {
 			b.scanned.Store(keys)

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/bits-and-blooms/bloom/v3"
@@ -39,9 +40,10 @@ type layout interface {
 	filler(s *redisShelf, r *replica) filler
 }
 
+// filler takes the items of a scan, some of one block at a time.
 type filler interface {
-	add(Item) error
-	flush() error
+	fill(block uint64, items []Item) error
+	finish() error
 }
 
 var layouts = map[kind]layout{bitmapKind: bitmapLayout{}, nativeKind: nativeLayout{}}
@@ -61,12 +63,12 @@ func (bitmapLayout) filler(s *redisShelf, r *replica) filler { return bitmapFill
 // memoryFiller sets bits in this process.
 type memoryFiller struct{ *replica }
 
-func (f memoryFiller) add(item Item) error {
-	f.replica.add(item)
+func (f memoryFiller) fill(block uint64, items []Item) error {
+	f.memory[block].addAll(items)
 	return nil
 }
 
-func (memoryFiller) flush() error { return nil }
+func (memoryFiller) finish() error { return nil }
 
 // bitmapFiller then ORs them into Redis, where writes have been setting theirs.
 type bitmapFiller struct {
@@ -74,11 +76,11 @@ type bitmapFiller struct {
 	shelf *redisShelf
 }
 
-func (f bitmapFiller) flush() error {
+func (f bitmapFiller) finish() error {
 	var bitmap []byte
 	for i := range f.memory {
 		bitmap = f.memory[i].appendBitmap(bitmap[:0])
-		if err := f.shelf.pour(f.version, uint64(i), string(bitmap)); err != nil {
+		if err := f.shelf.pour(f.version, uint64(i), bitmap); err != nil {
 			return err
 		}
 	}
@@ -91,37 +93,58 @@ func (nativeLayout) address(_ *version, item Item) []byte {
 	return strconv.AppendUint(nil, uint64(item), 36)
 }
 
-func (nativeLayout) filler(s *redisShelf, r *replica) filler {
-	return &nativeFiller{s, r.version, make([][]byte, r.blocks)}
-}
+func (nativeLayout) filler(s *redisShelf, r *replica) filler { return nativeFiller{s, r.version} }
 
-// nativeFiller sends each block its items, about a thousand at a time.
+// nativeFiller sends the items themselves.
 type nativeFiller struct {
 	shelf   *redisShelf
 	version *version
-	pending [][]byte
 }
 
-func (f *nativeFiller) add(item Item) error {
-	block := f.version.blockOf(item)
-	f.pending[block] = append(append(f.pending[block], nativeLayout{}.address(f.version, item)...), ' ')
-	if len(f.pending[block]) < 14_000 {
-		return nil
-	}
-	return f.send(block)
-}
-
-func (f *nativeFiller) send(block uint64) error {
-	items := string(f.pending[block])
-	f.pending[block] = f.pending[block][:0]
-	return f.shelf.pour(f.version, block, items)
-}
-
-func (f *nativeFiller) flush() error {
-	for block := range f.version.blocks {
-		if err := f.send(block); err != nil {
+func (f nativeFiller) fill(block uint64, items []Item) error {
+	for piece := range slices.Chunk(items, 1000) {
+		var text []byte
+		for _, item := range piece {
+			text = append(append(text, nativeLayout{}.address(f.version, item)...), ' ')
+		}
+		if err := f.shelf.pour(f.version, block, text); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (nativeFiller) finish() error { return nil }
+
+// sorter gathers a scan's items by block. A block fits the processor's cache, and a large filter does not.
+type sorter struct {
+	filler
+	*version
+	pending [][]Item
+}
+
+func newSorter(f filler, v *version) *sorter { return &sorter{f, v, make([][]Item, v.blocks)} }
+
+func (s *sorter) add(item Item) error {
+	block := s.blockOf(item)
+	if s.pending[block] == nil {
+		s.pending[block] = make([]Item, 0, 1+s.bits/512) // an eighth of the block's size
+	}
+	items := append(s.pending[block], item)
+	if s.pending[block] = items; len(items) < cap(items) {
+		return nil
+	}
+	s.pending[block] = items[:0]
+	return s.fill(block, items)
+}
+
+func (s *sorter) flush() error {
+	for block, items := range s.pending {
+		if len(items) > 0 {
+			if err := s.fill(uint64(block), items); err != nil {
+				return err
+			}
+		}
+	}
+	return s.finish()
 }

@@ -111,7 +111,7 @@ func (s *redisShelf) announce(v *version) (string, error) {
 
 func (s *redisShelf) filler(r *replica) filler { return layouts[r.kind].filler(s, r) }
 
-func (s *redisShelf) pour(v *version, block uint64, data string) error {
+func (s *redisShelf) pour(v *version, block uint64, data []byte) error {
 	return s.insist(s.blockStep("pour", v).Key(v.blockKey(s.record, block)).Arg(data))
 }
 

@@ -52,6 +52,15 @@ func (r *replica) has(item Item) bool {
 	return b.bloom.Test(data[:])
 }
 
+func (b *block) addAll(items []Item) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, item := range items {
+		data := item.bytes()
+		b.bloom.Add(data[:])
+	}
+}
+
 // The library counts bits from a word's low end, and Redis from a byte's high end.
 
 func (b *block) appendBitmap(bitmap []byte) []byte {
