@@ -101,15 +101,29 @@ func (r *repository) holdsOrigin(t types.Type, depth int) bool {
 	if iface := r.Type.Type().Underlying().(*types.Interface); types.Implements(t, iface) || r.writesLikeOrigin(t) {
 		return true
 	}
+	holds := func(v *types.Var) bool { return r.holdsOrigin(v.Type(), depth+1) }
 	switch t := t.Underlying().(type) {
 	case interface{ Elem() types.Type }:
 		return r.holdsOrigin(t.Elem(), depth+1)
 	case *types.Signature:
-		return slices.ContainsFunc(slices.Collect(t.Results().Variables()), func(v *types.Var) bool { return r.holdsOrigin(v.Type(), depth+1) })
+		if yielded := yields(t); yielded != nil && slices.ContainsFunc(slices.Collect(yielded.Variables()), holds) {
+			return true
+		}
+		return slices.ContainsFunc(slices.Collect(t.Results().Variables()), holds)
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool { return v.Exported() && r.holdsOrigin(v.Type(), depth+1) })
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool { return v.Exported() && holds(v) })
 	}
 	return false
+}
+
+// yields returns what an iterator gives to its callback, or nil.
+func yields(iterator *types.Signature) *types.Tuple {
+	if iterator.Params().Len() == 1 {
+		if yield, ok := iterator.Params().At(0).Type().Underlying().(*types.Signature); ok {
+			return yield.Params()
+		}
+	}
+	return nil
 }
 
 // writesLikeOrigin reports whether t has one of the repository's writes, as sqlc's *Queries does.
