@@ -48,6 +48,10 @@ func (m *method) batchResult(read *model.Read) bool {
 		m.errorf(m.pos, "is a batch of %s, so it must return a slice or a map of its one result, and an error: change it, or make it a get", read.Name)
 	case read.Absence == nil:
 		m.errorf(m.pos, "leaves out missing keys, but %s has no way to report one: give that a cache:notfound with an error or a condition", read.Name)
+	case m.repo.byName[read.Name].inheritsError() && (answersForAnyKey(values[0].Type) || model.IsBasic(values[0].Type, types.IsNumeric)):
+		m.errorf(m.pos, "leaves out missing keys, which %s would then answer with %s, where the origin may give an empty %s: "+
+			"give %[1]s its own cache:notfound, such as nil, nil if result == 0, or that error",
+			read.Name, read.Absence.Err.Source, m.repo.typeName(values[0].Type))
 	default:
 		return true
 	}

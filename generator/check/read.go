@@ -90,33 +90,51 @@ func (m *method) declareKey() {
 			m.errorf(e.Pos, "cannot use %s as a key part: it must have exactly one typed value", e.Source)
 			continue
 		}
-		key, err := m.repo.rules.Key(types.Default(e.Type), omit[e.Bare()]...)
+		key, err := m.repo.rules.Key(types.Default(e.Type), m.omittedFrom(e, omit)...)
 		if m.repo.carried(max(e.Pos, m.verb.Pos), strings.TrimSpace(m.Name+"'s key "+e.Source), err) {
 			m.Read.Key = append(m.Read.Key, model.KeyPart{Expr: e, Shape: key})
 		}
 	}
 }
 
-// fieldPath reads "param.a.b", and spells out the embedded fields on the way.
+// omittedFrom returns the left-out fields that lie inside a key part, as paths from that part.
+func (m *method) omittedFrom(part *expr.Expr, omit map[*expr.Var][][]string) (inside [][]string) {
+	if param := part.Bare(); param != nil {
+		return omit[param]
+	}
+	param, prefix := m.selection(part.Source)
+	for _, path := range omit[param] {
+		if len(path) > len(prefix) && slices.Equal(path[:len(prefix)], prefix) {
+			inside = append(inside, path[len(prefix):])
+		}
+	}
+	return inside
+}
+
+// fieldPath checks what follows a - in cache:key.
 func (m *method) fieldPath(text directive.Text) (param *expr.Var, path []string) {
 	if m.value(m.scope, text, useContext) == nil {
 		return nil, nil
 	}
-	names := strings.Split(strings.Join(strings.Fields(text.Source), ""), ".")
+	if param, path = m.selection(text.Source); param == nil {
+		m.errorf(text.Pos, "cannot leave %s out of its key: name a parameter, or a field of one", text)
+	}
+	return param, path
+}
+
+// selection reads "param.a.b", and spells out the embedded fields on the way. For anything else param is nil.
+func (m *method) selection(source string) (param *expr.Var, path []string) {
+	names := strings.Split(strings.Join(strings.Fields(source), ""), ".")
 	param = m.scope.Vars[names[0]]
 	for i, t := 1, paramType(param); param != nil && i < len(names); i++ {
 		found, indexes, _ := types.LookupFieldOrMethod(t, true, m.repo.pkg, names[i])
 		if _, isField := found.(*types.Var); !isField {
-			param = nil
-			break
+			return nil, nil
 		}
 		for _, index := range indexes {
 			field := model.Pointee(t.Underlying()).Underlying().(*types.Struct).Field(index)
 			t, path = field.Type(), append(path, field.Name())
 		}
-	}
-	if param == nil {
-		m.errorf(text.Pos, "cannot leave %s out of its key: name a parameter, or a field of one", text)
 	}
 	return param, path
 }
@@ -214,6 +232,11 @@ func (m *method) finishRead() {
 			r.carried(m.verb.Pos, m.Name+"'s arguments, which a via read stores", err)
 		}
 	}
+	// A filter would turn false into the error, and a pointer to such a row would outlive an insert.
+	if values := read.Value.Vars; (read.Filter != nil || read.Via != nil) && m.inheritsError() && len(values) == 2 && model.CanBeMissing(values) {
+		m.errorf(m.verb.Pos, "returns a bool with its row, but takes %s for a missing one: "+
+			"give the method its own cache:notfound, which is nil if false means missing", read.Absence.Err.Source)
+	}
 	if read.Filter != nil {
 		m.checkFilter(m.find("bloom").Pos)
 	}
@@ -224,7 +247,7 @@ func (m *method) checkFilter(pos token.Pos) {
 	switch {
 	case read.Absence == nil:
 		m.errorf(pos, "has a filter, but no way to report a missing row: give it a cache:notfound with an error or a condition")
-	case read.Absence.Err != nil && m.find("notfound") == nil && answersForAnyKey(read.Value.Vars[0].Type):
+	case m.inheritsError() && answersForAnyKey(read.Value.Vars[0].Type):
 		m.errorf(pos, "has a filter, which would answer a missing key with %s, where a %s is usually just empty: "+
 			"give the method its own cache:notfound, such as nil", read.Absence.Err.Source, m.repo.typeName(read.Value.Vars[0].Type))
 	}
@@ -241,6 +264,11 @@ func (m *method) checkFilter(pos token.Pos) {
 		}
 	}
 	m.needFold(len(read.Key), "a filter guards it")
+}
+
+// inheritsError reports whether a read's absence is an error that was written for the interface, and may not suit it.
+func (m *method) inheritsError() bool {
+	return m.Read.Absence != nil && m.Read.Absence.Err != nil && m.find("notfound") == nil
 }
 
 // answersForAnyKey reports whether t is a list or a yes or no, which origins return without an error.
