@@ -89,8 +89,13 @@ func (f *fn) collect(m *model.Method, get, args jen.Code) []jen.Code {
 			keep = jen.Add(rows).Index(inner.expr(batch.RowKey)).Op("=").Add(row)
 		}
 	}
+	// The read also caches nil with no error, and false with a row that is not zero.
+	var exists []jen.Code
 	if isPointer(read.Value.Vars[0].Type) {
-		keep = jen.If(notNil(inner.spell(read.Value.Vars[0]))).Block(keep)
+		exists = append(exists, notNil(inner.spell(read.Value.Vars[0])))
+	}
+	if exists = append(exists, inner.spellAll(read.Value.Vars[1:])...); len(exists) > 0 {
+		keep = jen.If(join("&&", exists)).Block(keep)
 	}
 	return []jen.Code{
 		jen.Add(rows).Op(":=").Make(size...),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/templates/gocode"
 )
 
 // get is the body of a get method.
@@ -212,12 +213,33 @@ func (b *builder) absent(read *model.Read) jen.Code {
 		if len(values) == 2 {
 			all = append(all, jen.Op("!").Add(f.spell(values[1])))
 		}
-		// In (rows, more bool), false comes with rows that an absence would lose.
-		if t := values[0].Type; model.Nillable(t) || model.IsBasic(t, types.IsBoolean|types.IsNumeric|types.IsString) {
-			all = append(all, jen.Add(f.spell(values[0])).Op("==").Add(f.zero(t)))
+		// In (page, more bool), false comes with rows that an absence would lose.
+		// A via read returns one row, and a pointer to a missing one would outlive its insert.
+		if len(values) == 1 || read.Via == nil {
+			all = append(all, f.isZero(f.spell(values[0]), values[0].Type)...)
 		}
 	}
 	return jen.Func().Params(append(params, jen.Add(err).Error())...).Bool().Add(returning(join("&&", all)))
+}
+
+// isZero lists the conditions under which value is zero, as far as this package can see into it.
+func (f *fn) isZero(value jen.Code, t types.Type) (conditions []jen.Code) {
+	switch under := t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		pkg := f.Type.Pkg()
+		if types.Comparable(t) && gocode.Nameable(pkg, t) {
+			break
+		}
+		if fields, ok := under.(*types.Struct); ok {
+			for field := range fields.Fields() {
+				if field.Exported() || field.Pkg() == pkg && field.Name() != "_" {
+					conditions = append(conditions, f.isZero(jen.Add(value).Dot(field.Name()), field.Type())...)
+				}
+			}
+		}
+		return conditions
+	}
+	return []jen.Code{jen.Add(value).Op("==").Add(f.zero(t))}
 }
 
 func (b *builder) notFound(read *model.Read) jen.Code {

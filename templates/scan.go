@@ -35,7 +35,7 @@ func (b *builder) scan(scan *model.Scan) jen.Code {
 	if m.Err != nil {
 		body = append(body, jen.If(notNil(f.spell(m.Err))).Block(jen.Return(f.spell(m.Err))))
 	}
-	if source.Kind == expr.Collection {
+	if source.Kind != expr.Fallible {
 		return head.Block(append(append(body, yieldAll(f, scan.Loops, jen.Nil())...), jen.Return(jen.Nil()))...)
 	}
 	inner := f.child()

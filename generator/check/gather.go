@@ -106,17 +106,38 @@ func definedFrom(decl *load.Decl, levels []*level) types.Type {
 // add keeps the outermost declaration of a method that has directives.
 func (r *repository) add(m *method) {
 	first := r.byName[m.Name]
-	switch {
-	case first == nil:
+	if first == nil {
 		r.methods, r.byName[m.Name] = append(r.methods, m), m
+		return
+	}
+	// Where neither declaration is around the other, the interfaces on both ways to the method apply to it.
+	both, sideBySide := slices.Concat(first.levels, m.levels), !slices.Contains(m.levels, first.levels[0])
+	switch {
+	case sideBySide && len(first.directives)+len(m.directives) == 0 && m.patternVerb() == "write":
+		*first = *m
 	case len(m.directives) == 0 || len(first.directives) == 0 && first.broken:
 	case len(first.directives) == 0:
 		*first = *m
-	case slices.Contains(m.levels, first.levels[0]):
+	case !sideBySide:
 	case !slices.EqualFunc(first.directives, m.directives, func(a, b *directive.Directive) bool { return a.String() == b.String() }):
 		r.errorf(r.Type.Pos(), "%s gets different directives for %s from %s and %s: declare the method again, with the ones you mean",
 			r.Type.Name(), m.Name, first.levels[0].decl.Spec.Name, m.levels[0].decl.Spec.Name)
 	}
+	for _, l := range both {
+		if sideBySide && !slices.Contains(first.levels, l) {
+			first.levels = append(slices.Clip(first.levels), l)
+		}
+	}
+}
+
+// patternVerb returns the verb from the nearest interface with a pattern that matches.
+func (m *method) patternVerb() string {
+	for _, l := range m.levels {
+		if verb := l.match(m.Name); verb != "" {
+			return verb
+		}
+	}
+	return ""
 }
 
 // enter returns outer with the level of decl in front.

@@ -174,10 +174,8 @@ func (m *method) chooseVerb() bool {
 			m.verb, m.Verb = d, d.Name
 		}
 	}
-	for _, l := range m.levels {
-		if m.Verb == "" {
-			m.Verb = l.match(m.Name)
-		}
+	if m.Verb == "" {
+		m.Verb = m.patternVerb()
 	}
 	if m.Verb == "" {
 		if !m.garbledLevel() {

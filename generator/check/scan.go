@@ -1,6 +1,7 @@
 package check
 
 import (
+	"go/types"
 	"slices"
 	"strings"
 
@@ -43,7 +44,9 @@ func (m *method) scansEverything(call *model.Call) bool {
 		case loop.Kind == expr.Fallible:
 			valid = valid && loop.Over.UsesResults()
 		default:
-			valid = valid && loop.Kind == expr.Collection && m.Err != nil && loop.Over.UsesResults()
+			// An iter.Seq hides a failure, unless it runs over a result that is already whole, as maps.Keys(result) does.
+			whole := loop.Kind == expr.Collection || len(m.Values()) == 1 && isCollection(m.Values()[0].Type)
+			valid = valid && whole && m.Err != nil && loop.Over.UsesResults()
 		}
 	}
 	if !valid {
@@ -66,6 +69,14 @@ func (m *method) scansEverything(call *model.Call) bool {
 		}
 	}
 	return true
+}
+
+func isCollection(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Slice, *types.Map:
+		return true
+	}
+	return false
 }
 
 // scanNames reports whether a scan mentions the read, even if that scan has a problem.

@@ -76,8 +76,15 @@ func computed(target *model.Target) []*model.Target {
 	other.Parts, other.Implied = slices.Clone(target.Parts), true
 	for i, given := range target.Parts {
 		part := target.Read.Key[i].Expr
-		if vars := slices.Compact(part.Vars()); part.Bare() == nil && len(vars) == 1 && given.AssignableTo(vars[0].Type) {
+		vars := slices.Compact(part.Vars())
+		switch value := given.Fallible(); {
+		case part.Bare() != nil || len(vars) != 1:
+		case given.AssignableTo(vars[0].Type):
 			other.Parts[i] = part.Substitute(vars[0], given)
+		case value != nil && fallibleFits(value, vars[0].Type):
+			// A call with two results cannot stand inside the part, so all that it could be goes.
+			other.Parts, other.Prefix = other.Parts[:i], true
+			return []*model.Target{&other}
 		}
 	}
 	if slices.Equal(other.Parts, target.Parts) {
@@ -97,16 +104,19 @@ func (m *method) targetPart(arg directive.Text, want types.Type) *expr.Expr {
 	}
 	got, fits := e.Type, e.AssignableTo(want)
 	if value := e.Fallible(); value != nil {
-		// Go has no way to convert the int64 of LastInsertId in place.
-		got = value
-		fits = types.AssignableTo(value, want) || types.Identical(value, value.Underlying()) && types.ConvertibleTo(value, want) &&
-			model.IsBasic(value, types.IsInteger) == model.IsBasic(want, types.IsInteger)
+		got, fits = value, fallibleFits(value, want)
 	}
 	if !fits {
 		m.errorf(arg.Pos, "gives %s, of type %s, for a key part of type %s: change or convert it", arg, m.repo.typeName(got), m.repo.typeName(want))
 		return nil
 	}
 	return e
+}
+
+// fallibleFits reports whether the T of a (T, error) can be a want. Go has no way to convert the int64 of LastInsertId in place.
+func fallibleFits(value, want types.Type) bool {
+	return types.AssignableTo(value, want) || types.Identical(value, value.Underlying()) && types.ConvertibleTo(value, want) &&
+		model.IsBasic(value, types.IsInteger) == model.IsBasic(want, types.IsInteger)
 }
 
 func (m *method) finishWrite() {
