@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/local"
@@ -128,18 +129,34 @@ func (m *many[A, V]) load(ctx context.Context, wants []*want) error {
 			return
 		}
 		m.rows[w.index], w.absent = row, false
-		w.unstored = w.unstored || r.spec.Absent != nil && r.spec.Absent(args, row, nil)
+		w.unsure = r.spec.Absent != nil && r.spec.Absent(args, row, nil)
 	})
 	if err != nil {
 		return err
 	}
-	// The origin matches keys more loosely than the cache does, or they are not unique.
-	// Then no row can be pinned to a key.
-	for _, w := range wants {
-		w.unstored = w.unstored || len(strays) > 0
-	}
+	doubt(wants, len(strays) > 0)
 	m.strays = slices.Concat(m.strays, strays)
 	return nil
+}
+
+// doubt marks the answers that cannot be pinned to their keys, because the origin may match
+// keys more loosely than the cache does. A stray row shows that it does, or that they are not
+// unique. And one row answers both "bar" and "BAR" in a column that ignores case.
+func doubt(wants []*want, strays bool) {
+	absent := map[string][]*want{}
+	for _, w := range wants {
+		if w.unsure = w.unsure || strays; w.absent {
+			absent[strings.ToLower(w.key)] = append(absent[strings.ToLower(w.key)], w)
+		}
+	}
+	for _, w := range wants {
+		if len(absent) > 0 && !w.absent {
+			for _, twin := range absent[strings.ToLower(w.key)] {
+				twin.unsure = true
+			}
+			delete(absent, strings.ToLower(w.key))
+		}
+	}
 }
 
 func (m *many[A, V]) encode(w *want, dst []byte) ([]byte, clock.Time, error) {

@@ -80,6 +80,7 @@ type progress struct {
 
 	loaded   bool // the source has the origin's answer
 	absent   bool
+	unsure   bool // a batch's answer may not be what the get would give
 	unstored bool // the origin's answer must not be kept
 }
 

@@ -151,6 +151,16 @@ func first(rows []*row, err error) (*row, error) {
 	return rows[0], nil
 }
 
+// byText describes a read with a string key.
+func byText(name string, load func(string) (*row, error)) runtime.ReadSpec[string, *row] {
+	return runtime.ReadSpec[string, *row]{
+		Policy: runtime.Policy{Name: name, TTL: time.Hour, Null: time.Hour}, Codec: rowCodec, Key: (*wire.Key).Text,
+		Load:     func(_ context.Context, text string) (*row, error) { return load(text) },
+		Absent:   func(_ string, _ *row, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(string) (*row, error) { return nil, errNoRow },
+	}
+}
+
 // setup is how one instance differs from the usual.
 type setup struct {
 	runtime.Options

@@ -47,6 +47,10 @@ func (c *call) load(wants []*want) error {
 
 // prepare makes the entry of a loaded want, and returns its value for Redis unless it is not to be stored.
 func (c *call) prepare(w *want, buffer *[]byte) (value string) {
+	if w.unsure {
+		w.unstored = true
+		return ""
+	}
 	facts := loaded{absent: w.absent, began: w.since, marked: w.Marked, until: clock.Never, unleased: c.inRedis && !w.Won}
 	if !w.Won {
 		facts.marked = max(w.Marked, w.touched(c.cache).Add(c.cache.options.Settle))
@@ -92,7 +96,7 @@ func (c *call) unfit(w *want) string {
 	w.unstored = true
 	if c.meter.Unfit.Add(1) == 1 {
 		// The cause is left out: a marshaller's error may quote the value.
-		c.cache.options.Logger.Warn("cachewright: a result was returned uncached: it has a cycle, is too large or too deep, or did not marshal",
+		c.cache.options.Logger.Warn("cachewright: a result was returned uncached: it has a cycle, is too large or too deep, did not marshal, or lacks the key of its via read",
 			"repository", c.meter.Repository, "method", c.meter.Name)
 	}
 	return ""
@@ -104,7 +108,9 @@ func (c *call) finish(wants []*want, steps []store.Step) {
 	for _, w := range wants {
 		refused := false
 		if w.Won {
-			refused, steps = heard && !steps[0].Done, steps[1:]
+			// A load that has outlived its lease is kept here, or none so slow would ever be. Stamps guard it against writes.
+			overran := clock.Now().Sub(w.since) >= c.cache.options.LoadTimeout
+			refused, steps = heard && !steps[0].Done && !overran, steps[1:]
 		}
 		switch {
 		case !w.loaded || w.audit || refused:

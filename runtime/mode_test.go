@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -52,6 +53,25 @@ func TestVerifyNamesTheFieldButNoValue(t *testing.T) {
 		equal(t, "the log names the field", strings.Contains(log.String(), "result.Name"), true)
 		equal(t, "the log has a value", strings.Contains(log.String(), "secret"), false)
 	})
+}
+
+func TestVerifyGivesEveryCallerTheOriginsAnswer(t *testing.T) {
+	p := newPair(t, setup{})
+	p.a.expect(1, "old")
+	p.db.set(1, "changed")
+	must(t, p.b.cache.SetMode("", runtime.Verify))
+	equal(t, "cold keys", p.b.names(2)+p.b.names(3), "") // so the next lookup is a shared one
+	claim := p.tapB.holdReply(t, having(entryKey))
+	var waiting, callers sync.WaitGroup
+	for range 20 {
+		waiting.Add(1)
+		callers.Go(func() {
+			equal(t, "the name", p.b.name(waitingContext{t.Context(), sync.OnceFunc(waiting.Done)}, 1), "changed")
+		})
+	}
+	waiting.Wait()
+	claim.open()
+	callers.Wait()
 }
 
 func TestVerifyOverlooksAWriteInProgress(t *testing.T) {

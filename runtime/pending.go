@@ -61,7 +61,7 @@ func (p *pending) add(items []item) []item {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	before := len(p.items)
-	if p.known == nil && before*len(items) <= 256 {
+	if p.known == nil && (before+len(items))*len(items) <= 256 {
 		for _, it := range items {
 			if !slices.Contains(p.items, it) {
 				p.items = append(p.items, it)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wire"
 )
 
 func tier(tier runtime.Tier) func(*runtime.Policy) {
@@ -249,6 +250,68 @@ func TestVia(t *testing.T) {
 		a.put(2, "amy")
 		equal(t, "a name that has moved", idOf("amy"), 2)
 	})
+}
+
+func TestAViaKeyThatIsNotInTheRowIsNotCached(t *testing.T) {
+	cache, repo := newCache(t, runtime.Options{}), runtime.NewRepository("Tokens", "", nil)
+	byID := runtime.NewRead(repo, runtime.ReadSpec[int64, *row]{
+		Policy: runtime.Policy{Name: "ByID", TTL: time.Hour}, Codec: rowCodec, Key: (*wire.Key).Int,
+		Load: func(_ context.Context, id int64) (*row, error) { return &row{id, "ann"}, nil },
+	})
+	var revoked error
+	byToken := runtime.NewVia(repo, byText("ByToken", func(string) (*row, error) { return first([]*row{{1, "ann"}}, revoked) }),
+		byID, intCodec, func(_ string, r *row) int64 { return r.ID })
+	must(t, repo.Open(cache))
+	_, err := byToken.Get(t.Context(), "token")
+	must(t, err)
+	revoked = errNoRow
+	_, err = byToken.Get(t.Context(), "token")
+	equal(t, "the revoked token's error", err, errNoRow)
+}
+
+func TestABatchOnAColumnThatIgnoresCase(t *testing.T) {
+	cache, repo := newCache(t, runtime.Options{}), runtime.NewRepository("Names", "", nil)
+	get := runtime.NewRead(repo, byText("Get", func(name string) (*row, error) { return &row{1, strings.ToLower(name)}, nil }))
+	var loading hook
+	batch := runtime.NewBatch(get, "Many", func(ctx context.Context, names []string, found func(string, *row)) error {
+		found(strings.ToLower(names[0]), &row{1, strings.ToLower(names[0])})
+		return loading.run(ctx)
+	})
+	must(t, repo.Open(cache))
+	rows := func(ctx context.Context, names ...string) (n int) {
+		_ = batch.Get(ctx, names, func(string, *row) { n++ })
+		return n
+	}
+	equal(t, "rows for two spellings", rows(t.Context(), "bar", "BAR"), 1)
+	_, err := get.Get(t.Context(), "BAR")
+	must(t, err)
+
+	// Those that wait for the first load go on to share the second.
+	load := loading.pause(t)
+	var waiting, callers sync.WaitGroup
+	callers.Go(func() { equal(t, "the leader's rows", rows(t.Context(), "FOO"), 1) })
+	<-load.reached
+	for range 50 {
+		waiting.Add(1)
+		callers.Go(func() {
+			equal(t, "a waiter's rows", rows(waitingContext{t.Context(), sync.OnceFunc(waiting.Done)}, "FOO"), 1)
+		})
+	}
+	waiting.Wait()
+	load.open()
+	callers.Wait()
+}
+
+func TestALoadThatOutlivesItsLeaseIsKeptLocally(t *testing.T) {
+	p := newPair(t, setup{Options: runtime.Options{LoadTimeout: time.Millisecond}})
+	load := p.db.onLoad.pause(t)
+	slow := async(t, func() string { return p.a.name(t.Context(), 1) })
+	<-load.reached
+	eventually(t, "the lease has lapsed", func() bool { return p.redis.Exists(t.Context(), entryKey).Val() == 0 })
+	load.open()
+	equal(t, "the slow read", slow(), "old")
+	p.a.expect(1, "old")
+	equal(t, "loads", p.db.loads.Load(), 1)
 }
 
 func TestTenants(t *testing.T) {

@@ -36,7 +36,7 @@ func (c *call) share(wants []*want) error {
 				_ = c.cache.catchUp(clock.Now().Add(-overtakenEvery))
 			}
 			// Any later flight began after this call did, and is worth waiting for.
-			return first && w.touched(c.cache) != touched
+			return first && w.touched(c.cache) != touched || c.overdue()
 		}}
 		var err error
 		result, led := c.cache.flights.Do(c.ctx, name, patience, func() *shared {

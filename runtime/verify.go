@@ -33,13 +33,16 @@ func (c *call) verify(wants []*want) error {
 		return nil
 	}
 	// A pointer's row is verified by the read that holds it.
-	hits := those(wants, func(w *want) bool { return w.hit() && !w.loaded && w.entry.Kind != local.Pointer })
+	hits := those(wants, func(w *want) bool {
+		// What another caller's flight gave may have been a hit too.
+		return !w.loaded && (w.hit() || all && w.route == missed) && w.entry.Kind != local.Pointer
+	})
 	if len(hits) == 0 {
 		return nil
 	}
 	cached := make([]*local.Entry, len(hits))
 	for i, w := range hits {
-		if c.Lag == 0 && !w.stale {
+		if c.Lag == 0 && w.hit() && !w.stale {
 			cached[i] = w.entry
 		}
 	}

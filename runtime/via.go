@@ -3,6 +3,7 @@ package runtime
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -39,8 +40,17 @@ func (v *via[A, V, T]) point(dst []byte, args A, row V, limit int) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	digest := local.DigestOf(encoded[len(dst):])
-	return v.codec.Marshal(append(encoded[:len(dst)], digest[:]...), v.to(args, row), limit)
+	rowEnds := len(encoded)
+	if encoded, err = v.codec.Marshal(encoded, v.to(args, row), limit); err != nil {
+		return nil, err
+	}
+	k := newKeyBuffer()
+	defer k.free()
+	if !v.appendKey(k, args) || !anchored(k.Bytes(), encoded[len(dst):]) {
+		return nil, errors.New("the key is not in the row")
+	}
+	digest := local.DigestOf(encoded[len(dst):rowEnds])
+	return slices.Replace(encoded, len(dst), rowEnds, digest[:]...), nil
 }
 
 func (v *via[A, V, T]) parse(payload string) (any, int, error) {

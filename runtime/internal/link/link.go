@@ -69,11 +69,11 @@ func New(client redis.UniversalClient, timeout time.Duration, tripped func()) (L
 		own := c.WithTimeout(max(timeout, BulkTimeout))
 		own.Options().ContextTimeoutEnabled = true
 		l.client, l.sharded = own, false
-	case *redis.ClusterClient:
+	case clusterClient:
 		if o := c.Options(); o.ReadOnly || o.RouteByLatency || o.RouteRandomly {
 			return nil, errors.New("this client reads from replicas, which may not have the latest write: pass one without ReadOnly, RouteByLatency and RouteRandomly")
 		}
-	case *redis.Ring:
+	case interface{ Options() *redis.RingOptions }:
 		return nil, errors.New("a redis.Ring brings a shard back with old data: use one node, Sentinel or Redis Cluster")
 	case *redis.MultiDBClient:
 		return nil, errors.New("a redis.MultiDBClient lets instances use different databases, where they miss each other's writes: use one node, Sentinel or Redis Cluster")

@@ -13,8 +13,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// clusterClient is a *redis.ClusterClient, or a type that embeds one.
+type clusterClient interface {
+	Options() *redis.ClusterOptions
+	MasterForKey(ctx context.Context, key string) (*redis.Client, error)
+	ReloadState(ctx context.Context)
+}
+
 func (l *link) RunIDs() (string, error) {
-	cluster, ok := l.client.(*redis.ClusterClient)
+	cluster, ok := l.client.(clusterClient)
 	if !ok {
 		return "", nil
 	}
@@ -45,7 +52,7 @@ func (l *link) RunIDs() (string, error) {
 
 // primaries returns the nodes that keys are sent to. ForEachMaster would include
 // one that died in a failover, which Redis lists without slots for ever.
-func primaries(ctx context.Context, cluster *redis.ClusterClient) ([]*redis.Client, error) {
+func primaries(ctx context.Context, cluster clusterClient) ([]*redis.Client, error) {
 	// So many keys reach, all but certainly, every node with a 300th of the slots.
 	const sample = 4096
 	nodes := map[*redis.Client]struct{}{}
