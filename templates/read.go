@@ -211,7 +211,11 @@ func (b *builder) absent(read *model.Read) jen.Code {
 	default:
 		all = append(all, succeeded)
 		if len(values) == 2 {
-			all = append(all, jen.Op("!").Add(f.spell(values[1])))
+			found := f.spell(values[1])
+			if !types.Identical(values[1].Type, types.Typ[types.Bool]) {
+				found = jen.Bool().Call(found)
+			}
+			all = append(all, jen.Op("!").Add(found))
 		}
 		// In (page, more bool), false comes with rows that an absence would lose.
 		// A via read returns one row, and a pointer to a missing one would outlive its insert.
