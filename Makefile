@@ -14,7 +14,7 @@ test:
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
 	$(call each,go test $(RACE) -count=1 -timeout=20m ./...); \
 	$(if $(RACE),,echo "skipped the race detector";) \
-	sort -u "$$CACHEWRIGHT_SKIP_LOG"; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
+	sed 's|/.*||; s|used miniredis in .*|used miniredis where it could|' "$$CACHEWRIGHT_SKIP_LOG" | sort -u; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
 
 vet:
 	@$(call each,go vet ./...); exit $$status

@@ -96,7 +96,7 @@ func (c *call) unfit(w *want) string {
 	w.unstored = true
 	if c.meter.Unfit.Add(1) == 1 {
 		// The cause is left out: a marshaller's error may quote the value.
-		c.cache.options.Logger.Warn("cachewright: a result was returned uncached: it has a cycle, is too large or too deep, did not marshal, or lacks the key of its via read",
+		c.cache.options.Logger.Warn("cachewright: a result was returned uncached: it has a cycle, is too large or too deep, did not marshal, has no until, or lacks the key of its via read",
 			"repository", c.meter.Repository, "method", c.meter.Name)
 	}
 	return ""

@@ -30,7 +30,7 @@ var All = []Metric{
 		count(func(m *stats.Method) uint64 { return m.LeaseWaits })),
 	ofRead("refreshes", "", "Loads ahead of expiry, or behind a stale answer.",
 		count(func(m *stats.Method) uint64 { return m.Refreshes })),
-	ofRead("unfit_results", "", "Results returned uncached: cyclic, too large or too deep.",
+	ofRead("unfit_results", "", "Results returned uncached: cyclic, too large, too deep, or lacking their via key.",
 		count(func(m *stats.Method) uint64 { return m.Unfit })),
 	ofRead("verifications", "", "Cached answers compared with the origin's.",
 		count(func(m *stats.Method) uint64 { return m.Verified })),
