@@ -42,7 +42,9 @@ if action == 'append' then
 elseif action == 'trust' then
   local ends = micros + count()
   if holder == me then first = math.max(first, ends)
-  elseif ends > first then holder, first, second = me, ends, first
+  elseif ends > first then
+    second = first -- on its own line: miniredis's Lua assigns a list one by one
+    holder, first = me, ends
   else second = math.max(second, ends) end
   call('HSET', head, 'holder', holder, 'first', digits(first), 'second', digits(second), 'window', longest)
 elseif action == 'check' and math.abs(now - (tonumber(upkeep[2] or '') or 0)) > 10000 then
