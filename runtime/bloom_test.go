@@ -169,8 +169,8 @@ func TestAnAuditCatchesARowFromElsewhere(t *testing.T) {
 		db.set(1, "migrated")
 		db.set(2, "migrated")
 		a.expect(1, "migrated")
-		a.cache.SetAuditRate(0)
-		b.cache.SetAuditRate(0)
+		must(t, a.cache.SetAuditRate("Rows.ByID", 0))
+		must(t, b.cache.SetAuditRate("", 0))
 		a.expect(2, "migrated")
 		eventually(t, "the fleet knows", func() bool { return b.name(t.Context(), 2) != "" && a.filter().AuditRows == 1 })
 		b.filtering()
@@ -180,7 +180,7 @@ func TestAnAuditCatchesARowFromElsewhere(t *testing.T) {
 
 func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := newTable(), setup{bloom: &runtime.Filter{}, Options: runtime.Options{AuditRate: runtime.AuditAll, Settle: time.Second}}
+		db, s := newTable(), setup{bloom: &runtime.Filter{}, Options: runtime.Options{AuditRates: map[string]float64{"Rows": runtime.AuditAll}, Settle: time.Second}}
 		a, b := join(db, s).ready(), join(db, s).ready()
 		must(t, a.create.Do(t.Context(), runtime.Scope{}, func() error {
 			db.set(1, "committed")
@@ -192,6 +192,17 @@ func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 		equal(t, "rows found by audits", b.filter().AuditRows, 0)
 		equal(t, "scans", db.scans.Load(), 1)
 	})
+}
+
+func TestTheAuditRateSwitchesWhileRunning(t *testing.T) {
+	in := start(t, newTable(), setup{bloom: &runtime.Filter{}}).ready()
+	must(t, in.cache.SetAuditRate("Rows.Count", runtime.AuditAll))
+	equal(t, "audits after another read's change", in.passes(0), 0)
+	must(t, in.cache.SetAuditRate("Rows.ByID", runtime.AuditAll))
+	equal(t, "audits in shadow mode", in.passes(0), 1000)
+	must(t, in.cache.SetAuditRate("Rows", runtime.AuditNone))
+	equal(t, "audits after the repository's change", in.passes(0), 0)
+	refused(t, in.cache.SetAuditRate("Other", 1), "no repository or read")
 }
 
 func TestAFloodOfAbsentKeys(t *testing.T) {

@@ -55,8 +55,8 @@ type Cache struct {
 
 	mu           sync.Mutex
 	repositories map[string]*Repository
-	modes        map[string]Mode
-	auditRate    float64
+	modes        byName[Mode]
+	auditRates   byName[float64]
 }
 
 // New returns a cache. It does not fail because Redis is down: reads go to the
@@ -67,10 +67,9 @@ func New(options Options) (*Cache, error) {
 		return nil, fmt.Errorf("cachewright: %w", err)
 	}
 	c := &Cache{
-		options: options.settings(), auditRate: options.AuditRate,
-		repositories: map[string]*Repository{}, modes: map[string]Mode{"": options.Mode},
+		options: options.settings(), repositories: map[string]*Repository{},
+		modes: newByName(options.Mode, options.Modes), auditRates: newByName(options.AuditRate, options.AuditRates),
 	}
-	maps.Copy(c.modes, options.Modes)
 	c.flights.Limit = options.LoadTimeout
 	c.SetVerifyShare(options.VerifyShare)
 	if t := options.Throttle; t.AbsentShare > 0 {

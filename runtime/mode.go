@@ -51,38 +51,65 @@ func (m Mode) check() error {
 	return nil
 }
 
+// byName holds a setting for every read (""), for repositories ("Products") and for reads ("Products.ByID").
+type byName[T any] map[string]T
+
+func newByName[T any](all T, named map[string]T) byName[T] {
+	b := byName[T]{"": all}
+	maps.Copy(b, named)
+	return b
+}
+
+// of returns the setting that names the read most closely.
+func (b byName[T]) of(r *read) T {
+	for _, name := range []string{r.fullName(), r.repo.name} {
+		if setting, ok := b[name]; ok {
+			return setting
+		}
+	}
+	return b[""]
+}
+
+// change sets everything under a name, while the cache runs.
+func (b byName[T]) change(c *Cache, name string, setting T) error {
+	covers := func(other string) bool { return name == "" || other == name || strings.HasPrefix(other, name+".") }
+	if name != "" && !slices.ContainsFunc(c.reads(), func(r *read) bool { return covers(r.fullName()) }) {
+		return fmt.Errorf("cachewright: no repository or read is named %q", name)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(b, func(other string, _ T) bool { return covers(other) })
+	b[name] = setting
+	for _, r := range c.repositories {
+		c.configure(r)
+	}
+	return nil
+}
+
+// configure gives each read its mode and its audit rate. It needs c.mu.
+func (c *Cache) configure(repo *Repository) {
+	for _, r := range repo.reads {
+		r.mode.Store(uint32(c.modes.of(r)))
+		r.audits.SetRate(c.auditRates.of(r))
+	}
+}
+
 // SetMode sets the mode of a read ("Products.ByID"), of all the reads of a
 // repository ("Products"), or of every read (""). It affects this process only.
 func (c *Cache) SetMode(name string, mode Mode) error {
 	if err := mode.check(); err != nil {
 		return fmt.Errorf("cachewright: %w", err)
 	}
-	covers := func(other string) bool { return name == "" || other == name || strings.HasPrefix(other, name+".") }
-	reads := c.reads()
-	if name != "" && !slices.ContainsFunc(reads, func(r *read) bool { return covers(r.fullName()) }) {
-		return fmt.Errorf("cachewright: no repository or read is named %q", name)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.modes, func(other string, _ Mode) bool { return covers(other) })
-	c.modes[name] = mode
-	for _, r := range c.repositories {
-		c.applyModes(r)
+	if err := c.modes.change(c, name, mode); err != nil {
+		return err
 	}
 	c.options.Logger.Info("cachewright: mode changed", "name", name, "mode", mode)
 	return nil
 }
 
-// applyModes gives each read the mode that names it most closely. It needs c.mu.
-func (c *Cache) applyModes(repo *Repository) {
-	for _, r := range repo.reads {
-		for _, name := range []string{r.fullName(), repo.name, ""} {
-			if mode, ok := c.modes[name]; ok {
-				r.mode.Store(uint32(mode))
-				break
-			}
-		}
-	}
+// SetAuditRate changes [Options.AuditRate] under a name, as [Cache.SetMode] takes it. Here zero means none.
+func (c *Cache) SetAuditRate(name string, perSecond float64) error {
+	return c.auditRates.change(c, name, perSecond)
 }
 
 // SetVerifyShare changes [Options.VerifyShare].
@@ -96,16 +123,4 @@ func (c *Cache) SetVerifyShare(share float64) {
 func (c *Cache) sample() bool {
 	share := c.verifyShare.Load()
 	return share != 0 && uint64(rand.Uint32()) < share
-}
-
-// SetAuditRate changes [Options.AuditRate]. Here zero means none.
-func (c *Cache) SetAuditRate(perSecond float64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.auditRate = perSecond
-	for _, repo := range c.repositories {
-		for _, r := range repo.reads {
-			r.audits.SetRate(perSecond)
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -61,6 +62,8 @@ type Options struct {
 	// AuditRate is how many of each filter's rejections go to the origin anyway, in
 	// a second. Default 50; see also [AuditAll] and [AuditNone].
 	AuditRate float64
+	// AuditRates overrides it for a repository or a read, named as in Modes. Here zero means none.
+	AuditRates map[string]float64
 
 	// Mode applies to every read that Modes does not name.
 	Mode Mode
@@ -124,8 +127,8 @@ const (
 
 // Audit rates with a meaning of their own.
 const (
-	AuditAll  = 1e9 // shadow mode: the filter refuses nothing
-	AuditNone = -1  // the filter's word is final
+	AuditAll  = math.MaxFloat64 // shadow mode: the filter refuses nothing
+	AuditNone = -1              // the filter's word is final
 )
 
 // withDefaults checks the options and fills in what they leave out.

@@ -114,7 +114,7 @@ func (r *read) attach() error {
 	r.prefix = c.options.Namespace + ":" + repo.name + ":" + r.Name
 	r.seed = xxhash.Sum64String(r.prefix)
 	r.class = c.newTag("tag:" + repo.name + ":" + cmp.Or(r.Tag, r.Name))
-	r.audits, r.absences = limit.NewBudget(c.auditRate, 1), limit.NewBudget(c.options.AbsenceRate, 5)
+	r.audits, r.absences = limit.NewBudget(c.auditRates.of(r), 1), limit.NewBudget(c.options.AbsenceRate, 5)
 
 	r.deps = local.Deps{&c.tier.All}
 	r.dependOn(c.epoch)

@@ -103,7 +103,7 @@ func (r *Repository) attach(c *Cache) error {
 		}
 	}
 	c.repositories[r.name] = r
-	c.applyModes(r)
+	c.configure(r)
 	return nil
 }
 
@@ -114,10 +114,10 @@ func (r *Repository) check(c *Cache) error {
 	if c.repositories[r.name] != nil {
 		return fmt.Errorf("this cache already has a repository named %s: name one of them apart with runtime.WithName", r.name)
 	}
-	for name := range c.modes {
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(c.modes)), maps.Keys(c.auditRates)) {
 		method, ours := strings.CutPrefix(name, r.name+".")
 		if ours && !slices.ContainsFunc(r.reads, func(read *read) bool { return read.Name == method }) {
-			return fmt.Errorf("Options.Modes names %s, but %s has no such get method", name, r.name)
+			return fmt.Errorf("the options name %s, but %s has no such get method", name, r.name)
 		}
 	}
 	return checkName("the repository's name", r.name, "{}:")

@@ -86,7 +86,7 @@ func (st *stage) filter(keys int64, wrap wrapper[catalog.SmallFilter]) {
 // checkFilter fails unless an instance took over a filter that passes rows and rejects the rest.
 func checkFilter(cache *runtime.Cache, repo catalog.SmallFilter, keys int64) {
 	const samples = 1000
-	cache.SetAuditRate(0)
+	check(cache.SetAuditRate("", 0))
 	for i := range int64(samples) {
 		id := i * keys / samples
 		require(isProduct(must(repo.ByID(ctx, id)), id, true), "row %d is wrong", id)
