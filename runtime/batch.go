@@ -31,7 +31,8 @@ func NewBatch[A, V any](r *Read[A, V], name string, load func(ctx context.Contex
 // Get passes each row that exists to emit, in the order of first mention.
 // Only the missing keys go to the origin. On an error it emits nothing.
 func (b *Batch[A, V]) Get(ctx context.Context, args []A, emit func(A, V)) error {
-	return b.newMany(ctx, args).get(b.read.currentMode() != WritesOnly && !intentOf(ctx).direct(), emit)
+	m := b.newMany(ctx, args)
+	return m.get(m.currentMode() != WritesOnly && !m.asked.direct(), emit)
 }
 
 // Bypass is Get without the cache.
@@ -143,19 +144,16 @@ func (m *many[A, V]) load(ctx context.Context, wants []*want) error {
 // keys more loosely than the cache does. A stray row shows that it does, or that they are not
 // unique. And one row answers both "bar" and "BAR" in a column that ignores case.
 func doubt(wants []*want, strays bool) {
-	absent := map[string][]*want{}
-	for _, w := range wants {
-		if w.unsure = w.unsure || strays; w.absent {
-			absent[strings.ToLower(w.key)] = append(absent[strings.ToLower(w.key)], w)
+	found := map[string]bool{}
+	if slices.ContainsFunc(wants, func(w *want) bool { return w.absent }) {
+		for _, w := range wants {
+			if !w.absent {
+				found[strings.ToLower(w.key)] = true
+			}
 		}
 	}
 	for _, w := range wants {
-		if len(absent) > 0 && !w.absent {
-			for _, twin := range absent[strings.ToLower(w.key)] {
-				twin.unsure = true
-			}
-			delete(absent, strings.ToLower(w.key))
-		}
+		w.unsure = w.unsure || strays || w.absent && found[strings.ToLower(w.key)]
 	}
 }
 

@@ -109,8 +109,8 @@ func (c *call) finish(wants []*want, steps []store.Step) {
 		refused := false
 		if w.Won {
 			// A load that has outlived its lease is kept here, or none so slow would ever be. Stamps guard it against writes.
-			overran := clock.Now().Sub(w.since) >= c.cache.options.LoadTimeout
-			refused, steps = heard && !steps[0].Done && !overran, steps[1:]
+			refused = heard && !steps[0].Done && clock.Now().Sub(w.since) < c.cache.options.LoadTimeout
+			steps = steps[1:]
 		}
 		switch {
 		case !w.loaded || w.audit || refused:

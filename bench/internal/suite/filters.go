@@ -27,7 +27,7 @@ func filters(s *suite) {
 }
 
 // filter builds over an empty table, then rebuilds over a full one. The annotation fixes the size, so the old
-// version is as large as the new; a first build over a full table would be followed by a long rest.
+// version is as large as the new.
 func (st *stage) filter(keys int64, wrap wrapper[catalog.SmallFilter]) {
 	bits, _, err := sizing.Of(uint64(keys), sizing.DefaultP)
 	check(err)
