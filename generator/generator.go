@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cachewright/cachewright/generator/check"
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/check"
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/templates"
 	"github.com/cachewright/cachewright/templates/gocode"

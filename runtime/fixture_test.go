@@ -19,7 +19,7 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/stats"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // The tests here drive the runtime as generated code does, with specs that each can vary.

@@ -12,7 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/cachewright/cachewright/runtime/internal/filter"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // maxKeyBytes is the length past which a key is replaced by its SHA-256.

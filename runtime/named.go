@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/cachewright/cachewright/runtime/internal/journal"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // Keys receives the keys that a write names: the parts of one, then Done.

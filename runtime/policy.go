@@ -7,7 +7,7 @@ import (
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/local"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // Tier says where a read's entries are kept.

@@ -18,7 +18,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/local"
 	"github.com/cachewright/cachewright/runtime/internal/meter"
 	"github.com/cachewright/cachewright/runtime/internal/store"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // ReadSpec describes a get method with arguments A and results V.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 func tier(tier runtime.Tier) func(*runtime.Policy) {

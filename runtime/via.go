@@ -8,7 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/cachewright/cachewright/runtime/internal/local"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // pointer is what a via read stores: the target's arguments, and which row they gave.

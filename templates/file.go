@@ -20,7 +20,7 @@ import (
 
 const (
 	runtimePath = "github.com/cachewright/cachewright/runtime"
-	wirePath    = runtimePath + "/wire"
+	wirePath    = runtimePath + "/wrap/wire"
 )
 
 // File returns the formatted output for one source file, starting with header.

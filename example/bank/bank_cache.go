@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/cachewright/cachewright/example/bank/db"
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // CachedStore is a caching wrapper of Store.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // CachedProducts is a caching wrapper of Products.

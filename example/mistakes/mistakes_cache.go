@@ -9,7 +9,7 @@ import (
 
 	"github.com/cachewright/cachewright/example/catalog"
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // CachedWrongKeep is a caching wrapper of WrongKeep.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/tools/go/ast/astutil"
 
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/directive"
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/templates/gocode"
 )
 

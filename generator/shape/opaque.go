@@ -11,7 +11,7 @@ import (
 )
 
 // WirePath is the import path of the package that generated codecs and keys call.
-const WirePath = "github.com/cachewright/cachewright/runtime/wire"
+const WirePath = "github.com/cachewright/cachewright/runtime/wrap/wire"
 
 // builtinPairs maps types with no marshalling of their own to the suffix of their functions in wire.
 var builtinPairs = map[string]string{"*time.Location": "Location", "*net/url.Userinfo": "Userinfo"}

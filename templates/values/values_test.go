@@ -37,7 +37,7 @@ func TestGeneratedCode(t *testing.T) {
 		t.Fatalf("%s is stale: run go test ./templates/values -update", path)
 	}
 	// The test cache watches only what this process reads.
-	for _, dir := range []string{module, module + "/foreign", "../../runtime/wire"} {
+	for _, dir := range []string{module, module + "/foreign", "../../runtime/wrap/wire"} {
 		_, err := os.ReadDir(dir)
 		check(t, err)
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	codec "github.com/cachewright/cachewright/runtime/wire"
+	codec "github.com/cachewright/cachewright/runtime/wrap/wire"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"example.com/values/foreign"

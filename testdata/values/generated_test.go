@@ -7,7 +7,7 @@ import (
 	"example.com/values/foreign"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
-	wire2 "github.com/cachewright/cachewright/runtime/wire"
+	wire2 "github.com/cachewright/cachewright/runtime/wrap/wire"
 	"github.com/shopspring/decimal"
 	proto2 "google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	codec "github.com/cachewright/cachewright/runtime/wire"
+	codec "github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 const (

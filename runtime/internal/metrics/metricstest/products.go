@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wire"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 // Secret is in every key and value of Products.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 )
 

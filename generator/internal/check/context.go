@@ -5,8 +5,8 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 )
 

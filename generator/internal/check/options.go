@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/internal/sizing"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/templates/gocode"
 )

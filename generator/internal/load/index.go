@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/directive"
+	"github.com/cachewright/cachewright/generator/internal/directive"
 )
 
 // A File is a source file that mentions directives.

@@ -5,7 +5,7 @@ import (
 	"go/token"
 	"testing"
 
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
 func TestBuildConstraint(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 )
 

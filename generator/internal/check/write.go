@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 )
 

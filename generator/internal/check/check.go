@@ -14,9 +14,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/shape"
 	"github.com/cachewright/cachewright/templates/gocode"

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/directive"
 	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/load"
+	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
 // buildConstraint returns the condition under which file is built. The output's
