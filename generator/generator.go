@@ -17,8 +17,8 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/check"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/templates"
-	"github.com/cachewright/cachewright/templates/gocode"
 )
 
 // Config says what to generate.
@@ -52,7 +52,7 @@ type File struct {
 
 // unit is the work for one package.
 type unit struct {
-	names   *gocode.Package
+	names   *names.Package
 	sources []*model.File
 	outputs []File
 }
@@ -74,8 +74,8 @@ func Generate(config Config) (*Result, error) {
 	checker := check.New(program)
 	var units []*unit
 	for _, pkg := range program.Roots {
-		names := gocode.NewPackage(pkg.Types)
-		units = append(units, &unit{names: names, sources: checker.Package(pkg, names)})
+		taken := names.NewPackage(pkg.Types)
+		units = append(units, &unit{names: taken, sources: checker.Package(pkg, taken)})
 	}
 	result := &Result{dir: dir}
 	result.Warnings = result.relative(checker.Unused())

@@ -88,7 +88,7 @@ func NewRead[A, V any](repo *Repository, spec ReadSpec[A, V]) *Read[A, V] {
 		fingerprint: xxhash.Sum64String(spec.Codec.Fingerprint), unmarshal: unmarshaller(spec.Codec),
 		storesNull: spec.Null > 0 && spec.Absent != nil,
 	}}
-	r.marshal = func(dst []byte, _ A, v V, limit int) ([]byte, error) { return spec.Codec.Marshal(dst, v, limit) }
+	r.marshal = func(dst []byte, _ A, v V, limit int) ([]byte, error) { return wire.Marshal(spec.Codec, dst, v, limit) }
 	if spec.Scan != nil && spec.Absent != nil {
 		r.scan = r.scanItems
 	}
@@ -99,7 +99,7 @@ func NewRead[A, V any](repo *Repository, spec ReadSpec[A, V]) *Read[A, V] {
 
 func unmarshaller[V any](codec *wire.Codec[V]) func(string) (any, int, error) {
 	return func(payload string) (any, int, error) {
-		v, heap, err := codec.Unmarshal(payload)
+		v, heap, err := wire.Unmarshal(codec, payload)
 		return v, heap + int(unsafe.Sizeof(v)), err
 	}
 }

@@ -36,12 +36,12 @@ func NewVia[A, V, T any](repo *Repository, spec ReadSpec[A, V], target *Read[T, 
 }
 
 func (v *via[A, V, T]) point(dst []byte, args A, row V, limit int) ([]byte, error) {
-	encoded, err := v.target.spec.Codec.Marshal(dst, row, limit)
+	encoded, err := wire.Marshal(v.target.spec.Codec, dst, row, limit)
 	if err != nil {
 		return nil, err
 	}
 	rowEnds := len(encoded)
-	if encoded, err = v.codec.Marshal(encoded, v.to(args, row), limit); err != nil {
+	if encoded, err = wire.Marshal(v.codec, encoded, v.to(args, row), limit); err != nil {
 		return nil, err
 	}
 	k := newKeyBuffer()
@@ -58,7 +58,7 @@ func (v *via[A, V, T]) parse(payload string) (any, int, error) {
 	if copy(p.digest[:], payload) < len(p.digest) {
 		return nil, 0, errors.New("a pointer is cut short")
 	}
-	args, heap, err := v.codec.Unmarshal(payload[len(p.digest):])
+	args, heap, err := wire.Unmarshal(v.codec, payload[len(p.digest):])
 	p.args = args
 	return p, heap + 2*len(p.digest), err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/templates/gocode"
 	"github.com/cachewright/cachewright/templates/values"
 )
@@ -24,8 +25,8 @@ const (
 )
 
 // File returns the formatted output for one source file, starting with header.
-func File(source *model.File, names *gocode.Package, header string) ([]byte, error) {
-	f := names.NewFile()
+func File(source *model.File, taken *names.Package, header string) ([]byte, error) {
+	f := gocode.NewFile(taken)
 	f.HeaderComment(header)
 	if source.Constraint != "" {
 		f.HeaderComment("//go:build " + source.Constraint)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 // get is the body of a get method.
@@ -231,7 +231,7 @@ func (f *fn) isZero(value jen.Code, t types.Type) (conditions []jen.Code) {
 	switch under := t.Underlying().(type) {
 	case *types.Struct, *types.Array:
 		pkg := f.Type.Pkg()
-		if types.Comparable(t) && gocode.Nameable(pkg, t) {
+		if types.Comparable(t) && names.Nameable(pkg, t) {
 			break
 		}
 		if fields, ok := under.(*types.Struct); ok {

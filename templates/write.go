@@ -8,7 +8,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // do is the body of a write, update or delete method.

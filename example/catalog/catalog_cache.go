@@ -89,7 +89,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 			return errors.Is(err, ErrNotFound)
 		},
 		NotFound: func(args ProductsListArgs) (productsListResult, error) { return productsListResult{}, ErrNotFound },
-		Detach:   productsProductsListArgsCodec.Detach,
+		Detach:   wire.Detach(productsProductsListArgsCodec),
 	})
 	c.bySKU = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Product]{
 		Policy: runtime.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -100,7 +100,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		Load:     origin.BySKU,
 		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
-		Detach:   productsStringCodec.Detach,
+		Detach:   wire.Detach(productsStringCodec),
 	}, c.byID, productsInt64Codec, func(sku string, result *Product) int64 { return result.ID })
 	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
 		rows, err := origin.ByIDs(ctx, missing)

@@ -63,7 +63,7 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 		NotFound: func(args WrongKeepListArgs) (wrongKeepListResult, error) {
 			return wrongKeepListResult{}, catalog.ErrNotFound
 		},
-		Detach: wrongKeepWrongKeepListArgsCodec.Detach,
+		Detach: wire.Detach(wrongKeepWrongKeepListArgsCodec),
 	})
 	c.update = runtime.NewWrite(c.repo, runtime.WriteSpec{
 		Name: "Update",

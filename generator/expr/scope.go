@@ -15,7 +15,7 @@ import (
 	"github.com/cachewright/cachewright/generator/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 // A Scope is where a directive stands.
@@ -264,7 +264,7 @@ func (c *checker) spell(info *types.Info) {
 			e.Parts = append(e.Parts, Part{Text: text})
 		}
 		e.Parts, done = append(e.Parts, part), c.offset(end)
-		if part.Object != nil && !gocode.Reachable(c.Output, part.Object) {
+		if part.Object != nil && !names.Reachable(c.Output, part.Object) {
 			c.fail(start, "package %s cannot use %s of %s: export it, or write the directive again in %[1]s",
 				c.Output.Name(), part.Object.Name(), part.Object.Pkg().Path())
 		}

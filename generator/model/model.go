@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/generator/expr"
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // A File is a source file with annotated interfaces.

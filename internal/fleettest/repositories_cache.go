@@ -80,7 +80,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		Load:     origin.ByCode,
 		Absent:   func(code string, result *Item, err error) bool { return errors.Is(err, ErrNoItem) },
 		NotFound: func(code string) (*Item, error) { return nil, ErrNoItem },
-		Detach:   itemsStringCodec.Detach,
+		Detach:   wire.Detach(itemsStringCodec),
 		Scan: func(ctx context.Context, yield func(string) bool) error {
 			result, err := origin.Codes(ctx)
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/templates/gocode"
 )
 
@@ -73,7 +74,7 @@ func TestPrintedTypesAreIdentical(t *testing.T) {
 		w := libraries(t)
 		pkg := w.add(t, "x.dev/app", source)
 		sig := pkg.Scope().Lookup("Want").Type().(*types.Signature)
-		file := gocode.NewPackage(pkg).NewFile()
+		file := gocode.NewFile(names.NewPackage(pkg))
 		if !localsFirst {
 			file.Type(sig)
 		}
@@ -104,24 +105,24 @@ func TestNameable(t *testing.T) {
 	for name, want := range map[string]bool{
 		"Alias": true, "Number": true, "Hidden": false, "Private": false, "Argument": false, "Field": false, "Method": false, "Func": false,
 	} {
-		if got := gocode.Nameable(app, w["x.dev/lib"].Scope().Lookup(name).Type()); got != want {
+		if got := names.Nameable(app, w["x.dev/lib"].Scope().Lookup(name).Type()); got != want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
-	if !gocode.Nameable(sibling, w["x.dev/lib"].Scope().Lookup("Hidden").Type()) {
+	if !names.Nameable(sibling, w["x.dev/lib"].Scope().Lookup("Hidden").Type()) {
 		t.Error("an internal package is not importable from beside it")
 	}
-	if got := gocode.NewPackage(app).NewFile().Type(w["x.dev/lib"].Scope().Lookup("Number").Type()).GoString(); got != "int" {
+	if got := gocode.NewFile(names.NewPackage(app)).Type(w["x.dev/lib"].Scope().Lookup("Number").Type()).GoString(); got != "int" {
 		t.Errorf("an unexported alias of int is printed as %s", got)
 	}
 }
 
 func TestNamesAcrossFilesAndScopes(t *testing.T) {
-	p := gocode.NewPackage(world{}.add(t, "x.dev/app", "package app; type CachedA int"))
+	p := names.NewPackage(world{}.add(t, "x.dev/app", "package app; type CachedA int"))
 	if p.Claim("CachedA") || !p.Claim("CachedB") || p.Claim("CachedB") {
 		t.Error("Claim must succeed once, and only for a free name")
 	}
-	first, second := p.NewFile(), p.NewFile()
+	first, second := gocode.NewFile(p), gocode.NewFile(p)
 	scope := first.Scope()
 	got := []string{
 		first.Name("codec"), second.Name("codec"), scope.Name("codec"),

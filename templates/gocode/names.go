@@ -5,70 +5,37 @@
 package gocode
 
 import (
-	"go/token"
 	"go/types"
 	"path"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/model/names"
 )
-
-// Package holds the names shared by all the files generated into one package.
-type Package struct {
-	types    *types.Package
-	declared map[string]bool // by generated files
-	imported map[string]bool // in any file: Go forbids declaring these at package level
-}
-
-// NewPackage starts allocating names in pkg, which must be loaded without its old generated files.
-func NewPackage(pkg *types.Package) *Package {
-	p := &Package{types: pkg, declared: map[string]bool{}, imported: map[string]bool{}}
-	for file := range pkg.Scope().Children() {
-		for _, name := range file.Names() {
-			p.imported[name] = true
-		}
-	}
-	return p
-}
-
-// Claim reserves a package-level name that must be spelled exactly so, and reports whether it was free.
-// Claim such names before allocating any other.
-func (p *Package) Claim(name string) bool {
-	if p.visible(name) || p.imported[name] {
-		return false
-	}
-	p.declared[name] = true
-	return true
-}
-
-// visible reports whether name already means something in every file of the package.
-func (p *Package) visible(name string) bool {
-	return p.declared[name] || p.types.Scope().Lookup(name) != nil || types.Universe.Lookup(name) != nil ||
-		token.IsKeyword(name) || name == "init" || name == "main"
-}
 
 // File is one generated file. Refer to other packages only through its methods, never with jen.Qual.
 type File struct {
 	*jen.File
-	pkg     *Package
+	pkg     *names.Package
 	imports map[string]bool // names
 	paths   map[string]bool
 	locals  map[string]bool // of every scope
 }
 
 // NewFile starts an empty file.
-func (p *Package) NewFile() *File {
+func NewFile(p *names.Package) *File {
 	return &File{
-		File:    jen.NewFilePathName(p.types.Path(), p.types.Name()),
+		File:    jen.NewFilePathName(p.Types().Path(), p.Types().Name()),
 		pkg:     p,
 		imports: map[string]bool{},
-		paths:   map[string]bool{p.types.Path(): true},
+		paths:   map[string]bool{p.Types().Path(): true},
 		locals:  map[string]bool{},
 	}
 }
 
 // Package returns the package that the file belongs to.
-func (f *File) Package() *types.Package { return f.pkg.types }
+func (f *File) Package() *types.Package { return f.pkg.Types() }
 
 // Name allocates a package-level name: want, or want with a number.
 func (f *File) Name(want string) string {
@@ -91,9 +58,10 @@ func (f *File) Object(obj types.Object) *jen.Statement {
 func (f *File) qualify(pkgPath, pkgName, name string) *jen.Statement {
 	if !f.paths[pkgPath] {
 		local := firstFree(pkgName, func(name string) bool {
-			return !f.pkg.visible(name) && !f.imports[name] && !f.locals[name] && !jen.IsReservedWord(name)
+			return !f.pkg.Visible(name) && !f.imports[name] && !f.locals[name] && !jen.IsReservedWord(name)
 		})
-		f.paths[pkgPath], f.imports[local], f.pkg.imported[local] = true, true, true
+		f.paths[pkgPath], f.imports[local] = true, true
+		f.pkg.Import(local)
 		if local == pkgName && local == path.Base(pkgPath) {
 			f.ImportName(pkgPath, local)
 		} else {
@@ -122,7 +90,7 @@ func (s *Scope) Name(want string) string {
 		want = "arg"
 	}
 	name := firstFree(want, func(name string) bool {
-		return !s.has(name) && !s.file.imports[name] && !s.file.pkg.visible(name)
+		return !s.has(name) && !s.file.imports[name] && !s.file.pkg.Visible(name)
 	})
 	s.names[name], s.file.locals[name] = true, true
 	return name

@@ -4,9 +4,10 @@ import (
 	"go/token"
 	"go/types"
 	"strconv"
-	"strings"
 
 	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 // Type prints t as its author wrote it, keeping every alias that this package can name.
@@ -14,7 +15,7 @@ import (
 func (f *File) Type(t types.Type) *jen.Statement {
 	switch t := t.(type) {
 	case *types.Alias:
-		if !instanceNameable(f.Package(), t.Obj(), t.TypeArgs()) {
+		if !names.InstanceNameable(f.Package(), t.Obj(), t.TypeArgs()) {
 			return f.Type(t.Rhs())
 		}
 		return f.instance(t.Obj(), t.TypeArgs())
@@ -70,12 +71,12 @@ func (f *File) DeclareStruct(name string, fields *types.Struct) *types.Named {
 	return types.NewNamed(types.NewTypeName(token.NoPos, f.Package(), name, nil), fields, nil)
 }
 
-func (f *File) tuple(vars *types.Tuple, names []string, variadic bool) []jen.Code {
+func (f *File) tuple(vars *types.Tuple, called []string, variadic bool) []jen.Code {
 	list := make([]jen.Code, vars.Len())
 	for i := range list {
 		code, t := jen.Null(), vars.At(i).Type()
-		if names != nil {
-			code.Id(names[i])
+		if called != nil {
+			code.Id(called[i])
 		}
 		if slice, ok := t.(*types.Slice); ok && variadic && i == len(list)-1 {
 			code, t = code.Op("..."), slice.Elem()
@@ -128,77 +129,4 @@ func (f *File) structure(t *types.Struct) *jen.Statement {
 			}
 		}
 	})
-}
-
-// Nameable reports whether code in the package from can spell t.
-func Nameable(from *types.Package, t types.Type) bool {
-	all := true
-	need := func(t types.Type) { all = all && Nameable(from, t) }
-	member := func(obj types.Object) {
-		all = all && (obj.Exported() || obj.Pkg() == from)
-		need(obj.Type())
-	}
-	switch t := t.(type) {
-	case *types.Alias:
-		return instanceNameable(from, t.Obj(), t.TypeArgs()) || Nameable(from, t.Rhs())
-	case *types.Named:
-		return instanceNameable(from, t.Obj(), t.TypeArgs())
-	case *types.Basic:
-		return t.Kind() != types.Invalid && t.Kind() != types.UntypedNil
-	case *types.Map:
-		need(t.Key())
-		need(t.Elem())
-	case interface{ Elem() types.Type }:
-		need(t.Elem())
-	case *types.Signature:
-		need(t.Params())
-		need(t.Results())
-	case *types.Tuple:
-		for v := range t.Variables() {
-			need(v.Type())
-		}
-	case *types.Struct:
-		for field := range t.Fields() {
-			member(field)
-		}
-	case *types.Interface:
-		for embedded := range t.EmbeddedTypes() {
-			need(embedded)
-		}
-		for method := range t.ExplicitMethods() {
-			member(method)
-		}
-	default:
-		return false
-	}
-	return all
-}
-
-func instanceNameable(from *types.Package, name *types.TypeName, args *types.TypeList) bool {
-	for arg := range args.Types() {
-		if !Nameable(from, arg) {
-			return false
-		}
-	}
-	return Reachable(from, name)
-}
-
-// Reachable reports whether code in the package from can refer to a package-level or predeclared object.
-func Reachable(from *types.Package, obj types.Object) bool {
-	switch obj.Pkg() {
-	case nil:
-		return from.Scope().Lookup(obj.Name()) == nil
-	case from:
-		return true
-	}
-	return obj.Exported() && importable(from.Path(), obj.Pkg())
-}
-
-func importable(from string, pkg *types.Package) bool {
-	path := "/" + pkg.Path() + "/"
-	internal := strings.LastIndex(path, "/internal/")
-	if internal < 0 {
-		return pkg.Name() != "main"
-	}
-	return internal > 0 && strings.HasPrefix("/"+from+"/", path[:internal+1])
 }

@@ -3,7 +3,7 @@ package values
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // leaves names the wire function that reads each kind with no parts. "Put" and that name writes it.

@@ -3,7 +3,7 @@ package values
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // copy returns the statements that turn v, a shallow copy, into a deep one.

@@ -5,7 +5,8 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/model/names"
+	"github.com/cachewright/cachewright/generator/model/shape"
 	"github.com/cachewright/cachewright/templates/gocode"
 )
 
@@ -28,7 +29,7 @@ func (em *Emitter) KeyPart(scope *gocode.Scope, key, expr jen.Code, s *shape.Sha
 	// A constant must be rounded to a 32-bit type before it is widened.
 	if _, ok := scalars[s.Kind]; !ok || s.Kind == shape.Float32 || s.Kind == shape.Complex64 {
 		v = b.local("part")
-		if gocode.Nameable(em.file.Package(), s.Type) {
+		if names.Nameable(em.file.Package(), s.Type) {
 			code = append(code, jen.Var().Add(v.value(), em.file.Type(s.Type)).Op("=").Add(expr))
 		} else {
 			code = append(code, v.value().Op(":=").Add(expr))

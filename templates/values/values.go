@@ -9,11 +9,11 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/model/shape"
 	"github.com/cachewright/cachewright/templates/gocode"
 )
 
-// Emitter writes the code for one interface's values and keys. All its shapes come from one shape.Rules.
+// Emitter writes the code for one interface's values and keys. All its shapes come from the rules of that interface.
 type Emitter struct {
 	file     *gocode.File
 	prefix   string
@@ -75,7 +75,7 @@ func (em *Emitter) Detach(s *shape.Shape) (jen.Code, bool) {
 	case s.Flat():
 		return em.wire("Same").Types(em.file.Type(s.Type)), true
 	default:
-		return jen.Add(em.Codec(s)).Dot("Detach"), true
+		return em.wire("Detach").Call(em.Codec(s)), true
 	}
 }
 

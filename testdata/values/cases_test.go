@@ -18,10 +18,10 @@ import (
 	"example.com/values/foreign"
 )
 
-func codecOf[V any](name string) valueOf[V] { return valueCases[name].(valueOf[V]) }
+func codecOf[V any](name string) *codec.Codec[V] { return valueCases[name].(valueOf[V]).Codec }
 
 func marshalError[V any](name string, value V) error {
-	_, err := codecOf[V](name).Marshal(nil, value, 4<<20)
+	_, err := codec.Marshal(codecOf[V](name), nil, value, 4<<20)
 	return err
 }
 
@@ -88,7 +88,7 @@ func TestUnfitValues(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 		}
 	}
-	if _, ok := codecOf[*Node]("Node").detacher(ring); ok {
+	if _, ok := codec.Detach(codecOf[*Node]("Node"))(ring); ok {
 		t.Error("detached a cycle")
 	}
 }
@@ -102,13 +102,13 @@ func TestHostileInput(t *testing.T) {
 	}
 	valueCases["List"].survive(t, append(nested, make([]byte, size-len(nested))...))
 
-	if _, _, err := codecOf[List]("List").Unmarshal(strings.Repeat("\x02", 1<<20)); !errors.Is(err, codec.ErrTooDeep) {
+	if _, _, err := codec.Unmarshal(codecOf[List]("List"), strings.Repeat("\x02", 1<<20)); !errors.Is(err, codec.ErrTooDeep) {
 		t.Errorf("endless nesting: %v", err)
 	}
-	if _, _, err := codecOf[int64]("Int").Unmarshal("\x02\x02"); !errors.Is(err, codec.ErrCorrupt) {
+	if _, _, err := codec.Unmarshal(codecOf[int64]("Int"), "\x02\x02"); !errors.Is(err, codec.ErrCorrupt) {
 		t.Errorf("trailing byte: %v", err)
 	}
-	if _, _, err := codecOf[foreign.Faulty]("Faulty").Unmarshal("\x01\x00"); !errors.Is(err, codec.ErrUnsupported) {
+	if _, _, err := codec.Unmarshal(codecOf[foreign.Faulty]("Faulty"), "\x01\x00"); !errors.Is(err, codec.ErrUnsupported) {
 		t.Errorf("unmarshaller's panic: %v", err)
 	}
 }
@@ -117,11 +117,11 @@ func TestSkippedFieldsAreZero(t *testing.T) {
 	c := codecOf[*Guarded]("Guarded")
 	original := &Guarded{Name: "a", OnSave: func() {}}
 	original.mu.Lock()
-	got, _, err := c.Unmarshal(string(must(c.Marshal(nil, original, noLimit))))
+	got, _, err := codec.Unmarshal(c, string(must(codec.Marshal(c, nil, original, noLimit))))
 	if err != nil || !reflect.DeepEqual(got, &Guarded{Name: "a"}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if c.detacher != nil {
+	if valueCases["Guarded"].(valueOf[*Guarded]).detacher != nil {
 		t.Error("arguments with skipped fields must not be detached")
 	}
 }
@@ -129,7 +129,7 @@ func TestSkippedFieldsAreZero(t *testing.T) {
 func TestTimesCompareEqual(t *testing.T) {
 	c := codecOf[[]time.Time]("Times")
 	want := []time.Time{{}, time.Now().Round(0), time.Now().UTC()}
-	got, _, err := c.Unmarshal(string(must(c.Marshal(nil, want, noLimit))))
+	got, _, err := codec.Unmarshal(c, string(must(codec.Marshal(c, nil, want, noLimit))))
 	if err != nil || got[0] != want[0] || got[1] != want[1] || got[2] != want[2] {
 		t.Errorf("got %#v, %v", got, err)
 	}
@@ -183,7 +183,7 @@ func TestAllocations(t *testing.T) {
 	c, row := codecOf[*Entity]("Entity"), entity()
 	row.Updated = row.Updated.In(locations[2])
 	row.Created = row.Created.In(locations[5])
-	buf := must(c.Marshal(nil, row, noLimit))
+	buf := must(codec.Marshal(c, nil, row, noLimit))
 	data := string(buf)
 	var k codec.Key
 	intKey, pairKey := keyCases["Int"].(keyOf[int64]), keyCases["Pair"].(keyOf[struct{ A, B string }])
@@ -191,8 +191,8 @@ func TestAllocations(t *testing.T) {
 		want float64
 		run  func()
 	}{
-		"encode": {0, func() { buf, _ = c.Marshal(buf[:0], row, noLimit) }},
-		"decode": {2, func() { row, _, _ = c.Unmarshal(data) }}, // the struct and its tags
+		"encode": {0, func() { buf, _ = codec.Marshal(c, buf[:0], row, noLimit) }},
+		"decode": {2, func() { row, _, _ = codec.Unmarshal(c, data) }}, // the struct and its tags
 		"copy":   {2, func() { row = c.Copy(row) }},
 		"key":    {0, func() { k.Truncate(0); intKey(&k, 42); pairKey(&k, struct{ A, B string }{"a:", "b"}) }},
 	} {
@@ -207,14 +207,14 @@ func TestAllocations(t *testing.T) {
 
 func BenchmarkEntity(b *testing.B) {
 	c, row := codecOf[*Entity]("Entity"), entity()
-	buf, text := must(c.Marshal(nil, row, noLimit)), must(json.Marshal(row))
+	buf, text := must(codec.Marshal(c, nil, row, noLimit)), must(json.Marshal(row))
 	data := string(buf)
 	b.Logf("%d bytes, %d as JSON", len(data), len(text))
 	var k codec.Key
 	intKey := keyCases["Int"].(keyOf[int64])
-	bench(b, "encode", func() { buf, _ = c.Marshal(buf[:0], row, noLimit) })
+	bench(b, "encode", func() { buf, _ = codec.Marshal(c, buf[:0], row, noLimit) })
 	bench(b, "encode-json", func() { text, _ = json.Marshal(row) })
-	bench(b, "decode", func() { row, _, _ = c.Unmarshal(data) })
+	bench(b, "decode", func() { row, _, _ = codec.Unmarshal(c, data) })
 	bench(b, "decode-json", func() { row = new(Entity); _ = json.Unmarshal(text, row) })
 	bench(b, "copy", func() { row = c.Copy(row) })
 	bench(b, "copy-by-hand", func() {
@@ -235,10 +235,10 @@ func BenchmarkScale(b *testing.B) {
 	}
 	for _, name := range []string{"10", "1000", "10000", "1MB"} {
 		rows := lists[name]
-		buf := must(c.Marshal(nil, rows, noLimit))
+		buf := must(codec.Marshal(c, nil, rows, noLimit))
 		data := string(buf)
-		bench(b, "encode-"+name, func() { buf, _ = c.Marshal(buf[:0], rows, noLimit) })
-		bench(b, "decode-"+name, func() { rows, _, _ = c.Unmarshal(data) })
+		bench(b, "encode-"+name, func() { buf, _ = codec.Marshal(c, buf[:0], rows, noLimit) })
+		bench(b, "decode-"+name, func() { rows, _, _ = codec.Unmarshal(c, data) })
 		bench(b, "copy-"+name, func() { rows = c.Copy(rows) })
 	}
 }

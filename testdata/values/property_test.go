@@ -50,23 +50,23 @@ func TestHeapEstimate(t *testing.T)     { eachCase(t, valueCases, valueCase.weig
 func TestKeysAreInjective(t *testing.T) { eachCase(t, keyCases, keyCase.injective) }
 
 func (c valueOf[V]) sample(seed int) []byte {
-	return must(c.Marshal(nil, draw[V](seeded(seed)), noLimit))
+	return must(codec.Marshal(c.Codec, nil, draw[V](seeded(seed)), noLimit))
 }
 
 func (c valueOf[V]) roundTrip(t *testing.T) {
 	for seed := range seeds {
 		original := draw[V](seeded(seed))
 		want := inspect(original)
-		data := must(c.Marshal(nil, original, noLimit))
-		decoded, _, err := c.Unmarshal(string(data))
+		data := must(codec.Marshal(c.Codec, nil, original, noLimit))
+		decoded, _, err := codec.Unmarshal(c.Codec, string(data))
 		got := inspect(decoded)
 		if err != nil || got.text != want.text {
 			t.Fatalf("seed %d: error %v\n got %s\nwant %s", seed, err, got.text, want.text)
 		}
-		if again := must(c.Marshal([]byte("head"), decoded, len(data))); string(again) != "head"+string(data) {
+		if again := must(codec.Marshal(c.Codec, []byte("head"), decoded, len(data))); string(again) != "head"+string(data) {
 			t.Fatalf("seed %d: equal values gave %x and %x", seed, data, again[4:])
 		}
-		if out, err := c.Marshal([]byte("head"), decoded, len(data)-1); !errors.Is(err, codec.ErrTooLarge) || string(out) != "head" {
+		if out, err := codec.Marshal(c.Codec, []byte("head"), decoded, len(data)-1); !errors.Is(err, codec.ErrTooLarge) || string(out) != "head" {
 			t.Fatalf("seed %d: one byte over the limit gave %q, %v", seed, out, err)
 		}
 		copied := decoded
@@ -115,7 +115,7 @@ func (c valueOf[V]) weigh(t *testing.T) {
 	estimate, before := 0, liveHeap()
 	for n := range encoded {
 		var heap int
-		kept[n], heap, _ = c.Unmarshal(encoded[n])
+		kept[n], heap, _ = codec.Unmarshal(c.Codec, encoded[n])
 		estimate += heap
 	}
 	actual := liveHeap() - before
@@ -167,7 +167,7 @@ func (c valueOf[V]) survive(t *testing.T, data []byte) {
 	const perByte, fixed = 300, 512 << 10 // a map's first group for each few bytes; a zone and the table of them
 	var decoded V
 	var err error
-	if used := allocatedBy(func() { decoded, _, err = c.Unmarshal(string(data)) }); used > perByte*len(data)+fixed {
+	if used := allocatedBy(func() { decoded, _, err = codec.Unmarshal(c.Codec, string(data)) }); used > perByte*len(data)+fixed {
 		t.Fatalf("%d bytes of input allocated %d", len(data), used)
 	}
 	if err != nil {
@@ -177,11 +177,11 @@ func (c valueOf[V]) survive(t *testing.T, data []byte) {
 		}
 		return
 	}
-	first, err := c.Marshal(nil, decoded, noLimit)
+	first, err := codec.Marshal(c.Codec, nil, decoded, noLimit)
 	if c.Copy != nil {
 		decoded = c.Copy(decoded)
 	}
-	if second, _ := c.Marshal(nil, decoded, noLimit); err == nil && !bytes.Equal(first, second) {
+	if second, _ := codec.Marshal(c.Codec, nil, decoded, noLimit); err == nil && !bytes.Equal(first, second) {
 		t.Fatalf("%x: the copy differs", data)
 	}
 }

@@ -589,7 +589,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Load:     origin.BySKU,
 		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
-		Detach:   shapesStringCodec.Detach,
+		Detach:   wire.Detach(shapesStringCodec),
 	})
 	c.inShop = runtime.NewRead(c.repo, runtime.ReadSpec[ShapesInShopArgs, *Product]{
 		Policy: runtime.Policy{Name: "InShop", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -603,7 +603,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		},
 		Absent:   func(args ShapesInShopArgs, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(args ShapesInShopArgs) (*Product, error) { return nil, ErrNotFound },
-		Detach:   shapesShapesInShopArgsCodec.Detach,
+		Detach:   wire.Detach(shapesShapesInShopArgsCodec),
 	})
 	c.find = runtime.NewRead(c.repo, runtime.ReadSpec[Query, *Product]{
 		Policy: runtime.Policy{Name: "Find", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -617,7 +617,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Load:     origin.Find,
 		Absent:   func(query Query, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(query Query) (*Product, error) { return nil, ErrNotFound },
-		Detach:   shapesQueryCodec.Detach,
+		Detach:   wire.Detach(shapesQueryCodec),
 	})
 	c.ofTenant = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
 		Policy: runtime.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant},
@@ -677,7 +677,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Load:     origin.ViaSKU,
 		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
-		Detach:   shapesStringCodec.Detach,
+		Detach:   wire.Detach(shapesStringCodec),
 	}, c.byID, shapesInt64Codec, func(sku string, result *Product) int64 { return result.ID })
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -1134,7 +1134,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Load:     origin.BySKU,
 		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
-		Detach:   redisShapesStringCodec.Detach,
+		Detach:   wire.Detach(redisShapesStringCodec),
 	})
 	c.inShop = runtime.NewRead(c.repo, runtime.ReadSpec[RedisShapesInShopArgs, *Product]{
 		Policy: runtime.Policy{Name: "InShop", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
@@ -1148,7 +1148,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		},
 		Absent:   func(args RedisShapesInShopArgs, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(args RedisShapesInShopArgs) (*Product, error) { return nil, ErrNotFound },
-		Detach:   redisShapesRedisShapesInShopArgsCodec.Detach,
+		Detach:   wire.Detach(redisShapesRedisShapesInShopArgsCodec),
 	})
 	c.find = runtime.NewRead(c.repo, runtime.ReadSpec[Query, *Product]{
 		Policy: runtime.Policy{Name: "Find", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
@@ -1162,7 +1162,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Load:     origin.Find,
 		Absent:   func(query Query, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(query Query) (*Product, error) { return nil, ErrNotFound },
-		Detach:   redisShapesQueryCodec.Detach,
+		Detach:   wire.Detach(redisShapesQueryCodec),
 	})
 	c.ofTenant = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
 		Policy: runtime.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis, Tenant: tenant},
@@ -1222,7 +1222,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Load:     origin.ViaSKU,
 		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
-		Detach:   redisShapesStringCodec.Detach,
+		Detach:   wire.Detach(redisShapesStringCodec),
 	}, c.byID, redisShapesInt64Codec, func(sku string, result *Product) int64 { return result.ID })
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err

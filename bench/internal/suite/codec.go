@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/cachewright/cachewright/bench/internal/catalog"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
 type codec struct {
@@ -19,10 +20,10 @@ var codecs = []codec{
 	{
 		name: us,
 		encode: func(dst []byte, p *catalog.Product) ([]byte, error) {
-			return catalog.ProductCodec.Marshal(dst, p, 1<<20)
+			return wire.Marshal(catalog.ProductCodec, dst, p, 1<<20)
 		},
 		decode: func(_ []byte, text string) (*catalog.Product, error) {
-			p, _, err := catalog.ProductCodec.Unmarshal(text)
+			p, _, err := wire.Unmarshal(catalog.ProductCodec, text)
 			return p, err
 		},
 	},

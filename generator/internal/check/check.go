@@ -17,9 +17,9 @@ import (
 	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/internal/shapes"
 	"github.com/cachewright/cachewright/generator/model"
-	"github.com/cachewright/cachewright/generator/shape"
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 // A Checker checks the packages of one program.
@@ -38,7 +38,7 @@ func New(program *load.Program) *Checker {
 
 // Package returns the model of pkg, which is valid only while there are no
 // problems. The generated names are claimed in names.
-func (c *Checker) Package(pkg *load.Package, names *gocode.Package) (files []*model.File) {
+func (c *Checker) Package(pkg *load.Package, names *names.Package) (files []*model.File) {
 	before := len(c.Problems)
 	for _, decl := range c.Program.Index(pkg.Types).Annotated {
 		name, _ := pkg.Types.Scope().Lookup(decl.Spec.Name.Name).(*types.TypeName)
@@ -135,18 +135,18 @@ type repository struct {
 	*Checker
 	*model.Repository
 	pkg     *types.Package
-	names   *gocode.Package
-	rules   *shape.Rules
+	names   *names.Package
+	rules   *shapes.Rules
 	methods []*method
 	byName  map[string]*method
 	tenants map[string]*model.Tenant
 	levels  []*level
 }
 
-func (c *Checker) repository(decl *load.Decl, name *types.TypeName, names *gocode.Package) *model.Repository {
+func (c *Checker) repository(decl *load.Decl, name *types.TypeName, names *names.Package) *model.Repository {
 	r := &repository{
 		Checker: c, Repository: &model.Repository{Type: name},
-		pkg: name.Pkg(), names: names, rules: shape.NewRules(name.Pkg()),
+		pkg: name.Pkg(), names: names, rules: shapes.NewRules(name.Pkg()),
 		byName: map[string]*method{}, tenants: map[string]*model.Tenant{},
 	}
 	c.used[decl] = true

@@ -10,7 +10,7 @@ import (
 	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 // method is a model.Method being checked, in three steps: declare looks at it
@@ -136,7 +136,7 @@ func (m *method) signature() bool {
 		m.errorf(m.pos, "is unexported in package %s, so no wrapper here can implement it: generate the wrapper there", m.fn.Pkg().Name())
 		return false
 	}
-	if !gocode.Nameable(pkg, m.Signature) {
+	if !names.Nameable(pkg, m.Signature) {
 		m.errorf(m.pos, "has a type that package %s cannot write or compile, in %s: export it, or give it an exported alias",
 			pkg.Name(), m.repo.typeName(m.Signature))
 		return false

@@ -69,7 +69,7 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 		Outputs:  map[string][]byte{},
 		Excluded: map[string]bool{},
 		config: packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedFiles |
-			packages.NeedImports | packages.NeedDeps | packages.NeedExportFile},
+			packages.NeedModule | packages.NeedImports | packages.NeedDeps | packages.NeedExportFile},
 		byPath:   map[string]*Package{},
 		universe: map[string]*types.Package{"unsafe": types.Unsafe},
 	}

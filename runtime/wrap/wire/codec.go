@@ -26,7 +26,8 @@ var (
 	ErrCorrupt     = errors.New("encoded value is corrupt")
 )
 
-// Codec encodes, decodes and copies one type.
+// Codec encodes, decodes and copies one type. It has no methods, and the functions that take it are thin,
+// since Go compiles generic code again for each type, in the package that uses it and in its importers.
 type Codec[V any] struct {
 	// Fingerprint changes whenever the encoding or the meaning of V's fields does.
 	Fingerprint string
@@ -44,7 +45,11 @@ var (
 
 // Marshal appends v to dst. Equal values give equal bytes. It fails early if v has a cycle, is too deep,
 // needs more than limit bytes, or holds something that cannot be encoded; it then returns dst as it was.
-func (c *Codec[V]) Marshal(dst []byte, v V, limit int) (out []byte, err error) {
+func Marshal[V any](c *Codec[V], dst []byte, v V, limit int) ([]byte, error) {
+	return marshal(dst, limit, func(e *Encoder) { c.Encode(e, v) })
+}
+
+func marshal(dst []byte, limit int, encode func(*Encoder)) (out []byte, err error) {
 	e := encoders.Get().(*Encoder)
 	e.buf, e.start, e.limit, e.depth = dst, len(dst), limit, 0
 	defer func() {
@@ -54,14 +59,19 @@ func (c *Codec[V]) Marshal(dst []byte, v V, limit int) (out []byte, err error) {
 		e.buf = nil
 		encoders.Put(e)
 	}()
-	c.Encode(e, v)
+	encode(e)
 	e.need(0)
 	return e.buf, nil
 }
 
 // Unmarshal decodes what Marshal wrote. Strings in v share data's memory; heap estimates the other bytes
 // allocated for v. Whatever data holds, Unmarshal does not panic and allocates in proportion to its length.
-func (c *Codec[V]) Unmarshal(data string) (v V, heap int, err error) {
+func Unmarshal[V any](c *Codec[V], data string) (v V, heap int, err error) {
+	heap, err = unmarshal(data, func(d *Decoder) { v = c.Decode(d) })
+	return v, heap, err
+}
+
+func unmarshal(data string, decode func(*Decoder)) (heap int, err error) {
 	d := decoders.Get().(*Decoder)
 	*d = Decoder{data: data, credit: len(data)}
 	defer func() {
@@ -71,23 +81,29 @@ func (c *Codec[V]) Unmarshal(data string) (v V, heap int, err error) {
 		d.data = ""
 		decoders.Put(d)
 	}()
-	decoded := c.Decode(d)
+	decode(d)
 	check(d.pos == len(data))
-	return decoded, d.heap, nil
+	return d.heap, nil
 }
 
-// Detach returns a copy of v that shares no memory with it, not even a string's bytes.
-// It reports false if v cannot be encoded.
-func (c *Codec[V]) Detach(v V) (V, bool) {
-	data, err := c.Marshal(make([]byte, 0, 64), v, detachLimit)
-	if err != nil {
-		return v, false
+// Detach returns a function that copies a value so that it shares no memory, not even a string's bytes.
+// That reports false if the value cannot be encoded.
+func Detach[V any](c *Codec[V]) func(V) (V, bool) {
+	return func(v V) (V, bool) {
+		ok := recode(func(e *Encoder) { c.Encode(e, v) }, func(d *Decoder) { v = c.Decode(d) })
+		return v, ok
 	}
-	v, _, err = c.Unmarshal(unsafe.String(unsafe.SliceData(data), len(data))) // nothing else holds data
-	return v, err == nil
 }
 
-// Same is Detach for a type that points to nothing.
+func recode(encode func(*Encoder), decode func(*Decoder)) bool {
+	data, err := marshal(make([]byte, 0, 64), detachLimit, encode)
+	if err == nil {
+		_, err = unmarshal(unsafe.String(unsafe.SliceData(data), len(data)), decode) // nothing else holds data
+	}
+	return err == nil
+}
+
+// Same is what Detach returns, for a type that points to nothing.
 func Same[V any](v V) (V, bool) { return v, true }
 
 // failure unwinds generated code to Marshal or Unmarshal, so that it needs no error checks.

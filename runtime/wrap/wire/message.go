@@ -80,8 +80,7 @@ func (p *Messages[M, R, F, K, V]) Read(d *Decoder, m M) {
 
 // Key appends a message.
 func (p *Messages[M, R, F, K, V]) Key(k *Key, m M) {
-	codec := Codec[M]{Encode: p.Put}
-	k.Marshalled(codec.Marshal(nil, m, MaxKeyBytes))
+	k.Marshalled(marshal(nil, MaxKeyBytes, func(e *Encoder) { p.Put(e, m) }))
 }
 
 // Recode copies src into the empty dst by encoding it. It is for messages with floats, since proto.Merge,

@@ -196,11 +196,11 @@ var timeCodec = Codec[time.Time]{Encode: PutTime, Decode: func(d *Decoder) (t ti
 
 // EncodeLocation encodes a location that is not nil.
 func EncodeLocation(loc *time.Location) ([]byte, error) {
-	return timeCodec.Marshal(nil, time.Unix(0, 0).In(loc), MaxKeyBytes)
+	return Marshal(&timeCodec, nil, time.Unix(0, 0).In(loc), MaxKeyBytes)
 }
 
 // DecodeLocation is the inverse of EncodeLocation.
 func DecodeLocation(data []byte) (*time.Location, error) {
-	t, _, err := timeCodec.Unmarshal(string(data))
+	t, _, err := Unmarshal(&timeCodec, string(data))
 	return t.Location(), err
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Most of this package is tested through generated code, by the tests of templates/values.
+// Most of this package is tested through generated code, by the tests in testdata/values.
 
 func TestKeyIntegers(t *testing.T) {
 	check := func(v int64) {
@@ -60,7 +60,7 @@ func TestRememberedZonesAreBounded(t *testing.T) {
 	for range 4 {
 		workers.Go(func() {
 			for offset := range 2 * maxZones {
-				got, ok := timeCodec.Detach(time.Unix(0, 0).In(time.FixedZone("", offset)))
+				got, ok := Detach(&timeCodec)(time.Unix(0, 0).In(time.FixedZone("", offset)))
 				if _, gotOffset := got.Zone(); !ok || gotOffset != offset {
 					t.Errorf("offset %d came back as %v", offset, got)
 				}

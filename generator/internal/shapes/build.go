@@ -1,4 +1,4 @@
-package shape
+package shapes
 
 import (
 	"errors"
@@ -9,18 +9,19 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // builder makes the shape of one type.
 type builder struct {
 	pkg   *types.Package
-	pairs []Pair
+	pairs []shape.Pair
 	skips []skip
 	key   bool
 
-	named    typeutil.Map // the shapes of named types that pkg can spell
-	open     []*Shape     // named types being built, outermost first
+	named    typeutil.Map   // the shapes of named types that pkg can spell
+	open     []*shape.Shape // named types being built, outermost first
 	refusals []error
 }
 
@@ -33,7 +34,7 @@ type place struct {
 
 func (p place) inside(step string) place { return place{path: p.path + step, skip: p.skip} }
 
-func (b *builder) root(t types.Type, omit [][]string) (*Shape, error) {
+func (b *builder) root(t types.Type, omit [][]string) (*shape.Shape, error) {
 	at := place{path: strings.TrimLeft(b.name(t), "*"), omit: omit}
 	switch types.Unalias(t).(type) {
 	case *types.Slice, *types.Array, *types.Map:
@@ -61,19 +62,19 @@ func (b *builder) refuse(at place, t types.Type, reason string) {
 		action, at.path, reason, b.name(t), other))
 }
 
-func (b *builder) build(t types.Type, at place) *Shape {
-	s := &Shape{Type: t}
+func (b *builder) build(t types.Type, at place) *shape.Shape {
+	s := &shape.Shape{Type: t}
 	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed || len(at.omit) > 0 {
 		b.fill(s, at)
 		return s
 	}
-	if known, ok := b.named.At(t).(*Shape); ok {
+	if known, ok := b.named.At(t).(*shape.Shape); ok {
 		if slices.Contains(b.open, known) {
 			known.Declared, known.Recursive = true, true
 		}
 		return known
 	}
-	nameable := gocode.Nameable(b.pkg, t)
+	nameable := names.Nameable(b.pkg, t)
 	if nameable {
 		b.named.Set(t, s)
 	} else if b.loops(t) {
@@ -83,14 +84,14 @@ func (b *builder) build(t types.Type, at place) *Shape {
 	b.open = append(b.open, s)
 	b.fill(s, at)
 	b.open = b.open[:len(b.open)-1]
-	s.Declared = s.Declared || nameable && s.Kind == Struct
+	s.Declared = s.Declared || nameable && s.Kind == shape.Struct
 	return s
 }
 
 // loops reports whether t contains itself with no type in between that could have a function of its own.
 func (b *builder) loops(t types.Type) bool {
 	for _, outer := range slices.Backward(b.open) {
-		if gocode.Nameable(b.pkg, outer.Type) {
+		if names.Nameable(b.pkg, outer.Type) {
 			return false
 		}
 		if types.Identical(outer.Type, t) {
@@ -100,7 +101,7 @@ func (b *builder) loops(t types.Type) bool {
 	return false
 }
 
-func (b *builder) fill(s *Shape, at place) {
+func (b *builder) fill(s *shape.Shape, at place) {
 	if len(at.omit) == 0 && b.fillSpecial(s, at) {
 		return
 	}
@@ -111,49 +112,49 @@ func (b *builder) fill(s *Shape, at place) {
 			b.refuse(at, s.Type, b.name(t)+" is not data")
 		}
 	case *types.Pointer:
-		s.Kind, s.Elem = Pointer, b.build(t.Elem(), at)
+		s.Kind, s.Elem = shape.Pointer, b.build(t.Elem(), at)
 	case *types.Slice:
-		if s.Kind = Bytes; !isByte(t.Elem()) {
-			s.Kind, s.Elem = Slice, b.build(t.Elem(), at.inside("[]"))
+		if s.Kind = shape.Bytes; !isByte(t.Elem()) {
+			s.Kind, s.Elem = shape.Slice, b.build(t.Elem(), at.inside("[]"))
 		}
 	case *types.Array:
-		if s.Kind, s.Len = ByteArray, t.Len(); !isByte(t.Elem()) {
-			s.Kind, s.Elem = Array, b.build(t.Elem(), at.inside("[]"))
+		if s.Kind, s.Len = shape.ByteArray, t.Len(); !isByte(t.Elem()) {
+			s.Kind, s.Elem = shape.Array, b.build(t.Elem(), at.inside("[]"))
 		}
 	case *types.Map:
 		if b.comparesByAddress(t.Key()) {
 			b.refuse(at, s.Type, fmt.Sprintf("its keys, of type %s, can hold pointers, which would not match once copied", b.name(t.Key())))
 			return
 		}
-		s.Kind, s.Key, s.Elem = Map, b.build(t.Key(), at.inside("[key]")), b.build(t.Elem(), at.inside("[]"))
+		s.Kind, s.Key, s.Elem = shape.Map, b.build(t.Key(), at.inside("[key]")), b.build(t.Elem(), at.inside("[]"))
 	case *types.Struct:
 		b.fillStruct(s, at)
 	case *types.Interface:
-		if s.Kind = Any; !t.Empty() {
+		if s.Kind = shape.Any; !t.Empty() {
 			b.refuse(at, s.Type, b.name(s.Type)+" is an interface, so its concrete type is unknown")
 		}
 	default:
 		b.refuse(at, s.Type, b.name(s.Type)+" is not data")
 	}
-	if len(at.omit) > 0 && s.Kind != Struct && s.Kind != Pointer {
+	if len(at.omit) > 0 && s.Kind != shape.Struct && s.Kind != shape.Pointer {
 		b.refusals = append(b.refusals, fmt.Errorf("cannot leave part of %s out of the key; leave out all of it", at.path))
 	}
 }
 
-func basicKind(t *types.Basic) (Kind, bool) {
+func basicKind(t *types.Basic) (shape.Kind, bool) {
 	switch info := t.Info(); {
 	case info&types.IsBoolean != 0:
-		return Bool, true
+		return shape.Bool, true
 	case info&types.IsUnsigned != 0:
-		return Uint, true
+		return shape.Uint, true
 	case info&types.IsInteger != 0:
-		return Int, true
+		return shape.Int, true
 	case info&types.IsString != 0:
-		return String, true
+		return shape.String, true
 	}
-	kind, ok := map[types.BasicKind]Kind{
-		types.Float32: Float32, types.Float64: Float64, types.UntypedFloat: Float64,
-		types.Complex64: Complex64, types.Complex128: Complex128,
+	kind, ok := map[types.BasicKind]shape.Kind{
+		types.Float32: shape.Float32, types.Float64: shape.Float64, types.UntypedFloat: shape.Float64,
+		types.Complex64: shape.Complex64, types.Complex128: shape.Complex128,
 	}[t.Kind()]
 	return kind, ok
 }
@@ -178,14 +179,14 @@ func (b *builder) comparesByAddress(t types.Type) bool {
 	return false
 }
 
-func (b *builder) fillStruct(s *Shape, at place) {
-	s.Kind, at.omit = Struct, b.spellOut(s.Type, at.omit)
+func (b *builder) fillStruct(s *shape.Shape, at place) {
+	s.Kind, at.omit = shape.Struct, b.spellOut(s.Type, at.omit)
 	hidden := b.addFields(s, s.Type, at)
 	if len(hidden) == 0 {
 		return
 	}
 	if format, ok := b.ownFormat(s.Type); ok && len(at.omit) == 0 {
-		s.Kind, s.Format = Marshalled, format
+		s.Kind, s.Format = shape.Marshalled, format
 		describeOpaque(s)
 		if mayForget(s.Type) {
 			s.Checked = hidden
@@ -217,12 +218,12 @@ func (b *builder) spellOut(t types.Type, paths [][]string) (full [][]string) {
 }
 
 // addFields adds the fields of owner, which is s.Type or embedded in it, and returns those out of reach.
-func (b *builder) addFields(s *Shape, owner types.Type, at place) (hidden []string) {
+func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden []string) {
 	fields := owner.Underlying().(*types.Struct)
 	for i := range fields.NumFields() {
 		field := fields.Field(i)
 		next, omitted := at.field(field.Name())
-		if gocode.Nameable(b.pkg, owner) && !isLiteral(owner) {
+		if names.Nameable(b.pkg, owner) && !isLiteral(owner) {
 			next.skip = b.name(owner) + "." + field.Name()
 		}
 		selected, _, _ := types.LookupFieldOrMethod(s.Type, true, b.pkg, field.Name())
@@ -230,9 +231,9 @@ func (b *builder) addFields(s *Shape, owner types.Type, at place) (hidden []stri
 		switch {
 		case omitted || field.Name() == "_" || holdsNothing(field.Type()):
 		case slices.ContainsFunc(b.skips, func(k skip) bool { return k.matches(owner, field.Name()) }):
-			s.lossy = true
+			s.Skips = true
 		case selected == types.Object(field):
-			s.Fields = append(s.Fields, Field{field.Name(), fields.Tag(i), b.build(field.Type(), next)})
+			s.Fields = append(s.Fields, shape.Field{Name: field.Name(), Tag: fields.Tag(i), Shape: b.build(field.Type(), next)})
 		case field.Embedded() && isStruct && len(b.addFields(s, field.Type(), place{at.path, at.skip, next.omit})) == 0: // all of it is promoted
 		default:
 			hidden = append(hidden, field.Name())

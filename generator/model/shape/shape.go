@@ -1,10 +1,13 @@
-// Package shape describes how a Go type is encoded, copied and made into a key, or says why it cannot be.
+// Package shape describes how a Go type is encoded, copied and made into a key.
 package shape
 
 import (
 	"go/types"
 	"slices"
 )
+
+// WirePath is the import path of the package that generated codecs and keys call.
+const WirePath = "github.com/cachewright/cachewright/runtime/wrap/wire"
 
 // Kind says how a value is carried.
 type Kind uint8
@@ -60,8 +63,8 @@ type Shape struct {
 	Overhead  int      // bytes that it allocates besides its data
 	Folded    bool     // its text is a string that fold applies to
 
-	ambiguous bool
-	lossy     bool // a field was skipped
+	Spellings bool // one value of this very type can be held in several ways
+	Skips     bool // a field of this very struct is left out
 }
 
 // Field is a field of a struct, or one promoted to it.
@@ -71,15 +74,14 @@ type Field struct {
 	Shape *Shape
 }
 
+// Pair is two package-level functions that carry Type.
+type Pair struct {
+	Type           types.Type
+	Encode, Decode types.Object
+}
+
 // Format is a pair of marshalling methods.
 type Format struct{ Name, Marshal, Unmarshal string }
-
-// formats are in order of preference: text is the most likely to round.
-var formats = []Format{
-	{"Binary", "MarshalBinary", "UnmarshalBinary"},
-	{"Gob", "GobEncode", "GobDecode"},
-	{"Text", "MarshalText", "UnmarshalText"},
-}
 
 // Empty is how to recognise the zero value, which is carried without calling a marshaller:
 // many fail on it, or turn it into something else.
@@ -101,12 +103,12 @@ func (s *Shape) HasString() bool {
 // zones, 1.0 and 1.00, 0 and -0, or strings that fold cannot reach. A write cannot name such a key exactly.
 func (s *Shape) Ambiguous() bool {
 	return s.contains(func(s *Shape) bool {
-		return s.ambiguous || slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Message}, s.Kind)
+		return s.Spellings || slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Message}, s.Kind)
 	})
 }
 
 // Lossy reports whether a field was skipped.
-func (s *Shape) Lossy() bool { return s.contains(func(s *Shape) bool { return s.lossy }) }
+func (s *Shape) Lossy() bool { return s.contains(func(s *Shape) bool { return s.Skips }) }
 
 // Shares reports whether assigning a value leaves the two with mutable memory in common.
 func (s *Shape) Shares() bool {

@@ -59,14 +59,14 @@ func (d *describer) shape(s *Shape) {
 func (d *describer) hidden(t types.Type, message bool) {
 	d.print(ownName(t))
 	named, isNamed := types.Unalias(t).(*types.Named)
-	if isNamed && (isStandard(named.Obj().Pkg()) || d.types.Set(t, true) != nil) {
+	if isNamed && (IsStandard(named.Obj().Pkg()) || d.types.Set(t, true) != nil) {
 		return
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
 		for i := range u.NumFields() {
 			field := u.Field(i)
-			if !message || inSchema(u, i) {
+			if !message || InSchema(u, i) {
 				d.print(field.Name(), u.Tag(i))
 				d.hidden(field.Type(), message)
 			}
@@ -110,13 +110,18 @@ func ownName(t types.Type) string {
 	}
 }
 
-// isStandard reports whether pkg is one of those in the standard library whose types entities hold.
+// IsStandard reports whether pkg is one of those in the standard library whose types entities hold.
 // Their private fields change between Go releases, while their encodings do not.
-func isStandard(pkg *types.Package) bool {
+func IsStandard(pkg *types.Package) bool {
 	if pkg == nil {
 		return true
 	}
 	root, _, _ := strings.Cut(pkg.Path(), "/")
 	return strings.Contains(" bytes container context crypto database encoding hash internal io log math net os "+
 		"reflect regexp strings sync text time unique ", " "+root+" ")
+}
+
+// InSchema tells the fields of a generated message from protobuf's own state.
+func InSchema(fields *types.Struct, i int) bool {
+	return fields.Field(i).Exported() || strings.Contains(fields.Tag(i), "protobuf")
 }

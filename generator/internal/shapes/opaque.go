@@ -1,17 +1,21 @@
-package shape
+package shapes
 
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
-// WirePath is the import path of the package that generated codecs and keys call.
-const WirePath = "github.com/cachewright/cachewright/runtime/wrap/wire"
+// formats are in order of preference: text is the most likely to round.
+var formats = []shape.Format{
+	{Name: "Binary", Marshal: "MarshalBinary", Unmarshal: "UnmarshalBinary"},
+	{Name: "Gob", Marshal: "GobEncode", Unmarshal: "GobDecode"},
+	{Name: "Text", Marshal: "MarshalText", Unmarshal: "UnmarshalText"},
+}
 
 // builtinPairs maps types with no marshalling of their own to the suffix of their functions in wire.
 var builtinPairs = map[string]string{"*time.Location": "Location", "*net/url.Userinfo": "Userinfo"}
@@ -35,29 +39,29 @@ func fullName(t types.Type) string {
 }
 
 // fillSpecial handles the types that are not carried by their structure, and reports whether s is one.
-func (b *builder) fillSpecial(s *Shape, at place) bool {
+func (b *builder) fillSpecial(s *shape.Shape, at place) bool {
 	name := fullName(s.Type)
 	if pair, ok := findPair(b.pairs, s.Type); ok {
-		s.Kind, s.Pair = Paired, pair
+		s.Kind, s.Pair = shape.Paired, pair
 		describeOpaque(s)
 		return true
 	}
 	if suffix, ok := builtinPairs[name]; ok {
-		wire := types.NewPackage(WirePath, "wire")
-		s.Kind, s.Empty, s.Immutable = Paired, EmptyNil, true
-		s.Pair = Pair{s.Type, types.NewFunc(0, wire, "Encode"+suffix, nil), types.NewFunc(0, wire, "Decode"+suffix, nil)}
+		wire := types.NewPackage(shape.WirePath, "wire")
+		s.Kind, s.Empty, s.Immutable = shape.Paired, shape.EmptyNil, true
+		s.Pair = shape.Pair{Type: s.Type, Encode: types.NewFunc(0, wire, "Encode"+suffix, nil), Decode: types.NewFunc(0, wire, "Decode"+suffix, nil)}
 		return true
 	}
-	s.ambiguous = slices.Contains(severalSpellings, name)
+	s.Spellings = slices.Contains(severalSpellings, name)
 	switch base := b.base(s.Type); {
 	case name == "time.Time":
-		s.Kind = Time
+		s.Kind = shape.Time
 	case name == "math/big.Int":
-		s.Kind = BigInt
+		s.Kind = shape.BigInt
 	case b.isMessage(s.Type):
-		s.Kind, s.Floats = Message, mayHoldFloat(s.Type, new(typeutil.Map))
+		s.Kind, s.Floats = shape.Message, mayHoldFloat(s.Type, new(typeutil.Map))
 	case base != nil:
-		s.Kind, s.Elem = Converted, b.build(base, at)
+		s.Kind, s.Elem = shape.Converted, b.build(base, at)
 	default:
 		return false
 	}
@@ -81,7 +85,7 @@ func (b *builder) base(t types.Type) types.Type {
 	}
 	for _, name := range home.Scope().Names() {
 		candidate, ok := home.Scope().Lookup(name).(*types.TypeName)
-		if !ok || !gocode.Reachable(b.pkg, candidate) || !types.Identical(candidate.Type().Underlying(), fields) {
+		if !ok || !names.Reachable(b.pkg, candidate) || !types.Identical(candidate.Type().Underlying(), fields) {
 			continue
 		}
 		if _, ok := b.ownFormat(candidate.Type()); ok || b.isMessage(candidate.Type()) {
@@ -100,7 +104,7 @@ func (b *builder) ownMethod(t types.Type, name string) *types.Func {
 	return nil
 }
 
-func (b *builder) ownFormat(t types.Type) (Format, bool) {
+func (b *builder) ownFormat(t types.Type) (shape.Format, bool) {
 	for _, f := range formats {
 		marshal, unmarshal := b.ownMethod(t, f.Marshal), b.ownMethod(t, f.Unmarshal)
 		if marshal != nil && isFunc(marshal, nil, byteSlice, errorType) &&
@@ -108,13 +112,13 @@ func (b *builder) ownFormat(t types.Type) (Format, bool) {
 			return f, true
 		}
 	}
-	return Format{}, false
+	return shape.Format{}, false
 }
 
 // mayForget reports whether the marshalling of the named struct t could have been written without one of its fields in mind.
 func mayForget(t types.Type) bool {
 	return t.Underlying().(*types.Struct).NumFields() > 1 && fullName(t) != decimalType &&
-		!isStandard(types.Unalias(t).(*types.Named).Obj().Pkg())
+		!shape.IsStandard(types.Unalias(t).(*types.Named).Obj().Pkg())
 }
 
 func (b *builder) isMessage(t types.Type) bool {
@@ -130,11 +134,6 @@ func (b *builder) isMessage(t types.Type) bool {
 		fullName(t) != "google.golang.org/protobuf/types/dynamicpb.Message"
 }
 
-// inSchema tells the fields of a generated message from protobuf's own state.
-func inSchema(fields *types.Struct, i int) bool {
-	return fields.Field(i).Exported() || strings.Contains(fields.Tag(i), "protobuf")
-}
-
 func mayHoldFloat(t types.Type, seen *typeutil.Map) bool {
 	if seen.Set(t, true) != nil {
 		return false
@@ -146,7 +145,7 @@ func mayHoldFloat(t types.Type, seen *typeutil.Map) bool {
 		return mayHoldFloat(t.Elem(), seen)
 	case *types.Struct:
 		for i := range t.NumFields() {
-			if inSchema(t, i) && mayHoldFloat(t.Field(i).Type(), seen) {
+			if shape.InSchema(t, i) && mayHoldFloat(t.Field(i).Type(), seen) {
 				return true
 			}
 		}
@@ -157,7 +156,7 @@ func mayHoldFloat(t types.Type, seen *typeutil.Map) bool {
 }
 
 // describeOpaque looks inside a Marshalled or Paired type for what its copy and its key depend on.
-func describeOpaque(s *Shape) {
+func describeOpaque(s *shape.Shape) {
 	name := fullName(s.Type)
 	var inside contents
 	if !slices.Contains(canonical, name) {
@@ -166,13 +165,13 @@ func describeOpaque(s *Shape) {
 	s.Immutable = !inside.pointers || name == decimalType
 	s.Overhead = inside.overhead
 	s.Folded = inside.strings && s.Format.Name == "Text"
-	s.ambiguous = inside.floats || inside.spellings || inside.strings && !s.Folded
+	s.Spellings = inside.floats || inside.spellings || inside.strings && !s.Folded
 	switch s.Type.Underlying().(type) {
 	case *types.Pointer, *types.Slice, *types.Map, *types.Interface, *types.Signature, *types.Chan:
-		s.Empty = EmptyNil
+		s.Empty = shape.EmptyNil
 	default:
 		if types.Comparable(s.Type) && !inside.floats { // == takes -0 for 0
-			s.Empty = EmptyZero
+			s.Empty = shape.EmptyZero
 		}
 	}
 }

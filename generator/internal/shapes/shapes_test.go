@@ -1,4 +1,4 @@
-package shape_test
+package shapes_test
 
 import (
 	"go/ast"
@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachewright/cachewright/generator/shape"
+	"github.com/cachewright/cachewright/generator/internal/shapes"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 var (
@@ -84,7 +85,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			pkg := load(t, c.own, c.ext)
-			_, err := shape.NewRules(pkg).Value(typeOf(pkg, "T"))
+			_, err := shapes.NewRules(pkg).Value(typeOf(pkg, "T"))
 			wantError(t, err, c.want...)
 		})
 	}
@@ -92,7 +93,7 @@ func TestRefusals(t *testing.T) {
 
 func TestSkip(t *testing.T) {
 	pkg := load(t, `type Page[E any] struct{ Rows []E; next func() }; type T struct{ Page[int] }`, ``)
-	rules := shape.NewRules(pkg)
+	rules := shapes.NewRules(pkg)
 	wantError(t, rules.Skip(typeOf(pkg, "T"), "next"), "T declares no field next, only [Page]")
 	wantError(t, rules.Skip(types.Typ[types.Int], "next"), "int is not a struct")
 	if err := rules.Skip(typeOf(pkg, "Page"), "next"); err != nil {
@@ -108,7 +109,7 @@ func TestSkip(t *testing.T) {
 func TestOmit(t *testing.T) {
 	pkg := load(t, `type Options struct{ Log func(); N int }; type T struct{ *Options; Other ext.X; At time.Time }`,
 		`type X struct{ base }; type base struct{ Log func() }`)
-	rules := shape.NewRules(pkg)
+	rules := shapes.NewRules(pkg)
 	for _, omit := range [][][]string{
 		{{"Log"}, {"Other", "Log"}},
 		{{"Options", "Log"}, {"Other", "base", "Log"}},
@@ -127,7 +128,7 @@ func TestPair(t *testing.T) {
 	pkg := load(t, `type T chan int; type S string
 		func encode(T) ([]byte, error); func decode([]byte) (T, error); func bare(T) []byte
 		func encodeS(S) ([]byte, error); func decodeS([]byte) (S, error); type X = ext.X`, `type X int; func hidden(X) ([]byte, error)`)
-	rules, own := shape.NewRules(pkg), pkg.Scope().Lookup
+	rules, own := shapes.NewRules(pkg), pkg.Scope().Lookup
 	wantError(t, rules.Pair(own("bare"), own("decode")), "bare must be a func(T) ([]byte, error), but it is func(T) []byte")
 	wantError(t, rules.Pair(own("encode"), own("decodeS")), "decodeS must be a func([]byte) (T, error)")
 	wantError(t, rules.Pair(own("X").Type().(*types.Alias).Rhs().(*types.Named).Obj().Pkg().Scope().Lookup("hidden"), own("decode")), "hidden cannot be called")
@@ -161,7 +162,7 @@ func TestKeyProperties(t *testing.T) {
 		{`ext.X`, `type X struct{ n *big.Int; exp int };` + binaryMethods, false, true},
 	} {
 		pkg := load(t, "type T = "+c.key, c.ext)
-		s, err := shape.NewRules(pkg).Key(typeOf(pkg, "T"))
+		s, err := shapes.NewRules(pkg).Key(typeOf(pkg, "T"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -174,7 +175,7 @@ func TestKeyProperties(t *testing.T) {
 func TestFingerprint(t *testing.T) {
 	fingerprint := func(own, ext string) string {
 		pkg := load(t, own, ext)
-		s, err := shape.NewRules(pkg).Value(typeOf(pkg, "T"))
+		s, err := shapes.NewRules(pkg).Value(typeOf(pkg, "T"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,24 +1,20 @@
-package shape
+// Package shapes works out the shape of a Go type, or says why it cannot be cached or made into a key.
+package shapes
 
 import (
 	"fmt"
 	"go/types"
 	"slices"
 
-	"github.com/cachewright/cachewright/templates/gocode"
+	"github.com/cachewright/cachewright/generator/model/names"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // Rules holds one interface's codec and skip directives, and makes shapes that follow them.
 type Rules struct {
 	pkg   *types.Package
-	pairs []Pair
+	pairs []shape.Pair
 	skips []skip
-}
-
-// Pair is two package-level functions that carry Type.
-type Pair struct {
-	Type           types.Type
-	Encode, Decode types.Object
 }
 
 type skip struct {
@@ -31,13 +27,13 @@ func NewRules(pkg *types.Package) *Rules { return &Rules{pkg: pkg} }
 
 // Value describes a result, or arguments to be copied.
 // The error has a line for each part of t that cannot be carried, with its path and the way out.
-func (r *Rules) Value(t types.Type) (*Shape, error) {
+func (r *Rules) Value(t types.Type) (*shape.Shape, error) {
 	return (&builder{pkg: r.pkg, pairs: r.pairs, skips: r.skips}).root(t, nil)
 }
 
 // Key describes one part of a key, leaving out the fields at the paths in omit, none of which is empty.
 // Skips do not apply, or different arguments would share an entry.
-func (r *Rules) Key(t types.Type, omit ...[]string) (*Shape, error) {
+func (r *Rules) Key(t types.Type, omit ...[]string) (*shape.Shape, error) {
 	// A pair hides strings from fold, so it is used only where it is needed.
 	if s, err := (&builder{pkg: r.pkg, key: true}).root(t, omit); err == nil {
 		return s, nil
@@ -48,7 +44,7 @@ func (r *Rules) Key(t types.Type, omit ...[]string) (*Shape, error) {
 // Pair has the type T carried by encode, a func(T) ([]byte, error), and decode, a func([]byte) (T, error).
 func (r *Rules) Pair(encode, decode types.Object) error {
 	for _, fn := range []types.Object{encode, decode} {
-		if !gocode.Reachable(r.pkg, fn) {
+		if !names.Reachable(r.pkg, fn) {
 			return fmt.Errorf("%s cannot be called from package %s", fn.Name(), r.pkg.Name())
 		}
 	}
@@ -64,7 +60,7 @@ func (r *Rules) Pair(encode, decode types.Object) error {
 	if other, ok := findPair(r.pairs, t); ok {
 		return fmt.Errorf("%s already has the codec %s, %s; remove one", typeName(r.pkg, t), other.Encode.Name(), other.Decode.Name())
 	}
-	r.pairs = append(r.pairs, Pair{Type: t, Encode: encode, Decode: decode})
+	r.pairs = append(r.pairs, shape.Pair{Type: t, Encode: encode, Decode: decode})
 	return nil
 }
 
@@ -74,25 +70,25 @@ func (r *Rules) Skip(owner types.Type, field string) error {
 	if !ok {
 		return fmt.Errorf("%s is not a struct; write //cache:skip TYPE.FIELD", typeName(r.pkg, owner))
 	}
-	var names []string
+	var declared []string
 	for f := range fields.Fields() {
-		names = append(names, f.Name())
+		declared = append(declared, f.Name())
 	}
-	if !slices.Contains(names, field) {
+	if !slices.Contains(declared, field) {
 		return fmt.Errorf("%s declares no field %s, only %v; name an embedded struct's field by that struct's type",
-			typeName(r.pkg, owner), field, names)
+			typeName(r.pkg, owner), field, declared)
 	}
 	r.skips = append(r.skips, skip{owner, field})
 	return nil
 }
 
-func findPair(pairs []Pair, t types.Type) (Pair, bool) {
+func findPair(pairs []shape.Pair, t types.Type) (shape.Pair, bool) {
 	for _, p := range pairs {
 		if types.Identical(p.Type, t) {
 			return p, true
 		}
 	}
-	return Pair{}, false
+	return shape.Pair{}, false
 }
 
 func (s skip) matches(owner types.Type, field string) bool {

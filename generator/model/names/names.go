@@ -1,0 +1,47 @@
+// Package names knows which names are taken in a package, and which of other packages it can spell.
+package names
+
+import (
+	"go/token"
+	"go/types"
+)
+
+// Package holds the names shared by all the files generated into one package.
+type Package struct {
+	types    *types.Package
+	declared map[string]bool // by generated files
+	imported map[string]bool // in any file: Go forbids declaring these at package level
+}
+
+// NewPackage starts allocating names in pkg, which must be loaded without its old generated files.
+func NewPackage(pkg *types.Package) *Package {
+	p := &Package{types: pkg, declared: map[string]bool{}, imported: map[string]bool{}}
+	for file := range pkg.Scope().Children() {
+		for _, name := range file.Names() {
+			p.imported[name] = true
+		}
+	}
+	return p
+}
+
+// Claim reserves a package-level name that must be spelled exactly so, and reports whether it was free.
+// Claim such names before allocating any other.
+func (p *Package) Claim(name string) bool {
+	if p.Visible(name) || p.imported[name] {
+		return false
+	}
+	p.declared[name] = true
+	return true
+}
+
+// Visible reports whether name already means something in every file of the package.
+func (p *Package) Visible(name string) bool {
+	return p.declared[name] || p.types.Scope().Lookup(name) != nil || types.Universe.Lookup(name) != nil ||
+		token.IsKeyword(name) || name == "init" || name == "main"
+}
+
+// Import notes that a generated file imports a package under name.
+func (p *Package) Import(name string) { p.imported[name] = true }
+
+// Types returns the package itself.
+func (p *Package) Types() *types.Package { return p.types }
