@@ -16,7 +16,6 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/cachewright/cachewright/generator"
-	"github.com/cachewright/cachewright/generator/diag"
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
@@ -104,7 +103,7 @@ func TestRefused(t *testing.T) {
 		c.extract(t, filepath.Join(dir, c.name))
 	}
 	_, err := generator.Generate(generator.Config{Dir: dir, Patterns: []string{"./..."}})
-	problems, ok := errors.AsType[diag.List](err)
+	problems, ok := errors.AsType[generator.Problems](err)
 	if !ok {
 		t.Fatalf("got %v, want a list of problems", err)
 	}

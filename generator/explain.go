@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -196,7 +195,7 @@ func (e explainer) target(m *model.Method, target *model.Target) {
 	}
 }
 
-func sources(exprs []*expr.Expr) (list []string) {
+func sources(exprs []*model.Expr) (list []string) {
 	for _, e := range exprs {
 		list = append(list, e.Source)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -23,7 +22,7 @@ func (f *fn) getMany(m *model.Method) (body []jen.Code) {
 		}
 		return inner
 	}
-	perKey := func(e *expr.Expr, code func(*fn) []jen.Code) []jen.Code {
+	perKey := func(e *model.Expr, code func(*fn) []jen.Code) []jen.Code {
 		inner := shared()
 		if !e.Uses(batch.Element) {
 			return code(inner)
@@ -77,7 +76,7 @@ func (f *fn) collect(m *model.Method, get, args jen.Code) []jen.Code {
 	rows, err := f.local("rows"), f.local("err")
 	inner := f.child()
 	params := []jen.Code{inner.unbundle(read.Args, "args"), inner.unbundle(read.Value, "row")}
-	row := convertRow(inner.spell(read.Value.Vars[0]), read.Value.Vars[0].Type, expr.Element(result))
+	row := convertRow(inner.spell(read.Value.Vars[0]), read.Value.Vars[0].Type, model.Element(result))
 
 	size := []jen.Code{f.file.Type(result), jen.Lit(0), jen.Len(args)}
 	keep := jen.Add(rows).Op("=").Append(rows, row)
@@ -150,8 +149,8 @@ func (b *builder) batch(m *model.Method) jen.Code {
 		f.vars[batch.Row] = row
 		f.vars[batch.Element] = f.expr(batch.RowKey)
 	}
-	rowType := expr.Element(m.Values()[0].Type)
-	value := f.bundle(read.Value, func(v *expr.Var) jen.Code {
+	rowType := model.Element(m.Values()[0].Type)
+	value := f.bundle(read.Value, func(v *model.Var) jen.Code {
 		if v != read.Value.Vars[0] {
 			return jen.True()
 		}

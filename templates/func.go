@@ -8,7 +8,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/templates/gocode"
 )
@@ -18,11 +17,11 @@ type fn struct {
 	*wrapper
 	names *gocode.Scope
 	self  string
-	vars  map[*expr.Var]jen.Code
+	vars  map[*model.Var]jen.Code
 }
 
-func (w *wrapper) newFunc(params ...*expr.Var) *fn {
-	f := &fn{wrapper: w, names: w.file.Scope(), vars: map[*expr.Var]jen.Code{}}
+func (w *wrapper) newFunc(params ...*model.Var) *fn {
+	f := &fn{wrapper: w, names: w.file.Scope(), vars: map[*model.Var]jen.Code{}}
 	for _, name := range w.Reserved {
 		f.names.Name(name)
 	}
@@ -40,7 +39,7 @@ func (f *fn) child() *fn {
 func (f *fn) local(want string) jen.Code { return jen.Id(f.names.Name(want)) }
 
 // bind gives v a local name: its own, or else fallback.
-func (f *fn) bind(v *expr.Var, fallback string) jen.Code {
+func (f *fn) bind(v *model.Var, fallback string) jen.Code {
 	switch {
 	case v.Name != "":
 		fallback = v.Name
@@ -72,7 +71,7 @@ func (f *fn) bindFields(b model.Bundle, value jen.Code) {
 }
 
 // bundle builds a b. A variable for which value returns nil stays zero.
-func (f *fn) bundle(b model.Bundle, value func(*expr.Var) jen.Code) jen.Code {
+func (f *fn) bundle(b model.Bundle, value func(*model.Var) jen.Code) jen.Code {
 	if len(b.Vars) == 1 {
 		if code := value(b.Vars[0]); code != nil {
 			return code
@@ -89,10 +88,10 @@ func (f *fn) bundle(b model.Bundle, value func(*expr.Var) jen.Code) jen.Code {
 }
 
 // bound returns v's spelling, or nil if it has none here.
-func (f *fn) bound(v *expr.Var) jen.Code { return f.vars[v] }
+func (f *fn) bound(v *model.Var) jen.Code { return f.vars[v] }
 
 // spell returns v's spelling. A parameter that this function lacks is empty.
-func (f *fn) spell(v *expr.Var) jen.Code {
+func (f *fn) spell(v *model.Var) jen.Code {
 	switch {
 	case f.vars[v] != nil:
 		return f.vars[v]
@@ -102,7 +101,7 @@ func (f *fn) spell(v *expr.Var) jen.Code {
 	return jen.Parens(jen.Op("*").New(f.file.Type(v.Type)))
 }
 
-func (f *fn) spellAll(vars []*expr.Var) (list []jen.Code) {
+func (f *fn) spellAll(vars []*model.Var) (list []jen.Code) {
 	for _, v := range vars {
 		list = append(list, f.spell(v))
 	}
@@ -110,7 +109,7 @@ func (f *fn) spellAll(vars []*expr.Var) (list []jen.Code) {
 }
 
 // expr spells a directive's expression.
-func (f *fn) expr(e *expr.Expr) *jen.Statement {
+func (f *fn) expr(e *model.Expr) *jen.Statement {
 	code := jen.Null()
 	for _, part := range e.Parts {
 		switch {
@@ -128,8 +127,8 @@ func (f *fn) expr(e *expr.Expr) *jen.Statement {
 }
 
 // operand spells e so that it can follow an operator, or stand in the head of an if or a for.
-func (f *fn) operand(e *expr.Expr) *jen.Statement {
-	_, binary := e.Syntax().(*ast.BinaryExpr)
+func (f *fn) operand(e *model.Expr) *jen.Statement {
+	_, binary := e.Syntax.(*ast.BinaryExpr)
 	if binary || strings.Contains(e.Source, "{") {
 		return jen.Parens(f.expr(e))
 	}
@@ -137,14 +136,14 @@ func (f *fn) operand(e *expr.Expr) *jen.Statement {
 }
 
 // loops runs body for every combination of the loops' elements.
-func (f *fn) loops(loops []*expr.Loop, body func(*fn) []jen.Code) []jen.Code {
+func (f *fn) loops(loops []*model.Loop, body func(*fn) []jen.Code) []jen.Code {
 	if len(loops) == 0 {
 		return body(f)
 	}
 	loop, inner := loops[0], f.child()
 	element := inner.local("item")
 	inner.vars[loop.Element] = element
-	if loop.Kind == expr.Collection {
+	if loop.Kind == model.Collection {
 		element = jen.List(jen.Id("_"), element)
 	}
 	return []jen.Code{jen.For(jen.Add(element).Op(":=").Range().Add(f.operand(loop.Over))).Block(inner.loops(loops[1:], body)...)}
@@ -202,7 +201,7 @@ func (f *fn) declare(name string) *jen.Statement {
 }
 
 // params declares vars, which are bound. If m is variadic, so is that parameter.
-func (f *fn) params(m *model.Method, vars []*expr.Var) (list []jen.Code) {
+func (f *fn) params(m *model.Method, vars []*model.Var) (list []jen.Code) {
 	for _, v := range vars {
 		if m.IsVariadic(v) {
 			list = append(list, jen.Add(f.vars[v]).Op("...").Add(f.file.Type(v.Type.(*types.Slice).Elem())))

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -51,14 +50,14 @@ func (w *wrapper) method(m *model.Method) {
 }
 
 // makeRepeatable runs an iterator parameter once, and replaces it with one over what it gave.
-func (f *fn) makeRepeatable(param *expr.Var) jen.Code {
+func (f *fn) makeRepeatable(param *model.Var) jen.Code {
 	name := f.vars[param]
 	replay := func(sequence jen.Code) jen.Code {
 		return f.file.Qual("slices", "Values").Call(f.file.Qual("slices", "Collect").Call(sequence))
 	}
 	value := replay(name)
 	if !model.IsNamed(param.Type, "iter", "Seq") {
-		value = jen.Parens(f.file.Type(param.Type)).Call(replay(f.file.Qual("iter", "Seq").Types(f.file.Type(expr.Element(param.Type))).Call(name)))
+		value = jen.Parens(f.file.Type(param.Type)).Call(replay(f.file.Qual("iter", "Seq").Types(f.file.Type(model.Element(param.Type))).Call(name)))
 	}
 	return jen.If(notNil(name)).Block(jen.Add(name).Op("=").Add(value))
 }
@@ -100,7 +99,7 @@ func (f *fn) require(m *model.Method, require model.Require) []jen.Code {
 }
 
 // anyOf is true if one of the conditions is. It is nil if there are none.
-func (f *fn) anyOf(conditions []*expr.Expr) jen.Code {
+func (f *fn) anyOf(conditions []*model.Expr) jen.Code {
 	var operands []jen.Code
 	for _, condition := range conditions {
 		operands = append(operands, f.operand(condition))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 )
@@ -32,7 +31,7 @@ func (f *fn) get(read *model.Read) []jen.Code {
 }
 
 func (w *wrapper) invalidate(read *model.Read) {
-	used := slices.DeleteFunc(slices.Clone(read.Args.Vars), func(v *expr.Var) bool { return !read.KeyUses(v) })
+	used := slices.DeleteFunc(slices.Clone(read.Args.Vars), func(v *model.Var) bool { return !read.KeyUses(v) })
 	f := w.newFunc(used...)
 	ctx := f.local("ctx")
 	w.file.Line().Commentf("%s drops one entry of %s, after its row has changed around the wrapper.", read.Invalidate, read.Name)
@@ -93,7 +92,7 @@ func (b *builder) withRow(read *model.Read) (f *fn, params []jen.Code) {
 
 // arguments builds the arguments that call gives to its read.
 func (f *fn) arguments(call model.Call) jen.Code {
-	return f.bundle(call.Read.Args, func(param *expr.Var) jen.Code {
+	return f.bundle(call.Read.Args, func(param *model.Var) jen.Code {
 		if e := call.Args[param]; e != nil {
 			return f.expr(e)
 		}

@@ -3,7 +3,6 @@ package templates
 import (
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -13,16 +12,16 @@ func (b *builder) scan(scan *model.Scan) jen.Code {
 	f, ctx := b.withContext(m)
 	yield := f.local("yield")
 	head := jen.Func().Params(ctx, jen.Add(yield).Func().Params(b.file.Type(scan.Read.Args.Type)).Bool()).Error()
-	yieldAll := func(f *fn, loops []*expr.Loop, stop jen.Code) []jen.Code {
+	yieldAll := func(f *fn, loops []*model.Loop, stop jen.Code) []jen.Code {
 		return f.loops(loops, func(f *fn) []jen.Code {
 			return []jen.Code{jen.If(jen.Op("!").Add(yield).Call(f.arguments(scan.Call))).Block(jen.Return(stop))}
 		})
 	}
 
-	if source.Kind == expr.Callback {
+	if source.Kind == model.Callback {
 		inner := f.child()
 		inner.vars[source.Element] = inner.local("item")
-		f.vars[source.Over.Bare()] = jen.Func().Params(inner.params(m, []*expr.Var{source.Element})...).Error().Block(
+		f.vars[source.Over.Bare()] = jen.Func().Params(inner.params(m, []*model.Var{source.Element})...).Error().Block(
 			append(yieldAll(inner, scan.Loops[1:], b.file.Qual("context", "Canceled")), jen.Return(jen.Nil()))...)
 		if len(m.Results) == 1 {
 			return head.Block(jen.Return(f.forward(b.bare, m)))
@@ -35,7 +34,7 @@ func (b *builder) scan(scan *model.Scan) jen.Code {
 	if m.Err != nil {
 		body = append(body, jen.If(notNil(f.spell(m.Err))).Block(jen.Return(f.spell(m.Err))))
 	}
-	if source.Kind != expr.Fallible {
+	if source.Kind != model.Fallible {
 		return head.Block(append(append(body, yieldAll(f, scan.Loops, jen.Nil())...), jen.Return(jen.Nil()))...)
 	}
 	inner := f.child()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
@@ -35,7 +34,7 @@ func (f *fn) do(m *model.Method) []jen.Code {
 // keys is the function that lists a target's keys.
 func (f *fn) keys(target *model.Target) jen.Code {
 	k := f.local("k")
-	body := f.loops(expr.LoopsOf(target.Parts...), func(f *fn) (code []jen.Code) {
+	body := f.loops(model.LoopsOf(target.Parts...), func(f *fn) (code []jen.Code) {
 		for i, part := range target.Parts {
 			want, value := target.Read.Key[i].Shape, jen.Code(f.expr(part))
 			if got := part.Fallible(); got != nil {

@@ -34,7 +34,6 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator"
-	"github.com/cachewright/cachewright/generator/diag"
 	// So that "go get -tool" also adds the modules that generated code needs.
 	_ "github.com/cachewright/cachewright/runtime"
 )
@@ -74,7 +73,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	if err == nil && !*check && !*explain {
 		err = result.Write()
 	}
-	if problems, ok := errors.AsType[diag.List](err); ok {
+	if problems, ok := errors.AsType[generator.Problems](err); ok {
 		fmt.Fprintln(stderr, problems)
 		return exitFailed
 	} else if err != nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
@@ -44,14 +43,14 @@ func (r *Repository) HasTx() bool {
 type Method struct {
 	Name, Verb      string
 	Signature       *types.Signature
-	Params, Results []*expr.Var
-	Context         *expr.Var // nil if there is none
-	Err             *expr.Var // the last result, if it is an error
+	Params, Results []*Var
+	Context         *Var // nil if there is none
+	Err             *Var // the last result, if it is an error
 
 	Requires []Require
 	// Collect lists iterator parameters that directives read, which may not be restartable.
-	Collect []*expr.Var
-	Bypass  []*expr.Expr
+	Collect []*Var
+	Bypass  []*Expr
 	InTx    []TxTest
 	Tenant  *Tenant
 	Groups  []string
@@ -63,7 +62,7 @@ type Method struct {
 }
 
 // Values returns the results without the error.
-func (m *Method) Values() []*expr.Var {
+func (m *Method) Values() []*Var {
 	if m.Err != nil {
 		return m.Results[:len(m.Results)-1]
 	}
@@ -71,22 +70,22 @@ func (m *Method) Values() []*expr.Var {
 }
 
 // IsVariadic reports whether v is the parameter with dots.
-func (m *Method) IsVariadic(v *expr.Var) bool {
+func (m *Method) IsVariadic(v *Var) bool {
 	return m.Signature.Variadic() && v == m.Params[len(m.Params)-1]
 }
 
 // A Require is a condition on the arguments: a bool, or an error that must be nil.
 type Require struct {
-	Rule    *expr.Expr
+	Rule    *Expr
 	IsError bool
-	Else    *expr.Expr // optional
+	Else    *Expr // optional
 }
 
 // A TxTest is one way in which a call is seen to be inside a transaction.
 type TxTest struct {
 	Kind  TxTestKind
-	Param *expr.Var
-	Func  *expr.Expr // for TxInContext
+	Param *Var
+	Func  *Expr      // for TxInContext
 	Type  types.Type // for TxHolds
 }
 
@@ -107,14 +106,14 @@ type Tenant struct{ Parts []KeyPart }
 
 // A KeyPart is one part of a key. In a [Tenant], Expr is the function that gives it.
 type KeyPart struct {
-	Expr  *expr.Expr
+	Expr  *Expr
 	Shape *shape.Shape
 }
 
 // A Bundle is several variables carried as one value: the variable itself if
 // there is one, and otherwise a struct with a field for each.
 type Bundle struct {
-	Vars  []*expr.Var
+	Vars  []*Var
 	Type  types.Type
 	Shape *shape.Shape // nil for arguments that cannot be copied
 }
@@ -138,9 +137,9 @@ type Read struct {
 
 	Args, Value Bundle
 	Key         []KeyPart
-	Fold        *expr.Expr // nil for exact
-	Absence     *Absence   // nil if the read has none
-	Until       *expr.Expr
+	Fold        *Expr    // nil for exact
+	Absence     *Absence // nil if the read has none
+	Until       *Expr
 	Filter      *Filter
 	Scan        *Scan
 	Via         *Via
@@ -149,7 +148,7 @@ type Read struct {
 }
 
 // KeyUses reports whether the key depends on a parameter.
-func (r *Read) KeyUses(param *expr.Var) bool {
+func (r *Read) KeyUses(param *Var) bool {
 	return slices.ContainsFunc(r.Key, func(part KeyPart) bool { return part.Expr.Uses(param) })
 }
 
@@ -164,8 +163,8 @@ func (r *Read) KeySignature(pkg *types.Package) string {
 
 // An Absence says how the origin reports "no such row".
 type Absence struct {
-	Err *expr.Expr // nil for notfound nil
-	If  *expr.Expr // nil for the default condition
+	Err *Expr // nil for notfound nil
+	If  *Expr // nil for the default condition
 }
 
 // A Filter is a Bloom filter. Zero means the default.
@@ -177,8 +176,8 @@ type Filter struct {
 // A Call gives arguments of a read, for [Read.Args]. Those left out are zero.
 type Call struct {
 	Read  *Read
-	Args  map[*expr.Var]*expr.Expr
-	Loops []*expr.Loop
+	Args  map[*Var]*Expr
+	Loops []*Loop
 }
 
 // A Via is the read that a second unique key points to.
@@ -194,12 +193,12 @@ type Scan struct {
 type Batch struct {
 	Read *Read
 	// Keys is the slice parameter, whose elements are Read's parameter Element.
-	Keys, Element *expr.Var
+	Keys, Element *Var
 	// Same maps Read's other parameters to the batch's own.
-	Same map[*expr.Var]*expr.Var
+	Same map[*Var]*Var
 	// Row is one element of the result, and RowKey its Element. RowKey is nil if the result's map keys say it.
-	Row    *expr.Var
-	RowKey *expr.Expr
+	Row    *Var
+	RowKey *Expr
 	// Direct says that bypassed calls have parameters that Read lacks.
 	Direct bool
 }
@@ -220,7 +219,7 @@ func (w *Write) Names(read *Read) bool {
 type Target struct {
 	Read   *Read
 	Source string
-	Parts  []*expr.Expr // a part may also return an error
+	Parts  []*Expr // a part may also return an error
 	Prefix bool
 	// Widened says that the write named more parts, but equal values of the next can have different keys.
 	Widened bool
@@ -229,11 +228,11 @@ type Target struct {
 }
 
 // FromResults reports whether the key is known only after the call.
-func (t *Target) FromResults() bool { return slices.ContainsFunc(t.Parts, (*expr.Expr).UsesResults) }
+func (t *Target) FromResults() bool { return slices.ContainsFunc(t.Parts, (*Expr).UsesResults) }
 
 // A Tx runs a callback in a transaction, or returns a view bound to one.
 type Tx struct {
-	Callback *expr.Var // nil if the method returns a view
+	Callback *Var // nil if the method returns a view
 	// Views are the callback's parameters, or the method's results, that hold the repository, by index.
 	Views []int
 }
@@ -281,6 +280,6 @@ func TypeName(pkg *types.Package, t types.Type) string {
 }
 
 // CanBeMissing reports whether results can say "no such row" without an error: by a nil, or by false after a value.
-func CanBeMissing(values []*expr.Var) bool {
+func CanBeMissing(values []*Var) bool {
 	return len(values) == 1 && Nillable(values[0].Type) || len(values) == 2 && IsBasic(values[1].Type, types.IsBoolean)
 }

@@ -4,7 +4,6 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -24,7 +23,7 @@ func (m *method) linkBatch() {
 		m.errorf(text.Pos, "shares the entries of %s, which has another tenant: give both the same cache:context", read.Name)
 		return
 	}
-	batch := &model.Batch{Read: read, Same: map[*expr.Var]*expr.Var{}}
+	batch := &model.Batch{Read: read, Same: map[*model.Var]*model.Var{}}
 	if m.batchResult(read) && m.batchKey(text, args, batch) && m.batchParams(batch) {
 		m.Batch = batch
 	}
@@ -67,7 +66,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 	}
 	result, isMap := m.Values()[0].Type.Underlying().(*types.Map)
 	for i, arg := range args {
-		var e *expr.Expr
+		var e *model.Expr
 		if arg.Source != "_" || !isMap {
 			if e = m.typed(m.scope, arg, read.Key[i].Shape.Type, useValues|useEach); e == nil {
 				return false
@@ -98,7 +97,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 	}
 	if batch.RowKey != nil {
 		batch.Row = batch.RowKey.Loops[0].Element
-		if slices.ContainsFunc(batch.RowKey.Parts, func(p expr.Part) bool { return p.Var != nil && p.Var.Result }) {
+		if slices.ContainsFunc(batch.RowKey.Parts, func(p model.Part) bool { return p.Var != nil && p.Var.Result }) {
 			m.errorf(batch.RowKey.Pos, "must find a row's key from that row alone: use result only inside each()")
 			return false
 		}
@@ -111,7 +110,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 }
 
 // paramLike returns the batch's parameter with the name and type of one of the read's.
-func (m *method) paramLike(other *expr.Var) *expr.Var {
+func (m *method) paramLike(other *model.Var) *model.Var {
 	for _, param := range m.Params {
 		if param.Name != "" && param.Name == other.Name && types.Identical(param.Type, other.Type) {
 			return param
@@ -123,7 +122,7 @@ func (m *method) paramLike(other *expr.Var) *expr.Var {
 // batchParams accounts for every parameter: one that the key lacks could change the rows that are shared.
 func (m *method) batchParams(batch *model.Batch) bool {
 	read := batch.Read
-	used := map[*expr.Var]bool{m.Context: true}
+	used := map[*model.Var]bool{m.Context: true}
 	for _, param := range read.Args.Vars {
 		if batch.Same[param] == nil && param != batch.Element {
 			if like := m.paramLike(param); like != nil {
@@ -137,7 +136,7 @@ func (m *method) batchParams(batch *model.Batch) bool {
 	}
 	for _, param := range m.Params {
 		slice, _ := param.Type.Underlying().(*types.Slice)
-		bypasses := slices.ContainsFunc(m.Bypass, func(e *expr.Expr) bool { return e.Uses(param) })
+		bypasses := slices.ContainsFunc(m.Bypass, func(e *model.Expr) bool { return e.Uses(param) })
 		switch {
 		case used[param] || m.nilOutsideTx(param):
 		case batch.Keys == nil && slice != nil && types.Identical(slice.Elem(), batch.Element.Type):

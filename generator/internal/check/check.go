@@ -13,8 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/shapes"
@@ -211,7 +210,7 @@ func (r *repository) nameMethods() {
 }
 
 // bundle carries vars as one value, declaring a struct if there are several.
-func (r *repository) bundle(name string, vars []*expr.Var) model.Bundle {
+func (r *repository) bundle(name string, vars []*model.Var) model.Bundle {
 	switch len(vars) {
 	case 0:
 		return model.Bundle{Type: types.NewStruct(nil, nil)}

@@ -5,16 +5,16 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/expr"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
 // context is a checked cache:context.
 type context struct {
 	tenant *model.Tenant
-	txFunc *expr.Expr
-	txType *expr.Expr
+	txFunc *model.Expr
+	txType *model.Expr
 }
 
 const contextForms = "write //cache:context none, or //cache:context [tenant=F,G] tx=T"
@@ -155,7 +155,7 @@ func (m *method) applyTenant(contexts []*context) {
 	}
 }
 
-func (m *method) txParam(param *expr.Var, contexts []*context) (model.TxTest, bool) {
+func (m *method) txParam(param *model.Var, contexts []*context) (model.TxTest, bool) {
 	isTx := func(t types.Type) bool {
 		return hasMethod(t, "Commit") && hasMethod(t, "Rollback") ||
 			slices.ContainsFunc(contexts, func(c *context) bool { return c.txType != nil && types.Identical(t, c.txType.Type) })
@@ -186,7 +186,7 @@ func hasMethod(t types.Type, name string) bool {
 }
 
 // txTest returns the test that looks at param, unless it is the context.
-func (m *method) txTest(param *expr.Var) *model.TxTest {
+func (m *method) txTest(param *model.Var) *model.TxTest {
 	for i, test := range m.InTx {
 		if test.Param == param && test.Kind != model.TxInContext {
 			return &m.InTx[i]
@@ -196,21 +196,21 @@ func (m *method) txTest(param *expr.Var) *model.TxTest {
 }
 
 // nilOutsideTx reports whether param is a transaction, and so zero in every call that is cached.
-func (m *method) nilOutsideTx(param *expr.Var) bool {
+func (m *method) nilOutsideTx(param *model.Var) bool {
 	test := m.txTest(param)
 	return test != nil && test.Kind != model.TxHolds
 }
 
 // checkTxTypes catches tx=T where T travels in the context, which would go unseen.
 func (r *repository) checkTxTypes() {
-	declared := map[token.Pos]*expr.Expr{}
+	declared := map[token.Pos]*model.Expr{}
 	for _, l := range r.levels {
 		if l.context != nil && l.context.txType != nil {
 			declared[l.context.txType.Pos] = l.context.txType
 		}
 	}
 	for _, m := range r.methods {
-		if slices.ContainsFunc(m.Params, func(p *expr.Var) bool { return m.txTest(p) != nil }) {
+		if slices.ContainsFunc(m.Params, func(p *model.Var) bool { return m.txTest(p) != nil }) {
 			return
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/expr"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 )
@@ -141,9 +141,9 @@ func (m *method) signature() bool {
 			pkg.Name(), m.repo.typeName(m.Signature))
 		return false
 	}
-	vars := func(tuple *types.Tuple, result bool) (list []*expr.Var) {
+	vars := func(tuple *types.Tuple, result bool) (list []*model.Var) {
 		for v := range tuple.Variables() {
-			list = append(list, &expr.Var{Type: v.Type(), Result: result})
+			list = append(list, &model.Var{Type: v.Type(), Result: result})
 			if token.IsIdentifier(v.Name()) && v.Name() != "_" {
 				list[len(list)-1].Name = v.Name()
 			}
@@ -151,10 +151,10 @@ func (m *method) signature() bool {
 		return list
 	}
 	m.Params, m.Results = vars(m.Signature.Params(), false), vars(m.Signature.Results(), true)
-	if i := slices.IndexFunc(m.Params, func(v *expr.Var) bool { return model.IsContext(v.Type) }); i >= 0 {
+	if i := slices.IndexFunc(m.Params, func(v *model.Var) bool { return model.IsContext(v.Type) }); i >= 0 {
 		m.Context = m.Params[i]
 	}
-	if n := len(m.Results); n > 0 && expr.IsError(m.Results[n-1].Type) {
+	if n := len(m.Results); n > 0 && model.IsError(m.Results[n-1].Type) {
 		m.Err = m.Results[n-1]
 	}
 	return true
@@ -203,7 +203,7 @@ func (m *method) chooseVerb() bool {
 
 // scopeAt returns the method's scope for directives written at l.
 func (m *method) scopeAt(l *level) *expr.Scope {
-	scope := l.scope.With(map[string]*expr.Var{})
+	scope := l.scope.With(map[string]*model.Var{})
 	if values := m.Values(); len(values) > 0 {
 		scope.Vars["result"] = values[0]
 	}
@@ -245,13 +245,13 @@ const (
 )
 
 // value checks an expression, and returns nil after reporting a problem.
-func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *expr.Expr {
+func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *model.Expr {
 	e, err := scope.Value(text)
 	if !m.repo.ok(err) {
 		return nil
 	}
 	m.repo.Reserved = append(m.repo.Reserved, e.Declares...)
-	refuse := func(why string) *expr.Expr {
+	refuse := func(why string) *model.Expr {
 		m.errorf(text.Pos, "cannot use %s here: %s", text, why)
 		return nil
 	}
@@ -276,7 +276,7 @@ func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *exp
 }
 
 // typed is like value for an expression that must be assignable to t.
-func (m *method) typed(scope *expr.Scope, text directive.Text, t types.Type, may allowed) *expr.Expr {
+func (m *method) typed(scope *expr.Scope, text directive.Text, t types.Type, may allowed) *model.Expr {
 	e := m.value(scope, text, may)
 	if e != nil && !e.AssignableTo(t) {
 		m.errorf(text.Pos, "needs type %s here, but %s has type %s: change or convert it", m.repo.typeName(t), text, m.repo.typeName(e.Type))
@@ -292,15 +292,15 @@ func (m *method) require(d *directive.Directive) {
 		return
 	}
 	if hasElse {
-		if require.Else = m.typed(m.scope, otherwise, expr.ErrorType, beforeCall|useEach); require.Else == nil {
+		if require.Else = m.typed(m.scope, otherwise, model.ErrorType, beforeCall|useEach); require.Else == nil {
 			return
 		}
-		if isNil(require.Else) || len(expr.LoopsOf(require.Rule, require.Else)) > len(require.Rule.Loops) {
+		if isNil(require.Else) || len(model.LoopsOf(require.Rule, require.Else)) > len(require.Rule.Loops) {
 			m.errorf(otherwise.Pos, "must fail with one error that is not nil: change what follows else")
 		}
 	}
 	t := require.Rule.Type
-	require.IsError = !isNil(require.Rule) && model.Nillable(t) && require.Rule.AssignableTo(expr.ErrorType)
+	require.IsError = !isNil(require.Rule) && model.Nillable(t) && require.Rule.AssignableTo(model.ErrorType)
 	switch {
 	case !require.IsError && !model.IsBasic(t, types.IsBoolean):
 		m.errorf(rule.Pos, "requires %s, which has type %s: use a bool or an error", rule, m.repo.typeName(t))
@@ -311,16 +311,16 @@ func (m *method) require(d *directive.Directive) {
 	}
 }
 
-func isNil(e *expr.Expr) bool { return e.Type == types.Typ[types.UntypedNil] }
+func isNil(e *model.Expr) bool { return e.Type == types.Typ[types.UntypedNil] }
 
 // repeatable checks that e's loops leave the arguments whole for the origin.
-func (m *method) repeatable(e *expr.Expr) bool {
+func (m *method) repeatable(e *model.Expr) bool {
 	for _, loop := range e.Loops {
 		param := loop.Over.Bare()
 		switch {
-		case loop.Kind == expr.Collection:
-		case loop.Kind == expr.Sequence && !loop.Over.UsesResults() && loop.Over.IsCall():
-		case loop.Kind == expr.Sequence && slices.Contains(m.Params, param):
+		case loop.Kind == model.Collection:
+		case loop.Kind == model.Sequence && !loop.Over.UsesResults() && loop.Over.IsCall():
+		case loop.Kind == model.Sequence && slices.Contains(m.Params, param):
 			if !slices.Contains(m.Collect, param) {
 				m.Collect = append(m.Collect, param)
 			}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/expr"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/internal/sizing"
 )
@@ -20,7 +20,7 @@ import (
 // options are a read's options, with what was said rather than defaulted.
 type options struct {
 	model.Policy
-	fold                 *expr.Expr
+	fold                 *model.Expr
 	foldGiven, nullGiven bool
 }
 
@@ -120,7 +120,7 @@ func parseLife(name string, value directive.Text) (time.Duration, error) {
 	return life, nil
 }
 
-func parseFold(scope *expr.Scope, value directive.Text) (*expr.Expr, error) {
+func parseFold(scope *expr.Scope, value directive.Text) (*model.Expr, error) {
 	if value.Source == "exact" {
 		return nil, nil
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -24,7 +23,7 @@ func (m *method) declareRead() {
 	read := &model.Read{Method: m.Method, Policy: o.Policy, Fold: o.fold}
 	m.Read, m.foldGiven = read, o.foldGiven
 
-	args := slices.DeleteFunc(slices.Clone(m.Params), func(v *expr.Var) bool { return v == m.Context || m.nilOutsideTx(v) })
+	args := slices.DeleteFunc(slices.Clone(m.Params), func(v *model.Var) bool { return v == m.Context || m.nilOutsideTx(v) })
 	prefix := r.Type.Name() + exported(m.Name)
 	_, first := utf8.DecodeRuneInString(prefix)
 	read.Args = r.bundle(prefix+"Args", args)
@@ -56,9 +55,9 @@ func (m *method) declareRead() {
 
 // declareKey puts the parts that cache:key lists first, and then the other parameters.
 func (m *method) declareKey() {
-	var parts []*expr.Expr
-	omit := map[*expr.Var][][]string{}
-	leftOut := map[*expr.Var]bool{}
+	var parts []*model.Expr
+	omit := map[*model.Var][][]string{}
+	leftOut := map[*model.Var]bool{}
 	for _, d := range m.all("key") {
 		for _, item := range m.repo.list(d, "filter.Shop, -filter.Trace") {
 			if !strings.HasPrefix(item.Source, "-") {
@@ -77,12 +76,12 @@ func (m *method) declareKey() {
 		}
 	}
 	for _, param := range m.Read.Args.Vars {
-		listed := slices.ContainsFunc(parts, func(e *expr.Expr) bool { return e.Bare() == param })
+		listed := slices.ContainsFunc(parts, func(e *model.Expr) bool { return e.Bare() == param })
 		if listed && leftOut[param] {
 			m.errorf(m.find("key").Pos, "has %s both in its key and out of it: remove one", param.Name)
 		}
 		if !listed && !leftOut[param] && m.txTest(param) == nil {
-			parts = append(parts, expr.Of(param))
+			parts = append(parts, model.Of(param))
 		}
 	}
 	for _, e := range parts {
@@ -98,7 +97,7 @@ func (m *method) declareKey() {
 }
 
 // omittedFrom returns the left-out fields that lie inside a key part, as paths from that part.
-func (m *method) omittedFrom(part *expr.Expr, omit map[*expr.Var][][]string) (inside [][]string) {
+func (m *method) omittedFrom(part *model.Expr, omit map[*model.Var][][]string) (inside [][]string) {
 	if param := part.Bare(); param != nil {
 		return omit[param]
 	}
@@ -112,7 +111,7 @@ func (m *method) omittedFrom(part *expr.Expr, omit map[*expr.Var][][]string) (in
 }
 
 // fieldPath checks what follows a - in cache:key.
-func (m *method) fieldPath(text directive.Text) (param *expr.Var, path []string) {
+func (m *method) fieldPath(text directive.Text) (param *model.Var, path []string) {
 	if m.value(m.scope, text, useContext) == nil {
 		return nil, nil
 	}
@@ -123,7 +122,7 @@ func (m *method) fieldPath(text directive.Text) (param *expr.Var, path []string)
 }
 
 // selection reads "param.a.b", and spells out the embedded fields on the way. For anything else param is nil.
-func (m *method) selection(source string) (param *expr.Var, path []string) {
+func (m *method) selection(source string) (param *model.Var, path []string) {
 	names := strings.Split(strings.Join(strings.Fields(source), ""), ".")
 	param = m.scope.Vars[names[0]]
 	for i, t := 1, paramType(param); param != nil && i < len(names); i++ {
@@ -139,7 +138,7 @@ func (m *method) selection(source string) (param *expr.Var, path []string) {
 	return param, path
 }
 
-func paramType(param *expr.Var) types.Type {
+func paramType(param *model.Var) types.Type {
 	if param == nil {
 		return nil
 	}
@@ -157,7 +156,7 @@ func (m *method) declareAbsence() {
 		return
 	}
 	value, condition, hasIf := d.Args.Cut(token.IF)
-	absence := &model.Absence{Err: m.typed(scope, value, expr.ErrorType, 0)}
+	absence := &model.Absence{Err: m.typed(scope, value, model.ErrorType, 0)}
 	if hasIf {
 		absence.If = m.typed(scope, condition, types.Typ[types.Bool], useValues|useErr)
 	}
@@ -177,8 +176,8 @@ func (m *method) declareAbsence() {
 	m.Read.Absence = absence
 }
 
-func neverMatches(e *expr.Expr) bool {
-	if address, ok := e.Syntax().(*ast.UnaryExpr); ok && address.Op == token.AND {
+func neverMatches(e *model.Expr) bool {
+	if address, ok := e.Syntax.(*ast.UnaryExpr); ok && address.Op == token.AND {
 		_, isLiteral := address.X.(*ast.CompositeLit)
 		return isLiteral && !hasMethod(e.Type, "Is")
 	}
@@ -198,7 +197,7 @@ func (m *method) linkVia() {
 	switch {
 	case target.find("via") != nil:
 		m.errorf(d.Pos, "is via %s, which is itself via a read: name the read by primary key", to.Name)
-	case !slices.EqualFunc(read.Value.Vars, to.Value.Vars, func(a, b *expr.Var) bool { return types.Identical(a.Type, b.Type) }):
+	case !slices.EqualFunc(read.Value.Vars, to.Value.Vars, func(a, b *model.Var) bool { return types.Identical(a.Type, b.Type) }):
 		m.errorf(d.Pos, "is via %s, so both must return the same types, but they return %s and %s: remove cache:via",
 			to.Name, m.repo.typeName(m.Signature.Results()), m.repo.typeName(to.Signature.Results()))
 	case read.Tenant != to.Tenant:

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -50,7 +49,7 @@ func (m *method) wrongParts(text directive.Text, read *model.Read, given int, hi
 
 // paramsOfKey returns the parameter that each part of the key is, or nil for a part that is
 // computed from those. It fails if the parts cannot be turned back into a call.
-func (m *method) paramsOfKey(text directive.Text, read *model.Read, args []directive.Text) (params []*expr.Var, ok bool) {
+func (m *method) paramsOfKey(text directive.Text, read *model.Read, args []directive.Text) (params []*model.Var, ok bool) {
 	if len(args) != len(read.Key) {
 		m.wrongParts(text, read, len(args), "")
 		return nil, false
@@ -75,8 +74,8 @@ func (m *method) call(text directive.Text, target *method, args []directive.Text
 	if !ok {
 		return nil
 	}
-	call := &model.Call{Read: read, Args: map[*expr.Var]*expr.Expr{}}
-	var used []*expr.Expr
+	call := &model.Call{Read: read, Args: map[*model.Var]*model.Expr{}}
+	var used []*model.Expr
 	for i, arg := range args {
 		e := m.typed(m.scope, arg, read.Key[i].Shape.Type, may)
 		if e == nil {
@@ -92,7 +91,7 @@ func (m *method) call(text directive.Text, target *method, args []directive.Text
 			return nil
 		}
 	}
-	call.Loops = expr.LoopsOf(used...)
+	call.Loops = model.LoopsOf(used...)
 	return call
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/expr"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -32,20 +31,20 @@ func (m *method) linkScan() {
 
 // scansEverything checks that the method can be called with no arguments, and can report a failure.
 func (m *method) scansEverything(call *model.Call) bool {
-	var source *expr.Var
+	var source *model.Var
 	valid := len(call.Loops) > 0 && len(m.Values()) <= 1
 	for i, loop := range call.Loops {
 		switch {
 		case i > 0:
-			valid = valid && (loop.Kind == expr.Collection || loop.Kind == expr.Sequence)
-		case loop.Kind == expr.Callback:
+			valid = valid && (loop.Kind == model.Collection || loop.Kind == model.Sequence)
+		case loop.Kind == model.Callback:
 			source = loop.Over.Bare()
 			valid = valid && m.Err != nil && slices.Contains(m.Params, source)
-		case loop.Kind == expr.Fallible:
+		case loop.Kind == model.Fallible:
 			valid = valid && loop.Over.UsesResults()
 		default:
 			// An iter.Seq hides a failure, unless it runs over a result that is already whole, as maps.Keys(result) does.
-			whole := loop.Kind == expr.Collection || len(m.Values()) == 1 && isCollection(m.Values()[0].Type)
+			whole := loop.Kind == model.Collection || len(m.Values()) == 1 && isCollection(m.Values()[0].Type)
 			valid = valid && whole && m.Err != nil && loop.Over.UsesResults()
 		}
 	}

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/diag"
-	"github.com/cachewright/cachewright/generator/expr"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
@@ -93,7 +92,7 @@ func computed(target *model.Target) []*model.Target {
 	return []*model.Target{&other}
 }
 
-func (m *method) targetPart(arg directive.Text, want types.Type) *expr.Expr {
+func (m *method) targetPart(arg directive.Text, want types.Type) *model.Expr {
 	if arg.Source == "_" {
 		m.errorf(arg.Pos, "has _ before a named part, but only the end of a key can be left open: reorder the parts with cache:key")
 		return nil

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 )
 
 // MaxLength is the length of the longest directive, in bytes.

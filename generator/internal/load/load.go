@@ -25,7 +25,7 @@ import (
 	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 )
 
 // A Program is the packages of one run.

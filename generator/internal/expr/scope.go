@@ -1,3 +1,5 @@
+// Package expr type-checks the Go expressions in directives. It records what
+// each name means, so that generated code can spell it under any shadowing.
 package expr
 
 import (
@@ -12,9 +14,10 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
-	"github.com/cachewright/cachewright/generator/diag"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 )
 
@@ -28,13 +31,13 @@ type Scope struct {
 	Package *types.Package
 	// TypeArgs and Vars are the names that come before the package's.
 	TypeArgs map[string]types.Type
-	Vars     map[string]*Var
+	Vars     map[string]*model.Var
 
-	loops map[string]*Loop
+	loops map[string]*model.Loop
 }
 
 // With returns a scope at the same place with these variables.
-func (s *Scope) With(vars map[string]*Var) *Scope {
+func (s *Scope) With(vars map[string]*model.Var) *Scope {
 	inner := *s
 	inner.Vars, inner.loops = vars, nil
 	return &inner
@@ -46,15 +49,16 @@ func (s *Scope) With(vars map[string]*Var) *Scope {
 type checker struct {
 	*Scope
 	text    directive.Text
+	pkg     *types.Package
 	file    *token.File
-	expr    *Expr
-	vars    map[types.Object]*Var
+	expr    *model.Expr
+	vars    map[types.Object]*model.Var
 	ends    map[*ast.Ident]token.Pos // where the each() call that a name replaces ends
 	problem error
 }
 
 // Check type-checks text as a value or a type. It reports whether it is a type.
-func (s *Scope) Check(text directive.Text) (e *Expr, isType bool, err error) {
+func (s *Scope) Check(text directive.Text) (e *model.Expr, isType bool, err error) {
 	if text.Source == "" {
 		return nil, false, directive.Errorf(text.Pos, "an expression is missing here")
 	}
@@ -63,46 +67,34 @@ func (s *Scope) Check(text directive.Text) (e *Expr, isType bool, err error) {
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		return nil, false, directive.Errorf(text.Pos+token.Pos(list[0].Pos.Offset), "%q is not a Go expression: %s", text.Source, list[0].Msg)
 	}
-	e = &Expr{Source: text.Source, Pos: text.Pos, pkg: types.NewPackage(s.Output.Path(), s.Output.Name())}
-	c := &checker{Scope: s, text: text, file: fset.File(syntax.Pos()), expr: e, vars: map[types.Object]*Var{}, ends: map[*ast.Ident]token.Pos{}}
-	e.syntax = astutil.Apply(syntax, c.bind, nil).(ast.Expr)
+	e = &model.Expr{Source: text.Source, Pos: text.Pos}
+	c := &checker{Scope: s, text: text, file: fset.File(syntax.Pos()), expr: e,
+		pkg: types.NewPackage(s.Output.Path(), s.Output.Name()), vars: map[types.Object]*model.Var{}, ends: map[*ast.Ident]token.Pos{}}
+	e.Syntax = ast.Unparen(astutil.Apply(syntax, c.bind, nil).(ast.Expr))
 	if c.problem != nil {
 		return nil, false, c.problem
 	}
 
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{}}
-	if problem, ok := errors.AsType[types.Error](types.CheckExpr(fset, e.pkg, token.NoPos, e.syntax, info)); ok {
+	if problem, ok := errors.AsType[types.Error](types.CheckExpr(fset, c.pkg, token.NoPos, e.Syntax, info)); ok {
 		return nil, false, directive.Errorf(c.position(problem.Pos), "%s%s", strings.Join(strings.Fields(problem.Msg), " "), c.hint(problem.Msg))
 	}
-	result := info.Types[e.syntax]
+	result := info.Types[e.Syntax]
 	if !result.IsType() && !result.IsValue() || result.Type == types.Typ[types.Invalid] {
 		return nil, false, directive.Errorf(text.Pos, "%s has no value: it must be a call with a result, and what it names must compile", text)
 	}
-	e.Type = result.Type
+	e.Type, e.Constant = result.Type, result.Value
 	c.spell(info)
 	return e, result.IsType(), c.problem
 }
 
 // Value is like Check for text that must be a value.
-func (s *Scope) Value(text directive.Text) (*Expr, error) {
+func (s *Scope) Value(text directive.Text) (*model.Expr, error) {
 	e, isType, err := s.Check(text)
 	if err == nil && isType {
 		return nil, directive.Errorf(text.Pos, "%s is a type, but a value is needed here", text)
 	}
 	return e, err
-}
-
-// AssignableTo reports whether e can be assigned to a t. A constant must fit.
-func (e *Expr) AssignableTo(t types.Type) bool {
-	basic, _ := e.Type.(*types.Basic)
-	if basic == nil || basic.Info()&types.IsUntyped == 0 {
-		return types.AssignableTo(e.Type, t)
-	}
-	name := "take " + t.String()
-	take := types.NewSignatureType(nil, nil, nil, types.NewTuple(types.NewParam(token.NoPos, e.pkg, "", t)), nil, false)
-	e.pkg.Scope().Insert(types.NewVar(token.NoPos, e.pkg, name, take))
-	call := &ast.CallExpr{Fun: ast.NewIdent(name), Args: []ast.Expr{e.syntax}}
-	return types.CheckExpr(token.NewFileSet(), e.pkg, token.NoPos, call, nil) == nil
 }
 
 func (c *checker) offset(pos token.Pos) int { return c.file.Offset(pos) }
@@ -157,7 +149,7 @@ func (c *checker) bind(cursor *astutil.Cursor) bool {
 	return true
 }
 
-func (c *checker) each(call *ast.CallExpr) *Loop {
+func (c *checker) each(call *ast.CallExpr) *model.Loop {
 	if len(call.Args) != 1 || call.Ellipsis.IsValid() {
 		c.fail(call.Pos(), "each takes one slice, map or iterator, as in each(rows).ID")
 		return nil
@@ -169,31 +161,31 @@ func (c *checker) each(call *ast.CallExpr) *Loop {
 	}
 	loop := c.loops[over.Canonical()]
 	if loop == nil {
-		t, kind := element(over.Type)
+		t, kind := model.LoopOver(over.Type)
 		if t == nil {
 			c.fail(call.Args[0].Pos(), "each needs a slice, a map or an iterator, but %s has type %s", over.Source, over.Type)
 			return nil
 		}
-		loop = &Loop{kind, over, &Var{Name: "each(" + over.Source + ")", Type: t}}
+		loop = &model.Loop{Kind: kind, Over: over, Element: &model.Var{Name: "each(" + over.Source + ")", Type: t}}
 		if c.loops == nil {
-			c.loops = map[string]*Loop{}
+			c.loops = map[string]*model.Loop{}
 		}
 		c.loops[over.Canonical()] = loop
 	}
-	c.expr.Loops = addLoops(addLoops(c.expr.Loops, over.Loops...), loop)
+	c.expr.Loops = model.AddLoops(model.AddLoops(c.expr.Loops, over.Loops...), loop)
 	return loop
 }
 
-func (c *checker) declare(name string, v *Var) types.Object {
-	object := types.NewVar(token.NoPos, c.expr.pkg, name, v.Type)
-	c.expr.pkg.Scope().Insert(object)
+func (c *checker) declare(name string, v *model.Var) types.Object {
+	object := types.NewVar(token.NoPos, c.pkg, name, v.Type)
+	c.pkg.Scope().Insert(object)
 	c.vars[object] = v
 	return object
 }
 
 // lookup brings name into the expression's package, unless it is a package or undefined.
 func (c *checker) lookup(name string) types.Object {
-	scope := c.expr.pkg.Scope()
+	scope := c.pkg.Scope()
 	if object := scope.Lookup(name); object != nil {
 		return object
 	}
@@ -202,7 +194,7 @@ func (c *checker) lookup(name string) types.Object {
 	}
 	object := c.Package.Scope().Lookup(name)
 	if t := c.TypeArgs[name]; t != nil {
-		object = types.NewTypeName(token.NoPos, c.expr.pkg, name, t)
+		object = types.NewTypeName(token.NoPos, c.pkg, name, t)
 	}
 	if object == nil && token.IsExported(name) {
 		for _, path := range c.Program.Imports(c.File, ".") {
@@ -253,15 +245,15 @@ func (c *checker) qualifier(x *ast.Ident, member string) {
 		}
 		x.Name += " "
 	}
-	c.expr.pkg.Scope().Insert(types.NewPkgName(token.NoPos, c.expr.pkg, x.Name, pkg))
+	c.pkg.Scope().Insert(types.NewPkgName(token.NoPos, c.pkg, x.Name, pkg))
 }
 
 // spell cuts the source into Parts.
 func (c *checker) spell(info *types.Info) {
 	e, done := c.expr, 0
-	put := func(start, end token.Pos, part Part) {
+	put := func(start, end token.Pos, part model.Part) {
 		if text := c.text.Source[done:c.offset(start)]; text != "" {
-			e.Parts = append(e.Parts, Part{Text: text})
+			e.Parts = append(e.Parts, model.Part{Text: text})
 		}
 		e.Parts, done = append(e.Parts, part), c.offset(end)
 		if part.Object != nil && !names.Reachable(c.Output, part.Object) {
@@ -269,12 +261,12 @@ func (c *checker) spell(info *types.Info) {
 				c.Output.Name(), part.Object.Name(), part.Object.Pkg().Path())
 		}
 	}
-	ast.Inspect(e.syntax, func(node ast.Node) bool {
+	ast.Inspect(e.Syntax, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
 			x, _ := node.X.(*ast.Ident)
 			if _, isPackage := info.Uses[x].(*types.PkgName); isPackage {
-				put(node.Pos(), node.End(), Part{Object: info.Uses[node.Sel]})
+				put(node.Pos(), node.End(), model.Part{Object: info.Uses[node.Sel]})
 				return false
 			}
 		case *ast.Ident:
@@ -282,20 +274,20 @@ func (c *checker) spell(info *types.Info) {
 			switch {
 			case info.Defs[node] != nil:
 				e.Declares = append(e.Declares, node.Name)
-			case object == nil || object != e.pkg.Scope().Lookup(node.Name):
+			case object == nil || object != c.pkg.Scope().Lookup(node.Name):
 			case c.ends[node].IsValid():
-				put(node.Pos(), c.ends[node], Part{Var: c.vars[object]})
+				put(node.Pos(), c.ends[node], model.Part{Var: c.vars[object]})
 			case c.vars[object] != nil:
-				put(node.Pos(), node.End(), Part{Var: c.vars[object]})
-			case object.Pkg() == e.pkg:
-				put(node.Pos(), node.End(), Part{Type: object.Type()})
+				put(node.Pos(), node.End(), model.Part{Var: c.vars[object]})
+			case object.Pkg() == c.pkg:
+				put(node.Pos(), node.End(), model.Part{Type: object.Type()})
 			default:
-				put(node.Pos(), node.End(), Part{Object: object})
+				put(node.Pos(), node.End(), model.Part{Object: object})
 			}
 		}
 		return true
 	})
 	if rest := c.text.Source[done:]; rest != "" {
-		e.Parts = append(e.Parts, Part{Text: rest})
+		e.Parts = append(e.Parts, model.Part{Text: rest})
 	}
 }

@@ -1,9 +1,8 @@
-// Package expr type-checks the Go expressions in directives. It records what
-// each name means, so that generated code can spell it under any shadowing.
-package expr
+package model
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -28,9 +27,10 @@ type Expr struct {
 	Loops []*Loop
 	// Declares lists the names that its function literals declare.
 	Declares []string
-
-	syntax ast.Expr
-	pkg    *types.Package // holds the names that syntax uses
+	// Syntax is the parsed expression without its outer parentheses. Its each() calls are plain names.
+	Syntax ast.Expr
+	// Constant is its value, if that is known at compile time.
+	Constant constant.Value
 }
 
 // A Part is a piece of an expression. One field is set.
@@ -65,7 +65,7 @@ func Of(v *Var) *Expr { return &Expr{Source: v.Name, Type: v.Type, Parts: []Part
 // Substitute returns e with value, converted to v's type, in the place of v.
 func (e *Expr) Substitute(v *Var, value *Expr) *Expr {
 	result := *e
-	result.Parts, result.Loops = nil, addLoops(slices.Clone(e.Loops), value.Loops...)
+	result.Parts, result.Loops = nil, AddLoops(slices.Clone(e.Loops), value.Loops...)
 	for _, part := range e.Parts {
 		if part.Var != v {
 			result.Parts = append(result.Parts, part)
@@ -105,13 +105,24 @@ func (e *Expr) UsesResults() bool {
 	return slices.ContainsFunc(e.Vars(), func(v *Var) bool { return v.Result })
 }
 
-// Syntax returns the parsed expression, in which each() calls are plain names.
-func (e *Expr) Syntax() ast.Expr { return ast.Unparen(e.syntax) }
-
 // IsCall reports whether e is a call.
 func (e *Expr) IsCall() bool {
-	_, ok := e.Syntax().(*ast.CallExpr)
+	_, ok := e.Syntax.(*ast.CallExpr)
 	return ok
+}
+
+// AssignableTo reports whether e can be assigned to a t. A constant must fit.
+func (e *Expr) AssignableTo(t types.Type) bool {
+	if e.Constant == nil {
+		return types.AssignableTo(e.Type, t)
+	}
+	// go/types exports no test for whether a constant fits, so it checks a call.
+	pkg := types.NewPackage("", "")
+	take := types.NewSignatureType(nil, nil, nil, types.NewTuple(types.NewParam(token.NoPos, pkg, "", t)), nil, false)
+	pkg.Scope().Insert(types.NewVar(token.NoPos, pkg, "take", take))
+	pkg.Scope().Insert(types.NewConst(token.NoPos, pkg, "value", e.Type, e.Constant))
+	_, err := types.Eval(token.NewFileSet(), pkg, token.NoPos, "take(value)")
+	return err == nil
 }
 
 // Fallible returns T if e's results are (T, error), and otherwise nil.
@@ -145,12 +156,13 @@ func (e *Expr) Canonical() string {
 // LoopsOf returns the loops that several expressions need, each once.
 func LoopsOf(exprs ...*Expr) (loops []*Loop) {
 	for _, e := range exprs {
-		loops = addLoops(loops, e.Loops...)
+		loops = AddLoops(loops, e.Loops...)
 	}
 	return loops
 }
 
-func addLoops(loops []*Loop, more ...*Loop) []*Loop {
+// AddLoops appends those of more that loops lacks.
+func AddLoops(loops []*Loop, more ...*Loop) []*Loop {
 	for _, loop := range more {
 		if !slices.Contains(loops, loop) {
 			loops = append(loops, loop)
@@ -167,11 +179,12 @@ func IsError(t types.Type) bool { return types.Identical(t, ErrorType) }
 
 // Element returns what each() yields from a value of type t, or nil.
 func Element(t types.Type) types.Type {
-	t, _ = element(t)
+	t, _ = LoopOver(t)
 	return t
 }
 
-func element(t types.Type) (types.Type, LoopKind) {
+// LoopOver is like [Element], and also says how the elements come.
+func LoopOver(t types.Type) (types.Type, LoopKind) {
 	switch t := t.Underlying().(type) {
 	case *types.Slice:
 		return t.Elem(), Collection
