@@ -34,8 +34,9 @@ check:
 demo:
 	cd example && go generate ./catalog ./cmd/demo && go run ./cmd/demo
 
+# make bench RUN=^service FLAGS=-rounds=3; FLAGS=-list names the rows.
 bench:
-	cd bench && go run .
+	cd bench && go run . -run='$(RUN)' $(FLAGS)
 
 # The long runs. They need Redis and PostgreSQL, and fail rather than skip without them.
 OPERATIONS ?= 10000000

@@ -2,11 +2,12 @@
 // It runs in this directory, and needs redis-server and, for the workload, PostgreSQL.
 //
 //	go run .                                    # everything
-//	go run . -run ^speed                        # the headline table
+//	go run . -list                              # the rows' names
+//	go run . -run ^service                      # one table
 //	go run . -run 'speed/Redis hit' -cpuprofile cpu.prof
 //
 // It exits with 1 if a result is wrong or a call takes another path than its row names.
-// A missed target is only printed.
+// Figures are printed beside their targets.
 package main
 
 import (
@@ -21,10 +22,12 @@ import (
 
 func main() {
 	var config suite.Config
-	flag.TextVar(&config.Run, "run", regexp.MustCompile(""), "run the rows whose section/name matches this `regexp`; the sections are speed, probes, wide, methods, workload, filters, heap, bytes and generator")
+	flag.TextVar(&config.Run, "run", regexp.MustCompile(""), "run the rows whose section/name matches this `regexp`")
 	flag.IntVar(&config.Rounds, "rounds", 5, "interleaved rounds for each row")
-	flag.DurationVar(&config.Time, "time", 200*time.Millisecond, "each contender's turn in a round; half of this in wide, and three times in workload")
+	flag.DurationVar(&config.Time, "time", 200*time.Millisecond, "each contender's turn in a round; each table says what multiple of this it takes")
 	flag.StringVar(&config.CPUProfile, "cpuprofile", "", "write a profile of cachewright's turns to this `file`")
+	flag.BoolVar(&config.Large, "large", false, "add a filter of 100 million keys and the generator's largest inputs")
+	flag.BoolVar(&config.List, "list", false, "print the names of the rows, and run none")
 	flag.Parse()
 	if flag.NArg() > 0 || config.Rounds < 1 || config.Time <= 0 {
 		fmt.Fprintln(os.Stderr, "bench: -rounds and -time must be positive, and there are no arguments")

@@ -154,3 +154,10 @@ func canBind(addr string) error {
 	}
 	return listener.Close()
 }
+
+// Sleep is time.Sleep with, on Linux, a precision of microseconds.
+func Sleep(t T, d time.Duration) {
+	if d > 0 {
+		check(t, sleep(d))
+	}
+}

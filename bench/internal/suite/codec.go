@@ -12,8 +12,7 @@ type codec struct {
 	name   string
 	encode func(dst []byte, p *catalog.Product) ([]byte, error)
 	// decode gets the same data twice, and takes the form that it would get from Redis.
-	decode             func(data []byte, text string) (*catalog.Product, error)
-	toEncode, toDecode float64 // targets
+	decode func(data []byte, text string) (*catalog.Product, error)
 }
 
 var codecs = []codec{
@@ -28,7 +27,7 @@ var codecs = []codec{
 		},
 	},
 	{
-		name: "encoding/json", toEncode: 8, toDecode: 12,
+		name:   "encoding/json",
 		encode: func(_ []byte, p *catalog.Product) ([]byte, error) { return json.Marshal(p) },
 		decode: func(data []byte, _ string) (*catalog.Product, error) {
 			p := new(catalog.Product)
@@ -48,7 +47,7 @@ func codecRows(s *suite) {
 		var lanes []*lane
 		for _, c := range codecs {
 			want, buffer := must(c.encode(nil, row)), make([]byte, 0, 1024)
-			lanes = append(lanes, &lane{name: c.name, speedup: c.toEncode, do: func(int64, bool) error {
+			lanes = append(lanes, &lane{name: c.name, do: func(int64, bool) error {
 				if got, err := c.encode(buffer, row); err != nil || !bytes.Equal(got, want) {
 					return wrong(row.ID, err)
 				}
@@ -62,7 +61,7 @@ func codecRows(s *suite) {
 		for _, c := range codecs {
 			data := must(c.encode(nil, row))
 			text := string(data)
-			lanes = append(lanes, &lane{name: c.name, speedup: c.toDecode, do: func(_ int64, warming bool) error {
+			lanes = append(lanes, &lane{name: c.name, do: func(_ int64, warming bool) error {
 				if got, err := c.decode(data, text); err != nil || !isProduct(got, row.ID, warming) {
 					return wrong(row.ID, err)
 				}

@@ -71,8 +71,7 @@ func (st *stage) products(kind peers.Kind, addr string, local int, origin catalo
 	if kind == us {
 		return must(catalog.NewCachedProducts(origin, st.cache(addr)))
 	}
-	source := productSource(origin)
-	return &peerProducts{openPeer(st, kind, addr, local, source), source, origin}
+	return &peerProducts{openPeer(st, kind, addr, local, productSource(origin)), origin}
 }
 
 func openPeer[T any](st *stage, kind peers.Kind, addr string, local int, source peers.Source[T]) peers.Cache[T] {
@@ -93,7 +92,6 @@ func productKey(_ context.Context, id int64) string {
 // peerProducts writes as every peer advises: the origin first, then a delete.
 type peerProducts struct {
 	cache  peers.Cache[catalog.Product]
-	source peers.Source[catalog.Product]
 	origin catalog.Products
 }
 
@@ -116,7 +114,7 @@ func (p *peerProducts) Touch(ctx context.Context, ids []int64) error {
 	if err := p.origin.Touch(ctx, ids); err != nil {
 		return err
 	}
-	return p.cache.Delete(ctx, p.source.Keys(ctx, ids)...)
+	return p.cache.Delete(ctx, peers.Source[catalog.Product]{Key: productKey}.Keys(ctx, ids)...)
 }
 
 // rawGet is the floor of a Redis hit: one GET of the hand-written encoding, which is not decoded.

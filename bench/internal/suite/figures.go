@@ -3,9 +3,10 @@ package suite
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
-// series holds one figure for each round.
+// series holds one figure for each round, or for each call.
 type series []float64
 
 func (s series) median() float64 {
@@ -20,6 +21,16 @@ func (s series) over(other series) series {
 		ratios[i] = s[i] / other[i]
 	}
 	return ratios
+}
+
+// below counts the times that are shorter than d.
+func (s series) below(d time.Duration) (count int) {
+	for _, nanos := range s {
+		if nanos < float64(d) {
+			count++
+		}
+	}
+	return count
 }
 
 func (s series) spread() string {
@@ -44,13 +55,16 @@ func scaled(x float64, units ...string) string {
 	return digits(x) + units[0]
 }
 
-func duration(ns float64) string { return scaled(ns, " ns", " us", " ms", " s") }
+func duration(ns float64) string { return scaled(ns, " ns", " µs", " ms", " s") }
 func size(bytes float64) string  { return scaled(bytes, " B", " kB", " MB", " GB") }
 func rate(each float64) string   { return scaled(each, "/s", "k/s", "M/s") }
 
-func verdict(target string, met bool) string {
-	if met {
-		return target + ": met"
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+// only returns the cell, or an empty one.
+func only(shown bool, cell string) string {
+	if shown {
+		return cell
 	}
-	return target + ": **missed**"
+	return ""
 }

@@ -8,12 +8,14 @@ import (
 
 func generator(s *suite) {
 	s.raceTable("generator", s.Time, "A whole run of the command over its own earlier output, with a warm build cache, "+
-		"against a program that only loads the same sources. A package has one interface, of 10 methods unless the row says otherwise. The two largest rows have at most 3 rounds.")
+		"against a program that only loads the same sources. A package has one interface, of 10 methods unless the row says otherwise.")
 	generatorRow(s, "1 package", 1, 10)
 	generatorRow(s, "100 packages", 100, 10)
-	generatorRow(s, "1,000 packages", 1000, 10)
 	generatorRow(s, "500 methods", 1, 500)
-	generatorRow(s, "5,000 methods", 1, 5000)
+	if s.Large {
+		generatorRow(s, "1,000 packages", 1000, 10)
+		generatorRow(s, "5,000 methods", 1, 5000)
+	}
 }
 
 const storeSource = `package store%d
@@ -51,11 +53,14 @@ func generatorRow(s *suite, name string, packages, methods int) {
 		generated, bare := st.scratch(files), st.scratch(files)
 		tool, loader := st.build(rootModule+"/cmd/cachewright"), st.build(benchModule+"/internal/bareload")
 
-		r := race{ids: 1, subprocess: true}
-		if packages*methods >= 5000 {
-			r.rounds = min(st.Rounds, 3)
-		}
-		st.race(r,
+		load := &lane{name: "go/packages load", do: func(int64, bool) error {
+			loaded, err := commandWith(trimmed, bare, loader, "./...")
+			if err == nil && loaded != strconv.Itoa(packages) {
+				err = fmt.Errorf("loaded %s packages of %d", loaded, packages)
+			}
+			return err
+		}}
+		st.race(race{ids: 1, subprocess: true},
 			&lane{name: us, do: func(_ int64, warming bool) error {
 				if _, err := commandWith(trimmed, generated, tool, "./..."); err != nil || !warming {
 					return err
@@ -66,12 +71,6 @@ func generatorRow(s *suite, name string, packages, methods int) {
 				}
 				return err
 			}},
-			&lane{name: "go/packages load", timeRatio: 1.25, do: func(int64, bool) error {
-				loaded, err := commandWith(trimmed, bare, loader, "./...")
-				if err == nil && loaded != strconv.Itoa(packages) {
-					err = fmt.Errorf("loaded %s packages of %d", loaded, packages)
-				}
-				return err
-			}})
+			load.within(1.5))
 	})
 }

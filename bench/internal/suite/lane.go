@@ -3,7 +3,6 @@ package suite
 import (
 	"fmt"
 	goruntime "runtime"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -30,8 +29,8 @@ type lane struct {
 	redis  *redis.Client  // nil if the work needs none
 	cache  *runtime.Cache // nil for a peer
 
-	// Targets for cachewright against this lane; zero for none.
-	speedup, timeRatio float64
+	// target words what cachewright aims at, once the rounds are over. It may be nil.
+	target func(ours *lane) string
 
 	ops                  int64  // in all rounds
 	nanos, allocs, trips series // for each operation
@@ -42,8 +41,25 @@ func (st *stage) lane(name string) *lane {
 	return &lane{name: name, addr: server.Addr, redis: server.Client()}
 }
 
-func (l *lane) beatBy(speedup float64) *lane { l.speedup = speedup; return l }
-func (l *lane) within(ratio float64) *lane   { l.timeRatio = ratio; return l }
+func (l *lane) aim(target string) *lane {
+	l.target = func(*lane) string { return target }
+	return l
+}
+
+// within aims at a multiple of this lane's time.
+func (l *lane) within(ratio float64) *lane {
+	l.target = func(ours *lane) string {
+		return fmt.Sprintf("at most %vx its time; is %sx", ratio, digits(ours.nanos.over(l.nanos).median()))
+	}
+	return l
+}
+
+func (l *lane) targetBeside(ours *lane) string {
+	if l.target == nil {
+		return ""
+	}
+	return l.target(ours)
+}
 
 // turn is what a lane did in one round.
 type turn struct {
@@ -80,9 +96,8 @@ type counters struct {
 func (l *lane) counters() (c counters) {
 	c.loads, c.writes = l.origin.Loads.Load(), l.origin.Writes.Load()
 	if l.redis != nil {
-		fields := must(l.redis.InfoMap(ctx, "stats").Result())["Stats"]
-		stat := func(field string) int64 { return must(strconv.ParseInt(fields[field], 10, 64)) }
-		c.redisHits, c.socketReads, c.socketWrites = stat("keyspace_hits"), stat("total_reads_processed"), stat("total_writes_processed")
+		stat := info(l.redis, "Stats")
+		c.redisHits, c.socketReads, c.socketWrites = int64(stat("keyspace_hits")), int64(stat("total_reads_processed")), int64(stat("total_writes_processed"))
 	}
 	if l.cache != nil {
 		// Syncs and tags are keyspace hits too.

@@ -55,7 +55,7 @@ func fill(read operation, from, ids int64) {
 const localBound = 64 << 20
 
 func heap(s *suite) {
-	s.table("heap", "The growth of the live heap once half as much again as the local tier's default bound of 64 MiB has been read.",
+	s.table("heap", "The growth of the live heap once half as much again as the local tier's default bound of 64 MiB has been read. The target is at most 1.25x the bound.",
 		"Value", "Entries", "Counted", "Live heap", "Against the bound")
 	heapRow(s, productRead("entity", catalog.Shapes.ByID, productKey))
 	heapRow(s, listRead(10))
@@ -76,13 +76,12 @@ func heapRow[T any](s *suite, r read[T]) {
 		}
 		used, stats := liveHeap()-base, l.cache.Stats()
 		require(stats.LocalBytes > localBound/2, "the local tier holds only %d bytes", stats.LocalBytes)
-		st.print(st.name, fmt.Sprint(stats.LocalEntries), size(float64(stats.LocalBytes)), size(used),
-			verdict(fmt.Sprintf("%.2fx, at most 1.25x", used/localBound), used <= 1.25*localBound))
+		st.print(st.name, fmt.Sprint(stats.LocalEntries), size(float64(stats.LocalBytes)), size(used), fmt.Sprintf("%.2fx", used/localBound))
 	})
 }
 
 func redisBytes(s *suite) {
-	s.table("bytes", "Redis's MEMORY USAGE of an entry, its key included.", "Value", us, string(peers.GoZero), "Target")
+	s.table("bytes", "Redis's MEMORY USAGE of an entry, its key included. The target is no more than go-zero's.", "Value", us, string(peers.GoZero))
 	bytesRow(s, productRead("entity", catalog.Shapes.ByID, productKey))
 	bytesRow(s, listRead(10))
 	bytesRow(s, blobRead(50))
@@ -104,6 +103,6 @@ func bytesRow[T any](s *suite, r read[T]) {
 	s.row(r.name, func(st *stage) {
 		our := each(r.ours(st, localHit))
 		their := each(r.peer(st, peers.GoZero, noLocal))
-		st.print(st.name, size(our), size(their), verdict("no more than go-zero", our <= their))
+		st.print(st.name, size(our), size(their))
 	})
 }

@@ -38,9 +38,13 @@ func (p place) shapes(origin *catalog.Memory, cache *runtime.Cache) (catalog.Sha
 	return catalog.NewCachedShapes(origin, cache)
 }
 
-func (p place) pick(local, remote []peers.Kind) []peers.Kind {
+// rivals returns the lanes of the peers that a row in this place is run against.
+func (p place) rivals(st *stage, local, remote []peers.Kind, open func(peers.Kind) *lane) (lanes []*lane) {
 	if p.name == localHit.name {
-		return local
+		remote = local
 	}
-	return remote
+	for _, kind := range remote {
+		lanes = append(lanes, open(kind).aim(wideTarget(st.name, kind)))
+	}
+	return lanes
 }

@@ -24,7 +24,7 @@ func probes(s *suite) {
 	}
 	s.table("probes", "Correctness, with each contender's local tier on. A failure is in bold.", columns...)
 
-	// One for each millisecond of the rounds: each waits out a window in cachewright.
+	// One for each millisecond of the rounds.
 	writes := max(int(s.Time*time.Duration(s.Rounds)/time.Millisecond), 20)
 	for _, p := range []struct {
 		name string

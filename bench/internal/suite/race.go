@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	goruntime "runtime"
-	"strings"
 	"time"
 )
 
@@ -46,7 +45,6 @@ func loneWrites(t turn, keys int64) error {
 
 // race is a row of timings.
 type race struct {
-	rounds  int   // default: as configured
 	callers int   // default 1
 	ids     int64 // the working set, a power of two and no fewer than the callers; default hotIDs
 	cold    bool  // no ID is used twice
@@ -54,8 +52,6 @@ type race struct {
 	path    path  // nil where nothing is cached
 	// subprocess is set if the work is another program's, whose allocations cannot be seen.
 	subprocess bool
-	// targets judges cachewright's lane; it may be nil.
-	targets func(ours *lane) []string
 }
 
 func (s *suite) raceTable(section string, turn time.Duration, about string) {
@@ -72,21 +68,10 @@ func (st *stage) race(r race, lanes ...*lane) {
 	if r.path == nil {
 		r.path = func(turn, int64) error { return nil }
 	}
-	for round := range cmp.Or(r.rounds, st.Rounds) {
-		for i := range lanes {
-			// The order rotates, so that nobody always follows the same contender.
-			l := lanes[(i+round)%len(lanes)]
-			if round == 0 {
-				r.warm(l)
-			}
-			goruntime.GC()
-			if measure := func() { r.measure(l, round, st.turn) }; l == lanes[0] {
-				st.profiled(measure)
-			} else {
-				measure()
-			}
-		}
+	for _, l := range lanes {
+		r.warm(l)
 	}
+	inTurns(st, lanes, func(l *lane, round int) { r.measure(l, round, st.turn) })
 	st.report(r, lanes)
 }
 
@@ -141,42 +126,29 @@ func (r race) measure(l *lane, round int, d time.Duration) {
 }
 
 func (st *stage) report(r race, lanes []*lane) {
-	for _, l := range lanes {
-		var work, speedup string
-		var targets []string
-		ours := lanes[0]
-		if ratios := l.nanos.over(ours.nanos); l != ours {
-			speedup = ratios.spread()
-			if l.speedup > 0 {
-				targets = append(targets, verdict(fmt.Sprintf("%vx", l.speedup), ratios.median() >= l.speedup))
-			}
-			if ratio := 1 / ratios.median(); l.timeRatio > 0 {
-				targets = append(targets, verdict(fmt.Sprintf("at most %vx its time, is %sx", l.timeRatio, digits(ratio)), ratio <= l.timeRatio))
-			}
-		} else if work = st.name; r.targets != nil {
-			targets = r.targets(ours)
-		}
-		nanos := l.nanos.median()
-		var allocs, trips string
-		if !r.subprocess {
-			allocs = digits(l.allocs.median())
-		}
+	for i, l := range lanes {
+		var trips string
 		if l.redis != nil {
 			trips = digits(l.trips.median())
 		}
-		st.print(work, l.name, duration(nanos), rate(1e9/nanos), allocs, trips, speedup, strings.Join(targets, "; "))
+		nanos := l.nanos.median()
+		st.print(only(i == 0, st.name), l.name, duration(nanos), rate(1e9/nanos), only(!r.subprocess, digits(l.allocs.median())), trips,
+			only(i > 0, l.nanos.over(lanes[0].nanos).spread()), l.targetBeside(lanes[0]))
 	}
 }
 
-// background is what syncs and upkeep may add to a count for each call.
-const background = 0.05
-
-func allocations(most float64) func(*lane) []string {
-	return func(l *lane) []string {
-		return []string{verdict(fmt.Sprint(most, " allocations"), l.allocs.median() <= most+background)}
+// inTurns gives each contender a turn in each round, and profiles the first, which is cachewright.
+func inTurns[C comparable](st *stage, contenders []C, turn func(contender C, round int)) {
+	for round := range st.Rounds {
+		for i := range contenders {
+			// The order rotates, so that nobody always follows the same contender.
+			c := contenders[(i+round)%len(contenders)]
+			goruntime.GC()
+			if c == contenders[0] {
+				st.profiled(func() { turn(c, round) })
+			} else {
+				turn(c, round)
+			}
+		}
 	}
-}
-
-func twoRoundTrips(l *lane) []string {
-	return []string{verdict("2 round trips", l.trips.median() <= 2+background)}
 }

@@ -29,11 +29,9 @@ type read[T any] struct {
 func (r read[T]) rows(s *suite) {
 	for _, p := range places {
 		s.row(r.name+", "+p.name, func(st *stage) {
-			lanes := []*lane{r.ours(st, p)}
-			for _, kind := range p.pick([]peers.Kind{peers.GoRedisCache, peers.Sturdyc}, []peers.Kind{peers.Rueidis, peers.CacheAside}) {
-				lanes = append(lanes, r.peer(st, kind, p.local))
-			}
-			st.race(p.race(race{ids: workingSet(r.bytes)}), lanes...)
+			rivals := p.rivals(st, []peers.Kind{peers.GoRedisCache, peers.Sturdyc}, []peers.Kind{peers.Rueidis, peers.CacheAside},
+				func(kind peers.Kind) *lane { return r.peer(st, kind, p.local) })
+			st.race(p.race(race{ids: workingSet(r.bytes)}), append([]*lane{r.ours(st, p)}, rivals...)...)
 		})
 	}
 }

@@ -26,24 +26,32 @@ type Config struct {
 	Rounds     int
 	Time       time.Duration
 	CPUProfile string
+	Large      bool // add the rows that take a minute
+	List       bool // name the rows in place of running them
 }
 
 // Run measures the selected rows. It carries on past a row that fails, and returns all failures.
 func Run(config Config, out io.Writer) error {
 	s := newSuite(config, out)
 	began := time.Now()
-	s.describeMachine()
+	if !s.List {
+		s.describeMachine()
+	}
 	for _, section := range sections {
 		section(s)
 	}
 	if s.rows == 0 {
 		return fmt.Errorf("no row matches -run %q", &config.Run)
 	}
-	fmt.Fprintf(out, "\nThis took %v.\n", time.Since(began).Round(time.Second))
+	if !s.List {
+		fmt.Fprintf(out, "\nThis took %v.\n", time.Since(began).Round(time.Second))
+	}
 	return s.finish()
 }
 
-var sections = []func(*suite){speed, probes, wide, methods, workload, filters, heap, redisBytes, generator}
+var sections = []func(*suite){
+	service, largeFleet, holders, workload, speed, probes, wide, methods, filters, heap, redisBytes, generator, compile,
+}
 
 var ctx = context.Background()
 
@@ -77,6 +85,10 @@ func (s *suite) row(name string, run func(*stage)) {
 		return
 	}
 	s.rows++
+	if s.List {
+		fmt.Fprintln(s.out, s.section+"/"+name)
+		return
+	}
 	fmt.Fprint(s.out, s.heading)
 	s.heading = ""
 	st := &stage{suite: s, Main: new(testenv.Main), name: name}

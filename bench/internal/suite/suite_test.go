@@ -12,13 +12,14 @@ import (
 // Run fails on a wrong result, a wrong path, a stale read, or a probe that cachewright does not pass.
 func TestRowsRunAndProbesPass(t *testing.T) {
 	testenv.Program(t, "redis-server")
-	selected := regexp.MustCompile(`^speed/(Local|Redis|Batch|Cold|Write|Codec)|^probes|^wide/(via|list of 10,|absence)|^bytes/entity|^generator/1 package`)
+	selected := regexp.MustCompile(`^service/200 reads, 1ms|^holders/frozen|^speed/(Local|Redis|Batch|Cold|Write|Codec)|^probes|^wide/(via|list of 10,|absence)|^bytes/entity|^generator/1 package`)
 	var out strings.Builder
 	if err := Run(Config{Run: *selected, Rounds: 1, Time: time.Millisecond}, &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	// The probes must be able to fail: sturdyc, which has no invalidation, fails these.
 	for _, want := range []string{
+		`\| 200 reads, 1ms away \| cachewright \|.*\| 0 of [1-9]`,
 		`\| A slow load overwrites a write \| no \|.*\*\*yes\*\*`,
 		`\| Stale reads on B just after a write on A \| 0 of 20 \|.*\*\*20 of 20\*\*`,
 		`\| Loads when 4 instances miss one key \| 1 \|`,

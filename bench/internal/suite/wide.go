@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/cachewright/cachewright/bench/internal/catalog"
@@ -10,7 +11,7 @@ import (
 )
 
 func wide(s *suite) {
-	s.raceTable("wide", s.Time/2, "Every shape of call, by one caller. sturdyc shares its local results where cachewright copies them; "+
+	s.raceTable("wide", s.Time/4, "Every shape of call, by one caller. sturdyc shares its local results where cachewright copies them; "+
 		"plain cache-aside has a hand-written codec and no guards.")
 
 	productRead("string key", func(r catalog.Shapes, ctx context.Context, id int64) (*catalog.Product, error) {
@@ -49,7 +50,7 @@ func wide(s *suite) {
 	productRows(s, "absence", race{}, func(repo catalog.Products) operation { return readAbsent(repo.ByID) },
 		[]peers.Kind{peers.Sturdyc}, []peers.Kind{peers.GoZero, peers.Rueidis})
 
-	for _, keys := range []int64{1, 100, 1000} {
+	for _, keys := range []int64{100, 1000} {
 		s.row(fmt.Sprintf("write that names %d", keys), func(st *stage) {
 			work := func(repo catalog.Products) operation {
 				return func(batch int64, _ bool) error { return repo.Touch(ctx, idsOf(batch, keys)) }
@@ -64,11 +65,15 @@ func wide(s *suite) {
 func productRows(s *suite, name string, r race, work func(catalog.Products) operation, local, remote []peers.Kind) {
 	for _, p := range places {
 		s.row(name+", "+p.name, func(st *stage) {
-			lanes := []*lane{ours(st, p.products(), work)}
-			for _, kind := range p.pick(local, remote) {
-				lanes = append(lanes, st.peer(kind, p.local, work))
-			}
-			st.race(p.race(r), lanes...)
+			rivals := p.rivals(st, local, remote, func(kind peers.Kind) *lane { return st.peer(kind, p.local, work) })
+			st.race(p.race(r), append([]*lane{ours(st, p.products(), work)}, rivals...)...)
 		})
 	}
+}
+
+// wideTargets matches the rows and peers that cachewright aims to equal.
+var wideTargets = regexp.MustCompile(`^batch of 10+, miss/sturdyc$|^via, Redis hit/rueidisaside$`)
+
+func wideTarget(row string, peer peers.Kind) string {
+	return only(wideTargets.MatchString(row+"/"+string(peer)), "1x")
 }
