@@ -8,7 +8,7 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test vet lint generate check demo bench history soak faults
+.PHONY: test vet lint generate check pin tidy demo bench history soak faults
 
 test:
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
@@ -30,6 +30,15 @@ check:
 	@bin=$$(mktemp -d); trap 'rm -r "$$bin"' EXIT; \
 	go build -o "$$bin" ./cmd/cachewright || exit; \
 	$(call each,"$$bin/cachewright" -check ./...); exit $$status
+
+# Makes the exporters require the runtime of the last commit. Run it once that commit is on
+# the main branch, whenever they have come to need something new from the runtime.
+pin:
+	version=$$(TZ=UTC git log -1 --abbrev=12 --date=format-local:%Y%m%d%H%M%S --format=v0.0.0-%cd-%h); \
+	for exporter in runtime/cacheprom runtime/cacheotel; do go -C $$exporter mod edit -require=$$(go list -m)@$$version; done
+
+tidy:
+	@$(call each,go mod tidy); exit $$status
 
 demo:
 	cd example && go generate ./catalog ./cmd/demo && go run ./cmd/demo

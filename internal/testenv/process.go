@@ -2,6 +2,8 @@ package testenv
 
 import (
 	"bytes"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"strconv"
@@ -60,4 +62,32 @@ func (p *process) end(stop os.Signal) {
 // signal goes through the shell because SIGSTOP and SIGCONT do not compile everywhere.
 func (p *process) signal(name string) error {
 	return exec.Command("sh", "-c", `kill -s "$0" "$1"`, name, strconv.Itoa(p.cmd.Process.Pid)).Run()
+}
+
+// output runs a program to its end in dir, and returns what it printed, trimmed.
+func output(dir string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	printed, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	return string(bytes.TrimSpace(printed)), nil
+}
+
+// Run runs a program that must succeed in dir, and returns what it printed, trimmed.
+func Run(t T, dir string, args ...string) string {
+	t.Helper()
+	printed, err := output(dir, args...)
+	check(t, err)
+	return printed
+}
+
+func dial(addr string) error {
+	conn, err := net.Dial("tcp", addr)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -9,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 )
+
+var redisProgram = cmp.Or(os.Getenv("CACHEWRIGHT_REDIS"), "redis-server")
 
 // Server is a process that speaks the Redis protocol. Call its methods from one goroutine at a time.
 type Server struct {
@@ -27,11 +30,12 @@ type Server struct {
 	snapshot  []byte
 }
 
-// Redis starts an empty redis-server that saves nothing by itself.
+// Redis starts an empty redis-server that saves nothing by itself, or the program
+// that CACHEWRIGHT_REDIS names, such as valkey-server.
 // args are more configuration, such as "--maxmemory", "8mb".
 func Redis(t T, args ...string) *Server {
 	t.Helper()
-	s := newServer(t, "redis-server")
+	s := newServer(t, redisProgram)
 	s.args = slices.Concat(s.args, []string{"--save", "", "--repl-diskless-sync-delay", "0"}, args)
 	s.start()
 	return s
@@ -50,37 +54,31 @@ func Kvrocks(t T, args ...string) *Server {
 // of a miniredis whose TTLs tick.
 func AnyRedis(t T) string {
 	t.Helper()
-	if _, err := exec.LookPath("redis-server"); err == nil {
+	if _, err := exec.LookPath(redisProgram); err == nil {
 		return Redis(t).Addr
 	}
-	reportMissing(t, "redis-server", "used miniredis in")
+	reportMissing(t, redisProgram, "used miniredis in")
 	return Miniredis(t)
 }
 
 // Miniredis returns the address of a new miniredis whose TTLs tick.
 func Miniredis(t T) string {
 	t.Helper()
-	server, err := miniredis.Run()
+	program, err := buildMiniredis()
 	check(t, err)
-	stop := make(chan struct{})
-	t.Cleanup(func() {
-		stop <- struct{}{}
-		server.Close()
-	})
-	go func() {
-		for last := time.Now(); ; {
-			select {
-			case <-stop:
-				return
-			case <-time.After(5 * time.Millisecond):
-				now := time.Now()
-				server.FastForward(now.Sub(last))
-				last = now
-			}
-		}
-	}()
-	return server.Addr()
+	addr := net.JoinHostPort(loopback, reservePort(t))
+	start(t, exec.Command(program, addr), os.Kill, func() error { return dial(addr) })
+	return addr
 }
+
+// buildMiniredis returns the path of internal/miniredis in the build cache.
+var buildMiniredis = sync.OnceValues(func() (string, error) {
+	root, err := rootDir()
+	if err != nil {
+		return "", err
+	}
+	return output(filepath.Join(root, "internal", "miniredis"), "go", "tool", "-n", "miniredis")
+})
 
 // Client returns a new go-redis client with default options, closed when the test ends.
 func Client(t T, addr string) *redis.Client {
@@ -106,11 +104,9 @@ func (s *Server) start(args ...string) {
 	cmd.Dir = s.dir
 	s.process = start(s.t, cmd, os.Kill, func() error {
 		// Dial first: go-redis logs each refusal and backs off.
-		conn, err := net.Dial("tcp", s.Addr)
-		if err != nil {
+		if err := dial(s.Addr); err != nil {
 			return err
 		}
-		_ = conn.Close()
 		if err := s.do("PING").Err(); !redis.IsAuthError(err) {
 			return err
 		}

@@ -76,7 +76,7 @@ func Program(t T, names ...string) string {
 func reportMissing(t T, program, outcome string) {
 	t.Helper()
 	if os.Getenv("CACHEWRIGHT_NO_SKIP") == "1" {
-		t.Fatalf("%s is not on PATH, and CACHEWRIGHT_NO_SKIP=1", program)
+		t.Fatalf("found no %s, and CACHEWRIGHT_NO_SKIP=1", program)
 	}
 	path := os.Getenv("CACHEWRIGHT_SKIP_LOG")
 	if path == "" {

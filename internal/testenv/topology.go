@@ -117,7 +117,7 @@ func Sentinel(t T, args ...string) *RedisSentinel {
 	check(t, s.Replica.do("REPLICAOF", loopback, s.Primary.port).Err())
 	s.Replica.awaitReplication()
 
-	s.sentinel = newServer(t, "redis-server")
+	s.sentinel = newServer(t, redisProgram)
 	s.Addr = s.sentinel.Addr
 	config := filepath.Join(s.sentinel.dir, "sentinel.conf")
 	check(t, os.WriteFile(config, fmt.Appendf(nil, `

@@ -7,10 +7,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/cachewright/cachewright/internal/testenv"
 )
 
 const (
-	rootModule  = "github.com/cachewright/cachewright"
+	rootModule  = testenv.Module
 	benchModule = rootModule + "/bench"
 	// scratchModule is below the benchmark, so it may import its internal packages.
 	scratchModule = benchModule + "/scratch"
@@ -50,8 +52,11 @@ func (st *stage) scratch(files map[string]string) string {
 		check(os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o755))
 		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
-	must(command(dir, "go", "mod", "edit", "-module", scratchModule, "-require", benchModule+"@v0.0.0",
-		"-replace", benchModule+"="+bench, "-replace", rootModule+"="+filepath.Dir(bench)))
+	edit := []string{"mod", "edit", "-module", scratchModule, "-require", benchModule + "@v0.0.0"}
+	for _, module := range []string{"", "/bench", "/runtime/cacheprom", "/runtime/cacheotel"} {
+		edit = append(edit, "-replace", rootModule+module+"="+filepath.Join(filepath.Dir(bench), module))
+	}
+	must(command(dir, "go", edit...))
 	return dir
 }
 
