@@ -204,7 +204,7 @@ func TestMissingProgram(t *testing.T) {
 		t.Errorf("skip log = %q, %v", got, err)
 	}
 	output, err := runChild(t, "PATH=", "CACHEWRIGHT_NO_SKIP=1")
-	if err == nil || !strings.Contains(output, "redis-server is not on PATH") {
+	if err == nil || !strings.Contains(output, "found no redis-server") {
 		t.Errorf("with no skip allowed: %v\n%s", err, output)
 	}
 }
