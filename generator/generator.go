@@ -5,7 +5,6 @@ package generator
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
-	"github.com/cachewright/cachewright/templates"
 )
 
 // Config says what to generate.
@@ -29,6 +27,8 @@ type Config struct {
 	Patterns []string
 	// Tags is a comma-separated list of build tags.
 	Tags string
+	// GoFile is the file in Dir whose //go:generate line started this run, if any. With no Tags, it gets those that it needs.
+	GoFile string
 }
 
 // A Result is what a run would leave on disk.
@@ -50,13 +50,6 @@ type File struct {
 	Old, New []byte
 }
 
-// unit is the work for one package.
-type unit struct {
-	names   *names.Package
-	sources []*model.File
-	outputs []File
-}
-
 // Generate loads, checks and renders. If the source has problems, the error is a [diag.List] of them all.
 func Generate(config Config) (*Result, error) {
 	dir, err := filepath.Abs(config.Dir)
@@ -65,6 +58,9 @@ func Generate(config Config) (*Result, error) {
 	}
 	if len(config.Patterns) == 0 {
 		config.Patterns = []string{"."}
+	}
+	if config.Tags == "" && config.GoFile != "" {
+		config.Tags = strings.Join(load.TagsFor(filepath.Join(dir, config.GoFile)), ",")
 	}
 	program, err := load.Load(dir, config.Tags, config.Patterns)
 	if err != nil {
@@ -75,11 +71,14 @@ func Generate(config Config) (*Result, error) {
 	var units []*unit
 	for _, pkg := range program.Roots {
 		taken := names.NewPackage(pkg.Types)
-		units = append(units, &unit{names: taken, sources: checker.Package(pkg, taken)})
+		u := &unit{program: program, pkg: pkg, names: taken, sources: checker.Package(pkg, taken)}
+		u.makeRoom()
+		units = append(units, u)
 	}
 	result := &Result{dir: dir}
 	result.Warnings = result.relative(checker.Unused())
-	if problems := slices.Concat(program.Problems, checker.Problems, occupied(program, units)); len(problems) > 0 {
+	result.Warnings = append(result.Warnings, result.relative(program.Warnings)...)
+	if problems := slices.Concat(program.Problems, checker.Problems, problemsOf(units)); len(problems) > 0 {
 		return nil, result.relative(problems)
 	}
 
@@ -91,34 +90,11 @@ func Generate(config Config) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
+	if problems := problemsOf(units); len(problems) > 0 {
+		return nil, result.relative(problems)
+	}
 	result.collect(program, units)
 	return result, nil
-}
-
-func (u *unit) render() error {
-	for _, source := range u.sources {
-		content, err := templates.File(source, u.names, load.Header)
-		if err != nil {
-			return err
-		}
-		u.outputs = append(u.outputs, File{Path: load.OutputOf(source.Source), New: content})
-	}
-	return nil
-}
-
-// occupied reports outputs whose name belongs to a file that the generator did not write.
-func occupied(program *load.Program, units []*unit) (problems diag.List) {
-	for _, u := range units {
-		for _, source := range u.sources {
-			path := load.OutputOf(source.Source)
-			_, ours := program.Outputs[path]
-			if _, err := os.Lstat(path); err == nil && !ours {
-				problems.Add(program.Fset.Position(source.Repositories[0].Type.Pos()),
-					"the wrapper goes in %s, but cachewright did not write that file: rename it, or this one", filepath.Base(path))
-			}
-		}
-	}
-	return problems
 }
 
 // collect pairs the new outputs with the old, and marks those that have lost their interfaces for removal.

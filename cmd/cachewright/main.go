@@ -17,7 +17,8 @@
 //	-explain
 //		Write nothing. Print each read's key and guards, and what each write drops.
 //	-tags list
-//		Apply these comma-separated build tags.
+//		Apply these comma-separated build tags. Under go generate, the default is
+//		the tags that the file with the go:generate line needs.
 //
 // All problems are reported in one run, as path:line:col: message. Then no file
 // changes, and the exit status is 1. The directives are described in docs/directives.md.
@@ -69,7 +70,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 
-	result, err := generator.Generate(generator.Config{Patterns: flags.Args(), Tags: *tags})
+	result, err := generator.Generate(generator.Config{Patterns: flags.Args(), Tags: *tags, GoFile: os.Getenv("GOFILE")})
 	if err == nil && !*check && !*explain {
 		err = result.Write()
 	}
@@ -84,7 +85,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
 	}
-	if len(result.Files) == 0 {
+	if len(result.Files) == 0 && len(result.Warnings) == 0 {
 		fmt.Fprintln(stderr, "cachewright: warning: no interface in this build is marked //cache:repository")
 	}
 	if *explain {

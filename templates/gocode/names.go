@@ -52,13 +52,16 @@ func (f *File) Object(obj types.Object) *jen.Statement {
 	if obj.Pkg() == nil {
 		return jen.Id(obj.Name())
 	}
+	if obj.Pkg().Path() == f.Package().Path() && types.Universe.Lookup(obj.Name()) != nil {
+		return jen.Id(obj.Name() + ownMark)
+	}
 	return f.qualify(obj.Pkg().Path(), obj.Pkg().Name(), obj.Name())
 }
 
 func (f *File) qualify(pkgPath, pkgName, name string) *jen.Statement {
 	if !f.paths[pkgPath] {
 		local := firstFree(pkgName, func(name string) bool {
-			return !f.pkg.Visible(name) && !f.imports[name] && !f.locals[name] && !jen.IsReservedWord(name)
+			return !f.pkg.Visible(name) && !f.pkg.Reserved(name) && !f.imports[name] && !f.locals[name] && !jen.IsReservedWord(name)
 		})
 		f.paths[pkgPath], f.imports[local] = true, true
 		f.pkg.Import(local)

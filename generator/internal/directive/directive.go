@@ -3,13 +3,13 @@
 package directive
 
 import (
+	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/cachewright/cachewright/generator/internal/diag"
 )
 
 // MaxLength is the length of the longest directive, in bytes.
@@ -18,10 +18,11 @@ const MaxLength = 4096
 // The directives, by where they may stand.
 var (
 	Verbs       = []string{"get", "batch", "write", "update", "delete", "scan", "tx", "pass"}
-	Modifiers   = []string{"require", "key", "bloom", "via", "until", "bypass", "group", "keep", "on", "notfound", "context"}
-	OnInterface = []string{"repository", "notfound", "context", "pass", "write", "on", "codec", "skip"}
+	Modifiers   = []string{"require", "key", "bloom", "via", "until", "bypass", "group", "keep", "on", "notfound", "context", "refused"}
+	OnInterface = []string{"repository", "notfound", "context", "get", "pass", "write", "on", "codec", "skip", "holds", "refused", "origin", "schema"}
+	OnPackage   = []string{"defaults", "notfound", "context", "on", "codec", "skip", "holds", "refused", "schema"}
 
-	names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(Verbs, Modifiers, OnInterface))))
+	names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(Verbs, Modifiers, OnInterface, OnPackage))))
 )
 
 // A Directive is one //cache:name line.
@@ -46,72 +47,83 @@ func Errorf(pos token.Pos, format string, args ...any) error {
 	return &Error{pos, fmt.Sprintf(format, args...)}
 }
 
-var (
-	exact = regexp.MustCompile(`^//[\s\p{Zs}]*cache:(\w+)`)
-	loose = regexp.MustCompile(`^/[/*]+([\s\p{Zs}]*)(\w+)[\s\p{Zs}]*:[\s\p{Zs}]*(\w*)`)
+// A Place is where a comment stands, which decides whether "// cache: get it first" is a mistake or prose.
+type Place int
+
+// The places, from the one where prose is likeliest.
+const (
+	InCode Place = iota
+	AtTopLevel
+	OnAnInterface // in its documentation, or between its braces
 )
 
+var exact = regexp.MustCompile(`^//[\s\p{Zs}]*cache:(\w+)`)
+
+// ParseGroup reads adjacent comments. The group may be nil.
+func ParseGroup(group *ast.CommentGroup, at Place) (found []*Directive, mistakes []*Error) {
+	if group == nil {
+		return nil, nil
+	}
+	var previous *Directive
+	var wrapped []*Error
+	for _, comment := range group.List {
+		d, err := Parse(comment.Pos(), comment.Text, at)
+		if mistake, ok := errors.AsType[*Error](err); ok {
+			mistakes = append(mistakes, mistake)
+		} else if d != nil {
+			found = append(found, d)
+		} else if continues(comment.Text, previous) {
+			wrapped = append(wrapped, &Error{comment.Pos(), "this looks like the rest of a directive, which must fit on one line: " +
+				"join them, with no space after the slashes so that formatters leave the line alone, or reword the comment"})
+		}
+		previous = d
+	}
+	if len(found) > 0 {
+		mistakes = append(mistakes, wrapped...)
+	}
+	return found, mistakes
+}
+
 // Parse reads the comment that starts at pos, and returns nil for prose.
-// onInterface says that the comment documents an interface or one of its
-// methods. Anything there that resembles a directive is an error, while
-// elsewhere "// cache: get it first" is prose.
-func Parse(pos token.Pos, comment string, onInterface bool) (*Directive, error) {
-	m := loose.FindStringSubmatch(comment)
-	if m == nil {
-		return nil, nil
+// Anything that a person could have meant as a directive is read, or is an error.
+func Parse(pos token.Pos, comment string, at Place) (*Directive, error) {
+	if m := exact.FindStringSubmatch(comment); m != nil && slices.Contains(names, m[1]) {
+		if len(comment) > MaxLength {
+			return nil, Errorf(pos, "the directive is longer than %d bytes: move its expression into a function", MaxLength)
+		}
+		args, err := arguments(m[1], Text{pos + token.Pos(len(m[0])), comment[len(m[0]):]})
+		if err != nil {
+			return nil, err
+		}
+		return &Directive{pos, m[1], args}, nil
 	}
-	spaced, prefix, word := m[1] != "", m[2], m[3]
-	known := slices.Contains(names, strings.ToLower(word))
-	suspect := onInterface || !spaced
+	for line := range strings.Lines(comment) {
+		// Inside a block comment, "//cache:get" is part of code that was commented out.
+		if trimmed := strings.TrimSpace(line); len(line) == len(comment) || !strings.HasPrefix(trimmed, "//") {
+			if problem := nearMiss(line, at); problem != "" {
+				return nil, &Error{pos, problem}
+			}
+		}
+	}
+	return nil, nil
+}
 
-	head := exact.FindString(comment)
-	switch {
-	case head != "" && slices.Contains(names, word):
-	case head != "" && !known && suspect:
-		return nil, Errorf(pos, "unknown directive cache:%s: use %s", word, diag.Choices(names))
-	case known && (head != "" || suspect && resemblesCache(prefix)):
-		return nil, Errorf(pos, "this is nearly a directive: write //cache:%s, or reword the comment", strings.ToLower(word))
-	case prefix == "cache" && !spaced && onInterface:
-		return nil, Errorf(pos, "no directive follows //cache: directly: use %s", diag.Choices(names))
-	default:
-		return nil, nil
-	}
-
-	if len(comment) > MaxLength {
-		return nil, Errorf(pos, "the directive is longer than %d bytes: move its expression into a function", MaxLength)
-	}
+// arguments checks what follows a directive's name, and cuts off any comment.
+func arguments(name string, rest Text) (Text, error) {
 	// A no-break space becomes two spaces, which keeps the columns.
-	rest := Text{pos + token.Pos(len(head)), comment[len(head):]}
-	if strings.HasPrefix(rest.Source, "\u00a0") {
-		rest.Source = "  " + rest.Source[len("\u00a0"):]
+	if after, ok := strings.CutPrefix(rest.Source, "\u00a0"); ok {
+		rest.Source = "  " + after
 	}
 	if rest.Source != "" && !strings.ContainsAny(rest.Source[:1], " \t\r") {
-		return nil, Errorf(rest.Pos, "put a space after cache:%s", word)
+		return rest, Errorf(rest.Pos, "put a space after cache:%s", name)
 	}
 	args, err := rest.uncommented()
 	if err != nil {
-		return nil, err
+		return args, err
 	}
-	return &Directive{pos, word, args}, nil
-}
-
-// resemblesCache accepts "cache" in any case, with its letters swapped, or with one missing or added.
-func resemblesCache(word string) bool {
-	word = strings.ToLower(word)
-	if string(slices.Sorted(slices.Values([]byte(word)))) == "acceh" {
-		return true
+	_, remark, _ := strings.Cut(rest.Source, args.Source)
+	if m := exact.FindStringSubmatch(strings.TrimSpace(remark)); m != nil && slices.Contains(names, m[1]) || buried(remark) != "" {
+		return args, Errorf(args.Pos, "another directive follows cache:%s on its line: give each a line of its own", name)
 	}
-	return oneLonger(word, "cache") || oneLonger("cache", word)
-}
-
-func oneLonger(long, short string) bool {
-	if len(long) != len(short)+1 {
-		return false
-	}
-	for i := range long {
-		if long[:i]+long[i+1:] == short {
-			return true
-		}
-	}
-	return false
+	return args, nil
 }

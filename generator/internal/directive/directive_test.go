@@ -3,43 +3,105 @@ package directive
 import (
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"strings"
 	"testing"
 )
 
+const prose, mistake = "prose", "mistake"
+
 func TestParse(t *testing.T) {
-	const prose, mistake = "prose", "mistake"
-	for _, c := range []struct{ comment, onInterface, elsewhere string }{
-		{"//cache:get", "get", "get"},
-		{"// cache:get  ttl=1m \r", "get ttl=1m", "get ttl=1m"},
-		{"//\u00a0cache:get\u00a0ttl=1m", "get ttl=1m", "get ttl=1m"},
-		{`//cache:require url != "http://x" // not x`, `require url != "http://x"`, `require url != "http://x"`},
-		{"//cache:Get", mistake, mistake},
-		{"// cache:Get", mistake, mistake},
-		{"//cache: get", mistake, mistake},
-		{"//cache :get", mistake, mistake},
-		{"///cache:get", mistake, mistake},
-		{"//cach:get", mistake, mistake},
-		{"//cache:nothing", mistake, mistake},
-		{"//cache:", mistake, prose},
-		{"// cache: get it first", mistake, prose},
-		{"// cache:users:42 is the key", mistake, prose},
-		{"// Cache: none, on purpose", prose, prose},
-		{"// Note: get is slow", prose, prose},
-		{"//go:generate go tool cachewright", prose, prose},
-		{"//\t//cache:get", prose, prose},
-		{"//cache:require " + strings.Repeat("(", MaxLength), mistake, mistake},
+	same := func(outcome string) [3]string { return [3]string{outcome, outcome, outcome} }
+	onInterface, outsideCode := [3]string{prose, prose, mistake}, [3]string{prose, mistake, mistake}
+	for want, comments := range map[[3]string][]string{
+		same("get"):                       {"//cache:get", "//\tcache:get // as it is read often"},
+		same("get ttl=1m"):                {"// cache:get  ttl=1m \r", "//\u00a0cache:get\u00a0ttl=1m"},
+		same(`require url != "http://x"`): {`//cache:require url != "http://x" // not x`},
+		same(mistake): {
+			"//cache:Get", "// cache:Get", "//cache: get", "//cache :get", "///cache:get", "//cach:get", "//cache:nothing",
+			"//cache：write", "// cache：repository", "//cache∶get", "//ｃａｃｈｅ:get", "//саchе:get", "//\u200bcache:get", "//ca\u00adche:get",
+			"//cache:\u2060get", "//cache:get\u200b", "//cache::get", "//cahce:wirte", "//cacne:get", "//cachewright:get", "//go:cache:get",
+			"//@cache:get", "/*cache:get*/", "/* cache:get */", "/**\n * Reads a row.\n * cache:get ttl=1m\n */",
+			"//cache:get //cache:bloom ScanIDs", "//cache:get // cache:key id", "//cache:require " + strings.Repeat("(", MaxLength),
+		},
+		outsideCode: {
+			"//cache write ByID(u.ID)", "// cache write ByID(u.ID)", "// Cache write ByID(u.ID)", "// cache repository", "//cache;get", "//cache.get",
+			"//cache-get", "//cache_get", "//cache/get", "//cachewrite ByID(id)", "// cache: repository", "// cache: wirte", "// cache:repositroy",
+			"// cache notfound nil", "// cached: get", "//cache、write",
+		},
+		onInterface: {
+			"//cache:", "//cache", "// cache: get it first", "// cache:users:42 is the key", "// cache:гет",
+			"// Save stores a user. //cache:write", "// Save stores a user. cache:write ByID(u.ID) It is slow.",
+		},
+		same(prose): {
+			"// Cache: none, on purpose", "// Note: get is slow", "//go:generate go tool cachewright", "//\t//cache:get", "// //cache:get",
+			"// Cache write failures are ignored", "// cache write failures are ignored", "// Cache key: user:{id}", "// Cache key format",
+			"// CacheRepository", "// cacheKey returns the key", "// cache.Get(key)", "// Cached on read.", "// Cache", "// 缓存: get",
+			"// It has no cache:get since it is random.", "// See `cache:get`", "//   - cache:get marks a read", "/*\n//cache:get\nOld() error\n*/",
+		},
 	} {
-		for onInterface, want := range map[bool]string{true: c.onInterface, false: c.elsewhere} {
-			got := prose
-			if d, err := Parse(1, c.comment, onInterface); err != nil {
-				got = mistake
-			} else if d != nil {
-				got = d.String()
+		for _, comment := range comments {
+			for at, want := range want {
+				got := prose
+				if d, err := Parse(1, comment, Place(at)); err != nil {
+					got = mistake
+				} else if d != nil {
+					got = d.String()
+				}
+				if got != want {
+					t.Errorf("%.60q in place %d: got %q, want %q", comment, at, got, want)
+				}
 			}
-			if got != want {
-				t.Errorf("%.60q, on an interface %v: got %q, want %q", c.comment, onInterface, got, want)
+		}
+	}
+}
+
+func outcome(lines []string) string {
+	group := new(ast.CommentGroup)
+	for _, line := range lines {
+		group.List = append(group.List, &ast.Comment{Slash: 1, Text: line})
+	}
+	found, mistakes := ParseGroup(group, OnAnInterface)
+	if len(mistakes) > 0 {
+		return mistake
+	}
+	return fmt.Sprint(found)
+}
+
+// A formatter may break a line that has a space after its slashes, and join it to the long lines around it.
+func TestWrappedDirectivesAreRefused(t *testing.T) {
+	for _, directive := range []string{
+		"cache:get ttl=1m shared fold = strings.ToLower tier=local",
+		"cache:write ByID(u.ID), ByEmail(u.Email), List(u.Shop, _)",
+		`cache:require id > 0 && len(name) + 1 <= 20 || name == "a b" else ErrInvalid`,
+		"cache:notfound ErrMissing if errors.Is(err, sql.ErrNoRows)",
+		"cache:context tenant=Shop, Region tx=InTx",
+		"cache:key day.Unix(), -day",
+	} {
+		words := strings.Fields(directive)
+		for i := 1; i < len(words); i++ {
+			for _, after := range []string{"", " Then some long prose follows."} {
+				first, second := "// "+strings.Join(words[:i], " "), "// "+strings.Join(words[i:], " ")+after
+				// What is plainly unfinished is refused when its arguments are checked.
+				unfinished := i == 1 && !strings.HasPrefix(directive, "cache:get") && !strings.HasPrefix(directive, "cache:write") ||
+					strings.ContainsAny(first[len(first)-1:], ",=>&|+") || words[i-1] == "if" || words[i-1] == "else" || strings.Count(first, `"`) == 1
+				if got := outcome([]string{first, second}); got != mistake && !unfinished {
+					t.Errorf("%q, then %q: got %s", first, second, got)
+				}
+			}
+		}
+	}
+	if got := outcome([]string{"// ttl=1m shared", "//", "//cache:repository"}); got != mistake {
+		t.Errorf("options that gofmt has moved above their directive: got %s", got)
+	}
+	for _, line := range []string{
+		"// ByID returns a user.", "// shared by all shops", "//nolint:revive", "// TODO(ann): page it", "// Deprecated", "// ----",
+		"// if it is missing, nil", "// - at most ten", "// https://example.com/?a=b", "// ByID(0) is never found",
+	} {
+		for _, directive := range []string{"get", "require id > 0"} {
+			if got := outcome([]string{"// cache:" + directive, line}); got != "["+directive+"]" {
+				t.Errorf("%q after %s: got %s", line, directive, got)
 			}
 		}
 	}
@@ -80,7 +142,7 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("the error %v is outside the comment", err)
 			}
 		}
-		d, err := Parse(start, comment, true)
+		d, err := Parse(start, comment, OnAnInterface)
 		if inside(err); d == nil {
 			return
 		}

@@ -28,7 +28,6 @@ func SourceOf(output string) string { return strings.TrimSuffix(output, Suffix) 
 
 var (
 	headerLine = regexp.MustCompile(`(?m)^\x{feff}?` + regexp.QuoteMeta(Header) + `\r?$`)
-	mention    = regexp.MustCompile(`(?i)^/[/*]+[\s\p{Zs}]*cache[\s\p{Zs}]*:`)
 	qualifier  = regexp.MustCompile(`(?:^|[^.\w])([a-z]\w*)\.[A-Z]`)
 )
 
@@ -36,22 +35,6 @@ var (
 // follow merge markers, and an empty file holds nothing to lose.
 func isOutput(path string, content []byte) bool {
 	return strings.HasSuffix(path, Suffix) && (len(bytes.TrimSpace(content)) == 0 || headerLine.Match(content))
-}
-
-// mentions returns the comments that look like directives. It lets files without any go unparsed.
-func mentions(content []byte) (comments [][]byte) {
-	for line := range bytes.Lines(content) {
-		if bytes.IndexByte(line, ':') < 0 {
-			continue
-		}
-		for i, b := range line {
-			if b == '/' && (i == 0 || line[i-1] != '/') && mention.Match(line[i:]) {
-				comments = append(comments, line[i:])
-				break
-			}
-		}
-	}
-	return comments
 }
 
 // directories resolves patterns. A plain directory needs no run of the go command.
@@ -90,6 +73,11 @@ func (p *Program) directories(patterns []string) ([]string, error) {
 	return slices.Compact(dirs), nil
 }
 
+func isSource(entry os.DirEntry) bool {
+	name := entry.Name()
+	return !entry.IsDir() && strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_'
+}
+
 // survey notes the old output in dir. It returns the files that may hold
 // directives, and the standard packages that those seem to use.
 func (p *Program) survey(dir string) (sources, standard []string, err error) {
@@ -98,11 +86,10 @@ func (p *Program) survey(dir string) (sources, standard []string, err error) {
 		return nil, nil, err
 	}
 	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || name[0] == '.' || name[0] == '_' {
+		if !isSource(entry) {
 			continue
 		}
-		path := filepath.Join(dir, name)
+		path := filepath.Join(dir, entry.Name())
 		content, err := os.ReadFile(path)
 		if err != nil {
 			return nil, nil, err
@@ -111,14 +98,14 @@ func (p *Program) survey(dir string) (sources, standard []string, err error) {
 			p.Outputs[path] = content
 			continue
 		}
-		comments := mentions(content)
-		if len(comments) == 0 {
+		directives, nearMiss := mentions(content)
+		if len(directives) == 0 && !nearMiss {
 			continue
 		}
 		sources = append(sources, path)
 		guessed := map[string]bool{}
-		for _, m := range qualifier.FindAllSubmatch(bytes.Join(comments, nil), -1) {
-			name := string(m[1])
+		for _, m := range qualifier.FindAllStringSubmatch(strings.Join(directives, "\n"), -1) {
+			name := m[1]
 			if paths := Standard(name); len(paths) == 1 && !guessed[name] && !bytes.Contains(content, []byte(", "+name+" ")) {
 				standard = append(standard, paths[0])
 			}

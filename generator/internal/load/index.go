@@ -1,7 +1,6 @@
 package load
 
 import (
-	"errors"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -19,7 +18,10 @@ type File struct {
 	pkg    *Package
 }
 
-// A Decl is a package-level type declaration in a [File].
+// File returns a file of pkg whose declarations have been indexed.
+func (p *Program) File(pkg *Package, path string) *File { return &File{path, pkg.files[path], pkg} }
+
+// A Decl is a package-level type declaration in a [File], or its package clause, which has no Spec.
 type Decl struct {
 	File       *File
 	Spec       *ast.TypeSpec
@@ -51,22 +53,12 @@ type Index struct {
 	// Annotated lists the types that have directives, on themselves or on a method.
 	Annotated []*Decl
 
-	decls   map[string]*Decl
-	methods map[place]*Method
+	defaults []*Decl
+	decls    map[string]*Decl
+	methods  map[string][]*Method // by name
 }
 
-// place identifies a method by as much of its position as export data keeps.
-type place struct {
-	file, name string
-	line       int
-}
-
-func (p *Program) placeOf(name string, pos token.Pos) place {
-	at := p.Fset.Position(pos)
-	return place{filepath.Base(at.Filename), name, at.Line}
-}
-
-func newIndex() *Index { return &Index{decls: map[string]*Decl{}, methods: map[place]*Method{}} }
+func newIndex() *Index { return &Index{decls: map[string]*Decl{}, methods: map[string][]*Method{}} }
 
 // Index returns the declarations of pkg, reading them on first use.
 func (p *Program) Index(of *types.Package) *Index {
@@ -79,9 +71,11 @@ func (p *Program) Index(of *types.Package) *Index {
 	}
 	pkg.index = newIndex()
 	for _, path := range pkg.listed.GoFiles {
-		// An unreadable file is left for the parser to report.
-		if content, err := os.ReadFile(path); err == nil && len(mentions(content)) == 0 {
-			continue
+		// An unreadable file is left for the parser to report. Nobody here can reword a library's prose.
+		if content, err := os.ReadFile(path); err == nil {
+			if directives, nearMiss := mentions(content); len(directives) == 0 && (!nearMiss || pkg.isLibrary()) {
+				continue
+			}
 		}
 		if syntax := p.parse(pkg, path); syntax != nil {
 			pkg.index.add(p, &File{path, syntax, pkg})
@@ -90,23 +84,70 @@ func (p *Program) Index(of *types.Package) *Index {
 	return pkg.index
 }
 
+// isLibrary reports whether the package is in the standard library or a downloaded module.
+func (pkg *Package) isLibrary() bool {
+	module := pkg.listed.Module
+	if module != nil && module.Replace != nil {
+		module = module.Replace
+	}
+	return module == nil || module.Version != ""
+}
+
+// Defaults returns the package clauses of pkg that have directives above them.
+func (p *Program) Defaults(pkg *types.Package) []*Decl { return p.Index(pkg).defaults }
+
 // Decl returns the declaration of a package-level type, or nil if its file has no directives.
 func (p *Program) Decl(name *types.TypeName) *Decl { return p.Index(name.Pkg()).decls[name.Name()] }
 
 // Method returns the declaration of an interface's method, or nil if its file has no directives.
-func (p *Program) Method(method *types.Func) *Method {
-	return p.Index(method.Pkg()).methods[p.placeOf(method.Name(), method.Pos())]
+//
+// A position from export data does not match the source's under cgo, a //line comment or coverage.
+// So the method is compared with the methods of the declared types, whose positions are as wrong as its own.
+func (p *Program) Method(method *types.Func) (unexported *Method) {
+	pkg := method.Pkg()
+	candidates := p.Index(pkg).methods[method.Name()]
+	if len(candidates) > 0 && !pkg.Complete() {
+		_, _ = p.Import(pkg.Path()) // fills in pkg, which has already compiled
+	}
+	at := p.Fset.Position(method.Pos())
+	for _, candidate := range candidates {
+		if candidate.Pos == method.Pos() {
+			return candidate
+		}
+		owner := pkg.Scope().Lookup(candidate.Decl.Spec.Name.Name)
+		if owner != nil {
+			if own, _, _ := types.LookupFieldOrMethod(owner.Type(), false, pkg, method.Name()); own != nil && p.Fset.Position(own.Pos()) == at {
+				return candidate
+			}
+			continue
+		}
+		// Export data leaves out b in "type A b", so only the file, and perhaps the line, can tell.
+		source := p.Fset.Position(candidate.Pos)
+		if filepath.Base(source.Filename) == filepath.Base(at.Filename) && (unexported == nil || source.Line == at.Line) {
+			unexported = candidate
+		}
+	}
+	return unexported
 }
 
 func (x *Index) add(p *Program, file *File) {
 	attached := map[*ast.CommentGroup]bool{}
-	read := func(doc *ast.CommentGroup, onInterface bool) ([]*directive.Directive, bool) {
+	read := func(doc *ast.CommentGroup, at directive.Place) ([]*directive.Directive, bool) {
 		attached[doc] = true
-		return p.directives(doc, onInterface)
+		return p.directives(doc, at)
 	}
+	clause := &Decl{File: file}
+	for group := range headerOf(file.Syntax) {
+		found, garbled := read(group, directive.AtTopLevel)
+		clause.Directives, clause.Garbled = append(clause.Directives, found...), clause.Garbled || garbled
+	}
+	if len(clause.Directives) > 0 || clause.Garbled {
+		x.defaults = append(x.defaults, clause)
+	}
+	generated := ast.IsGenerated(file.Syntax)
 	for _, node := range file.Syntax.Decls {
 		// sqlc copies a query's comments to its implementation as well as to Querier.
-		if fn, ok := node.(*ast.FuncDecl); ok && ast.IsGenerated(file.Syntax) {
+		if fn, ok := node.(*ast.FuncDecl); ok && generated {
 			attached[fn.Doc] = true
 		}
 		group, ok := node.(*ast.GenDecl)
@@ -119,14 +160,13 @@ func (x *Index) add(p *Program, file *File) {
 			if !group.Lparen.IsValid() {
 				doc = group.Doc
 			}
-			_, isInterface := decl.Spec.Type.(*ast.InterfaceType)
-			decl.Directives, decl.Garbled = read(doc, isInterface)
+			decl.Directives, decl.Garbled = read(doc, placeOn(decl.Spec))
 			annotated := len(decl.Directives) > 0
 			for _, field := range methodFields(decl.Spec.Type) {
 				method := &Method{Pos: field.Pos(), Decl: decl}
-				method.Directives, method.Garbled = read(field.Doc, true)
+				method.Directives, method.Garbled = read(field.Doc, directive.OnAnInterface)
 				annotated = annotated || len(method.Directives) > 0
-				x.methods[p.placeOf(field.Names[0].Name, field.Pos())] = method
+				x.methods[field.Names[0].Name] = append(x.methods[field.Names[0].Name], method)
 			}
 			x.decls[decl.Spec.Name.Name] = decl
 			if annotated {
@@ -138,7 +178,7 @@ func (x *Index) add(p *Program, file *File) {
 		if attached[comments] {
 			continue
 		}
-		stray, _ := p.directives(comments, false)
+		stray, _ := p.directives(comments, placeOf(file.Syntax, comments, p.Fset.File(comments.Pos())))
 		for _, d := range stray {
 			p.Problems.Add(p.Fset.Position(d.Pos), "cache:%s is attached to nothing: put it directly above "+
 				"a package-level interface or one of its methods, with no blank line between", d.Name)
@@ -159,22 +199,6 @@ func methodFields(t ast.Expr) (fields []*ast.Field) {
 		}
 	}
 	return fields
-}
-
-func (p *Program) directives(doc *ast.CommentGroup, onInterface bool) (found []*directive.Directive, garbled bool) {
-	if doc == nil {
-		return nil, false
-	}
-	for _, comment := range doc.List {
-		d, err := directive.Parse(comment.Pos(), comment.Text, onInterface)
-		if mistake, ok := errors.AsType[*directive.Error](err); ok {
-			p.Problems.Add(p.Fset.Position(mistake.Pos), "%s", mistake.Message)
-			garbled = true
-		} else if d != nil {
-			found = append(found, d)
-		}
-	}
-	return found, garbled
 }
 
 // Imports returns the packages that file imports under name. "." gives its dot imports.

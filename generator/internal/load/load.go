@@ -39,6 +39,8 @@ type Program struct {
 	Excluded map[string]bool
 	// Problems holds syntax errors and misplaced directives.
 	Problems diag.List
+	// Warnings are about repositories that are not in this build and have no wrapper.
+	Warnings diag.List
 
 	config   packages.Config
 	byPath   map[string]*Package
@@ -121,7 +123,7 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 		return nil, fmt.Errorf("the go command finds no package in %s: check that it is in a module, and that \"go list\" works there", annotated[0])
 	}
 	slices.SortFunc(p.Roots, func(a, b *Package) int { return strings.Compare(a.Types.Path(), b.Types.Path()) })
-	p.refuseInTests()
+	p.reportExcluded()
 	return p, nil
 }
 
@@ -250,17 +252,29 @@ func (p *Program) parse(pkg *Package, path string) *ast.File {
 	return file
 }
 
-// refuseInTests reports directives in test files, whose types no output can see.
-func (p *Program) refuseInTests() {
+// reportExcluded reports directives in test files, whose types no output can see,
+// and repositories under other build constraints that have never been generated.
+func (p *Program) reportExcluded() {
 	for _, path := range slices.Sorted(maps.Keys(p.Excluded)) {
-		if !strings.HasSuffix(path, "_test.go") {
+		inTest := strings.HasSuffix(path, "_test.go")
+		if _, generated := p.Outputs[OutputOf(path)]; generated && !inTest {
 			continue
 		}
 		file, _ := parser.ParseFile(p.Fset, path, nil, parser.ParseComments|parser.SkipObjectResolution)
 		index := newIndex()
 		index.add(p, &File{Path: path, Syntax: file})
 		for _, decl := range index.Annotated {
-			p.Problems.Add(p.Fset.Position(decl.Spec.Pos()), "%s has directives but is in a test file: move it to an ordinary file", decl.Spec.Name)
+			if at := p.Fset.Position(decl.Spec.Pos()); inTest {
+				p.Problems.Add(at, "%s has directives but is in a test file: move it to an ordinary file", decl.Spec.Name)
+			} else if decl.Find("repository") != nil {
+				p.Warnings.Add(at, "%s has no wrapper, since this build leaves its file out: "+
+					"run cachewright with the -tags, GOOS or CGO_ENABLED that %s needs", decl.Spec.Name, filepath.Base(path))
+			}
+		}
+		for _, clause := range index.defaults {
+			if inTest && len(clause.Directives) > 0 {
+				p.Problems.Add(p.Fset.Position(clause.Directives[0].Pos), "the package's directives are in a test file: move them to an ordinary file")
+			}
 		}
 	}
 }

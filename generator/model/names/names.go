@@ -11,11 +11,12 @@ type Package struct {
 	types    *types.Package
 	declared map[string]bool // by generated files
 	imported map[string]bool // in any file: Go forbids declaring these at package level
+	reserved map[string]bool // declared by tests, or under other build constraints
 }
 
 // NewPackage starts allocating names in pkg, which must be loaded without its old generated files.
 func NewPackage(pkg *types.Package) *Package {
-	p := &Package{types: pkg, declared: map[string]bool{}, imported: map[string]bool{}}
+	p := &Package{types: pkg, declared: map[string]bool{}, imported: map[string]bool{}, reserved: map[string]bool{}}
 	for file := range pkg.Scope().Children() {
 		for _, name := range file.Names() {
 			p.imported[name] = true
@@ -27,7 +28,7 @@ func NewPackage(pkg *types.Package) *Package {
 // Claim reserves a package-level name that must be spelled exactly so, and reports whether it was free.
 // Claim such names before allocating any other.
 func (p *Package) Claim(name string) bool {
-	if p.Visible(name) || p.imported[name] {
+	if p.Visible(name) || p.imported[name] || p.reserved[name] {
 		return false
 	}
 	p.declared[name] = true
@@ -39,6 +40,16 @@ func (p *Package) Visible(name string) bool {
 	return p.declared[name] || p.types.Scope().Lookup(name) != nil || types.Universe.Lookup(name) != nil ||
 		token.IsKeyword(name) || name == "init" || name == "main"
 }
+
+// Reserve keeps later imports and declarations off a name that another build of the package declares.
+// It reports false if the name has been claimed already.
+func (p *Package) Reserve(name string) bool {
+	p.reserved[name] = true
+	return !p.declared[name]
+}
+
+// Reserved reports whether Reserve was called for name.
+func (p *Package) Reserved(name string) bool { return p.reserved[name] }
 
 // Import notes that a generated file imports a package under name.
 func (p *Package) Import(name string) { p.imported[name] = true }
