@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/cachewright/cachewright/example/bank/db"
-	"github.com/cachewright/cachewright/example/internal/check"
 	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/internal/testenv/check"
 )
 
 //go:embed schema.sql

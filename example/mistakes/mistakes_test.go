@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/cachewright/cachewright/example/catalog"
-	"github.com/cachewright/cachewright/example/internal/check"
 	"github.com/cachewright/cachewright/example/internal/embedded"
+	"github.com/cachewright/cachewright/internal/testenv/check"
 	"github.com/cachewright/cachewright/runtime/cachetest"
 )
 

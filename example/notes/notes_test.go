@@ -10,8 +10,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
-	"github.com/cachewright/cachewright/example/internal/check"
 	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/internal/testenv/check"
 	"github.com/cachewright/cachewright/runtime"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/cachewright/cachewright/example/internal/check"
 	"github.com/cachewright/cachewright/example/internal/embedded"
+	"github.com/cachewright/cachewright/internal/testenv/check"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/cachetest"
 )

@@ -66,9 +66,8 @@ func Miniredis(t T) string {
 	t.Helper()
 	program, err := buildMiniredis()
 	check(t, err)
-	addr := net.JoinHostPort(loopback, reservePort(t))
-	start(t, exec.Command(program, addr), os.Kill, func() error { return dial(addr) })
-	return addr
+	port := reservePort(t)
+	return serve(t, exec.Command(program, net.JoinHostPort(loopback, port)), port)
 }
 
 // buildMiniredis returns the path of internal/miniredis in the build cache.
