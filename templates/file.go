@@ -167,6 +167,7 @@ func (w *wrapper) constructor() {
 	b := &builder{fn: fn, bare: origin, tenants: map[*model.Tenant]jen.Code{}}
 	body := []jen.Code{
 		jen.If(jen.Add(origin).Op("==").Nil()).Block(jen.Return(jen.Nil(), f.Qual("errors", "New").Call(jen.Lit(w.Constructor+": the origin is nil")))),
+		w.values.Constructor(fn.names, origin),
 		jen.Id(fn.self).Op(":=").Op("&").Id(w.Wrapper).Add(lines(
 			jen.Id(w.origin).Op(":").Add(origin),
 			jen.Id(w.repo).Op(":").Add(w.runtime("NewRepository")).Call(jen.Lit(w.Name), jen.Lit(w.Shape), options),

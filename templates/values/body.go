@@ -62,9 +62,21 @@ type step func(body, *shape.Shape, place) []jen.Code
 func (b body) fields(s *shape.Shape, v place, each step) []jen.Code {
 	var code []jen.Code
 	for _, f := range s.Fields {
-		code = append(code, each(b, f.Shape, v.field(f.Name))...)
+		code = append(code, each(b, f.Shape, b.field(v, f))...)
 	}
 	return code
+}
+
+// field is the place of f in v. For a client, whose type has no name here, it is v itself.
+func (b body) field(v place, f shape.Field) place {
+	switch {
+	case f.Shape.Kind == shape.Client:
+		return v
+	case f.Hidden:
+		return place{code: b.wire("Hidden").Types(b.file.Type(f.Shape.Type)).Call(v.address(), jen.Lit(f.Index)), indirect: true}
+	default:
+		return v.field(f.Var.Name())
+	}
 }
 
 // elements loops over the slice or array v, with over as the range expression.
@@ -103,19 +115,14 @@ func (b body) marshal(s *shape.Shape, v place) jen.Code {
 	if s.Kind == shape.Paired {
 		return b.file.Object(s.Pair.Encode).Call(v.value())
 	}
-	return v.field(s.Format.Marshal).value().Call()
-}
-
-// checked precedes marshalled with a check that the marshaller keeps v's unexported fields.
-func (b body) checked(s *shape.Shape, v place, marshalled jen.Code) []jen.Code {
 	if len(s.Checked) == 0 {
-		return one(marshalled)
+		return v.field(s.Format.Marshal).value().Call()
 	}
-	args := []jen.Code{v.address(), b.wire("Copy" + s.Format.Name)}
+	args := one(v.address())
 	for _, name := range s.Checked {
 		args = append(args, jen.Lit(name))
 	}
-	return []jen.Code{b.method("Check", b.wire("Keeps").Call(args...)), marshalled}
+	return b.wire(s.Format.Name + "Format").Dot("Verified").Call(args...)
 }
 
 // ifPresent runs code if the Marshalled or Paired value v is not zero, which the Encoder or Key records.

@@ -43,8 +43,12 @@ func (b body) encodeInline(s *shape.Shape, v place) []jen.Code {
 		return b.encode(s.Elem, b.converted(s, v))
 	case shape.Marshalled, shape.Paired:
 		// The fields go first: a cycle among them is then an error before the marshaller can follow it.
-		marshalled := b.checked(s, v, b.method("Marshalled", b.marshal(s, v)))
-		return b.ifPresent(s, v, append(b.fields(s, v, body.encode), marshalled...))
+		marshalled := b.method("Marshalled", b.marshal(s, v))
+		return b.ifPresent(s, v, append(b.fields(s, v, body.encode), marshalled))
+	case shape.Union:
+		return b.encodeUnion(s, v)
+	case shape.Client:
+		return one(b.method("Client", v.address()))
 	case shape.Message:
 		return one(b.messageCodec().Dot("Put").Call(b.state(), v.address()))
 	default:
@@ -106,6 +110,10 @@ func (b body) decodeInline(s *shape.Shape, v place) []jen.Code {
 			return when(b.method("Present"), code...)
 		}
 		return code
+	case shape.Union:
+		return b.decodeUnion(s, v)
+	case shape.Client:
+		return one(b.method("Client", v.address()))
 	case shape.Message:
 		return one(b.messageCodec().Dot("Read").Call(b.state(), v.address()))
 	default:
@@ -144,7 +152,7 @@ func (b body) unmarshal(s *shape.Shape, v place) []jen.Code {
 func restore(s *shape.Shape, to, from place) []jen.Code {
 	var code []jen.Code
 	for _, f := range s.Fields {
-		code = append(code, to.field(f.Name).value().Op("=").Add(from.field(f.Name).value()))
+		code = append(code, to.field(f.Var.Name()).value().Op("=").Add(from.field(f.Var.Name()).value()))
 	}
 	return code
 }

@@ -41,6 +41,8 @@ func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
 			return when(test, code...)
 		}
 		return code
+	case shape.Union:
+		return b.copyUnion(s, v)
 	case shape.Message:
 		return one(b.call("CopyMessageValue", v.address(), b.merge(s)))
 	default:

@@ -24,10 +24,11 @@ var scalars = map[shape.Kind]struct {
 // Expr must be assignable to s.Type. Fold is nil, or a func(string) string for every string in the part.
 func (em *Emitter) KeyPart(scope *gocode.Scope, key, expr jen.Code, s *shape.Shape, fold jen.Code) jen.Code {
 	b := body{Emitter: em, scope: scope.Child(), variable: key}
+	em.rely(&em.guard.keys, s)
 	var code []jen.Code
 	v := place{code: expr}
 	// A constant must be rounded to a 32-bit type before it is widened.
-	if _, ok := scalars[s.Kind]; !ok || s.Kind == shape.Float32 || s.Kind == shape.Complex64 {
+	if _, ok := scalars[s.Kind]; !ok || s.Kind == shape.Float32 || s.Kind == shape.Complex64 || s.Null != shape.NeverNull {
 		v = b.local("part")
 		if names.Nameable(em.file.Package(), s.Type) {
 			code = append(code, jen.Var().Add(v.value(), em.file.Type(s.Type)).Op("=").Add(expr))
@@ -79,6 +80,34 @@ func (b body) composite(open jen.Code, items ...jen.Code) []jen.Code {
 }
 
 func (b body) keyInline(s *shape.Shape, v place) []jen.Code {
+	code := b.keyParts(s, v)
+	if s.Null == shape.NeverNull {
+		return code
+	}
+	valid, null := v.field("Valid").value(), b.wire("IsNull").Call(v.field("Value").value().Call())
+	switch s.Null {
+	case shape.NullUnlessValid:
+		return when(b.method("Present", valid), code...)
+	case shape.NullIfInvalidAndValuerAgrees:
+		return when(b.method("Present", valid.Op("||").Op("!").Add(null)), code...)
+	default:
+		return append(when(b.mayBeStray(s, v).Op("&&").Add(null), b.method("StrayNull")), code...)
+	}
+}
+
+// mayBeStray is a cheap test that comes before asking a driver.Valuer whether it is a NULL other than its zero value.
+func (b body) mayBeStray(s *shape.Shape, v place) *jen.Statement {
+	switch s.Type.Underlying().(type) {
+	case *types.Slice, *types.Map:
+		return jen.Add(v.notNil()).Op("&&").Len(v.value()).Op("==").Lit(0)
+	}
+	if types.Comparable(s.Type) {
+		return jen.Op("!").Add(b.wire("IsZero")).Call(v.address())
+	}
+	return jen.Op("!").Add(b.wire("IsBlank")).Call(v.address())
+}
+
+func (b body) keyParts(s *shape.Shape, v place) []jen.Code {
 	switch s.Kind {
 	case shape.Bytes:
 		return one(b.method("Binary", v.value()))
@@ -111,6 +140,8 @@ func (b body) keyInline(s *shape.Shape, v place) []jen.Code {
 		return b.key(s.Elem, b.converted(s, v))
 	case shape.Marshalled, shape.Paired:
 		return b.ifPresent(s, v, b.keyOpaque(s, v))
+	case shape.Union:
+		return b.keyUnion(s, v)
 	case shape.Message:
 		return one(b.messageCodec().Dot("Key").Call(b.state(), v.address()))
 	default:
@@ -125,12 +156,12 @@ func (b body) keyInline(s *shape.Shape, v place) []jen.Code {
 
 func canBeNil(s *shape.Shape) bool {
 	switch s.Kind {
-	case shape.Bytes, shape.Any, shape.Pointer, shape.Slice, shape.Map:
+	case shape.Bytes, shape.Any, shape.Union, shape.Pointer, shape.Slice, shape.Map:
 		return true
 	case shape.Converted:
 		return canBeNil(s.Elem)
 	default:
-		return s.Empty != shape.EmptyUnknown
+		return s.Empty != shape.EmptyUnknown || s.Null != shape.NeverNull
 	}
 }
 
@@ -151,14 +182,20 @@ func (b body) keyMap(s *shape.Shape, v place) []jen.Code {
 }
 
 func (b body) keyOpaque(s *shape.Shape, v place) []jen.Code {
-	marshalled := b.method("Marshalled", b.marshal(s, v))
-	if s.Format.Name == "Text" {
-		marshalled = b.method("MarshalledText", v.field(s.Format.Marshal).value(), jen.Lit(s.Folded))
+	if s.Sole {
+		return one(b.method("Sole", v.address(), jen.Lit(s.Folded)))
 	}
+	method := "Marshalled"
+	if s.Folded {
+		method = "FoldedText"
+	} else if s.Format.Name == "Text" {
+		method = "MarshalledText"
+	}
+	marshalled := b.method(method, b.marshal(s, v))
 	if len(s.Fields) == 0 {
-		return b.checked(s, v, marshalled)
+		return one(marshalled)
 	}
 	// A cycle among the fields fails the key before the marshaller can follow it.
-	rest := when(jen.Op("!").Add(b.method("Failed")), b.checked(s, v, marshalled)...)
+	rest := when(jen.Op("!").Add(b.method("Failed")), marshalled)
 	return b.composite(b.method("Open"), append(b.fields(s, v, body.key), rest...)...)
 }

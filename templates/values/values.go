@@ -21,6 +21,8 @@ type Emitter struct {
 	funcs    map[funcID]*typeutil.Map
 	messages string
 	decls    []*jen.Statement
+	guard    guard
+	origin   jen.Code
 }
 
 // funcID tells apart the functions of one type. A key's shape depends on whether it needed a pair.
@@ -28,24 +30,32 @@ type funcID struct{ verb, fingerprint string }
 
 // New returns an Emitter whose declarations are named after owner, the interface.
 func New(file *gocode.File, owner string) *Emitter {
-	return &Emitter{file: file, prefix: mapFirst(owner, unicode.ToLower), funcs: map[funcID]*typeutil.Map{}}
+	return &Emitter{file: file, prefix: mapFirst(owner, unicode.ToLower), funcs: map[funcID]*typeutil.Map{}, guard: guard{listed: map[string]bool{}}}
 }
 
-// Flush appends the declarations that the code returned so far refers to.
+// Flush appends the declarations that the code returned so far refers to. Call it once, last.
 func (em *Emitter) Flush() {
+	em.declareGuard()
 	for _, decl := range em.decls {
 		em.file.Line().Add(decl)
 	}
-	em.decls = nil
 }
 
 // Codec returns an expression of type *wire.Codec[T].
 func (em *Emitter) Codec(s *shape.Shape) jen.Code {
+	if em.origin != nil && s.NeedsClient() {
+		return em.wire("Attach").Call(em.codec(s), em.origin)
+	}
+	return em.codec(s)
+}
+
+func (em *Emitter) codec(s *shape.Shape) jen.Code {
 	if name, ok := em.codecs.At(s.Type).(string); ok {
 		return jen.Id(name)
 	}
 	name, decl := em.declare(label(s.Type) + "Codec")
 	em.codecs.Set(s.Type, name)
+	em.rely(&em.guard.values, s)
 	t := em.file.Type(s.Type)
 	fields := []jen.Code{jen.Id("Fingerprint").Op(":").Lit(s.Fingerprint())}
 
@@ -67,15 +77,16 @@ func (em *Emitter) Codec(s *shape.Shape) jen.Code {
 }
 
 // Detach returns an expression of type func(T) (T, bool) that copies arguments, strings included.
-// It reports false if a copy would lack a skipped field.
+// It reports false if a copy would lack a skipped field, or a client of ent.
 func (em *Emitter) Detach(s *shape.Shape) (jen.Code, bool) {
 	switch {
-	case s.Lossy():
+	case s.Lossy() || s.NeedsClient():
 		return nil, false
 	case s.Flat():
+		em.rely(&em.guard.values, s)
 		return em.wire("Same").Types(em.file.Type(s.Type)), true
 	default:
-		return em.wire("Detach").Call(em.Codec(s)), true
+		return em.wire("Detach").Call(em.codec(s)), true
 	}
 }
 

@@ -163,7 +163,7 @@ func TestKeyText(t *testing.T) {
 		{keyText[any](keyCases, "Any", Entity{}), "failed"},
 		{keyText(keyCases, "Message", message), "failed"},
 		{keyText(keyCases, "Forgetful", foreign.NewForgetful("a")), "failed"},
-		{keyText(keyCases, "Faulty", foreign.NewFaulty(1)), "failed"},
+		{keyText(keyCases, "Faulty", foreign.NewFaulty(1)), ":1"}, // its marshaller plays no part
 	} {
 		if c.got != c.want {
 			t.Errorf("got %.100q, want %q", c.got, c.want)

@@ -4,11 +4,13 @@ package values
 
 import (
 	"database/sql"
+	"example.com/values/ent"
 	"example.com/values/foreign"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 	wire2 "github.com/cachewright/cachewright/runtime/wrap/wire"
 	"github.com/shopspring/decimal"
+	"go.mongodb.org/mongo-driver/v2/bson"
 	proto2 "google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -37,15 +39,19 @@ var valueCases = map[string]valueCase{
 	"Node":      valueOf[*Node]{storeNodeCodec, wire2.Detach(storeNodeCodec)},
 	"Opaque":    valueOf[Opaque]{storeOpaqueCodec, wire2.Detach(storeOpaqueCodec)},
 	"Page":      valueOf[Page[foreign.Stamped]]{storePageStampedCodec, wire2.Detach(storePageStampedCodec)},
+	"Point":     valueOf[foreign.Point]{storePointCodec, wire2.Detach(storePointCodec)},
 	"Postgres":  valueOf[Postgres]{storePostgresCodec, wire2.Detach(storePostgresCodec)},
+	"Receipt":   valueOf[foreign.Receipt]{storeReceiptCodec, wire2.Detach(storeReceiptCodec)},
 	"Record":    valueOf[foreign.Record]{storeRecordCodec, wire2.Detach(storeRecordCodec)},
 	"Results": valueOf[struct {
 		Rows  []*Entity
 		Total int `json:"total"`
 	}]{storeValueCodec, wire2.Detach(storeValueCodec)},
 	"Scalars":  valueOf[Scalars]{storeScalarsCodec, wire2.Detach(storeScalarsCodec)},
+	"Secret":   valueOf[foreign.Token]{storeTokenCodec, wire2.Detach(storeTokenCodec)},
 	"Standard": valueOf[*Standard]{storeStandardCodec, wire2.Detach(storeStandardCodec)},
 	"Times":    valueOf[[]time.Time]{storeTimeListCodec, wire2.Detach(storeTimeListCodec)},
+	"User":     valueOf[*ent.User]{storeUserCodec, nil},
 }
 var keyCases = map[string]keyCase{
 	"Any": keyOf[any](func(k *wire2.Key, arg any) {
@@ -60,11 +66,17 @@ var keyCases = map[string]keyCase{
 			k.Binary(part)
 		}
 	}),
+	"Coupon": keyOf[Coupon](func(k *wire2.Key, arg Coupon) {
+		{
+			var part Coupon = arg
+			storeKeyCoupon(k, &part)
+		}
+	}),
 	"Email": keyOf[foreign.Email](func(k *wire2.Key, arg foreign.Email) {
 		{
 			var part foreign.Email = arg
 			if k.Present(!wire2.IsZero(&part)) {
-				k.MarshalledText(part.MarshalText, true)
+				k.Sole(&part, true)
 			}
 		}
 	}),
@@ -81,7 +93,7 @@ var keyCases = map[string]keyCase{
 		{
 			var part foreign.Faulty = arg
 			if k.Present(!wire2.IsZero(&part)) {
-				k.MarshalledText(part.MarshalText, false)
+				k.Sole(&part, false)
 			}
 		}
 	}),
@@ -113,8 +125,7 @@ var keyCases = map[string]keyCase{
 				if k.Open() {
 					k.Text(part.Name)
 					if !k.Failed() {
-						k.Check(wire2.Keeps(&part, wire2.CopyBinary, "token"))
-						k.Marshalled(part.MarshalBinary())
+						k.Marshalled(wire2.BinaryFormat.Verified(&part, "token"))
 					}
 					k.Close()
 				}
@@ -176,10 +187,22 @@ var keyCases = map[string]keyCase{
 			}
 		}
 	}),
+	"Nulls": keyOf[Nulls](func(k *wire2.Key, arg Nulls) {
+		{
+			var part Nulls = arg
+			storeKeyNulls(k, &part)
+		}
+	}),
 	"Opaque": keyOf[Opaque](func(k *wire2.Key, arg Opaque) {
 		{
 			var part Opaque = arg
 			storeKeyOpaque(k, &part)
+		}
+	}),
+	"Optional": keyOf[Optional](func(k *wire2.Key, arg Optional) {
+		{
+			var part Optional = arg
+			storeKeyOptional(k, &part)
 		}
 	}),
 	"Pair": keyOf[struct {
@@ -199,6 +222,21 @@ var keyCases = map[string]keyCase{
 				k.Text(part.B)
 				k.Close()
 			}
+		}
+	}),
+	"Parent": keyOf[Parent](func(k *wire2.Key, arg Parent) {
+		{
+			var part Parent = arg
+			if !wire2.IsZero(&part) && wire2.IsNull(part.Value()) {
+				k.StrayNull()
+			}
+			k.Int(int64(part))
+		}
+	}),
+	"Point": keyOf[foreign.Point](func(k *wire2.Key, arg foreign.Point) {
+		{
+			var part foreign.Point = arg
+			k.MarshalledText(wire2.TextFormat.Verified(&part, "x", "y"))
 		}
 	}),
 	"Pointers": keyOf[**string](func(k *wire2.Key, arg **string) {
@@ -288,10 +326,32 @@ var keyCases = map[string]keyCase{
 			k.Time(part)
 		}
 	}),
+	"Token": keyOf[foreign.Token](func(k *wire2.Key, arg foreign.Token) {
+		{
+			var part foreign.Token = arg
+			if k.Present(!wire2.IsZero(&part)) {
+				k.Sole(&part, true)
+			}
+		}
+	}),
 	"UUID": keyOf[uuid.UUID](func(k *wire2.Key, arg uuid.UUID) {
 		{
 			var part uuid.UUID = arg
 			k.Raw(part[:])
+		}
+	}),
+	"Words": keyOf[Words](func(k *wire2.Key, arg Words) {
+		{
+			var part Words = arg
+			if part != nil && len(part) == 0 && wire2.IsNull(part.Value()) {
+				k.StrayNull()
+			}
+			if wire2.KeySlice(k, part) {
+				for i2 := range part {
+					k.Text(part[i2])
+				}
+				k.Close()
+			}
 		}
 	}),
 }
@@ -310,12 +370,20 @@ var foldedKeyCases = map[string]keyCase{
 			k.Binary(part)
 		}
 	}),
+	"Coupon": keyOf[Coupon](func(k *wire2.Key, arg Coupon) {
+		{
+			var part Coupon = arg
+			k.Fold(strings.ToLower)
+			storeKeyCoupon(k, &part)
+			k.Fold(nil)
+		}
+	}),
 	"Email": keyOf[foreign.Email](func(k *wire2.Key, arg foreign.Email) {
 		{
 			var part foreign.Email = arg
 			k.Fold(strings.ToLower)
 			if k.Present(!wire2.IsZero(&part)) {
-				k.MarshalledText(part.MarshalText, true)
+				k.Sole(&part, true)
 			}
 			k.Fold(nil)
 		}
@@ -333,7 +401,7 @@ var foldedKeyCases = map[string]keyCase{
 		{
 			var part foreign.Faulty = arg
 			if k.Present(!wire2.IsZero(&part)) {
-				k.MarshalledText(part.MarshalText, false)
+				k.Sole(&part, false)
 			}
 		}
 	}),
@@ -368,8 +436,7 @@ var foldedKeyCases = map[string]keyCase{
 				if k.Open() {
 					k.Text(part.Name)
 					if !k.Failed() {
-						k.Check(wire2.Keeps(&part, wire2.CopyBinary, "token"))
-						k.Marshalled(part.MarshalBinary())
+						k.Marshalled(wire2.BinaryFormat.Verified(&part, "token"))
 					}
 					k.Close()
 				}
@@ -440,11 +507,27 @@ var foldedKeyCases = map[string]keyCase{
 			k.Fold(nil)
 		}
 	}),
+	"Nulls": keyOf[Nulls](func(k *wire2.Key, arg Nulls) {
+		{
+			var part Nulls = arg
+			k.Fold(strings.ToLower)
+			storeKeyNulls(k, &part)
+			k.Fold(nil)
+		}
+	}),
 	"Opaque": keyOf[Opaque](func(k *wire2.Key, arg Opaque) {
 		{
 			var part Opaque = arg
 			k.Fold(strings.ToLower)
 			storeKeyOpaque(k, &part)
+			k.Fold(nil)
+		}
+	}),
+	"Optional": keyOf[Optional](func(k *wire2.Key, arg Optional) {
+		{
+			var part Optional = arg
+			k.Fold(strings.ToLower)
+			storeKeyOptional(k, &part)
 			k.Fold(nil)
 		}
 	}),
@@ -467,6 +550,21 @@ var foldedKeyCases = map[string]keyCase{
 				k.Close()
 			}
 			k.Fold(nil)
+		}
+	}),
+	"Parent": keyOf[Parent](func(k *wire2.Key, arg Parent) {
+		{
+			var part Parent = arg
+			if !wire2.IsZero(&part) && wire2.IsNull(part.Value()) {
+				k.StrayNull()
+			}
+			k.Int(int64(part))
+		}
+	}),
+	"Point": keyOf[foreign.Point](func(k *wire2.Key, arg foreign.Point) {
+		{
+			var part foreign.Point = arg
+			k.MarshalledText(wire2.TextFormat.Verified(&part, "x", "y"))
 		}
 	}),
 	"Pointers": keyOf[**string](func(k *wire2.Key, arg **string) {
@@ -572,12 +670,45 @@ var foldedKeyCases = map[string]keyCase{
 			k.Time(part)
 		}
 	}),
+	"Token": keyOf[foreign.Token](func(k *wire2.Key, arg foreign.Token) {
+		{
+			var part foreign.Token = arg
+			k.Fold(strings.ToLower)
+			if k.Present(!wire2.IsZero(&part)) {
+				k.Sole(&part, true)
+			}
+			k.Fold(nil)
+		}
+	}),
 	"UUID": keyOf[uuid.UUID](func(k *wire2.Key, arg uuid.UUID) {
 		{
 			var part uuid.UUID = arg
 			k.Raw(part[:])
 		}
 	}),
+	"Words": keyOf[Words](func(k *wire2.Key, arg Words) {
+		{
+			var part Words = arg
+			k.Fold(strings.ToLower)
+			if part != nil && len(part) == 0 && wire2.IsNull(part.Value()) {
+				k.StrayNull()
+			}
+			if wire2.KeySlice(k, part) {
+				for i2 := range part {
+					k.Text(part[i2])
+				}
+				k.Close()
+			}
+			k.Fold(nil)
+		}
+	}),
+}
+
+func newStore() (*int, error) {
+	if err := wire2.Unchanged(storeLayouts); err != nil {
+		return nil, err
+	}
+	return nil, nil
 }
 
 var storeEntityCodec = &wire2.Codec[*Entity]{
@@ -715,7 +846,7 @@ func storeDecodeScalars(d *wire2.Decoder, v2 *Scalars) {
 }
 
 var storeNestedCodec = &wire2.Codec[Nested]{
-	Fingerprint: "e6cc89bf67c2d7d4",
+	Fingerprint: "6bfd71b1cfae30f0",
 	Encode: func(e *wire2.Encoder, v2 Nested) {
 		storeEncodeNested(e, &v2)
 	},
@@ -741,7 +872,7 @@ func storeEncodeNested(e *wire2.Encoder, v2 *Nested) {
 	}
 	if e.Present(v2.Email != nil) {
 		if e.Present(!wire2.IsZero(&(*v2.Email))) {
-			e.Marshalled((*v2.Email).MarshalText())
+			e.Marshalled(wire2.TextFormat.Verified(&(*v2.Email), "address"))
 		}
 	}
 	for i2 := range v2.Grid {
@@ -1627,7 +1758,7 @@ func storeCopyArrayInt8(v2 *pgtype.Array[pgtype.Int8]) {
 }
 
 var storeModelCodec = &wire2.Codec[Model]{
-	Fingerprint: "29a4c79600a3fa05",
+	Fingerprint: "e63b17aec97cea97",
 	Encode: func(e *wire2.Encoder, v2 Model) {
 		storeEncodeModel(e, &v2)
 	},
@@ -1648,6 +1779,7 @@ func storeEncodeModel(e *wire2.Encoder, v2 *Model) {
 	if e.Present(!wire2.IsZero((*decimal.Decimal)(&v2.Price))) {
 		e.Marshalled((*decimal.Decimal)(&v2.Price).MarshalBinary())
 	}
+	storeEncodeColumnIntList(e, &v2.Sizes)
 }
 
 func storeEncodeModel2(e *wire2.Encoder, v2 *gorm.Model) {
@@ -1674,6 +1806,12 @@ func storeEncodeNullDecimal(e *wire2.Encoder, v2 *decimal.NullDecimal) {
 	wire2.PutBool(e, v2.Valid)
 }
 
+func storeEncodeColumnIntList(e *wire2.Encoder, v2 *foreign.Column[[2]int]) {
+	for i2 := range *wire2.Hidden[[2]int](v2, 0) {
+		wire2.PutInt(e, (*wire2.Hidden[[2]int](v2, 0))[i2])
+	}
+}
+
 func storeDecodeModel(d *wire2.Decoder, v2 *Model) {
 	storeDecodeModel2(d, &v2.Model)
 	wire2.Raw(d, v2.UUID[:])
@@ -1685,6 +1823,7 @@ func storeDecodeModel(d *wire2.Decoder, v2 *Model) {
 	if d.Present() {
 		d.Check((*decimal.Decimal)(&v2.Price).UnmarshalBinary(d.Marshalled(32)))
 	}
+	storeDecodeColumnIntList(d, &v2.Sizes)
 }
 
 func storeDecodeModel2(d *wire2.Decoder, v2 *gorm.Model) {
@@ -1709,6 +1848,12 @@ func storeDecodeNullDecimal(d *wire2.Decoder, v2 *decimal.NullDecimal) {
 		d.Check(v2.Decimal.UnmarshalBinary(d.Marshalled(32)))
 	}
 	wire2.Bool(d, &v2.Valid)
+}
+
+func storeDecodeColumnIntList(d *wire2.Decoder, v2 *foreign.Column[[2]int]) {
+	for i2 := range *wire2.Hidden[[2]int](v2, 0) {
+		wire2.Int(d, &(*wire2.Hidden[[2]int](v2, 0))[i2])
+	}
 }
 
 var storeMessagesCodec = &wire2.Codec[*Messages]{
@@ -1959,7 +2104,7 @@ func storeCopyTree(v2 *foreign.Tree) {
 }
 
 var storeOpaqueCodec = &wire2.Codec[Opaque]{
-	Fingerprint: "59b25879bb62f9c1",
+	Fingerprint: "32ccaed2c4b3cbdd",
 	Encode: func(e *wire2.Encoder, v2 Opaque) {
 		storeEncodeOpaque(e, &v2)
 	},
@@ -1978,20 +2123,18 @@ func storeEncodeOpaque(e *wire2.Encoder, v2 *Opaque) {
 	for i2 := range wire2.PutSlice(e, v2.Account.Roles) {
 		wire2.PutString(e, v2.Account.Roles[i2])
 	}
-	e.Check(wire2.Keeps(&v2.Account, wire2.CopyBinary, "balance"))
-	e.Marshalled(v2.Account.MarshalBinary())
+	e.Marshalled(wire2.BinaryFormat.Verified(&v2.Account, "balance"))
 	for i2 := range wire2.PutSlice(e, v2.Accounts) {
 		wire2.PutString(e, v2.Accounts[i2].Name)
 		for i3 := range wire2.PutSlice(e, v2.Accounts[i2].Roles) {
 			wire2.PutString(e, v2.Accounts[i2].Roles[i3])
 		}
-		e.Check(wire2.Keeps(&v2.Accounts[i2], wire2.CopyBinary, "balance"))
-		e.Marshalled(v2.Accounts[i2].MarshalBinary())
+		e.Marshalled(wire2.BinaryFormat.Verified(&v2.Accounts[i2], "balance"))
 	}
 	if e.Present(!wire2.IsZero(&v2.Email)) {
-		e.Marshalled(v2.Email.MarshalText())
+		e.Marshalled(wire2.TextFormat.Verified(&v2.Email, "address"))
 	}
-	e.Marshalled(v2.Blob.GobEncode())
+	e.Marshalled(wire2.GobFormat.Verified(&v2.Blob, "data"))
 	if e.Present(v2.Money != nil) {
 		if e.Present(!wire2.IsZero(v2.Money)) {
 			e.Marshalled(foreign.EncodeMoney(*v2.Money))
@@ -2150,11 +2293,147 @@ func storeDecodeGuarded(d *wire2.Decoder, v2 *Guarded) {
 	wire2.String(d, &v2.Name)
 }
 
+var storeTokenCodec = &wire2.Codec[foreign.Token]{
+	Fingerprint: "ddd56c575a60e7a0",
+	Encode: func(e *wire2.Encoder, v2 foreign.Token) {
+		if e.Present(!wire2.IsZero(&v2)) {
+			e.Marshalled(wire2.TextFormat.Verified(&v2, "value"))
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 foreign.Token) {
+		if d.Present() {
+			d.Check(v2.UnmarshalText(d.Marshalled(0)))
+		}
+		return v2
+	},
+}
+
+var storePointCodec = &wire2.Codec[foreign.Point]{
+	Fingerprint: "0cf0579a76e6e009",
+	Encode: func(e *wire2.Encoder, v2 foreign.Point) {
+		e.Marshalled(wire2.TextFormat.Verified(&v2, "x", "y"))
+	},
+	Decode: func(d *wire2.Decoder) (v2 foreign.Point) {
+		d.Check(v2.UnmarshalText(d.Marshalled(0)))
+		return v2
+	},
+}
+
+var storeReceiptCodec = &wire2.Codec[foreign.Receipt]{
+	Fingerprint: "252a162a3eacd284",
+	Encode: func(e *wire2.Encoder, v2 foreign.Receipt) {
+		e.Marshalled(wire2.BinaryFormat.Verified(&v2, "at", "total", "notes"))
+	},
+	Decode: func(d *wire2.Decoder) (v2 foreign.Receipt) {
+		d.Check(v2.UnmarshalBinary(d.Marshalled(32)))
+		return v2
+	},
+	Copy: func(v2 foreign.Receipt) foreign.Receipt {
+		wire2.CopyBinary(&v2)
+		return v2
+	},
+}
+
+var storeUserCodec = &wire2.Codec[*ent.User]{
+	Fingerprint: "c9ce3cdd20c12189",
+	Encode: func(e *wire2.Encoder, v2 *ent.User) {
+		if e.Present(v2 != nil) {
+			storeEncodeUser(e, v2)
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 *ent.User) {
+		if wire2.Pointer(d, &v2, 6) {
+			storeDecodeUser(d, v2)
+		}
+		return v2
+	},
+	Copy: func(v2 *ent.User) *ent.User {
+		if wire2.CopyPointer(&v2) {
+			storeCopyUser(v2)
+		}
+		return v2
+	},
+}
+
+func storeEncodeUser(e *wire2.Encoder, v2 *ent.User) {
+	e.Enter()
+	e.Client(v2)
+	wire2.PutInt(e, v2.ID)
+	storeEncodeUserEdges(e, &v2.Edges)
+	if e.Present(*wire2.Hidden[*int](v2, 3) != nil) {
+		wire2.PutInt(e, *(*wire2.Hidden[*int](v2, 3)))
+	}
+	entries := wire2.PutMap(e, *wire2.Hidden[map[string]any](v2, 4))
+	for key, elem := range *wire2.Hidden[map[string]any](v2, 4) {
+		wire2.PutString(e, key)
+		wire2.PutAny(e, elem)
+		entries.Mark()
+	}
+	entries.Sort()
+	e.Leave()
+}
+
+func storeEncodeUserEdges(e *wire2.Encoder, v2 *ent.UserEdges) {
+	for i2 := range wire2.PutSlice(e, v2.Friends) {
+		if e.Present(v2.Friends[i2] != nil) {
+			storeEncodeUser(e, v2.Friends[i2])
+		}
+	}
+	for i2 := range *wire2.Hidden[[1]bool](v2, 1) {
+		wire2.PutBool(e, (*wire2.Hidden[[1]bool](v2, 1))[i2])
+	}
+}
+
+func storeDecodeUser(d *wire2.Decoder, v2 *ent.User) {
+	d.Enter()
+	d.Client(v2)
+	wire2.Int(d, &v2.ID)
+	storeDecodeUserEdges(d, &v2.Edges)
+	if wire2.Pointer(d, wire2.Hidden[*int](v2, 3), 1) {
+		wire2.Int(d, (*wire2.Hidden[*int](v2, 3)))
+	}
+	for range wire2.Map(d, wire2.Hidden[map[string]any](v2, 4), 2) {
+		key, elem := wire2.Entry(*wire2.Hidden[map[string]any](v2, 4))
+		wire2.String(d, &key)
+		wire2.Any(d, &elem)
+		wire2.Insert(*wire2.Hidden[map[string]any](v2, 4), key, elem)
+	}
+	d.Leave()
+}
+
+func storeDecodeUserEdges(d *wire2.Decoder, v2 *ent.UserEdges) {
+	for i2 := range wire2.Slice(d, &v2.Friends, 1) {
+		if wire2.Pointer(d, &v2.Friends[i2], 6) {
+			storeDecodeUser(d, v2.Friends[i2])
+		}
+	}
+	for i2 := range *wire2.Hidden[[1]bool](v2, 1) {
+		wire2.Bool(d, &(*wire2.Hidden[[1]bool](v2, 1))[i2])
+	}
+}
+
+func storeCopyUser(v2 *ent.User) {
+	storeCopyUserEdges(&v2.Edges)
+	wire2.CopyPointer(wire2.Hidden[*int](v2, 3))
+	for key, elem := range wire2.RenewMap(wire2.Hidden[map[string]any](v2, 4)) {
+		wire2.CopyAny(&elem)
+		(*wire2.Hidden[map[string]any](v2, 4))[key] = elem
+	}
+}
+
+func storeCopyUserEdges(v2 *ent.UserEdges) {
+	for i2 := range wire2.CopySlice(&v2.Friends) {
+		if wire2.CopyPointer(&v2.Friends[i2]) {
+			storeCopyUser(v2.Friends[i2])
+		}
+	}
+}
+
 var storeFaultyCodec = &wire2.Codec[foreign.Faulty]{
-	Fingerprint: "31019338cb8d19a1",
+	Fingerprint: "586cd86b5beb1bd4",
 	Encode: func(e *wire2.Encoder, v2 foreign.Faulty) {
 		if e.Present(!wire2.IsZero(&v2)) {
-			e.Marshalled(v2.MarshalText())
+			e.Marshalled(wire2.TextFormat.Verified(&v2, "mode"))
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 foreign.Faulty) {
@@ -2166,12 +2445,11 @@ var storeFaultyCodec = &wire2.Codec[foreign.Faulty]{
 }
 
 var storeForgetfulCodec = &wire2.Codec[foreign.Forgetful]{
-	Fingerprint: "4e79ffa7817a3dc4",
+	Fingerprint: "44970780cf5d236d",
 	Encode: func(e *wire2.Encoder, v2 foreign.Forgetful) {
 		if e.Present(!wire2.IsZero(&v2)) {
 			wire2.PutString(e, v2.Name)
-			e.Check(wire2.Keeps(&v2, wire2.CopyBinary, "token"))
-			e.Marshalled(v2.MarshalBinary())
+			e.Marshalled(wire2.BinaryFormat.Verified(&v2, "token"))
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 foreign.Forgetful) {
@@ -2227,7 +2505,7 @@ func storeKeyNested(k *wire2.Key, v2 *Nested) {
 		if k.Present(v2.Email != nil) {
 			if k.Open() {
 				if k.Present(!wire2.IsZero(&(*v2.Email))) {
-					k.MarshalledText((*v2.Email).MarshalText, true)
+					k.Sole(&(*v2.Email), true)
 				}
 				k.Close()
 			}
@@ -2435,6 +2713,16 @@ func storeKeyList(k *wire2.Key, v2 *List) {
 	}
 }
 
+func storeKeyCoupon(k *wire2.Key, v2 *Coupon) {
+	if k.Present(v2.Valid || !wire2.IsNull(v2.Value())) {
+		if k.Open() {
+			k.Text(v2.Code)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
+	}
+}
+
 func storeKeyStandard(k *wire2.Key, v2 *Standard) {
 	if k.Open() {
 		storeKeyNullTime(k, &v2.Null)
@@ -2466,34 +2754,42 @@ func storeKeyStandard(k *wire2.Key, v2 *Standard) {
 }
 
 func storeKeyNullTime(k *wire2.Key, v2 *sql.Null[time.Time]) {
-	if k.Open() {
-		k.Time(v2.V)
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Time(v2.V)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyNullString(k *wire2.Key, v2 *sql.NullString) {
-	if k.Open() {
-		k.Text(v2.String)
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Text(v2.String)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyNullInt64(k *wire2.Key, v2 *sql.NullInt64) {
-	if k.Open() {
-		k.Int(v2.Int64)
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Int(v2.Int64)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyNullTime2(k *wire2.Key, v2 *sql.NullTime) {
-	if k.Open() {
-		k.Time(v2.Time)
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Time(v2.Time)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
@@ -2525,6 +2821,9 @@ func storeKeyPostgres(k *wire2.Key, v2 *Postgres) {
 		storeKeyInterval(k, &v2.Interval)
 		storeKeyArrayInt8(k, &v2.Array)
 		storeKeyRangeDate(k, &v2.Range)
+		if v2.Hstore != nil && len(v2.Hstore) == 0 && wire2.IsNull(v2.Hstore.Value()) {
+			k.StrayNull()
+		}
 		if entries, ok := wire2.KeyMap(k, v2.Hstore); ok {
 			for key, elem := range v2.Hstore {
 				if k.Open() {
@@ -2544,77 +2843,91 @@ func storeKeyPostgres(k *wire2.Key, v2 *Postgres) {
 }
 
 func storeKeyText(k *wire2.Key, v2 *pgtype.Text) {
-	if k.Open() {
-		k.Text(v2.String)
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Text(v2.String)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyNumeric(k *wire2.Key, v2 *pgtype.Numeric) {
-	if k.Open() {
-		if k.Present(v2.Int != nil) {
-			k.BigInt(v2.Int)
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			if k.Present(v2.Int != nil) {
+				k.BigInt(v2.Int)
+			}
+			k.Int(int64(v2.Exp))
+			k.Bool(v2.NaN)
+			k.Int(int64(v2.InfinityModifier))
+			k.Bool(v2.Valid)
+			k.Close()
 		}
-		k.Int(int64(v2.Exp))
-		k.Bool(v2.NaN)
-		k.Int(int64(v2.InfinityModifier))
-		k.Bool(v2.Valid)
-		k.Close()
 	}
 }
 
 func storeKeyTimestamptz(k *wire2.Key, v2 *pgtype.Timestamptz) {
-	if k.Open() {
-		k.Time(v2.Time)
-		k.Int(int64(v2.InfinityModifier))
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Time(v2.Time)
+			k.Int(int64(v2.InfinityModifier))
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyUUID(k *wire2.Key, v2 *pgtype.UUID) {
-	if k.Open() {
-		k.Raw(v2.Bytes[:])
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Raw(v2.Bytes[:])
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyInterval(k *wire2.Key, v2 *pgtype.Interval) {
-	if k.Open() {
-		k.Int(v2.Microseconds)
-		k.Int(int64(v2.Days))
-		k.Int(int64(v2.Months))
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Int(v2.Microseconds)
+			k.Int(int64(v2.Days))
+			k.Int(int64(v2.Months))
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyArrayInt8(k *wire2.Key, v2 *pgtype.Array[pgtype.Int8]) {
-	if k.Open() {
-		if wire2.KeySlice(k, v2.Elements) {
-			for i2 := range v2.Elements {
-				storeKeyInt8(k, &v2.Elements[i2])
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			if wire2.KeySlice(k, v2.Elements) {
+				for i2 := range v2.Elements {
+					storeKeyInt8(k, &v2.Elements[i2])
+				}
+				k.Close()
 			}
+			if wire2.KeySlice(k, v2.Dims) {
+				for i2 := range v2.Dims {
+					storeKeyArrayDimension(k, &v2.Dims[i2])
+				}
+				k.Close()
+			}
+			k.Bool(v2.Valid)
 			k.Close()
 		}
-		if wire2.KeySlice(k, v2.Dims) {
-			for i2 := range v2.Dims {
-				storeKeyArrayDimension(k, &v2.Dims[i2])
-			}
-			k.Close()
-		}
-		k.Bool(v2.Valid)
-		k.Close()
 	}
 }
 
 func storeKeyInt8(k *wire2.Key, v2 *pgtype.Int8) {
-	if k.Open() {
-		k.Int(v2.Int64)
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Int(v2.Int64)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
@@ -2627,22 +2940,26 @@ func storeKeyArrayDimension(k *wire2.Key, v2 *pgtype.ArrayDimension) {
 }
 
 func storeKeyRangeDate(k *wire2.Key, v2 *pgtype.Range[pgtype.Date]) {
-	if k.Open() {
-		storeKeyDate(k, &v2.Lower)
-		storeKeyDate(k, &v2.Upper)
-		k.Uint(uint64(v2.LowerType))
-		k.Uint(uint64(v2.UpperType))
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			storeKeyDate(k, &v2.Lower)
+			storeKeyDate(k, &v2.Upper)
+			k.Uint(uint64(v2.LowerType))
+			k.Uint(uint64(v2.UpperType))
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
 func storeKeyDate(k *wire2.Key, v2 *pgtype.Date) {
-	if k.Open() {
-		k.Time(v2.Time)
-		k.Int(int64(v2.InfinityModifier))
-		k.Bool(v2.Valid)
-		k.Close()
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Time(v2.Time)
+			k.Int(int64(v2.InfinityModifier))
+			k.Bool(v2.Valid)
+			k.Close()
+		}
 	}
 }
 
@@ -2759,8 +3076,7 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 				k.Close()
 			}
 			if !k.Failed() {
-				k.Check(wire2.Keeps(&v2.Account, wire2.CopyBinary, "balance"))
-				k.Marshalled(v2.Account.MarshalBinary())
+				k.Marshalled(wire2.BinaryFormat.Verified(&v2.Account, "balance"))
 			}
 			k.Close()
 		}
@@ -2775,8 +3091,7 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 						k.Close()
 					}
 					if !k.Failed() {
-						k.Check(wire2.Keeps(&v2.Accounts[i2], wire2.CopyBinary, "balance"))
-						k.Marshalled(v2.Accounts[i2].MarshalBinary())
+						k.Marshalled(wire2.BinaryFormat.Verified(&v2.Accounts[i2], "balance"))
 					}
 					k.Close()
 				}
@@ -2784,9 +3099,9 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 			k.Close()
 		}
 		if k.Present(!wire2.IsZero(&v2.Email)) {
-			k.MarshalledText(v2.Email.MarshalText, true)
+			k.Sole(&v2.Email, true)
 		}
-		k.Marshalled(v2.Blob.GobEncode())
+		k.Sole(&v2.Blob, false)
 		if k.Present(v2.Money != nil) {
 			if k.Open() {
 				if k.Present(!wire2.IsZero(v2.Money)) {
@@ -2800,4 +3115,513 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 		}
 		k.Close()
 	}
+}
+
+func storeKeyNulls(k *wire2.Key, v2 *Nulls) {
+	if k.Open() {
+		storeKeyNullInt64(k, &v2.Int)
+		storeKeyNullString2(k, &v2.Generic)
+		if k.Open() {
+			storeKeyNullString(k, &v2.Embedded.NullString)
+			k.Close()
+		}
+		if wire2.KeySlice(k, v2.List) {
+			for i2 := range v2.List {
+				storeKeyInt8(k, &v2.List[i2])
+			}
+			k.Close()
+		}
+		storeKeyRangeInt4(k, &v2.Range)
+		storeKeyNullUUID(k, &v2.UUID)
+		storeKeyDeletedAt(k, &v2.Deleted)
+		k.Close()
+	}
+}
+
+func storeKeyNullString2(k *wire2.Key, v2 *sql.Null[string]) {
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Text(v2.V)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
+	}
+}
+
+func storeKeyRangeInt4(k *wire2.Key, v2 *pgtype.Range[pgtype.Int4]) {
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			storeKeyInt4(k, &v2.Lower)
+			storeKeyInt4(k, &v2.Upper)
+			k.Uint(uint64(v2.LowerType))
+			k.Uint(uint64(v2.UpperType))
+			k.Bool(v2.Valid)
+			k.Close()
+		}
+	}
+}
+
+func storeKeyInt4(k *wire2.Key, v2 *pgtype.Int4) {
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Int(int64(v2.Int32))
+			k.Bool(v2.Valid)
+			k.Close()
+		}
+	}
+}
+
+func storeKeyNullUUID(k *wire2.Key, v2 *uuid.NullUUID) {
+	if k.Present(v2.Valid || !wire2.IsNull(v2.Value())) {
+		if k.Open() {
+			k.Raw(v2.UUID[:])
+			k.Bool(v2.Valid)
+			k.Close()
+		}
+	}
+}
+
+func storeKeyDeletedAt(k *wire2.Key, v2 *gorm.DeletedAt) {
+	if k.Present(v2.Valid) {
+		if k.Open() {
+			k.Time(v2.Time)
+			k.Bool(v2.Valid)
+			k.Close()
+		}
+	}
+}
+
+func storeKeyOptional(k *wire2.Key, v2 *Optional) {
+	if !wire2.IsZero(v2) && wire2.IsNull(v2.Value()) {
+		k.StrayNull()
+	}
+	if k.Open() {
+		k.Text(v2.Text)
+		k.Bool(v2.Set)
+		k.Bool(v2.Some)
+		k.Close()
+	}
+}
+
+var storeLayouts = []wire2.Layout{
+	{Type: (**Entity)(nil), Text: "*{ID int64; Price int64; SKU string; Name string; Description string; Active bool; Tags []string; Created _; Updated _}"},
+	{Type: (*Scalars)(nil), Text: "{Bool bool; Int int; Int8 int8; Rune int32; Uint16 uint16; Uint64 uint64; Uintptr uintptr; Float32 float32; Float64 float64; Complex64 complex64; Complex128 complex128; Duration int64; Named int; Hidden string; unexported string; Digest [4]uint8}"},
+	{Type: (*Nested)(nil), Text: "{Scalars *_; Octets []uint8; Ref *[]uint8; Email *{address string}; Grid [2][]*[2]string; Twice **[]int; ByFloat map[float64][]uint8; ByStruct map[{A string; B string}]map[int8]*string; ByAddr map[_]bool}"},
+	{Type: (*Hollow)(nil), Text: "{List []{}; Set map[string]{}; Lone map[{}]int; Void map[[0]int]{}; Pointer *{}; Arrays [][0]string; Shadows []{wire {}; proto {}}}"},
+	{Type: (**Node)(nil), Text: "*{Name string; Left *_; Right *_}"},
+	{Type: (*Index)(nil), Text: "map[string]*{Children _}"},
+	{Type: (*Page[foreign.Stamped])(nil), Text: "{Rows []{Time _; Note string}; Next *_}"},
+	{Type: (*Document)(nil), Text: "{Fields map[string]interface; Payload interface; Raw []uint8}"},
+	{Type: (**Standard)(nil), Text: "*{Null {V _; Valid bool}; String {String string; Valid bool}; Int {Int64 int64; Valid bool}; Time {Time _; Valid bool}; Big _; BigRef *_; Rat *_; Addr _; Prefix _; IP []uint8; URL *{Scheme string; Opaque string; User _; Host string; Path string; Fragment string; RawQuery string; RawPath string; RawFragment string; ForceQuery bool; OmitHost bool}; Location _}"},
+	{Type: (*Postgres)(nil), Text: "{Text {String string; Valid bool}; Numeric {Int *_; Exp int32; NaN bool; InfinityModifier int8; Valid bool}; At {Time _; InfinityModifier int8; Valid bool}; UUID {Bytes [16]uint8; Valid bool}; Interval {Microseconds int64; Days int32; Months int32; Valid bool}; Array {Elements []{Int64 int64; Valid bool}; Dims []{Length int32; LowerBound int32}; Valid bool}; Range {Lower {Time _; InfinityModifier int8; Valid bool}; Upper _; LowerType uint8; UpperType uint8; Valid bool}; Hstore map[string]*string}"},
+	{Type: (*Model)(nil), Text: "{Model {ID uint; CreatedAt _; UpdatedAt _; DeletedAt {Time _; Valid bool}}; UUID [16]uint8; Parent {UUID [16]uint8; Valid bool}; Amount {value *_; exp int32}; Discount {Decimal {value *_; exp int32}; Valid bool}; Price {value *_; exp int32}; Sizes {data [2]int}}"},
+	{Type: (**Messages)(nil), Text: "*{Value *_; Stamps []*_; Double *_; Partial *_; ByValue _; Wrapper {Timestamp *_; Note string}}"},
+	{Type: (*foreign.Record)(nil), Text: "{base {ID int64; Tags []string}; _ [0]_; marker {}; Status string; Detail *{Level int8; Notes map[int8][]*{Text string}}; Details []{Level int8; Notes map[int8][]*{Text string}}; Aliased {Next *_}; Day _; Tree {Branch *{Trees []_}}}"},
+	{Type: (*Opaque)(nil), Text: "{Account {Name string; Roles []string; balance []int64}; Accounts []{Name string; Roles []string; balance []int64}; Email {address string}; Blob {data []uint8}; Money *_; Label _}"},
+	{Type: (*struct {
+		Rows  []*Entity
+		Total int `json:"total"`
+	})(nil), Text: "{Rows []*_; Total int}"},
+	{Type: (**Guarded)(nil), Text: "*{mu _; OnSave _; Name string}"},
+	{Type: (*foreign.Token)(nil), Text: "{value string}"},
+	{Type: (*foreign.Point)(nil), Text: "{x float64; y float64}"},
+	{Type: (*foreign.Receipt)(nil), Text: "{at _; total *_; notes map[string]interface}"},
+	{Type: (**ent.User)(nil), Text: "*{config _; ID int; Edges {Friends []*_; loadedTypes [1]bool}; group_users *int; selectValues map[string]interface}"},
+	{Type: (*foreign.Faulty)(nil), Text: "{mode int}"},
+	{Type: (*foreign.Forgetful)(nil), Text: "{Name string; token string}"},
+	{Type: (*uuid.UUID)(nil), Text: "[16]uint8"},
+	{Type: (*foreign.Email)(nil), Text: "{address string}"},
+	{Type: (*Coupon)(nil), Text: "{Code string; Valid bool}"},
+	{Type: (**Filter)(nil), Text: "*{Name string; Trace {Log _; Depth int}}"},
+	{Type: (*Nulls)(nil), Text: "{Int _; Generic {V string; Valid bool}; Embedded {NullString _}; List []_; Range {Lower {Int32 int32; Valid bool}; Upper _; LowerType uint8; UpperType uint8; Valid bool}; UUID {UUID [16]uint8; Valid bool}; Deleted {Time _; Valid bool}}"},
+	{Type: (*Optional)(nil), Text: "{Text string; Set bool; Some bool}"},
+	{Type: (*Parent)(nil), Text: "int64"},
+	{Type: (*Words)(nil), Text: "[]string"},
+}
+var mongoDocument, mongoKey = mongoMCodec, keyOf[bson.M](func(k *wire2.Key, arg bson.M) {
+	{
+		var part bson.M = arg
+		mongoKeyM(k, &part)
+	}
+})
+
+func newMongo() (*int, error) {
+	if err := wire2.Unchanged(mongoLayouts); err != nil {
+		return nil, err
+	}
+	return nil, nil
+}
+
+var mongoMCodec = &wire2.Codec[bson.M]{
+	Fingerprint: "647cba5eb0295c80",
+	Encode: func(e *wire2.Encoder, v2 bson.M) {
+		mongoEncodeM(e, &v2)
+	},
+	Decode: func(d *wire2.Decoder) (v2 bson.M) {
+		mongoDecodeM(d, &v2)
+		return v2
+	},
+	Copy: func(v2 bson.M) bson.M {
+		mongoCopyM(&v2)
+		return v2
+	},
+}
+
+func mongoEncodeM(e *wire2.Encoder, v2 *bson.M) {
+	e.Enter()
+	entries := wire2.PutMap(e, *v2)
+	for key, elem := range *v2 {
+		wire2.PutString(e, key)
+		mongoEncodeAny(e, &elem)
+		entries.Mark()
+	}
+	entries.Sort()
+	e.Leave()
+}
+
+func mongoEncodeAny(e *wire2.Encoder, v2 *any) {
+	e.Enter()
+	switch held := (*v2).(type) {
+	case bson.M:
+		e.Case(1)
+		mongoEncodeM(e, &held)
+	case bson.D:
+		e.Case(2)
+		for i2 := range wire2.PutSlice(e, held) {
+			mongoEncodeE(e, &held[i2])
+		}
+	case bson.A:
+		e.Case(3)
+		for i2 := range wire2.PutSlice(e, held) {
+			mongoEncodeAny(e, &held[i2])
+		}
+	case bson.ObjectID:
+		e.Case(4)
+		wire2.PutRaw(e, held[:])
+	case bson.DateTime:
+		e.Case(5)
+		wire2.PutInt(e, held)
+	case bson.Decimal128:
+		e.Case(6)
+		mongoEncodeDecimal128(e, &held)
+	case map[string]interface{}:
+		e.Case(7)
+		entries := wire2.PutMap(e, held)
+		for key, elem := range held {
+			wire2.PutString(e, key)
+			mongoEncodeAny(e, &elem)
+			entries.Mark()
+		}
+		entries.Sort()
+	case []interface{}:
+		e.Case(8)
+		for i2 := range wire2.PutSlice(e, held) {
+			mongoEncodeAny(e, &held[i2])
+		}
+	case []map[string]interface{}:
+		e.Case(9)
+		for i2 := range wire2.PutSlice(e, held) {
+			entries := wire2.PutMap(e, held[i2])
+			for key, elem := range held[i2] {
+				wire2.PutString(e, key)
+				mongoEncodeAny(e, &elem)
+				entries.Mark()
+			}
+			entries.Sort()
+		}
+	default:
+		e.Case(0)
+		wire2.PutAny(e, held)
+	}
+	e.Leave()
+}
+
+func mongoEncodeE(e *wire2.Encoder, v2 *bson.E) {
+	wire2.PutString(e, v2.Key)
+	mongoEncodeAny(e, &v2.Value)
+}
+
+func mongoEncodeDecimal128(e *wire2.Encoder, v2 *bson.Decimal128) {
+	wire2.PutUint(e, *wire2.Hidden[uint64](v2, 0))
+	wire2.PutUint(e, *wire2.Hidden[uint64](v2, 1))
+}
+
+func mongoDecodeM(d *wire2.Decoder, v2 *bson.M) {
+	d.Enter()
+	for range wire2.Map(d, v2, 2) {
+		key, elem := wire2.Entry(*v2)
+		wire2.String(d, &key)
+		mongoDecodeAny(d, &elem)
+		wire2.Insert(*v2, key, elem)
+	}
+	d.Leave()
+}
+
+func mongoDecodeAny(d *wire2.Decoder, v2 *any) {
+	d.Enter()
+	switch d.Case(9) {
+	case 1:
+		var held bson.M
+		mongoDecodeM(d, &held)
+		*v2 = wire2.Boxed(d, held)
+	case 2:
+		var held bson.D
+		for i2 := range wire2.Slice(d, &held, 2) {
+			mongoDecodeE(d, &held[i2])
+		}
+		*v2 = wire2.Boxed(d, held)
+	case 3:
+		var held bson.A
+		for i2 := range wire2.Slice(d, &held, 1) {
+			mongoDecodeAny(d, &held[i2])
+		}
+		*v2 = wire2.Boxed(d, held)
+	case 4:
+		var held bson.ObjectID
+		wire2.Raw(d, held[:])
+		*v2 = wire2.Boxed(d, held)
+	case 5:
+		var held bson.DateTime
+		wire2.Int(d, &held)
+		*v2 = wire2.Boxed(d, held)
+	case 6:
+		var held bson.Decimal128
+		mongoDecodeDecimal128(d, &held)
+		*v2 = wire2.Boxed(d, held)
+	case 7:
+		var held map[string]interface{}
+		for range wire2.Map(d, &held, 2) {
+			key, elem := wire2.Entry(held)
+			wire2.String(d, &key)
+			mongoDecodeAny(d, &elem)
+			wire2.Insert(held, key, elem)
+		}
+		*v2 = wire2.Boxed(d, held)
+	case 8:
+		var held []interface{}
+		for i2 := range wire2.Slice(d, &held, 1) {
+			mongoDecodeAny(d, &held[i2])
+		}
+		*v2 = wire2.Boxed(d, held)
+	case 9:
+		var held []map[string]interface{}
+		for i2 := range wire2.Slice(d, &held, 1) {
+			for range wire2.Map(d, &held[i2], 2) {
+				key, elem := wire2.Entry(held[i2])
+				wire2.String(d, &key)
+				mongoDecodeAny(d, &elem)
+				wire2.Insert(held[i2], key, elem)
+			}
+		}
+		*v2 = wire2.Boxed(d, held)
+	default:
+		wire2.Any(d, v2)
+	}
+	d.Leave()
+}
+
+func mongoDecodeE(d *wire2.Decoder, v2 *bson.E) {
+	wire2.String(d, &v2.Key)
+	mongoDecodeAny(d, &v2.Value)
+}
+
+func mongoDecodeDecimal128(d *wire2.Decoder, v2 *bson.Decimal128) {
+	wire2.Uint(d, wire2.Hidden[uint64](v2, 0))
+	wire2.Uint(d, wire2.Hidden[uint64](v2, 1))
+}
+
+func mongoCopyM(v2 *bson.M) {
+	for key, elem := range wire2.RenewMap(v2) {
+		mongoCopyAny(&elem)
+		(*v2)[key] = elem
+	}
+}
+
+func mongoCopyAny(v2 *any) {
+	switch held := (*v2).(type) {
+	case bson.M:
+		mongoCopyM(&held)
+		*v2 = held
+	case bson.D:
+		for i2 := range wire2.CopySlice(&held) {
+			mongoCopyE(&held[i2])
+		}
+		*v2 = held
+	case bson.A:
+		for i2 := range wire2.CopySlice(&held) {
+			mongoCopyAny(&held[i2])
+		}
+		*v2 = held
+	case bson.ObjectID:
+	case bson.DateTime:
+	case bson.Decimal128:
+	case map[string]interface{}:
+		for key, elem := range wire2.RenewMap(&held) {
+			mongoCopyAny(&elem)
+			held[key] = elem
+		}
+		*v2 = held
+	case []interface{}:
+		for i2 := range wire2.CopySlice(&held) {
+			mongoCopyAny(&held[i2])
+		}
+		*v2 = held
+	case []map[string]interface{}:
+		for i2 := range wire2.CopySlice(&held) {
+			for key, elem := range wire2.RenewMap(&held[i2]) {
+				mongoCopyAny(&elem)
+				held[i2][key] = elem
+			}
+		}
+		*v2 = held
+	default:
+		wire2.CopyAny(&held)
+		*v2 = held
+	}
+}
+
+func mongoCopyE(v2 *bson.E) {
+	mongoCopyAny(&v2.Value)
+}
+
+func mongoKeyM(k *wire2.Key, v2 *bson.M) {
+	if entries, ok := wire2.KeyMap(k, *v2); ok {
+		for key, elem := range *v2 {
+			if k.Open() {
+				k.Text(key)
+				mongoKeyAny(k, &elem)
+				k.Close()
+				entries.Mark()
+			}
+		}
+		entries.Sort()
+		k.Close()
+	}
+}
+
+func mongoKeyAny(k *wire2.Key, v2 *any) {
+	switch held := (*v2).(type) {
+	case bson.M:
+		if k.Open() {
+			k.Int(-1)
+			mongoKeyM(k, &held)
+			k.Close()
+		}
+	case bson.D:
+		if k.Open() {
+			k.Int(-2)
+			if wire2.KeySlice(k, held) {
+				for i2 := range held {
+					mongoKeyE(k, &held[i2])
+				}
+				k.Close()
+			}
+			k.Close()
+		}
+	case bson.A:
+		if k.Open() {
+			k.Int(-3)
+			if wire2.KeySlice(k, held) {
+				for i2 := range held {
+					mongoKeyAny(k, &held[i2])
+				}
+				k.Close()
+			}
+			k.Close()
+		}
+	case bson.ObjectID:
+		if k.Open() {
+			k.Int(-4)
+			k.Raw(held[:])
+			k.Close()
+		}
+	case bson.DateTime:
+		if k.Open() {
+			k.Int(-5)
+			k.Int(int64(held))
+			k.Close()
+		}
+	case bson.Decimal128:
+		if k.Open() {
+			k.Int(-6)
+			mongoKeyDecimal128(k, &held)
+			k.Close()
+		}
+	case map[string]interface{}:
+		if k.Open() {
+			k.Int(-7)
+			if entries, ok := wire2.KeyMap(k, held); ok {
+				for key, elem := range held {
+					if k.Open() {
+						k.Text(key)
+						mongoKeyAny(k, &elem)
+						k.Close()
+						entries.Mark()
+					}
+				}
+				entries.Sort()
+				k.Close()
+			}
+			k.Close()
+		}
+	case []interface{}:
+		if k.Open() {
+			k.Int(-8)
+			if wire2.KeySlice(k, held) {
+				for i2 := range held {
+					mongoKeyAny(k, &held[i2])
+				}
+				k.Close()
+			}
+			k.Close()
+		}
+	case []map[string]interface{}:
+		if k.Open() {
+			k.Int(-9)
+			if wire2.KeySlice(k, held) {
+				for i2 := range held {
+					if entries, ok := wire2.KeyMap(k, held[i2]); ok {
+						for key, elem := range held[i2] {
+							if k.Open() {
+								k.Text(key)
+								mongoKeyAny(k, &elem)
+								k.Close()
+								entries.Mark()
+							}
+						}
+						entries.Sort()
+						k.Close()
+					}
+				}
+				k.Close()
+			}
+			k.Close()
+		}
+	default:
+		k.Any(held)
+	}
+}
+
+func mongoKeyE(k *wire2.Key, v2 *bson.E) {
+	if k.Open() {
+		k.Text(v2.Key)
+		mongoKeyAny(k, &v2.Value)
+		k.Close()
+	}
+}
+
+func mongoKeyDecimal128(k *wire2.Key, v2 *bson.Decimal128) {
+	if k.Open() {
+		k.Uint(*wire2.Hidden[uint64](v2, 0))
+		k.Uint(*wire2.Hidden[uint64](v2, 1))
+		k.Close()
+	}
+}
+
+var mongoLayouts = []wire2.Layout{
+	{Type: (*bson.M)(nil), Text: "map[string]interface"},
+	{Type: (*bson.D)(nil), Text: "[]{Key string; Value _}"},
+	{Type: (*bson.ObjectID)(nil), Text: "[12]uint8"},
+	{Type: (*bson.DateTime)(nil), Text: "int64"},
+	{Type: (*bson.Decimal128)(nil), Text: "{h uint64; l uint64}"},
 }

@@ -3,6 +3,7 @@ package values
 import (
 	"bytes"
 	"errors"
+	"reflect"
 	"regexp"
 	"runtime"
 	"strings"
@@ -34,7 +35,10 @@ type valueOf[V any] struct {
 
 type keyOf[K any] func(k *codec.Key, value K)
 
-var notRandom = map[string]bool{"Guarded": true, "Faulty": true, "Forgetful": true, "Filter": true}
+var notRandom = map[string]bool{
+	"Guarded": true, "Faulty": true, "Forgetful": true, "Filter": true, "Secret": true, "Point": true, "Receipt": true, "User": true,
+	"Nulls": true, "Optional": true, "Parent": true, "Words": true,
+}
 
 func eachCase[C any](t *testing.T, cases map[string]C, test func(C, *testing.T)) {
 	for name, c := range cases {
@@ -143,6 +147,7 @@ func (key keyOf[K]) injective(t *testing.T) {
 		if again, _ := key.text(draw[K](seeded(seed))); !ok || again != text || !onePart.MatchString(text) {
 			t.Fatalf("seed %d: ok %v, key %q, then %q", seed, ok, text, again)
 		}
+		clearNulls(reflect.ValueOf(&value).Elem())
 		described := inspect(value).text
 		if other, seen := values[text]; seen && other != described {
 			t.Fatalf("key %q stands for both\n%s\n%s", text, other, described)
@@ -151,6 +156,28 @@ func (key keyOf[K]) injective(t *testing.T) {
 			t.Fatalf("%s has the keys %q and %q", described, other, text)
 		}
 		values[text], keys[described] = described, text
+	}
+}
+
+// clearNulls zeroes what is left beside a false Valid in the types of database/sql and pgtype.
+func clearNulls(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		clearNulls(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			clearNulls(v.Index(i))
+		}
+	case reflect.Struct:
+		home := v.Type().PkgPath()
+		if (home == "database/sql" || strings.HasSuffix(home, "/pgtype")) && v.FieldByName("Valid").IsValid() && !v.FieldByName("Valid").Bool() {
+			v.SetZero()
+		}
+		for field, value := range v.Fields() {
+			if field.IsExported() && !field.Anonymous {
+				clearNulls(value)
+			}
+		}
 	}
 }
 

@@ -1,10 +1,11 @@
 // Package values holds the types on which generated codecs, copies and keys are tested.
-// The tests of templates/values generate code for each field of Values and Keys, then run the tests here.
+// The tests of generator/internal/shapes generate code for each field of Values and Keys, then run the tests here.
 package values
 
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/big"
 	"net"
@@ -16,12 +17,14 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/shopspring/decimal"
+	"go.mongodb.org/mongo-driver/v2/bson"
 	"google.golang.org/protobuf/types/descriptorpb"
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 	"gorm.io/gorm"
 
+	"example.com/values/ent"
 	"example.com/values/foreign"
 )
 
@@ -61,6 +64,10 @@ type Values struct {
 
 	// These are not filled at random.
 	Guarded   *Guarded
+	Secret    foreign.Token
+	Point     foreign.Point
+	Receipt   foreign.Receipt
+	User      *ent.User
 	Faulty    foreign.Faulty
 	Forgetful foreign.Forgetful
 }
@@ -85,6 +92,8 @@ type Keys struct {
 	Any      any
 	UUID     uuid.UUID
 	Email    foreign.Email
+	Token    foreign.Token
+	Coupon   Coupon
 	Standard *Standard
 	Postgres Postgres
 	Record   foreign.Record
@@ -93,8 +102,23 @@ type Keys struct {
 
 	// These are not filled at random.
 	Filter    *Filter
+	Point     foreign.Point
+	Nulls     Nulls
+	Optional  Optional
+	Parent    Parent
+	Words     Words
 	Faulty    foreign.Faulty
 	Forgetful foreign.Forgetful
+}
+
+// Mongo lists what its first field may hold.
+type Mongo struct {
+	Document bson.M
+	D        bson.D
+	A        bson.A
+	ID       bson.ObjectID
+	At       bson.DateTime
+	Price    bson.Decimal128
 }
 
 // Entity is a typical row.
@@ -216,6 +240,7 @@ type Model struct {
 	Amount   decimal.Decimal
 	Discount decimal.NullDecimal
 	Price    Price
+	Sizes    foreign.Column[[2]int]
 }
 
 type Messages struct {
@@ -243,7 +268,12 @@ type label string
 
 func (l label) String() string { return string(l) }
 
-func encodeLabel(s fmt.Stringer) ([]byte, error) { return []byte(s.String()), nil }
+func encodeLabel(s fmt.Stringer) ([]byte, error) {
+	if s.String() == "hunter2" {
+		return nil, errors.New("hunter2 is a bad label")
+	}
+	return []byte(s.String()), nil
+}
 
 func decodeLabel(data []byte) (fmt.Stringer, error) { return label(data), nil }
 

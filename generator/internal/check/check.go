@@ -145,7 +145,7 @@ type repository struct {
 func (c *Checker) repository(decl *load.Decl, name *types.TypeName, names *names.Package) *model.Repository {
 	r := &repository{
 		Checker: c, Repository: &model.Repository{Type: name},
-		pkg: name.Pkg(), names: names, rules: shapes.NewRules(name.Pkg()),
+		pkg: name.Pkg(), names: names, rules: shapes.NewRules(name.Pkg(), c.Program),
 		byName: map[string]*method{}, tenants: map[string]*model.Tenant{},
 	}
 	c.used[decl] = true

@@ -163,6 +163,8 @@ func (r *repository) enter(decl *load.Decl, pkg *types.Package, typeArgs map[str
 			if !again {
 				r.codec(&l.scope, d)
 			}
+		case "holds":
+			r.holds(&l.scope, d)
 		case "skip":
 			r.skip(&l.scope, d)
 		case "notfound":

@@ -87,7 +87,10 @@ func ParseGroup(group *ast.CommentGroup, at Place) (found []*Directive, mistakes
 // Parse reads the comment that starts at pos, and returns nil for prose.
 // Anything that a person could have meant as a directive is read, or is an error.
 func Parse(pos token.Pos, comment string, at Place) (*Directive, error) {
-	if m := exact.FindStringSubmatch(comment); m != nil && slices.Contains(names, m[1]) {
+	// "cachewright init" leaves these where only a person can decide.
+	if m := exact.FindStringSubmatch(comment); m != nil && m[1] == "ask" {
+		return nil, &Error{pos, strings.TrimSpace(comment[len(m[0]):])}
+	} else if m != nil && slices.Contains(names, m[1]) {
 		if len(comment) > MaxLength {
 			return nil, Errorf(pos, "the directive is longer than %d bytes: move its expression into a function", MaxLength)
 		}

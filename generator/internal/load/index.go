@@ -201,6 +201,36 @@ func methodFields(t ast.Expr) (fields []*ast.Field) {
 	return fields
 }
 
+// Methods returns the declarations of a type's methods that have bodies.
+func (p *Program) Methods(name *types.TypeName) (methods []*ast.FuncDecl) {
+	pkg := p.byPath[name.Pkg().Path()]
+	if pkg == nil {
+		return nil
+	}
+	for _, path := range pkg.listed.GoFiles {
+		if file := p.parse(pkg, path); file != nil {
+			for _, decl := range file.Decls {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && fn.Body != nil && receiverName(fn) == name.Name() {
+					methods = append(methods, fn)
+				}
+			}
+		}
+	}
+	return methods
+}
+
+// receiverName returns T for a receiver such as *T[E].
+func receiverName(method *ast.FuncDecl) string {
+	for _, receiver := range method.Recv.List {
+		for node := range ast.Preorder(receiver.Type) {
+			if name, ok := node.(*ast.Ident); ok {
+				return name.Name
+			}
+		}
+	}
+	return ""
+}
+
 // Imports returns the packages that file imports under name. "." gives its dot imports.
 func (p *Program) Imports(file *File, name string) []string {
 	return importsNamed(file.pkg, file.Syntax, name)

@@ -15,10 +15,10 @@ import (
 
 // builder makes the shape of one type.
 type builder struct {
-	pkg   *types.Package
-	pairs []shape.Pair
-	skips []skip
-	key   bool
+	*Rules
+	key bool
+	// lastResort lets a key use pairs and hidden fields, which make it less exact.
+	lastResort bool
 
 	named    typeutil.Map   // the shapes of named types that pkg can spell
 	open     []*shape.Shape // named types being built, outermost first
@@ -27,12 +27,12 @@ type builder struct {
 
 // place is where in the root type the builder is.
 type place struct {
-	path string     // as in Order.Lines[].Price
-	skip string     // the nearest field that a skip directive could name
-	omit [][]string // field paths below here to leave out
+	path  string     // as in Order.Lines[].Price
+	skips []skip     // the nearest fields that a skip directive could name
+	omit  [][]string // field paths below here to leave out
 }
 
-func (p place) inside(step string) place { return place{path: p.path + step, skip: p.skip} }
+func (p place) inside(step string) place { return place{path: p.path + step, skips: p.skips} }
 
 func (b *builder) root(t types.Type, omit [][]string) (*shape.Shape, error) {
 	at := place{path: strings.TrimLeft(b.name(t), "*"), omit: omit}
@@ -51,20 +51,9 @@ func (b *builder) root(t types.Type, omit [][]string) (*shape.Shape, error) {
 
 func (b *builder) name(t types.Type) string { return typeName(b.pkg, t) }
 
-func (b *builder) refuse(at place, t types.Type, reason string) {
-	action, other := "cache", ""
-	if b.key {
-		action, other = "make a key of", ", or leave it out with //cache:key -EXPR"
-	} else if at.skip != "" {
-		other = ", or leave it out with //cache:skip " + at.skip
-	}
-	b.refusals = append(b.refusals, fmt.Errorf("cannot %s %s: %s; carry %s with //cache:codec ENCODE, DECODE on the interface%s",
-		action, at.path, reason, b.name(t), other))
-}
-
 func (b *builder) build(t types.Type, at place) *shape.Shape {
 	s := &shape.Shape{Type: t}
-	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed || len(at.omit) > 0 {
+	if _, isNamed := types.Unalias(t).(*types.Named); !isNamed && !b.isUnion(t) || len(at.omit) > 0 {
 		b.fill(s, at)
 		return s
 	}
@@ -84,7 +73,7 @@ func (b *builder) build(t types.Type, at place) *shape.Shape {
 	b.open = append(b.open, s)
 	b.fill(s, at)
 	b.open = b.open[:len(b.open)-1]
-	s.Declared = s.Declared || nameable && s.Kind == shape.Struct
+	s.Declared = s.Declared || nameable && (s.Kind == shape.Struct || s.Kind == shape.Union)
 	return s
 }
 
@@ -102,6 +91,9 @@ func (b *builder) loops(t types.Type) bool {
 }
 
 func (b *builder) fill(s *shape.Shape, at place) {
+	if b.key && len(at.omit) == 0 {
+		defer b.describeNull(s)
+	}
 	if len(at.omit) == 0 && b.fillSpecial(s, at) {
 		return
 	}
@@ -130,7 +122,9 @@ func (b *builder) fill(s *shape.Shape, at place) {
 	case *types.Struct:
 		b.fillStruct(s, at)
 	case *types.Interface:
-		if s.Kind = shape.Any; !t.Empty() {
+		if s.Kind = shape.Any; b.isUnion(s.Type) {
+			b.fillUnion(s, t, at)
+		} else if !t.Empty() {
 			b.refuse(at, s.Type, b.name(s.Type)+" is an interface, so its concrete type is unknown")
 		}
 	default:
@@ -138,6 +132,29 @@ func (b *builder) fill(s *shape.Shape, at place) {
 	}
 	if len(at.omit) > 0 && s.Kind != shape.Struct && s.Kind != shape.Pointer {
 		b.refusals = append(b.refusals, fmt.Errorf("cannot leave part of %s out of the key; leave out all of it", at.path))
+	}
+}
+
+// isUnion reports whether t is an interface that can hold a type that //cache:holds lists.
+func (b *builder) isUnion(t types.Type) bool {
+	methods, ok := t.Underlying().(*types.Interface)
+	return ok && names.Nameable(b.pkg, t) && slices.ContainsFunc(b.held, func(held types.Type) bool { return types.Implements(held, methods) })
+}
+
+// documents are the containers that package wire knows in an `any`. Their elements may be of listed types too.
+var documents = func() []types.Type {
+	element := types.NewInterfaceType(nil, nil).Complete()
+	object := types.NewMap(types.Typ[types.String], element)
+	return []types.Type{object, types.NewSlice(element), types.NewSlice(object)}
+}()
+
+func (b *builder) fillUnion(s *shape.Shape, methods *types.Interface, at place) {
+	s.Kind = shape.Union
+	for _, held := range slices.Concat(b.held, documents) {
+		listed := slices.ContainsFunc(s.Cases, func(c *shape.Shape) bool { return types.Identical(c.Type, held) })
+		if !listed && types.Implements(held, methods) {
+			s.Cases = append(s.Cases, b.build(held, at.inside(".("+b.name(held)+")")))
+		}
 	}
 }
 
@@ -175,102 +192,6 @@ func (b *builder) comparesByAddress(t types.Type) bool {
 				return true
 			}
 		}
-	}
-	return false
-}
-
-func (b *builder) fillStruct(s *shape.Shape, at place) {
-	s.Kind, at.omit = shape.Struct, b.spellOut(s.Type, at.omit)
-	hidden := b.addFields(s, s.Type, at)
-	if len(hidden) == 0 {
-		return
-	}
-	if format, ok := b.ownFormat(s.Type); ok && len(at.omit) == 0 {
-		s.Kind, s.Format = shape.Marshalled, format
-		describeOpaque(s)
-		if mayForget(s.Type) {
-			s.Checked = hidden
-		}
-		return
-	}
-	if len(s.Fields) > 0 || at.skip == "" { // otherwise the whole type is private, like a mutex: skip the field that holds it
-		at.skip = b.name(s.Type) + "." + strings.Join(hidden, ", "+b.name(s.Type)+".")
-	}
-	b.refuse(at.inside("."+hidden[0]), s.Type, fmt.Sprintf(
-		"the field is unexported, and %s has no binary, gob or text marshalling of its own", b.name(s.Type)))
-}
-
-// spellOut puts the embedded structs back in paths that start with a promoted field of t.
-func (b *builder) spellOut(t types.Type, paths [][]string) (full [][]string) {
-	for _, path := range paths {
-		var embedded []string
-		_, index, _ := types.LookupFieldOrMethod(t, true, b.pkg, path[0])
-		for owner := t; len(index) > 1; index = index[1:] {
-			if pointer, ok := owner.Underlying().(*types.Pointer); ok {
-				owner = pointer.Elem()
-			}
-			field := owner.Underlying().(*types.Struct).Field(index[0])
-			embedded, owner = append(embedded, field.Name()), field.Type()
-		}
-		full = append(full, append(embedded, path...))
-	}
-	return full
-}
-
-// addFields adds the fields of owner, which is s.Type or embedded in it, and returns those out of reach.
-func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden []string) {
-	fields := owner.Underlying().(*types.Struct)
-	for i := range fields.NumFields() {
-		field := fields.Field(i)
-		next, omitted := at.field(field.Name())
-		if names.Nameable(b.pkg, owner) && !isLiteral(owner) {
-			next.skip = b.name(owner) + "." + field.Name()
-		}
-		selected, _, _ := types.LookupFieldOrMethod(s.Type, true, b.pkg, field.Name())
-		_, isStruct := field.Type().Underlying().(*types.Struct)
-		switch {
-		case omitted || field.Name() == "_" || holdsNothing(field.Type()):
-		case slices.ContainsFunc(b.skips, func(k skip) bool { return k.matches(owner, field.Name()) }):
-			s.Skips = true
-		case selected == types.Object(field):
-			s.Fields = append(s.Fields, shape.Field{Name: field.Name(), Tag: fields.Tag(i), Shape: b.build(field.Type(), next)})
-		case field.Embedded() && isStruct && len(b.addFields(s, field.Type(), place{at.path, at.skip, next.omit})) == 0: // all of it is promoted
-		default:
-			hidden = append(hidden, field.Name())
-		}
-	}
-	return hidden
-}
-
-// field steps into a field, and reports whether it is to be left out.
-func (p place) field(name string) (next place, omitted bool) {
-	next = p.inside("." + name)
-	for _, path := range p.omit {
-		if path[0] == name {
-			omitted = omitted || len(path) == 1
-			next.omit = append(next.omit, path[1:])
-		}
-	}
-	return next, omitted
-}
-
-func isLiteral(t types.Type) bool {
-	_, ok := t.(*types.Struct)
-	return ok
-}
-
-// holdsNothing reports whether t has only one value, like the markers that forbid copying or comparing.
-func holdsNothing(t types.Type) bool {
-	switch t := t.Underlying().(type) {
-	case *types.Array:
-		return t.Len() == 0 || holdsNothing(t.Elem())
-	case *types.Struct:
-		for field := range t.Fields() {
-			if !holdsNothing(field.Type()) {
-				return false
-			}
-		}
-		return true
 	}
 	return false
 }

@@ -39,7 +39,7 @@ func TestGeneratedCode(t *testing.T) {
 		t.Fatalf("%s is stale: run go test ./generator/internal/shapes -update", path)
 	}
 	// The test cache watches only what this process reads.
-	for _, dir := range []string{module, module + "/foreign", "../../../runtime/wrap/wire"} {
+	for _, dir := range []string{module, module + "/foreign", module + "/ent", "../../../runtime/wrap/wire"} {
 		_, err := os.ReadDir(dir)
 		check(t, err)
 	}
@@ -61,7 +61,7 @@ func check(t *testing.T, err error) {
 
 func rules(t *testing.T, pkg *types.Package) *shapes.Rules {
 	t.Helper()
-	rules, own := shapes.NewRules(pkg), pkg.Scope().Lookup
+	rules, own := shapes.NewRules(pkg, noMethods{}), pkg.Scope().Lookup
 	for _, imported := range pkg.Imports() {
 		if imported.Name() == "foreign" {
 			check(t, rules.Pair(imported.Scope().Lookup("EncodeMoney"), imported.Scope().Lookup("DecodeMoney")))
@@ -71,6 +71,38 @@ func rules(t *testing.T, pkg *types.Package) *shapes.Rules {
 	check(t, rules.Skip(own("Guarded").Type(), "mu"))
 	check(t, rules.Skip(own("Guarded").Type(), "OnSave"))
 	return rules
+}
+
+// flush adds what em has to declare, and a function that checks its layouts as a constructor does.
+func flush(file *gocode.File, em *values.Emitter, constructor string) {
+	file.Func().Id(constructor).Params().Params(jen.Op("*").Int(), jen.Error()).
+		Block(em.Constructor(file.Scope(), nil), jen.Return(jen.Nil(), jen.Nil()))
+	em.Flush()
+}
+
+// keyFunc returns a keyOf for s.
+func keyFunc(file *gocode.File, em *values.Emitter, s *shape.Shape, fold jen.Code) jen.Code {
+	scope := file.Scope()
+	k, arg := jen.Id(scope.Name("k")), jen.Id(scope.Name("arg"))
+	return jen.Id("keyOf").Types(file.Type(s.Type)).Call(jen.Func().
+		Params(jen.Add(k).Op("*").Add(file.Qual(shape.WirePath, "Key")), jen.Add(arg, file.Type(s.Type))).
+		Block(em.KeyPart(scope, k, arg, s, fold)))
+}
+
+// generateMongo makes a codec and a key of the first field of Mongo, which may hold any of them.
+func generateMongo(t *testing.T, file *gocode.File, pkg *types.Package) {
+	t.Helper()
+	rules, em := shapes.NewRules(pkg, noMethods{}), values.New(file, "Mongo")
+	fields := pkg.Scope().Lookup("Mongo").Type().Underlying().(*types.Struct)
+	for field := range fields.Fields() {
+		check(t, rules.Holds(field.Type()))
+	}
+	value, err := rules.Value(fields.Field(0).Type())
+	check(t, err)
+	key, err := rules.Key(fields.Field(0).Type())
+	check(t, err)
+	file.Var().Id("mongoDocument, mongoKey").Op("=").List(em.Codec(value), keyFunc(file, em, key, nil))
+	flush(file, em, "newMongo")
 }
 
 // generate makes a test case of each field of the structs Values and Keys.
@@ -103,16 +135,13 @@ func generate(t *testing.T, pkg *types.Package) []byte {
 			}
 			s, err := rules.Key(field.Type(), omit...)
 			check(t, err)
-			scope := file.Scope()
-			k, arg := jen.Id(scope.Name("k")), jen.Id(scope.Name("arg"))
-			return jen.Id("keyOf").Types(file.Type(s.Type)).Call(jen.Func().
-				Params(jen.Add(k).Op("*").Add(file.Qual(shape.WirePath, "Key")), jen.Add(arg, file.Type(s.Type))).
-				Block(em.KeyPart(scope, k, arg, s, fold)))
+			return keyFunc(file, em, s, fold)
 		}
 	}
 	table("keyCases", "keyCase", "Keys", keys(nil))
 	table("foldedKeyCases", "keyCase", "Keys", keys(file.Qual("strings", "ToLower")))
-	em.Flush()
+	flush(file, em, "newStore")
+	generateMongo(t, file, pkg)
 	var out bytes.Buffer
 	check(t, file.Render(&out))
 	return out.Bytes()

@@ -41,7 +41,7 @@ func fullName(t types.Type) string {
 // fillSpecial handles the types that are not carried by their structure, and reports whether s is one.
 func (b *builder) fillSpecial(s *shape.Shape, at place) bool {
 	name := fullName(s.Type)
-	if pair, ok := findPair(b.pairs, s.Type); ok {
+	if pair, ok := findPair(b.pairs, s.Type); ok && (!b.key || b.lastResort) {
 		s.Kind, s.Pair = shape.Paired, pair
 		describeOpaque(s)
 		return true
@@ -115,10 +115,9 @@ func (b *builder) ownFormat(t types.Type) (shape.Format, bool) {
 	return shape.Format{}, false
 }
 
-// mayForget reports whether the marshalling of the named struct t could have been written without one of its fields in mind.
-func mayForget(t types.Type) bool {
-	return t.Underlying().(*types.Struct).NumFields() > 1 && fullName(t) != decimalType &&
-		!shape.IsStandard(types.Unalias(t).(*types.Named).Obj().Pkg())
+// mayAlter reports whether the marshalling of the named struct t is not known to keep all of it.
+func mayAlter(t types.Type) bool {
+	return fullName(t) != decimalType && !shape.IsStandard(types.Unalias(t).(*types.Named).Obj().Pkg())
 }
 
 func (b *builder) isMessage(t types.Type) bool {

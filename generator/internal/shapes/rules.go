@@ -3,42 +3,44 @@ package shapes
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
-	"slices"
 
 	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
-// Rules holds one interface's codec and skip directives, and makes shapes that follow them.
+// Rules holds one interface's codec, skip and holds directives, and makes shapes that follow them.
 type Rules struct {
-	pkg   *types.Package
-	pairs []shape.Pair
-	skips []skip
+	pkg    *types.Package
+	pairs  []shape.Pair
+	skips  []skip
+	held   []types.Type
+	source Source
 }
 
-type skip struct {
-	owner types.Type
-	field string
+// Source gives the syntax of a type's methods.
+type Source interface {
+	Methods(*types.TypeName) []*ast.FuncDecl
 }
 
 // NewRules returns empty rules for code that is generated into pkg.
-func NewRules(pkg *types.Package) *Rules { return &Rules{pkg: pkg} }
+func NewRules(pkg *types.Package, source Source) *Rules { return &Rules{pkg: pkg, source: source} }
 
 // Value describes a result, or arguments to be copied.
 // The error has a line for each part of t that cannot be carried, with its path and the way out.
 func (r *Rules) Value(t types.Type) (*shape.Shape, error) {
-	return (&builder{pkg: r.pkg, pairs: r.pairs, skips: r.skips}).root(t, nil)
+	return (&builder{Rules: r}).root(t, nil)
 }
 
 // Key describes one part of a key, leaving out the fields at the paths in omit, none of which is empty.
 // Skips do not apply, or different arguments would share an entry.
 func (r *Rules) Key(t types.Type, omit ...[]string) (*shape.Shape, error) {
 	// A pair hides strings from fold, so it is used only where it is needed.
-	if s, err := (&builder{pkg: r.pkg, key: true}).root(t, omit); err == nil {
+	if s, err := (&builder{Rules: r, key: true}).root(t, omit); err == nil {
 		return s, nil
 	}
-	return (&builder{pkg: r.pkg, pairs: r.pairs, key: true}).root(t, omit)
+	return (&builder{Rules: r, key: true, lastResort: true}).root(t, omit)
 }
 
 // Pair has the type T carried by encode, a func(T) ([]byte, error), and decode, a func([]byte) (T, error).
@@ -57,6 +59,10 @@ func (r *Rules) Pair(encode, decode types.Object) error {
 		return fmt.Errorf("%s must be a func([]byte) (%s, error), but it is %s",
 			decode.Name(), typeName(r.pkg, t), typeName(r.pkg, decode.Type()))
 	}
+	if readOnce(t) {
+		return fmt.Errorf("%s can be read only once, so encoding it would leave the caller nothing; "+
+			"use a slice of what it yields, or mark the method //cache:pass", typeName(r.pkg, t))
+	}
 	if other, ok := findPair(r.pairs, t); ok {
 		return fmt.Errorf("%s already has the codec %s, %s; remove one", typeName(r.pkg, t), other.Encode.Name(), other.Decode.Name())
 	}
@@ -64,21 +70,16 @@ func (r *Rules) Pair(encode, decode types.Object) error {
 	return nil
 }
 
-// Skip leaves a field of the struct type owner out of cached values, in which it is then zero.
-func (r *Rules) Skip(owner types.Type, field string) error {
-	fields, ok := owner.Underlying().(*types.Struct)
-	if !ok {
-		return fmt.Errorf("%s is not a struct; write //cache:skip TYPE.FIELD", typeName(r.pkg, owner))
+// Holds lets an interface in a value or a key hold a t.
+func (r *Rules) Holds(t types.Type) error {
+	named, _ := types.Unalias(t).(*types.Named)
+	switch {
+	case types.IsInterface(t) || named != nil && named.TypeParams().Len() > named.TypeArgs().Len():
+		return fmt.Errorf("%s is not a concrete type; list those that are held, as in //cache:holds Signup, *Refund, Page[Order]", typeName(r.pkg, t))
+	case !names.Nameable(r.pkg, t):
+		return fmt.Errorf("package %s cannot name %s; declare an exported alias of it", r.pkg.Name(), typeName(r.pkg, t))
 	}
-	var declared []string
-	for f := range fields.Fields() {
-		declared = append(declared, f.Name())
-	}
-	if !slices.Contains(declared, field) {
-		return fmt.Errorf("%s declares no field %s, only %v; name an embedded struct's field by that struct's type",
-			typeName(r.pkg, owner), field, declared)
-	}
-	r.skips = append(r.skips, skip{owner, field})
+	r.held = append(r.held, t)
 	return nil
 }
 
@@ -89,11 +90,6 @@ func findPair(pairs []shape.Pair, t types.Type) (shape.Pair, bool) {
 		}
 	}
 	return shape.Pair{}, false
-}
-
-func (s skip) matches(owner types.Type, field string) bool {
-	named, ok := types.Unalias(owner).(*types.Named)
-	return s.field == field && (types.Identical(s.owner, owner) || ok && s.owner == types.Type(named.Origin()))
 }
 
 var (

@@ -25,7 +25,7 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 // load checks the declarations own in a package that imports one with the declarations ext.
 func load(t *testing.T, own, ext string) *types.Package {
 	t.Helper()
-	const imports = `import ("math/big"; "net"; "net/netip"; "sync"; "time"; "unsafe");`
+	const imports = `import ("database/sql"; "math/big"; "net"; "net/netip"; "sync"; "time"; "unsafe");`
 	check := func(name, source string, other *types.Package) *types.Package {
 		file, err := parser.ParseFile(fset, name+".go", "package "+name+";"+imports+source, 0)
 		if err != nil {
@@ -50,6 +50,10 @@ func load(t *testing.T, own, ext string) *types.Package {
 	return check("own", `import "example.com/ext";`+own, check("ext", ext, nil))
 }
 
+type noMethods struct{}
+
+func (noMethods) Methods(*types.TypeName) []*ast.FuncDecl { return nil }
+
 func typeOf(pkg *types.Package, name string) types.Type { return pkg.Scope().Lookup(name).Type() }
 
 func wantError(t *testing.T, err error, fragments ...string) {
@@ -70,7 +74,7 @@ func TestRefusals(t *testing.T) {
 		own, ext string
 		want     []string
 	}{
-		"func":                   {`type T struct{ Rows []map[int]*Row }; type Row struct{ F func() }`, ``, []string{"T.Rows[][].F: func() is not data", "//cache:skip Row.F", "//cache:codec"}},
+		"func":                   {`type T struct{ Rows []map[int]*Row }; type Row struct{ F func() }`, ``, []string{"T.Rows[][].F: func() is not data", "//cache:skip Row.F"}},
 		"every one":              {`type T struct{ C chan int; P unsafe.Pointer; E error }`, ``, []string{"T.C: chan int", "T.P: unsafe.Pointer", "T.E: error is an interface"}},
 		"mutex":                  {`type T struct{ mu sync.Mutex }`, ``, []string{"T.mu.", "sync.Mutex has no", "//cache:skip T.mu"}},
 		"private":                {`type T = []ext.X`, `type X struct{ A, b, c int }`, []string{"[].b: the field is unexported", "//cache:skip ext.X.b, ext.X.c"}},
@@ -85,7 +89,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			pkg := load(t, c.own, c.ext)
-			_, err := shapes.NewRules(pkg).Value(typeOf(pkg, "T"))
+			_, err := shapes.NewRules(pkg, noMethods{}).Value(typeOf(pkg, "T"))
 			wantError(t, err, c.want...)
 		})
 	}
@@ -93,7 +97,7 @@ func TestRefusals(t *testing.T) {
 
 func TestSkip(t *testing.T) {
 	pkg := load(t, `type Page[E any] struct{ Rows []E; next func() }; type T struct{ Page[int] }`, ``)
-	rules := shapes.NewRules(pkg)
+	rules := shapes.NewRules(pkg, noMethods{})
 	wantError(t, rules.Skip(typeOf(pkg, "T"), "next"), "T declares no field next, only [Page]")
 	wantError(t, rules.Skip(types.Typ[types.Int], "next"), "int is not a struct")
 	if err := rules.Skip(typeOf(pkg, "Page"), "next"); err != nil {
@@ -109,7 +113,7 @@ func TestSkip(t *testing.T) {
 func TestOmit(t *testing.T) {
 	pkg := load(t, `type Options struct{ Log func(); N int }; type T struct{ *Options; Other ext.X; At time.Time }`,
 		`type X struct{ base }; type base struct{ Log func() }`)
-	rules := shapes.NewRules(pkg)
+	rules := shapes.NewRules(pkg, noMethods{})
 	for _, omit := range [][][]string{
 		{{"Log"}, {"Other", "Log"}},
 		{{"Options", "Log"}, {"Other", "base", "Log"}},
@@ -118,17 +122,17 @@ func TestOmit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if kept := s.Fields[0].Shape.Elem.Fields; len(kept) != 1 || kept[0].Name != "N" {
+		if kept := s.Fields[0].Shape.Elem.Fields; len(kept) != 1 || kept[0].Var.Name() != "N" {
 			t.Errorf("without %v, Options keeps %v", omit, kept)
 		}
 	}
 }
 
 func TestPair(t *testing.T) {
-	pkg := load(t, `type T chan int; type S string
+	pkg := load(t, `type T func(); type S string
 		func encode(T) ([]byte, error); func decode([]byte) (T, error); func bare(T) []byte
 		func encodeS(S) ([]byte, error); func decodeS([]byte) (S, error); type X = ext.X`, `type X int; func hidden(X) ([]byte, error)`)
-	rules, own := shapes.NewRules(pkg), pkg.Scope().Lookup
+	rules, own := shapes.NewRules(pkg, noMethods{}), pkg.Scope().Lookup
 	wantError(t, rules.Pair(own("bare"), own("decode")), "bare must be a func(T) ([]byte, error), but it is func(T) []byte")
 	wantError(t, rules.Pair(own("encode"), own("decodeS")), "decodeS must be a func([]byte) (T, error)")
 	wantError(t, rules.Pair(own("X").Type().(*types.Alias).Rhs().(*types.Named).Obj().Pkg().Scope().Lookup("hidden"), own("decode")), "hidden cannot be called")
@@ -153,6 +157,9 @@ func TestKeyProperties(t *testing.T) {
 		{`struct{ A int; B [16]byte; C []byte; D *big.Int; E netip.Addr }`, ``, false, false},
 		{`map[int][]*struct{ S string }`, ``, true, false},
 		{`time.Time`, ``, false, true},
+		{`**int`, ``, false, true},
+		{`struct{ A sql.NullInt64 }`, ``, false, false},
+		{`struct{ A *sql.NullInt64 }`, ``, false, true},
 		{`net.IP`, ``, false, true},
 		{`[]float64`, ``, false, true},
 		{`any`, ``, true, true},
@@ -162,7 +169,7 @@ func TestKeyProperties(t *testing.T) {
 		{`ext.X`, `type X struct{ n *big.Int; exp int };` + binaryMethods, false, true},
 	} {
 		pkg := load(t, "type T = "+c.key, c.ext)
-		s, err := shapes.NewRules(pkg).Key(typeOf(pkg, "T"))
+		s, err := shapes.NewRules(pkg, noMethods{}).Key(typeOf(pkg, "T"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -175,7 +182,7 @@ func TestKeyProperties(t *testing.T) {
 func TestFingerprint(t *testing.T) {
 	fingerprint := func(own, ext string) string {
 		pkg := load(t, own, ext)
-		s, err := shapes.NewRules(pkg).Value(typeOf(pkg, "T"))
+		s, err := shapes.NewRules(pkg, noMethods{}).Value(typeOf(pkg, "T"))
 		if err != nil {
 			t.Fatal(err)
 		}

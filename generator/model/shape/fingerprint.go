@@ -40,7 +40,10 @@ func (d *describer) shape(s *Shape) {
 	d.shapes[s] = len(d.shapes)
 	d.print(s.Kind, ownName(s.Type), s.Len, len(s.Fields), s.Format.Name)
 	for _, f := range s.Fields {
-		d.print(f.Name, len(f.Tag), f.Tag)
+		d.print(f.Var.Name(), len(f.Tag), f.Tag)
+	}
+	if len(s.Checked)+len(s.Cases) > 0 || s.Null != NeverNull {
+		d.print("checked", len(s.Checked), "cases", len(s.Cases), "null", s.Null, s.Sole)
 	}
 	if s.Kind == Paired {
 		d.print(s.Pair.Encode.Pkg().Path(), s.Pair.Encode.Name(), s.Pair.Decode.Name())

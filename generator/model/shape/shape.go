@@ -36,6 +36,8 @@ const (
 	Marshalled // by its own methods in Format, and then the Fields within reach, which they might leave out
 	Paired     // by the functions in Pair
 	Message    // a protobuf message
+	Union      // an interface that holds one of Cases, or what Any does
+	Client     // the config by which an entity of ent reaches its database
 )
 
 // Shape describes one type. The shapes of a recursive type form a cycle.
@@ -45,6 +47,7 @@ type Shape struct {
 	Elem, Key *Shape
 	Len       int64
 	Fields    []Field
+	Cases     []*Shape
 	Format    Format
 	Pair      Pair
 
@@ -58,21 +61,37 @@ type Shape struct {
 
 	// The rest describe Marshalled and Paired values, whose insides generated code does not see.
 	Empty     Empty
-	Checked   []string // unexported fields that the type's marshalling might forget
+	Checked   []string // unexported fields that the type's marshalling might forget, redact or round
+	Sole      bool     // as a key, it is the one scalar that it wraps
 	Immutable bool     // no method changes what it points to, so copies may share that
 	Overhead  int      // bytes that it allocates besides its data
 	Folded    bool     // its text is a string that fold applies to
 
-	Spellings bool // one value of this very type can be held in several ways
-	Skips     bool // a field of this very struct is left out
+	Spellings bool         // one value of this very type can be held in several ways
+	LeftOut   []*types.Var // the fields of this very struct that skip or key leaves out
+	Null      Null         // set only in keys
 }
 
 // Field is a field of a struct, or one promoted to it.
 type Field struct {
-	Name  string
+	Var   *types.Var
 	Tag   string
 	Shape *Shape
+	// Hidden says that only reflection reaches the field, by its Index.
+	Hidden bool
+	Index  int
 }
+
+// Null is how a key treats SQL's NULL, which a write must reach however Go holds it.
+type Null uint8
+
+// The treatments of NULL.
+const (
+	NeverNull                    Null = iota
+	NullUnlessValid                   // one key wherever the field Valid is false
+	NullIfInvalidAndValuerAgrees      // likewise, if the method Value then returns nil
+	NullOnlyIfZero                    // no key where Value returns nil for other than the zero value
+)
 
 // Pair is two package-level functions that carry Type.
 type Pair struct {
@@ -96,25 +115,30 @@ const (
 
 // HasString reports whether a key of this shape can hold a string.
 func (s *Shape) HasString() bool {
-	return s.contains(func(s *Shape) bool { return s.Kind == String || s.Kind == Any || s.Folded })
+	return s.contains(func(s *Shape) bool { return s.Kind == String || s.Kind == Any || s.Kind == Union || s.Folded })
 }
 
 // Ambiguous reports whether values that a database finds equal can have different keys: one instant in two
 // zones, 1.0 and 1.00, 0 and -0, or strings that fold cannot reach. A write cannot name such a key exactly.
 func (s *Shape) Ambiguous() bool {
 	return s.contains(func(s *Shape) bool {
-		return s.Spellings || slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Message}, s.Kind)
+		return s.Spellings || slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Union, Message}, s.Kind)
 	})
 }
 
 // Lossy reports whether a field was skipped.
-func (s *Shape) Lossy() bool { return s.contains(func(s *Shape) bool { return s.Skips }) }
+func (s *Shape) Lossy() bool { return s.contains(func(s *Shape) bool { return len(s.LeftOut) > 0 }) }
+
+// NeedsClient reports whether a value can hold an entity of ent.
+func (s *Shape) NeedsClient() bool {
+	return s.contains(func(s *Shape) bool { return s.Kind == Client })
+}
 
 // Shares reports whether assigning a value leaves the two with mutable memory in common.
 func (s *Shape) Shares() bool {
 	return s.contains(func(s *Shape) bool {
 		switch s.Kind {
-		case Bytes, BigInt, Any, Pointer, Slice, Map, Message:
+		case Bytes, BigInt, Any, Union, Pointer, Slice, Map, Message:
 			return true
 		case Marshalled, Paired:
 			return !s.Immutable
@@ -168,7 +192,7 @@ func (s *Shape) children() []*Shape {
 	for _, f := range s.Fields {
 		list = append(list, f.Shape)
 	}
-	return list
+	return append(list, s.Cases...)
 }
 
 func (s *Shape) contains(match func(*Shape) bool) bool {

@@ -2,9 +2,7 @@ package wire
 
 import (
 	"encoding/json"
-	"fmt"
 	"time"
-	"unsafe"
 )
 
 // dynamic carries one of the types that an `any` may hold.
@@ -49,7 +47,11 @@ func tagOf(v any) uint64 {
 	return 0
 }
 
-// PutAny writes JSON-like data. Here and below, T is an empty interface.
+func unlisted(v any) error {
+	return unsupported("an interface holds a %T: list that type in //cache:holds", v)
+}
+
+// PutAny writes JSON-like data. Here and below, T is an interface.
 func PutAny[T any](e *Encoder, value T) {
 	v := any(value)
 	if v == nil {
@@ -58,7 +60,7 @@ func PutAny[T any](e *Encoder, value T) {
 	}
 	tag := tagOf(v)
 	if tag == 0 {
-		fail(fmt.Errorf("%w: an interface holds a %T", ErrUnsupported, v))
+		fail(unlisted(v))
 	}
 	e.Enter()
 	e.uvarint(tag)
@@ -91,7 +93,10 @@ func (k *Key) Any(v any) {
 		return
 	}
 	tag := tagOf(v)
-	if k.failed = k.failed || tag == 0; k.Open() {
+	if tag == 0 {
+		k.Check(unlisted(v))
+	}
+	if k.Open() {
 		k.Uint(tag)
 		dynamics[tag-1].key(k, v)
 		k.Close()
@@ -114,10 +119,7 @@ func (t typed[T]) boxed() dynamic {
 		read: func(d *Decoder) any {
 			var v T
 			t.read(d, &v)
-			if size := int(unsafe.Sizeof(v)); size > 1 {
-				d.heap += allocated(size)
-			}
-			return v
+			return Boxed(d, v)
 		},
 		copy: func(held any) any {
 			if t.copy == nil {

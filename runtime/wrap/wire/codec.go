@@ -8,6 +8,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"unsafe"
 )
@@ -36,6 +37,8 @@ type Codec[V any] struct {
 	Decode func(d *Decoder) V
 	// Copy deeply copies a value that Unmarshal made. It is nil when assignment shares nothing mutable.
 	Copy func(V) V
+
+	clients []client
 }
 
 var (
@@ -45,18 +48,19 @@ var (
 
 // Marshal appends v to dst. Equal values give equal bytes. It fails early if v has a cycle, is too deep,
 // needs more than limit bytes, or holds something that cannot be encoded; it then returns dst as it was.
+// The error's text names the cause, and holds nothing of v.
 func Marshal[V any](c *Codec[V], dst []byte, v V, limit int) ([]byte, error) {
-	return marshal(dst, limit, func(e *Encoder) { c.Encode(e, v) })
+	return marshal(dst, limit, c.clients, func(e *Encoder) { c.Encode(e, v) })
 }
 
-func marshal(dst []byte, limit int, encode func(*Encoder)) (out []byte, err error) {
+func marshal(dst []byte, limit int, clients []client, encode func(*Encoder)) (out []byte, err error) {
 	e := encoders.Get().(*Encoder)
-	e.buf, e.start, e.limit, e.depth = dst, len(dst), limit, 0
+	e.buf, e.start, e.limit, e.depth, e.clients = dst, len(dst), limit, 0, clients
 	defer func() {
 		if cause := recover(); cause != nil {
 			out, err = dst, asError(cause)
 		}
-		e.buf = nil
+		e.buf, e.clients = nil, nil
 		encoders.Put(e)
 	}()
 	encode(e)
@@ -67,18 +71,25 @@ func marshal(dst []byte, limit int, encode func(*Encoder)) (out []byte, err erro
 // Unmarshal decodes what Marshal wrote. Strings in v share data's memory; heap estimates the other bytes
 // allocated for v. Whatever data holds, Unmarshal does not panic and allocates in proportion to its length.
 func Unmarshal[V any](c *Codec[V], data string) (v V, heap int, err error) {
-	heap, err = unmarshal(data, func(d *Decoder) { v = c.Decode(d) })
+	heap, err = unmarshal(data, false, c.clients, func(d *Decoder) { v = c.Decode(d) })
 	return v, heap, err
 }
 
-func unmarshal(data string, decode func(*Decoder)) (heap int, err error) {
+// Borrow is Unmarshal for a value that nobody will change, because callers get copies of it.
+// Its byte slices share data's memory too, so they are held once.
+func Borrow[V any](c *Codec[V], data string) (v V, heap int, err error) {
+	heap, err = unmarshal(data, true, c.clients, func(d *Decoder) { v = c.Decode(d) })
+	return v, heap, err
+}
+
+func unmarshal(data string, borrow bool, clients []client, decode func(*Decoder)) (heap int, err error) {
 	d := decoders.Get().(*Decoder)
-	*d = Decoder{data: data, credit: len(data)}
+	*d = Decoder{data: data, credit: len(data), borrow: borrow, clients: clients}
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = asError(cause)
 		}
-		d.data = ""
+		d.data, d.clients = "", nil
 		decoders.Put(d)
 	}()
 	decode(d)
@@ -96,14 +107,14 @@ func Detach[V any](c *Codec[V]) func(V) (V, bool) {
 }
 
 func recode(encode func(*Encoder), decode func(*Decoder)) bool {
-	data, err := marshal(make([]byte, 0, 64), detachLimit, encode)
+	data, err := marshal(make([]byte, 0, 64), detachLimit, nil, encode)
 	if err == nil {
-		_, err = unmarshal(unsafe.String(unsafe.SliceData(data), len(data)), decode) // nothing else holds data
+		_, err = unmarshal(unsafe.String(unsafe.SliceData(data), len(data)), false, nil, decode) // nothing else holds data
 	}
 	return err == nil
 }
 
-// Same is what Detach returns, for a type that points to nothing.
+// Same stands in for Detach with a type that points to nothing.
 func Same[V any](v V) (V, bool) { return v, true }
 
 // failure unwinds generated code to Marshal or Unmarshal, so that it needs no error checks.
@@ -121,7 +132,31 @@ func asError(cause any) error {
 	if f, ok := cause.(failure); ok {
 		return f.err
 	}
-	return fmt.Errorf("%w: a marshaller panicked: %v", ErrUnsupported, cause)
+	if crash, ok := cause.(runtime.Error); ok {
+		return unsupported("a marshaller or a codec function panicked: %v", crash)
+	}
+	return unsupported("a marshaller or a codec function panicked with a %T", cause)
+}
+
+// unfit is an error whose text is safe to log. What a user's marshaller says may quote the value, so it is only wrapped.
+type unfit struct {
+	text   string
+	causes []error
+}
+
+func (u *unfit) Error() string   { return u.causes[0].Error() + ": " + u.text }
+func (u *unfit) Unwrap() []error { return u.causes }
+
+func unsupported(format string, args ...any) error {
+	return &unfit{fmt.Sprintf(format, args...), []error{ErrUnsupported}}
+}
+
+// unquoted wraps an error from a user's code as one of kind.
+func unquoted(kind, err error) error {
+	if own, ok := err.(*unfit); ok { //nolint:errorlint // a wrapper's text is the user's
+		return own
+	}
+	return &unfit{fmt.Sprintf("a marshaller or a codec function returned a %T", err), []error{kind, err}}
 }
 
 // depth counts levels of recursion.

@@ -14,7 +14,9 @@ type Decoder struct {
 	heap int
 	// credit is the input that no allocation has claimed yet. Each element claims the fewest bytes that
 	// could encode it, so nested lengths cannot all be justified by the same bytes.
-	credit int
+	credit  int
+	borrow  bool
+	clients []client
 }
 
 func (d *Decoder) take(n uint64) string {
@@ -67,6 +69,21 @@ func (d *Decoder) Present() bool {
 	return b == 1
 }
 
+// Case reads what [Encoder.Case] wrote, which is at most last.
+func (d *Decoder) Case(last uint64) uint64 {
+	number := d.uvarint()
+	check(number <= last)
+	return number
+}
+
+// Boxed returns v, and counts the memory that an interface needs to hold it.
+func Boxed[T any](d *Decoder, v T) T {
+	if size := int(unsafe.Sizeof(v)); size > 1 {
+		d.heap += allocated(size)
+	}
+	return v
+}
+
 // Bool reads a bool.
 func Bool[T ~bool](d *Decoder, v *T) { *v = T(d.Present()) }
 
@@ -114,7 +131,22 @@ func Complex128[T ~complex128](d *Decoder, v *T) {
 func String[T ~string](d *Decoder, v *T) { *v = T(d.text()) }
 
 // Bytes reads a byte slice.
-func Bytes[S ~[]byte](d *Decoder, v *S) { Raw(d, Slice(d, v, 1)) }
+func Bytes[S ~[]byte](d *Decoder, v *S) { *v = d.bytes() }
+
+func (d *Decoder) bytes() []byte {
+	n, ok := d.length(1)
+	if !ok {
+		return nil
+	}
+	data := d.take(uint64(n))
+	if d.borrow && n > 0 {
+		return unsafe.Slice(unsafe.StringData(data), n)
+	}
+	d.heap += allocated(n)
+	made := make([]byte, n)
+	copy(made, data)
+	return made
+}
 
 // Raw fills a byte array.
 func Raw(d *Decoder, v []byte) { copy(v, d.take(uint64(len(v)))) }

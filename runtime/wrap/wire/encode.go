@@ -20,6 +20,7 @@ type Encoder struct {
 	depth
 	buf          []byte
 	start, limit int
+	clients      []client
 }
 
 // need fails unless n more bytes fit. Everything of variable size calls it, which stops a huge or
@@ -47,6 +48,9 @@ func (e *Encoder) Present(present bool) bool {
 	PutBool(e, present)
 	return present
 }
+
+// Case writes which of the types that //cache:holds lists an interface holds.
+func (e *Encoder) Case(number uint64) { e.uvarint(number) }
 
 // PutBool writes a bool.
 func PutBool[T ~bool](e *Encoder, v T) {

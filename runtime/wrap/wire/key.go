@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math"
 	"math/bits"
+	"reflect"
 	"strconv"
 )
 
@@ -20,20 +21,35 @@ const MaxKeyBytes = 1 << 20
 //
 // Two values of one type give the same text only if they are equal. Nil is '~'.
 type Key struct {
-	buf    []byte
-	depth  int
-	fold   func(string) string
-	failed bool
+	buf   []byte
+	depth int
+	fold  func(string) string
+	err   error
 }
 
 // Bytes returns the key so far. They are valid until the next change.
 func (k *Key) Bytes() []byte { return k.buf }
 
 // Failed reports whether a part could not be encoded, in which case the bytes mean nothing.
-func (k *Key) Failed() bool { return k.failed || len(k.buf) > MaxKeyBytes }
+func (k *Key) Failed() bool { return k.err != nil || len(k.buf) > MaxKeyBytes }
+
+// Err says why the key failed, or is nil. Its text holds nothing of the key.
+func (k *Key) Err() error {
+	if k.err == nil && k.Failed() {
+		return ErrTooLarge
+	}
+	return k.err
+}
+
+// Check fails the key if err is not nil.
+func (k *Key) Check(err error) {
+	if err != nil && k.err == nil {
+		k.err = unquoted(ErrUnsupported, err)
+	}
+}
 
 // Truncate keeps the first n bytes, which must be whole parts, and clears Failed.
-func (k *Key) Truncate(n int) { k.buf, k.depth, k.fold, k.failed = k.buf[:n], 0, nil, false }
+func (k *Key) Truncate(n int) { k.buf, k.depth, k.fold, k.err = k.buf[:n], 0, nil, nil }
 
 // Fold has every later string pass through fold, until it is called with nil.
 func (k *Key) Fold(fold func(string) string) { k.fold = fold }
@@ -51,8 +67,10 @@ func (k *Key) next() []byte {
 
 // fits reports whether n more bytes do, and fails the key if not.
 func (k *Key) fits(n int) bool {
-	k.failed = k.failed || n > MaxKeyBytes-len(k.buf)
-	return !k.failed
+	if n > MaxKeyBytes-len(k.buf) && k.err == nil {
+		k.err = ErrTooLarge
+	}
+	return k.err == nil
 }
 
 // Bool appends a bool.
@@ -135,10 +153,24 @@ func (k *Key) Present(present bool) bool {
 	return present
 }
 
+// IsNull reports whether what a driver.Valuer returned is SQL's NULL.
+func IsNull(value any, err error) bool { return value == nil && err == nil }
+
+// IsBlank is [IsZero] for a type that is not comparable.
+func IsBlank(v any) bool { return reflect.ValueOf(v).Elem().IsZero() }
+
+var errStrayNull = unsupported("a driver.Valuer in the key is NULL but not its type's zero value: pass the zero value for NULL")
+
+// StrayNull fails the key for a NULL that is not the zero value. The database takes the two for one, and the
+// origin may not. With no key, a read goes to the origin, and a write drops every entry that it might name.
+func (k *Key) StrayNull() { k.Check(errStrayNull) }
+
 // Open starts a composite. If it reports true, the caller appends the items and calls Close.
 // It reports false once the key has failed, which ends any recursion.
 func (k *Key) Open() bool {
-	k.failed = k.failed || k.depth >= MaxDepth
+	if k.depth >= MaxDepth && k.err == nil {
+		k.err = ErrTooDeep
+	}
 	if !k.fits(2) {
 		return false
 	}

@@ -3,11 +3,9 @@ package wire
 import (
 	"bytes"
 	"encoding"
-	"fmt"
 	"math/big"
 	"math/bits"
 	"net/url"
-	"reflect"
 	"strings"
 )
 
@@ -20,16 +18,11 @@ func IsZero[T comparable](v *T) bool {
 // ZeroOf returns the zero value of the type that its argument points to.
 func ZeroOf[T any](*T) (zero T) { return zero }
 
-// Check fails if err is not nil.
-func (e *Encoder) Check(err error) {
-	if err != nil {
-		fail(fmt.Errorf("%w: %w", ErrUnsupported, err))
-	}
-}
-
 // Marshalled writes what a marshaller returned.
 func (e *Encoder) Marshalled(data []byte, err error) {
-	e.Check(err)
+	if err != nil {
+		fail(unquoted(ErrUnsupported, err))
+	}
 	e.uvarint(uint64(len(data)))
 	PutRaw(e, data)
 }
@@ -45,7 +38,7 @@ func (d *Decoder) Marshalled(overhead int) []byte {
 // Check fails if an unmarshaller did.
 func (d *Decoder) Check(err error) {
 	if err != nil {
-		fail(fmt.Errorf("%w: %w", ErrCorrupt, err))
+		fail(unquoted(ErrCorrupt, err))
 	}
 }
 
@@ -56,23 +49,22 @@ func Paired[T any](d *Decoder, v *T, decode func([]byte) (T, error), overhead in
 	d.Check(err)
 }
 
-// Check fails the key if err is not nil.
-func (k *Key) Check(err error) { k.failed = k.failed || err != nil }
-
 // Marshalled appends what a marshaller returned, in hexadecimal.
 func (k *Key) Marshalled(data []byte, err error) {
 	k.Check(err)
 	k.Raw(data)
 }
 
-// MarshalledText appends what a text marshaller returned, folded if fold is true.
-func (k *Key) MarshalledText(marshal func() ([]byte, error), fold bool) {
-	text, err := marshal()
-	if k.Check(err); fold {
-		k.Text(string(text))
-	} else {
-		k.exact(string(text))
-	}
+// MarshalledText appends what a text marshaller returned.
+func (k *Key) MarshalledText(text []byte, err error) {
+	k.Check(err)
+	k.exact(string(text))
+}
+
+// FoldedText is MarshalledText for a text that fold applies to.
+func (k *Key) FoldedText(text []byte, err error) {
+	k.Check(err)
+	k.Text(string(text))
 }
 
 // CopyPaired replaces *v with a copy made by encoding and decoding it, and returns the original.
@@ -112,8 +104,7 @@ func CopyBinary[T any, P interface {
 // CopyGob is CopyPaired for a type with gob marshalling.
 func CopyGob[T any, P interface {
 	*T
-	GobEncode() ([]byte, error)
-	GobDecode([]byte) error
+	gobValue
 }](v P) T {
 	return copyByMethods(v, P.GobEncode, P.GobDecode)
 }
@@ -125,21 +116,6 @@ func CopyText[T any, P interface {
 	encoding.TextUnmarshaler
 }](v P) T {
 	return copyByMethods(v, P.MarshalText, P.UnmarshalText)
-}
-
-// Keeps returns an error if one of the named fields is set in *v but zero after recode, which is CopyBinary,
-// CopyGob or CopyText. It catches the common MarshalBinary that only calls json.Marshal. Nothing but
-// reflection can see another package's unexported fields; it is used to check them, never to carry them.
-func Keeps[T any](v *T, recode func(*T) T, fields ...string) error {
-	copied := *v
-	recode(&copied)
-	before, after := reflect.ValueOf(v).Elem(), reflect.ValueOf(&copied).Elem()
-	for _, name := range fields {
-		if after.FieldByName(name).IsZero() && !before.FieldByName(name).IsZero() {
-			return fmt.Errorf("the marshalling of %s loses its field %s", before.Type(), name)
-		}
-	}
-	return nil
 }
 
 // PutBigInt writes a big.Int.

@@ -80,7 +80,7 @@ func (p *Messages[M, R, F, K, V]) Read(d *Decoder, m M) {
 
 // Key appends a message.
 func (p *Messages[M, R, F, K, V]) Key(k *Key, m M) {
-	k.Marshalled(marshal(nil, MaxKeyBytes, func(e *Encoder) { p.Put(e, m) }))
+	k.Marshalled(marshal(nil, MaxKeyBytes, nil, func(e *Encoder) { p.Put(e, m) }))
 }
 
 // Recode copies src into the empty dst by encoding it. It is for messages with floats, since proto.Merge,

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"strconv"
@@ -29,6 +28,8 @@ const (
 	maxZoneName = 255
 	zoneBytes   = 224 // what time.FixedZone allocates
 )
+
+var errUnknownZone = unsupported("a time's zone is not in the zone database: import time/tzdata")
 
 // zone identifies a location other than UTC and Local. A named zone has no offset.
 type zone struct {
@@ -117,10 +118,10 @@ func (e *Encoder) zone(z zone, t time.Time) {
 	if z.kind == zoneNamed {
 		loc, _ := z.location()
 		if loc == nil {
-			fail(fmt.Errorf("%w: time zone %q is not in the zone database", ErrUnsupported, z.name))
+			fail(errUnknownZone)
 		}
 		if a, o := t.In(loc).Zone(); a != abbreviation || o != offset {
-			fail(fmt.Errorf("%w: time zone %q differs from the zone database's", ErrUnsupported, z.name))
+			fail(unsupported("a time's zone differs from the zone database's of that name"))
 		}
 	}
 	e.text(z.name)
@@ -155,7 +156,7 @@ func (d *Decoder) zone(kind uint64) *time.Location {
 	check(kind == zoneFixed || z.offset == 0)
 	loc, shared := z.location()
 	if loc == nil {
-		fail(fmt.Errorf("%w: time zone %.64q is not in the zone database", ErrUnsupported, z.name))
+		fail(errUnknownZone)
 	}
 	if !shared {
 		d.heap += zoneBytes

@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// Only reflection reaches another package's unexported fields. Generated code uses it for nothing else.
+
+// exposed lifts the restrictions on an addressable unexported field.
+func exposed(v reflect.Value) reflect.Value {
+	if v.CanInterface() {
+		return v
+	}
+	return reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
+}
+
+// Hidden returns the address of a field of the struct that owner points to.
+func Hidden[F any](owner any, index int) *F { return hidden(owner, index).(*F) }
+
+func hidden(owner any, index int) any {
+	field := reflect.ValueOf(owner).Elem().Field(index)
+	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Interface()
+}
+
+// Sole appends the one scalar that the struct at v wraps, such as a token. What the struct's
+// marshaller makes of it may be redacted or rounded. Strings are folded if fold is true.
+func (k *Key) Sole(v any, fold bool) {
+	sole := reflect.ValueOf(v).Elem()
+	for sole.Kind() == reflect.Struct && sole.NumField() == 1 {
+		sole = sole.Field(0)
+	}
+	switch kind := sole.Kind(); {
+	case kind == reflect.String && fold:
+		k.Text(sole.String())
+	case kind == reflect.String:
+		k.exact(sole.String())
+	case kind == reflect.Bool:
+		k.Bool(sole.Bool())
+	case sole.CanInt():
+		k.Int(sole.Int())
+	case sole.CanUint():
+		k.Uint(sole.Uint())
+	case sole.CanFloat():
+		k.Float(sole.Float())
+	case kind == reflect.Slice:
+		k.Binary(sole.Bytes())
+	default:
+		k.Raw(sole.Bytes())
+	}
+}
+
+// A client is the config of one of the origin's ent clients. Each entity embeds a copy, by which it reaches the
+// database. An encoded entity has the client's path in its place, so that every process gives it its own.
+type client struct {
+	path   string
+	config reflect.Value
+}
+
+// Attach returns c for ent's entities that come from origin.
+func Attach[V any](c *Codec[V], origin any) *Codec[V] {
+	attached := *c
+	attached.clients = clientsOf(origin)
+	return &attached
+}
+
+// clientsOf searches origin's fields a level at a time, and stops at the first level that has a client.
+func clientsOf(origin any) (found []client) {
+	const deepest = 5
+	root := structIn(reflect.ValueOf(origin))
+	if !root.IsValid() {
+		return nil
+	}
+	// The insides of a library, such as a connection pool, may be changing, and hold no client.
+	host, _, _ := strings.Cut(root.Type().PkgPath(), "/")
+	level := []client{{".", root}}
+	for range deepest {
+		var next []client
+		for _, owner := range level {
+			for field, value := range owner.config.Fields() {
+				inner := client{owner.path + field.Name + ".", structIn(value)}
+				switch {
+				case !inner.config.IsValid():
+				case field.Anonymous && field.Name == "config" && inner.config.CanAddr() && inner.config.FieldByName("driver").IsValid():
+					found = append(found, client{owner.path, exposed(inner.config)})
+				case strings.HasPrefix(inner.config.Type().PkgPath()+"/", host+"/"):
+					next = append(next, inner)
+				}
+			}
+		}
+		if level = next; len(found) > 0 {
+			break
+		}
+	}
+	return found
+}
+
+// structIn returns the struct that v is, holds or points to, if any.
+func structIn(v reflect.Value) reflect.Value {
+	for _, kind := range []reflect.Kind{reflect.Interface, reflect.Pointer} {
+		if v.Kind() == kind {
+			v = v.Elem()
+		}
+	}
+	if v.Kind() != reflect.Struct {
+		return reflect.Value{}
+	}
+	return v
+}
+
+// Client writes which client the entity that v points to belongs to.
+func (e *Encoder) Client(v any) {
+	config := reflect.ValueOf(v).Elem().Field(0)
+	if config.IsZero() {
+		e.text("")
+		return
+	}
+	i := slices.IndexFunc(e.clients, func(c client) bool { return c.config.Type() == config.Type() && sameConfig(c.config, config) })
+	if i < 0 {
+		fail(unsupported("a %s comes from a transaction, or from an ent client that is not in the origin's fields: "+
+			"keep the client in a field, and read through it", reflect.TypeOf(v).Elem()))
+	}
+	e.text(e.clients[i].path)
+}
+
+func sameConfig(a, b reflect.Value) bool {
+	for i := range a.NumField() {
+		if a.Field(i).Comparable() && !a.Field(i).Equal(b.Field(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Client gives the entity that v points to its client.
+func (d *Decoder) Client(v any) {
+	path, config := d.text(), reflect.ValueOf(v).Elem().Field(0)
+	if path == "" {
+		return
+	}
+	i := slices.IndexFunc(d.clients, func(c client) bool { return c.path == path && c.config.Type() == config.Type() })
+	check(i >= 0)
+	exposed(config).Set(d.clients[i].config)
+}
