@@ -34,6 +34,9 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	if origin == nil {
 		return nil, errors.New("NewCachedStore: the origin is nil")
 	}
+	if err := wire.Unchanged(storeLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedStore{
 		origin: origin,
 		repo:   runtime.NewRepository("Store", "2c7e7d877c46", options),
@@ -245,4 +248,9 @@ func storeDecodeTimestamptz(d *wire.Decoder, v *pgtype.Timestamptz) {
 	wire.Time(d, &v.Time)
 	wire.Int(d, &v.InfinityModifier)
 	wire.Bool(d, &v.Valid)
+}
+
+var storeLayouts = []wire.Layout{
+	{Type: (*db.Account)(nil), Text: "{ID int64; Owner string; Balance int64}"},
+	{Type: (*[]db.Transfer)(nil), Text: "[]{ID int64; FromID int64; ToID int64; Amount int64; MadeAt {Time _; InfinityModifier int8; Valid bool}}"},
 }

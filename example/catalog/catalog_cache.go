@@ -44,6 +44,9 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	if origin == nil {
 		return nil, errors.New("NewCachedProducts: the origin is nil")
 	}
+	if err := wire.Unchanged(productsLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedProducts{
 		origin: origin,
 		repo:   runtime.NewRepository("Products", "70a33f3668bb", options),
@@ -393,4 +396,11 @@ var productsInt64Codec = &wire.Codec[int64]{
 		wire.Int(d, &v)
 		return v
 	},
+}
+
+var productsLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; SKU string; Name string; Category string; Cents int64}"},
+	{Type: (*productsListResult)(nil), Text: "{Rows []*_; Total int}"},
+	{Type: (*Page)(nil), Text: "{Offset int; Limit int}"},
+	{Type: (*ProductsListArgs)(nil), Text: "{Category string; Page {Offset int; Limit int}}"},
 }

@@ -39,6 +39,9 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 	if origin == nil {
 		return nil, errors.New("NewCachedWrongKeep: the origin is nil")
 	}
+	if err := wire.Unchanged(wrongKeepLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedWrongKeep{
 		origin: origin,
 		repo:   runtime.NewRepository("WrongKeep", "6e693f81b3ce", options),
@@ -197,6 +200,12 @@ func wrongKeepDecodePage(d *wire.Decoder, v *catalog.Page) {
 	wire.Int(d, &v.Limit)
 }
 
+var wrongKeepLayouts = []wire.Layout{
+	{Type: (*wrongKeepListResult)(nil), Text: "{Rows []*{ID int64; SKU string; Name string; Category string; Cents int64}; Total int}"},
+	{Type: (*catalog.Page)(nil), Text: "{Offset int; Limit int}"},
+	{Type: (*WrongKeepListArgs)(nil), Text: "{Category string; Page {Offset int; Limit int}}"},
+}
+
 // CachedUndeclaredTenant is a caching wrapper of UndeclaredTenant.
 type CachedUndeclaredTenant struct {
 	origin UndeclaredTenant
@@ -211,6 +220,9 @@ var _ UndeclaredTenant = (*CachedUndeclaredTenant)(nil)
 func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedUndeclaredTenant, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedUndeclaredTenant: the origin is nil")
+	}
+	if err := wire.Unchanged(undeclaredTenantLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedUndeclaredTenant{
 		origin: origin,
@@ -278,4 +290,8 @@ func undeclaredTenantEncodeSettings(e *wire.Encoder, v *Settings) {
 
 func undeclaredTenantDecodeSettings(d *wire.Decoder, v *Settings) {
 	wire.String(d, &v.Currency)
+}
+
+var undeclaredTenantLayouts = []wire.Layout{
+	{Type: (**Settings)(nil), Text: "*{Currency string}"},
 }

@@ -32,6 +32,9 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	if origin == nil {
 		return nil, errors.New("NewCachedNotes: the origin is nil")
 	}
+	if err := wire.Unchanged(notesLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedNotes{
 		origin: origin,
 		repo:   runtime.NewRepository("Notes", "5e39c0883659", options),
@@ -245,4 +248,8 @@ var notesNoteListCodec = &wire.Codec[[]Note]{
 		wire.CopySlice(&v)
 		return v
 	},
+}
+
+var notesLayouts = []wire.Layout{
+	{Type: (**Note)(nil), Text: "*{Model {ID uint; CreatedAt _; UpdatedAt _; DeletedAt {Time _; Valid bool}}; Tenant string; Text string}"},
 }

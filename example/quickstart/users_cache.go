@@ -28,6 +28,9 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	if origin == nil {
 		return nil, errors.New("NewCachedUsers: the origin is nil")
 	}
+	if err := wire.Unchanged(usersLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedUsers{
 		origin: origin,
 		repo:   runtime.NewRepository("Users", "add2da5062f4", options),
@@ -111,4 +114,8 @@ func usersEncodeUser(e *wire.Encoder, v *User) {
 func usersDecodeUser(d *wire.Decoder, v *User) {
 	wire.Int(d, &v.ID)
 	wire.String(d, &v.Name)
+}
+
+var usersLayouts = []wire.Layout{
+	{Type: (**User)(nil), Text: "*{ID int64; Name string}"},
 }

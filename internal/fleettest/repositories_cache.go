@@ -33,6 +33,9 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 	if origin == nil {
 		return nil, errors.New("NewCachedItems: the origin is nil")
 	}
+	if err := wire.Unchanged(itemsLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedItems{
 		origin: origin,
 		repo:   runtime.NewRepository("Items", "061e36bd7139", options),
@@ -343,6 +346,10 @@ var itemsInt64Codec = &wire.Codec[int64]{
 		wire.Int(d, &v)
 		return v
 	},
+}
+
+var itemsLayouts = []wire.Layout{
+	{Type: (**Item)(nil), Text: "*{ID int64; Code string; Shelf int; Slot int; Version int64}"},
 }
 
 // CachedSquares is a caching wrapper of Squares.

@@ -30,6 +30,9 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	if origin == nil {
 		return nil, errors.New("NewCachedProducts: the origin is nil")
 	}
+	if err := wire.Unchanged(productsLayouts); err != nil {
+		return nil, err
+	}
 	c := &CachedProducts{
 		origin: origin,
 		repo:   runtime.NewRepository("Products", "c989e17a7cf2", options),
@@ -180,6 +183,10 @@ func productsCopyProduct(v *Product) {
 	wire.CopySlice(&v.Tags)
 }
 
+var productsLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+}
+
 // CachedSharedProducts is a caching wrapper of SharedProducts.
 type CachedSharedProducts struct {
 	origin SharedProducts
@@ -197,6 +204,9 @@ var _ SharedProducts = (*CachedSharedProducts)(nil)
 func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedSharedProducts, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedSharedProducts: the origin is nil")
+	}
+	if err := wire.Unchanged(sharedProductsLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedSharedProducts{
 		origin: origin,
@@ -348,6 +358,10 @@ func sharedProductsCopyProduct(v *Product) {
 	wire.CopySlice(&v.Tags)
 }
 
+var sharedProductsLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+}
+
 // CachedRedisProducts is a caching wrapper of RedisProducts.
 type CachedRedisProducts struct {
 	origin RedisProducts
@@ -365,6 +379,9 @@ var _ RedisProducts = (*CachedRedisProducts)(nil)
 func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedRedisProducts, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedRedisProducts: the origin is nil")
+	}
+	if err := wire.Unchanged(redisProductsLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedRedisProducts{
 		origin: origin,
@@ -516,6 +533,10 @@ func redisProductsCopyProduct(v *Product) {
 	wire.CopySlice(&v.Tags)
 }
 
+var redisProductsLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+}
+
 // CachedShapes is a caching wrapper of Shapes.
 type CachedShapes struct {
 	origin Shapes
@@ -556,6 +577,9 @@ type ShapesBlobArgs struct {
 func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedShapes, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedShapes: the origin is nil")
+	}
+	if err := wire.Unchanged(shapesLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedShapes{
 		origin: origin,
@@ -1061,6 +1085,17 @@ var shapesInt64Codec = &wire.Codec[int64]{
 	},
 }
 
+var shapesLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+	{Type: (*ShapesInShopArgs)(nil), Text: "{Shop int64; Sku string}"},
+	{Type: (*Query)(nil), Text: "{Shop int64; Category string; InStock bool; After int64}"},
+	{Type: (**Page)(nil), Text: "*{Rows []_}"},
+	{Type: (*ShapesListArgs)(nil), Text: "{From int64; Rows int}"},
+	{Type: (**Blob)(nil), Text: "*{ID int64; Data []uint8}"},
+	{Type: (*ShapesBlobArgs)(nil), Text: "{ID int64; Size int}"},
+	{Type: (**Account)(nil), Text: "*{ID int64; Hash string; secret string}"},
+}
+
 // CachedRedisShapes is a caching wrapper of RedisShapes.
 type CachedRedisShapes struct {
 	origin RedisShapes
@@ -1101,6 +1136,9 @@ type RedisShapesBlobArgs struct {
 func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedRedisShapes, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedRedisShapes: the origin is nil")
+	}
+	if err := wire.Unchanged(redisShapesLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedRedisShapes{
 		origin: origin,
@@ -1606,6 +1644,17 @@ var redisShapesInt64Codec = &wire.Codec[int64]{
 	},
 }
 
+var redisShapesLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+	{Type: (*RedisShapesInShopArgs)(nil), Text: "{Shop int64; Sku string}"},
+	{Type: (*Query)(nil), Text: "{Shop int64; Category string; InStock bool; After int64}"},
+	{Type: (**Page)(nil), Text: "*{Rows []_}"},
+	{Type: (*RedisShapesListArgs)(nil), Text: "{From int64; Rows int}"},
+	{Type: (**Blob)(nil), Text: "*{ID int64; Data []uint8}"},
+	{Type: (*RedisShapesBlobArgs)(nil), Text: "{ID int64; Size int}"},
+	{Type: (**Account)(nil), Text: "*{ID int64; Hash string; secret string}"},
+}
+
 // CachedSmallFilter is a caching wrapper of SmallFilter.
 type CachedSmallFilter struct {
 	origin SmallFilter
@@ -1620,6 +1669,9 @@ var _ SmallFilter = (*CachedSmallFilter)(nil)
 func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedSmallFilter, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedSmallFilter: the origin is nil")
+	}
+	if err := wire.Unchanged(smallFilterLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedSmallFilter{
 		origin: origin,
@@ -1732,6 +1784,10 @@ func smallFilterCopyProduct(v *Product) {
 	wire.CopySlice(&v.Tags)
 }
 
+var smallFilterLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+}
+
 // CachedLargeFilter is a caching wrapper of LargeFilter.
 type CachedLargeFilter struct {
 	origin LargeFilter
@@ -1746,6 +1802,9 @@ var _ LargeFilter = (*CachedLargeFilter)(nil)
 func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedLargeFilter, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedLargeFilter: the origin is nil")
+	}
+	if err := wire.Unchanged(largeFilterLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedLargeFilter{
 		origin: origin,
@@ -1858,6 +1917,10 @@ func largeFilterCopyProduct(v *Product) {
 	wire.CopySlice(&v.Tags)
 }
 
+var largeFilterLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
+}
+
 // CachedHugeFilter is a caching wrapper of HugeFilter.
 type CachedHugeFilter struct {
 	origin HugeFilter
@@ -1872,6 +1935,9 @@ var _ HugeFilter = (*CachedHugeFilter)(nil)
 func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...runtime.RepositoryOption) (*CachedHugeFilter, error) {
 	if origin == nil {
 		return nil, errors.New("NewCachedHugeFilter: the origin is nil")
+	}
+	if err := wire.Unchanged(hugeFilterLayouts); err != nil {
+		return nil, err
 	}
 	c := &CachedHugeFilter{
 		origin: origin,
@@ -1982,4 +2048,8 @@ func hugeFilterDecodeProduct(d *wire.Decoder, v *Product) {
 
 func hugeFilterCopyProduct(v *Product) {
 	wire.CopySlice(&v.Tags)
+}
+
+var hugeFilterLayouts = []wire.Layout{
+	{Type: (**Product)(nil), Text: "*{ID int64; Version int64; SKU string; Name string; Description string; InStock bool; Tags []string; Created _; Updated _}"},
 }

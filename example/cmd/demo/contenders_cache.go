@@ -28,6 +28,9 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 	if origin == nil {
 		return nil, errors.New("newCachedGuarded: the origin is nil")
 	}
+	if err := wire.Unchanged(guardedLayouts); err != nil {
+		return nil, err
+	}
 	c := &cachedGuarded{
 		origin: origin,
 		repo:   runtime.NewRepository("guarded", "4f5ccfa86b15", options),
@@ -121,6 +124,10 @@ func guardedDecodeProduct(d *wire.Decoder, v *catalog.Product) {
 	wire.Int(d, &v.Cents)
 }
 
+var guardedLayouts = []wire.Layout{
+	{Type: (**catalog.Product)(nil), Text: "*{ID int64; SKU string; Name string; Category string; Cents int64}"},
+}
+
 // cachedSpread is a caching wrapper of spread.
 type cachedSpread struct {
 	origin spread
@@ -136,6 +143,9 @@ var _ spread = (*cachedSpread)(nil)
 func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.RepositoryOption) (*cachedSpread, error) {
 	if origin == nil {
 		return nil, errors.New("newCachedSpread: the origin is nil")
+	}
+	if err := wire.Unchanged(spreadLayouts); err != nil {
+		return nil, err
 	}
 	c := &cachedSpread{
 		origin: origin,
@@ -236,6 +246,10 @@ func spreadDecodeProduct(d *wire.Decoder, v *catalog.Product) {
 	wire.Int(d, &v.Cents)
 }
 
+var spreadLayouts = []wire.Layout{
+	{Type: (**catalog.Product)(nil), Text: "*{ID int64; SKU string; Name string; Category string; Cents int64}"},
+}
+
 // cachedLenient is a caching wrapper of lenient.
 type cachedLenient struct {
 	origin lenient
@@ -250,6 +264,9 @@ var _ lenient = (*cachedLenient)(nil)
 func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.RepositoryOption) (*cachedLenient, error) {
 	if origin == nil {
 		return nil, errors.New("newCachedLenient: the origin is nil")
+	}
+	if err := wire.Unchanged(lenientLayouts); err != nil {
+		return nil, err
 	}
 	c := &cachedLenient{
 		origin: origin,
@@ -325,4 +342,8 @@ func lenientDecodeProduct(d *wire.Decoder, v *catalog.Product) {
 	wire.String(d, &v.Name)
 	wire.String(d, &v.Category)
 	wire.Int(d, &v.Cents)
+}
+
+var lenientLayouts = []wire.Layout{
+	{Type: (**catalog.Product)(nil), Text: "*{ID int64; SKU string; Name string; Category string; Cents int64}"},
 }
