@@ -1,0 +1,150 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// A routine holds what is known of the variables of a function.
+type routine struct {
+	procedural bool
+	variables  map[string]term
+	numbered   map[int]term
+	// row holds the columns that a trigger's NEW and OLD agree on.
+	row         fixes
+	transitions []string
+}
+
+func (r *routine) variable(name string) (t term, ok bool) {
+	if r != nil {
+		t, ok = r.variables[name]
+	}
+	return t, ok
+}
+
+// mayHide reports whether a name that is a column's or a table's may mean a variable instead.
+func (r *routine) mayHide(name string) bool {
+	_, isVariable := r.variable(name)
+	return isVariable && r.procedural
+}
+
+func (r *routine) field(record, name string) term {
+	if r == nil || record != "new" && record != "old" {
+		return term{}
+	}
+	return term{values: r.row[name].Values, kind: r.row[name].Kind}
+}
+
+func (a *analysis) call(call *ast.FuncCall, s *scope) term {
+	var arguments []term
+	for _, node := range call.Args {
+		arguments = append(arguments, a.expression(node, s))
+	}
+	a.expressions(s, append(slices.Clip(call.AggOrder), call.AggFilter)...)
+	if over := call.Over; over != nil {
+		a.windows++
+		a.expressions(s, slices.Concat(over.PartitionClause, over.OrderClause, []*ast.Node{over.StartOffset, over.EndOffset})...)
+	}
+
+	name, callees := syntax.Bare(call.Funcname), a.schema.Callees(call)
+	for _, f := range callees {
+		a.enter(f, step{"calls", describe(f)}, bindArguments(f, arguments))
+	}
+	switch class := schema.Builtin(name); {
+	case class == schema.Time, name == "age" && len(arguments) == 1:
+		a.hazard(summary.Time, "calls "+name)
+	case class == schema.Setting:
+		a.hazard(summary.Setting, "calls "+name)
+	case class == schema.Volatile && callees == nil:
+		a.hazard(summary.Volatile, "calls "+name)
+	case class == schema.PureSet:
+		a.sets++
+	case class == schema.Unknown && callees == nil:
+		a.unknown("calls " + name + ", a function that is not in the schema")
+	}
+	if a.isUnnest(call) {
+		return a.elements(call.Args[0])
+	}
+	return term{}
+}
+
+// callNamed follows the user's functions or operators with this name, if there are any.
+func (a *analysis) callNamed(name string) {
+	for _, f := range a.schema.Functions(name) {
+		a.enter(f, step{"calls", describe(f)}, bindArguments(f, nil))
+	}
+}
+
+func describe(f *schema.Function) string { return fmt.Sprintf("the function %s (%s)", f.Name, f.Where) }
+
+// bindArguments gives f's parameters the values of the positional arguments.
+func bindArguments(f *schema.Function, arguments []term) *routine {
+	r := &routine{procedural: f.Procedural, variables: map[string]term{}, numbered: map[int]term{}}
+	body, inputs := f.Body(), 0
+	set := func(name string) bool {
+		return slices.Contains(body.Declared, name) || slices.ContainsFunc(body.Assigned, func(v syntax.Variable) bool { return v.Name == name })
+	}
+	for i, p := range f.Parameters {
+		r.variables[p.Name] = term{}
+		if !p.Input {
+			continue
+		}
+		// A procedure's caller passes OUT parameters too, and PL/pgSQL numbers them.
+		if inputs++; inputs == i+1 && i < len(arguments) && !set(p.Name) && !set(fmt.Sprint("$", i+1)) {
+			t := cast(term{values: arguments[i].values, kind: arguments[i].kind}, p.Type)
+			r.variables[p.Name], r.numbered[i+1] = t, t
+		}
+	}
+	return r
+}
+
+func (a *analysis) enter(f *schema.Function, via step, r *routine) {
+	if f.ReturnsSet {
+		a.sets++
+	}
+	if !a.first("call", pointer(f), r.numbered, r.row, r.transitions) {
+		return
+	}
+	for _, p := range f.Parameters {
+		a.stored(&schema.Table{}, via, p.Default)
+	}
+	a.enterBody(f.Body(), via, r)
+}
+
+func (a *analysis) enterBody(body *syntax.Body, via step, r *routine) {
+	if r.variables == nil {
+		r.variables = map[string]term{}
+	}
+	for _, name := range body.Declared {
+		r.variables[name] = term{}
+	}
+	for _, v := range body.Assigned {
+		if _, known := r.variables[v.Name]; !known && !slices.ContainsFunc(body.Assigned, func(of syntax.Variable) bool { return of.Field == v.Name }) {
+			r.variables[v.Name] = term{} // the variable of a loop needs no declaration
+		}
+	}
+	s := &scope{queries: map[string]*relation{}}
+	for _, name := range r.transitions {
+		s.queries[name] = &relation{name: name, open: true}
+	}
+	a.within(via, r, func() {
+		if body.Problem != "" {
+			a.unknown(body.Problem)
+		}
+		if len(body.Dynamic) > 0 {
+			a.unknown("runs EXECUTE")
+		}
+		for _, command := range body.Commands {
+			a.command(command, s)
+		}
+	})
+}
+
+// pointer identifies an object in a key.
+func pointer[T any](p *T) string { return fmt.Sprintf("%p", p) }

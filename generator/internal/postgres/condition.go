@@ -1,0 +1,200 @@
+package postgres
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// Past these, conditions are forgotten, which only widens.
+const (
+	maxAlternatives = 16
+	maxConditions   = 64
+)
+
+// An equality says that two terms are equal, and so that neither is NULL.
+type equality [2]term
+
+// A condition holds only if all the equalities of one of its alternatives do. Nil says nothing.
+type condition [][]equality
+
+// fixes holds the values of the columns of one table.
+type fixes = map[string]summary.Fix
+
+// equal returns what a = b says.
+func equal(a, b term) condition {
+	if a.cell.of == nil {
+		a, b = b, a
+	}
+	untyped := b.cell.of == nil && b.kind == summary.Inexact
+	if a.cell.of == nil || a.kind == summary.Inexact || b.cell.of == nil && b.values == nil || b.kind != a.kind && !untyped {
+		return nil
+	}
+	return condition{{{a, b}}}
+}
+
+// all returns the alternatives under which every condition holds.
+func all(conditions []condition) condition {
+	product := condition{nil}
+	for _, c := range conditions[:min(len(conditions), maxConditions)] {
+		if c == nil || len(product)*len(c) > maxAlternatives {
+			continue
+		}
+		var next condition
+		for _, before := range product {
+			for _, alternative := range c {
+				next = append(next, slices.Concat(before, alternative))
+			}
+		}
+		product = next
+	}
+	return product
+}
+
+func either(sides []condition) (c condition) {
+	for _, side := range sides {
+		if side == nil {
+			side = condition{nil}
+		}
+		c = append(c, side...)
+	}
+	if len(c) > maxAlternatives || !slices.ContainsFunc(c, func(alternative []equality) bool { return len(alternative) > 0 }) {
+		return nil
+	}
+	return c
+}
+
+func constrain(occurrences []*occurrence, conditions []condition) {
+	conditions = slices.DeleteFunc(slices.Clone(conditions), func(c condition) bool { return c == nil })
+	for _, o := range occurrences {
+		o.conditions = append(o.conditions, conditions[:min(len(conditions), maxConditions-len(o.conditions))]...)
+	}
+}
+
+// conditions reads a predicate, and returns what holds wherever it is true.
+func (a *analysis) conditions(node *ast.Node, s *scope) (found []condition) {
+	switch logic, test := node.GetBoolExpr(), node.GetAExpr(); {
+	case logic.GetBoolop() == ast.BoolExprType_AND_EXPR:
+		for _, part := range logic.Args {
+			found = append(found, a.conditions(part, s)...)
+		}
+	case logic.GetBoolop() == ast.BoolExprType_OR_EXPR:
+		var sides []condition
+		for _, side := range logic.Args {
+			sides = append(sides, all(a.conditions(side, s)))
+		}
+		found = append(found, either(sides))
+	case test != nil:
+		found = a.comparison(test, s)
+	default:
+		a.expression(node, s)
+	}
+	return slices.DeleteFunc(found, func(c condition) bool { return c == nil })
+}
+
+// comparison reads any use of an operator.
+func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
+	qualifier, operator := syntax.Name(test.Name)
+	a.callNamed(operator)
+	isEqual := operator == "=" && (qualifier == "" || qualifier == "pg_catalog")
+	lefts, rights := test.Lexpr.GetRowExpr().GetArgs(), test.Rexpr.GetRowExpr().GetArgs()
+	if isEqual && test.Kind == ast.A_Expr_Kind_AEXPR_OP && len(lefts) > 0 && len(lefts) == len(rights) && !slices.ContainsFunc(slices.Concat(lefts, rights), isStar) {
+		for i := range lefts {
+			found = append(found, equal(a.expression(lefts[i], s), a.expression(rights[i], s)))
+		}
+		return found
+	}
+
+	left, operands := a.expression(test.Lexpr, s), []*ast.Node{test.Rexpr}
+	if list := test.Rexpr.GetList(); list != nil {
+		operands = list.Items
+	}
+	var sides []condition
+	for _, operand := range operands {
+		var right term
+		if left.kind != summary.Text || operand.GetAConst() == nil { // beside text, 'today' is only a word
+			right = a.expression(operand, s)
+		}
+		if test.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY {
+			right = a.elements(operand)
+		}
+		a.noteComparison(left, right, operator)
+		a.noteComparison(right, left, operator)
+		sides = append(sides, equal(left, right))
+	}
+	if isEqual && (test.Kind == ast.A_Expr_Kind_AEXPR_OP || test.Kind == ast.A_Expr_Kind_AEXPR_IN || test.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY) {
+		return []condition{either(sides)}
+	}
+	return nil
+}
+
+var rangeOperators = []string{"<", "<=", ">", ">=", "<>", "BETWEEN"}
+
+func (a *analysis) noteComparison(column, value term, operator string) {
+	if c := column.cell.column; c != nil && (operator == "=" && c.Caseless || slices.Contains(rangeOperators, operator)) {
+		for _, v := range value.values {
+			a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{Value: v, Column: c.Name, Caseless: operator == "="})
+		}
+	}
+}
+
+// solve returns what each alternative of o's conditions fixes.
+func (o *occurrence) solve() (alternatives []fixes) {
+	for _, equalities := range all(o.conditions) {
+		fixed := fixes{}
+		for _, e := range equalities {
+			for _, t := range e {
+				if t.cell.of != o {
+					continue
+				}
+				if values := valuesOf(t.cell, equalities); values != nil {
+					fixed[t.cell.column.Name] = summary.Fix{Kind: t.kind, Values: values}
+				}
+			}
+		}
+		if !slices.ContainsFunc(alternatives, func(other fixes) bool { return reflect.DeepEqual(other, fixed) }) {
+			alternatives = append(alternatives, fixed)
+		}
+	}
+	return alternatives
+}
+
+// valuesOf follows equalities from a cell, through other cells, to values.
+func valuesOf(start cell, equalities []equality) (values []summary.Value) {
+	cells := []cell{start}
+	for i := 0; i < len(cells); i++ {
+		for _, e := range equalities {
+			for side, t := range e {
+				if other := e[1-side]; t.cell == cells[i] {
+					values = union(values, other.values...)
+					if other.cell.of != nil {
+						cells = union(cells, other.cell)
+					}
+				}
+			}
+		}
+	}
+	return values
+}
+
+func union[T comparable](list []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(slices.Clip(list), item)
+		}
+	}
+	return list
+}
+
+// except returns fixed without some columns.
+func except(fixed fixes, columns summary.Columns) fixes {
+	rest := fixes{}
+	maps.Copy(rest, fixed)
+	maps.DeleteFunc(rest, func(name string, _ summary.Fix) bool { return columns.Has(name) })
+	return rest
+}

@@ -1,0 +1,98 @@
+package postgres
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// relativeTimes are the strings that PostgreSQL reads as a time that depends on the clock.
+var relativeTimes = []string{"now", "today", "tomorrow", "yesterday"}
+
+func (a *analysis) expressions(s *scope, nodes ...*ast.Node) {
+	for _, node := range nodes {
+		a.expression(node, s)
+	}
+}
+
+// expression records all that node uses, and returns what is known of its value.
+func (a *analysis) expression(node *ast.Node, s *scope) term {
+	if node.GetNode() == nil || !a.spend() {
+		return term{}
+	}
+	switch n := node.Node.(type) {
+	case *ast.Node_ColumnRef:
+		return a.reference(n.ColumnRef, s)
+	case *ast.Node_ParamRef:
+		return a.parameter(int(n.ParamRef.Number))
+	case *ast.Node_TypeCast:
+		return cast(a.expression(n.TypeCast.Arg, s), a.schema.Type(n.TypeCast.TypeName))
+	case *ast.Node_FuncCall:
+		return a.call(n.FuncCall, s)
+	case *ast.Node_AExpr:
+		a.comparison(n.AExpr, s)
+		return term{}
+	case *ast.Node_SelectStmt:
+		a.query(n.SelectStmt, s, false)
+		return term{}
+	case *ast.Node_AConst:
+		first, _, _ := strings.Cut(strings.TrimSpace(n.AConst.GetSval().GetSval()), " ")
+		if slices.Contains(relativeTimes, strings.ToLower(first)) {
+			a.hazard(summary.Time, "uses the time '"+first+"'")
+		}
+		return term{}
+	case *ast.Node_SqlvalueFunction:
+		if op := n.SqlvalueFunction.Op; op <= ast.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N {
+			a.hazard(summary.Time, "uses "+strings.TrimPrefix(op.String(), "SVFOP_"))
+		} else {
+			a.hazard(summary.Setting, "uses "+strings.TrimPrefix(op.String(), "SVFOP_"))
+		}
+	case *ast.Node_AIndirection:
+		for _, name := range syntax.Names(n.AIndirection.Indirection) {
+			a.callNamed(name) // (x).f may mean f(x)
+		}
+	case *ast.Node_SubLink:
+		a.callNamed(syntax.Bare(n.SubLink.OperName))
+	case *ast.Node_JsonArrayAgg, *ast.Node_JsonObjectAgg:
+		a.windows++ // it may have OVER
+	}
+	syntax.Children(node, func(child *ast.Node) { a.expression(child, s) })
+	return term{}
+}
+
+// cast keeps what is known of a value only if the type cannot change it.
+func cast(t term, to *schema.Type) term {
+	untyped := t.cell.of == nil && t.kind == summary.Inexact
+	if to.Kind == summary.Inexact || to.Limited || t.kind != to.Kind && !untyped {
+		return term{}
+	}
+	t.kind = to.Kind
+	return t
+}
+
+func (a *analysis) parameter(n int) term {
+	if a.routine != nil {
+		return a.routine.numbered[n]
+	}
+	return term{values: []summary.Value{{Source: summary.Argument, N: n}}}
+}
+
+// elements returns the term for any element of an array, if that is an argument of the statement.
+func (a *analysis) elements(array *ast.Node) term {
+	if conversion := array.GetTypeCast(); conversion != nil && len(conversion.TypeName.ArrayBounds) > 0 {
+		return cast(a.elements(conversion.Arg), a.schema.Element(conversion.TypeName))
+	}
+	if array.GetParamRef() == nil || a.routine != nil {
+		return term{}
+	}
+	return term{values: []summary.Value{{Source: summary.Element, N: int(array.GetParamRef().Number)}}}
+}
+
+func (a *analysis) isUnnest(call *ast.FuncCall) bool {
+	return syntax.Bare(call.GetFuncname()) == "unnest" && len(call.Args) > 0 && a.schema.Callees(call) == nil
+}

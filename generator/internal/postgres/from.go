@@ -1,0 +1,222 @@
+package postgres
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// An item is one entry of a FROM, which may be a join.
+type item struct {
+	whole *relation
+	named []*relation
+}
+
+func itemOf(r *relation) item { return item{r, []*relation{r}} }
+
+// from reads a list of items that follow those in before.
+func (a *analysis) from(list []*ast.Node, outer *scope, before ...item) *scope {
+	for _, node := range list {
+		before = append(before, a.item(node, outer, outer.with(before...)))
+	}
+	return outer.with(before...)
+}
+
+// item reads one item. lateral also has the names of those to its left.
+func (a *analysis) item(node *ast.Node, outer, lateral *scope) item {
+	switch n := node.GetNode().(type) {
+	case *ast.Node_RangeVar:
+		return itemOf(a.named(n.RangeVar, outer).as(n.RangeVar.Alias))
+	case *ast.Node_JoinExpr:
+		return a.join(n.JoinExpr, outer, lateral)
+	case *ast.Node_RangeSubselect:
+		if n.RangeSubselect.Lateral {
+			outer = lateral
+		}
+		return itemOf(a.command(n.RangeSubselect.Subquery, outer).as(n.RangeSubselect.Alias))
+	case *ast.Node_RangeFunction:
+		return itemOf(a.function(n.RangeFunction, lateral))
+	case *ast.Node_RangeTableSample:
+		a.hazard(summary.Volatile, "samples a table")
+		a.expressions(lateral, append(slices.Clip(n.RangeTableSample.Args), n.RangeTableSample.Repeatable)...)
+		return a.item(n.RangeTableSample.Relation, outer, lateral)
+	}
+	a.expression(node, lateral)
+	return itemOf((&relation{open: true}).as(cmp.Or(node.GetJsonTable().GetAlias(), node.GetRangeTableFunc().GetAlias())))
+}
+
+func (a *analysis) named(name *ast.RangeVar, s *scope) *relation {
+	if r := s.query(name.Relname); r != nil && name.Schemaname == "" {
+		return r
+	}
+	binding := a.schema.Resolve(name)
+	if binding.Table == nil {
+		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.tell("reads "+name.Relname+", which is not in the schema"))
+	}
+	return a.table(name, binding)
+}
+
+// table starts an occurrence, or one for each table of a view.
+func (a *analysis) table(name *ast.RangeVar, binding schema.Binding) *relation {
+	t := binding.Table
+	if t == nil || !a.spend() {
+		return &relation{name: name.Relname, open: true}
+	}
+	r := &relation{qualifier: t.Schema, name: name.Relname, open: t.Open}
+	if t.View != nil {
+		rows := a.view(t)
+		r.fields, r.open = rows.fields, rows.open
+		return r
+	}
+	o := &occurrence{table: t, path: a.path, used: summary.Columns{All: t.Open || t.RowSecurity}}
+	a.occurrences, r.tables = append(a.occurrences, o), []*occurrence{o}
+	for i, column := range binding.Columns {
+		r.fields = append(r.fields, field{binding.Names[i], term{cell: cell{o, column}, kind: column.Kind()}})
+	}
+	if t.RowSecurity {
+		a.hazard(summary.Setting, "is under the row-level security of "+t.String())
+		a.guards(t, t.Policies, step{"applies", "a policy of " + t.String()})
+	}
+	return r
+}
+
+func (a *analysis) view(t *schema.Table) *relation {
+	rows := &relation{open: true}
+	a.within(step{"uses", "the view " + t.String()}, &routine{}, func() { rows = a.command(t.View.Query, nil).withNames(t.View.Aliases) })
+	for _, rename := range t.View.Renames {
+		if i := slices.IndexFunc(rows.fields, func(f field) bool { return f.name == rename[0] }); i >= 0 {
+			rows.fields[i].name = rename[1]
+		}
+	}
+	return rows
+}
+
+// guards reads a table's checks or policies, for the tables and functions that they use.
+func (a *analysis) guards(t *schema.Table, guards []*schema.Guard, via step) {
+	for _, guard := range guards {
+		a.stored(t, via, guard.Expressions...)
+	}
+}
+
+// stored reads expressions over a row of t of which nothing is known.
+func (a *analysis) stored(t *schema.Table, via step, expressions ...*ast.Node) {
+	for _, expression := range expressions {
+		if expression != nil && a.first("stored", pointer(expression)) {
+			a.within(via, &routine{}, func() { a.expression(expression, unknownRows(t.Name, "new", "old")) })
+		}
+	}
+}
+
+func unknownRows(names ...string) *scope {
+	s := &scope{}
+	for _, name := range names {
+		s.named = append(s.named, &relation{name: name, open: true})
+	}
+	return s
+}
+
+func (a *analysis) function(from *ast.RangeFunction, s *scope) *relation {
+	r := &relation{open: true}
+	for _, node := range from.Functions {
+		call := node.GetList().GetItems()[0]
+		a.expression(call, s)
+		r.name = cmp.Or(r.name, outputName(call))
+		if f := call.GetFuncCall(); len(from.Functions) == 1 && a.isUnnest(f) {
+			r = a.unnested(f.Args, from)
+		}
+	}
+	return r.as(from.Alias)
+}
+
+// unnested gives a column for each array, if all are arguments.
+func (a *analysis) unnested(arrays []*ast.Node, from *ast.RangeFunction) *relation {
+	r := &relation{name: "unnest"}
+	for _, array := range arrays {
+		elements := a.elements(array)
+		if elements.kind == summary.Inexact {
+			return &relation{name: r.name, open: true} // its elements may be rows
+		}
+		r.fields = append(r.fields, field{r.name, elements})
+	}
+	if len(arrays) == 1 && from.Alias != nil {
+		r.fields[0].name = from.Alias.Aliasname
+	}
+	if from.Ordinality {
+		r.fields = append(r.fields, field{name: "ordinality"})
+	}
+	return r
+}
+
+func (a *analysis) join(join *ast.JoinExpr, outer, lateral *scope) item {
+	start := len(a.occurrences)
+	left := a.item(join.Larg, outer, lateral)
+	middle := len(a.occurrences)
+	right := a.item(join.Rarg, outer, lateral.with(left))
+	end := len(a.occurrences)
+	whole, on := joined(join, left.whole, right.whole)
+	on = append(on, a.conditions(join.Quals, outer.with(left, right))...)
+
+	// A row of an outer join's preserved side counts whether or not it has a match.
+	switch join.Jointype {
+	case ast.JoinType_JOIN_INNER:
+		constrain(a.occurrences[start:end], on)
+	case ast.JoinType_JOIN_LEFT:
+		constrain(a.occurrences[middle:end], on)
+	case ast.JoinType_JOIN_RIGHT:
+		// A lateral item cannot see the left side of a right join, so only the join depends on it.
+		constrain(a.occurrences[start:middle], on)
+	}
+	if join.Alias != nil {
+		return itemOf(whole.as(join.Alias))
+	}
+	named := slices.Concat(left.named, right.named)
+	if join.JoinUsingAlias != nil {
+		named = append(named, (&relation{open: true}).as(join.JoinUsingAlias))
+	}
+	return item{whole, named}
+}
+
+// joined returns the columns of a join, and the equalities of its USING.
+func joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []condition) {
+	whole = &relation{open: left.open || right.open, tables: slices.Concat(left.tables, right.tables)}
+	shared := syntax.Names(join.UsingClause)
+	if join.IsNatural {
+		for _, f := range left.fields {
+			if slices.ContainsFunc(right.fields, func(other field) bool { return other.name == f.name }) {
+				shared = append(shared, f.name)
+			}
+		}
+		if whole.open {
+			whole.useAll()
+		}
+	}
+	for _, name := range shared {
+		side := func(r *relation) term {
+			if t, found, _ := lookup([]*relation{r}, name); found {
+				return t
+			}
+			r.useAll()
+			return term{}
+		}
+		l, r := side(left), side(right)
+		on = append(on, equal(l, r))
+		switch {
+		case join.Jointype == ast.JoinType_JOIN_FULL || l.kind != r.kind:
+			l = term{}
+		case join.Jointype == ast.JoinType_JOIN_RIGHT:
+			l = r
+		}
+		whole.fields = append(whole.fields, field{name, l})
+	}
+	for _, f := range slices.Concat(left.fields, right.fields) {
+		if !slices.Contains(shared, f.name) {
+			whole.fields = append(whole.fields, f)
+		}
+	}
+	return whole, on
+}

@@ -1,0 +1,216 @@
+package postgres
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// A target is the table that a command changes, as the command sees it.
+type target struct {
+	schema.Binding
+	rows *relation
+	// of is nil for a view, and for a table that is not known.
+	of *occurrence
+}
+
+func (a *analysis) target(name *ast.RangeVar) target {
+	t := target{Binding: a.written(name)}
+	if t.rows = a.table(name, t.Binding).as(name.Alias); len(t.rows.tables) == 1 {
+		t.of = t.rows.tables[0]
+	}
+	return t
+}
+
+// column returns the present name of the column that the command calls name.
+func (t target) column(name string) string {
+	if i := slices.Index(t.Names, name); i >= 0 {
+		return t.Columns[i].Name
+	}
+	return name
+}
+
+// matching returns what is fixed in the rows that satisfy conditions.
+func (t target) matching(conditions []condition) []fixes {
+	if t.of == nil {
+		return []fixes{nil}
+	}
+	t.of.conditions = nil
+	constrain([]*occurrence{t.of}, conditions)
+	alternatives := t.of.solve()
+	t.of.conditions = nil
+	return alternatives
+}
+
+// given returns what a row of values fixes in the listed columns.
+func (t target) given(list []*ast.Node, row *relation, override ast.OverridingKind) fixes {
+	if t.of == nil || row.open || list == nil && t.Table.Open || override == ast.OverridingKind_OVERRIDING_USER_VALUE {
+		return nil
+	}
+	columns := t.Columns
+	if list != nil {
+		columns = make([]*schema.Column, len(list))
+		for i, node := range list {
+			if named := node.GetResTarget(); named.Indirection == nil {
+				columns[i] = t.Table.Column(t.column(named.Name))
+			}
+		}
+	}
+	fixed := fixes{}
+	for i, column := range columns[:min(len(columns), len(row.fields))] {
+		if column == nil {
+			continue
+		}
+		if value := cast(row.fields[i].term, &schema.Type{Kind: column.Kind()}); value.values != nil {
+			fixed[column.Name] = summary.Fix{Kind: value.kind, Values: value.values}
+		}
+	}
+	return fixed
+}
+
+// returned says which of t's columns the caller gets back.
+func (t target) returned(rows *relation, top, single bool) fixes {
+	if !top || t.of == nil || rows.open {
+		return nil
+	}
+	fixed := fixes{}
+	for i, f := range rows.fields {
+		value := summary.Value{Source: summary.SomeRow, N: i, Name: f.name}
+		if single {
+			value.Source = summary.OnlyRow
+		}
+		if f.cell.of == t.of && f.kind != summary.Inexact {
+			name := f.cell.column.Name
+			fixed[name] = summary.Fix{Kind: f.kind, Values: append(fixed[name].Values, value)}
+		}
+	}
+	return fixed
+}
+
+var verbs = map[summary.Op]string{summary.Insert: "inserts into", summary.Update: "updates", summary.Delete: "deletes from"}
+
+// change applies c to t once for each alternative.
+func (a *analysis) change(t target, c change, alternatives ...fixes) {
+	if c.table = t.Table; t.Table == nil {
+		return
+	}
+	for _, fixed := range alternatives {
+		c.fixed = fixed
+		a.apply(c, step{verbs[c.op], t.Table.String()})
+	}
+}
+
+func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relation {
+	outer = a.with(insert.WithClause, outer)
+	t, sets := a.target(insert.Relation), a.sets
+	source, rows, single := insert.SelectStmt.GetSelectStmt(), []*relation{{}}, true
+	switch {
+	case source == nil:
+	case source.ValuesLists != nil && source.WithClause == nil && source.SortClause == nil && source.LimitCount == nil && source.LimitOffset == nil:
+		rows = a.values(source.ValuesLists, outer)
+		single = len(rows) == 1 && a.sets == sets
+	default:
+		rows, single = []*relation{a.query(source, outer, false)}, false
+	}
+	if len(rows) > maxAlternatives {
+		rows = []*relation{{}}
+	}
+	s := outer.with(itemOf(t.rows))
+	result := a.targets(insert.ReturningClause.GetExprs(), s)
+	returned := t.returned(result, top, single)
+
+	var proposed []fixes
+	for _, row := range rows {
+		proposed = append(proposed, t.given(insert.Cols, row, insert.Override))
+	}
+	a.change(t, change{op: summary.Insert, returned: returned}, proposed...)
+	if conflict := insert.OnConflictClause; conflict.GetAction() == ast.OnConflictAction_ONCONFLICT_UPDATE {
+		s.named = append(s.named, &relation{name: "excluded", open: true})
+		a.expression(conflict.WhereClause, s)
+		for i := range proposed {
+			proposed[i] = a.conflicting(t, conflict.Infer, proposed[i])
+		}
+		a.change(t, change{op: summary.Update, columns: a.assignments(t, conflict.TargetList, s), returned: returned}, proposed...)
+	}
+	return result
+}
+
+// conflicting returns what is known of the row that a proposed one runs into.
+func (a *analysis) conflicting(t target, on *ast.InferClause, proposed fixes) fixes {
+	if t.of == nil {
+		return nil
+	}
+	var names []string
+	for _, node := range on.GetIndexElems() {
+		names = append(names, t.column(node.GetIndexElem().Name))
+	}
+	for _, key := range t.Table.Keys {
+		if key.Name == on.GetConname() {
+			names = schema.Names(key.Columns)
+		}
+	}
+	fixed := fixes{}
+	for name, fix := range except(proposed, a.setByTriggers(t.Table.Family(), schema.OnInsert)) {
+		if slices.Contains(names, name) && !t.Table.Column(name).LooseIndex {
+			fixed[name] = fix
+		}
+	}
+	return fixed
+}
+
+func (a *analysis) assignments(t target, list []*ast.Node, s *scope) (set summary.Columns) {
+	for _, node := range list {
+		set = set.With(t.column(node.GetResTarget().Name))
+		a.expression(node, s)
+	}
+	return set
+}
+
+func (a *analysis) update(update *ast.UpdateStmt, outer *scope, top bool) *relation {
+	outer = a.with(update.WithClause, outer)
+	t := a.target(update.Relation)
+	s := a.from(update.FromClause, outer, itemOf(t.rows))
+	c := change{op: summary.Update, columns: a.assignments(t, update.TargetList, s)}
+	return a.changeWhere(t, c, update.WhereClause, update.ReturningClause, s, top)
+}
+
+func (a *analysis) delete(del *ast.DeleteStmt, outer *scope, top bool) *relation {
+	outer = a.with(del.WithClause, outer)
+	t := a.target(del.Relation)
+	return a.changeWhere(t, change{op: summary.Delete}, del.WhereClause, del.ReturningClause, a.from(del.UsingClause, outer, itemOf(t.rows)), top)
+}
+
+func (a *analysis) changeWhere(t target, c change, where *ast.Node, returning *ast.ReturningClause, s *scope, top bool) *relation {
+	alternatives := t.matching(a.conditions(where, s))
+	result := a.targets(returning.GetExprs(), s)
+	c.returned = t.returned(result, top, t.of != nil && len(fixedKeys(t.Table, alternatives)) > 0)
+	a.change(t, c, alternatives...)
+	return result
+}
+
+func (a *analysis) merge(merge *ast.MergeStmt, outer *scope) *relation {
+	outer = a.with(merge.WithClause, outer)
+	t, source := a.target(merge.Relation), a.item(merge.SourceRelation, outer, outer)
+	both := outer.with(itemOf(t.rows), source)
+	matched := t.matching(a.conditions(merge.JoinCondition, both))
+	for _, node := range merge.MergeWhenClauses {
+		when, alternatives := node.GetMergeWhenClause(), []fixes{nil}
+		if when.MatchKind == ast.MergeMatchKind_MERGE_WHEN_MATCHED {
+			alternatives = matched
+		}
+		a.expression(when.Condition, both)
+		switch when.CommandType {
+		case ast.CmdType_CMD_INSERT:
+			row := a.values([]*ast.Node{{Node: &ast.Node_List{List: &ast.List{Items: when.Values}}}}, outer.with(source))[0]
+			a.change(t, change{op: summary.Insert}, t.given(when.TargetList, row, when.Override))
+		case ast.CmdType_CMD_UPDATE:
+			a.change(t, change{op: summary.Update, columns: a.assignments(t, when.TargetList, both)}, alternatives...)
+		case ast.CmdType_CMD_DELETE:
+			a.change(t, change{op: summary.Delete}, alternatives...)
+		}
+	}
+	return a.targets(merge.ReturningClause.GetExprs(), both)
+}

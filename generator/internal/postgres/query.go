@@ -1,0 +1,199 @@
+package postgres
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// query reads a SELECT. A column of its result is tied to a table's only if a condition on that
+// column could as well be applied to the table.
+func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
+	if q.IntoClause != nil {
+		a.unknown("creates a table")
+	}
+	if len(q.LockingClause) > 0 {
+		a.hazard(summary.Volatile, "locks rows")
+	}
+	outer = a.with(q.WithClause, outer)
+	a.expressions(outer, q.LimitCount, q.LimitOffset)
+	if q.Larg != nil || q.ValuesLists != nil {
+		rows := a.combination(q, outer)
+		a.expressions(outer.with(itemOf(rows)), q.SortClause...)
+		return rows
+	}
+
+	start := len(a.occurrences)
+	s := a.from(q.FromClause, outer)
+	where := a.conditions(q.WhereClause, s)
+	var tested summary.Columns
+	if len(a.occurrences) > start {
+		tested = a.occurrences[start].used
+	}
+	windows := a.windows
+	rows := a.targets(q.TargetList, s)
+	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
+	for _, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
+		a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s)
+	}
+	constrain(a.occurrences[start:], where)
+
+	if top {
+		a.out.Lookup = lookupOf(q, s, rows, tested)
+	}
+	distinctOn := len(q.DistinctClause) > 0 && q.DistinctClause[0].GetNode() != nil
+	if q.LimitCount != nil || q.LimitOffset != nil || distinctOn || a.windows > windows {
+		return rows.opaque()
+	}
+	return rows
+}
+
+// combination reads a UNION or its like, or VALUES.
+func (a *analysis) combination(q *ast.SelectStmt, s *scope) *relation {
+	if q.Larg != nil {
+		left := a.query(q.Larg, s, false)
+		a.query(q.Rarg, s, false)
+		return left.opaque()
+	}
+	rows := a.values(q.ValuesLists, s)
+	if len(rows) == 1 {
+		return rows[0]
+	}
+	return rows[0].opaque()
+}
+
+func (a *analysis) values(lists []*ast.Node, s *scope) (rows []*relation) {
+	for _, list := range lists {
+		row := &relation{}
+		for i, value := range list.GetList().GetItems() {
+			row.open = row.open || isStar(value)
+			row.fields = append(row.fields, field{fmt.Sprint("column", i+1), a.expression(value, s)})
+		}
+		if row.open {
+			row.fields = nil
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// with reads the queries of a WITH. Each may be used twice, so no condition reaches into one.
+func (a *analysis) with(with *ast.WithClause, outer *scope) *scope {
+	if with == nil {
+		return outer
+	}
+	s := &scope{outer: outer, queries: map[string]*relation{}}
+	for _, node := range with.Ctes {
+		if name := node.GetCommonTableExpr().Ctename; with.Recursive {
+			s.queries[name] = &relation{name: name, open: true}
+		}
+	}
+	for _, node := range with.Ctes {
+		cte := node.GetCommonTableExpr()
+		rows := a.command(cte.Ctequery, s).opaque().withNames(syntax.Names(cte.Aliascolnames))
+		rows.name, rows.open = cte.Ctename, rows.open || cte.SearchClause != nil || cte.CycleClause != nil
+		s.queries[cte.Ctename] = rows
+	}
+	return s
+}
+
+func (a *analysis) targets(list []*ast.Node, s *scope) *relation {
+	rows := &relation{}
+	for _, node := range list {
+		target := node.GetResTarget()
+		if !isStar(target.Val) {
+			name := cmp.Or(target.Name, outputName(target.Val))
+			rows.fields = append(rows.fields, field{name, a.expression(target.Val, s)})
+			continue
+		}
+		expanded := s.unnamed
+		if fields := target.Val.GetColumnRef().GetFields(); len(fields) != 1 {
+			expanded = s.relations(syntax.Name(fields[:max(0, len(fields)-1)]))
+		}
+		if expanded == nil {
+			a.expression(target.Val, s)
+			rows.open = true
+		}
+		for _, r := range expanded {
+			rows.open = rows.open || r.open
+			for _, f := range r.fields {
+				rows.fields = append(rows.fields, field{f.name, f.use()})
+			}
+		}
+	}
+	return rows
+}
+
+func isStar(node *ast.Node) bool {
+	path := slices.Concat(node.GetColumnRef().GetFields(), node.GetAIndirection().GetIndirection())
+	return len(path) > 0 && path[len(path)-1].GetAStar() != nil
+}
+
+// outputName returns the name of a result column that has no alias, where that is a column's or a function's.
+func outputName(node *ast.Node) string {
+	switch n := node.GetNode().(type) {
+	case *ast.Node_ColumnRef:
+		return syntax.Bare(n.ColumnRef.Fields)
+	case *ast.Node_FuncCall:
+		return syntax.Bare(n.FuncCall.Funcname)
+	case *ast.Node_AIndirection:
+		return cmp.Or(syntax.Bare(n.AIndirection.Indirection), outputName(n.AIndirection.Arg))
+	case *ast.Node_TypeCast:
+		return cmp.Or(outputName(n.TypeCast.Arg), syntax.Bare(n.TypeCast.TypeName.Names))
+	case *ast.Node_CollateClause:
+		return outputName(n.CollateClause.Arg)
+	case *ast.Node_CaseExpr:
+		return outputName(n.CaseExpr.Defresult)
+	case *ast.Node_CoalesceExpr:
+		return "coalesce"
+	case *ast.Node_SubLink:
+		if targets := n.SubLink.Subselect.GetSelectStmt().GetTargetList(); len(targets) > 0 {
+			return cmp.Or(targets[0].GetResTarget().Name, outputName(targets[0].GetResTarget().Val))
+		}
+	}
+	return ""
+}
+
+// ordering reads an entry of ORDER BY, GROUP BY or DISTINCT ON, which may name a column of the result.
+func (a *analysis) ordering(node *ast.Node, rows *relation, s *scope) {
+	if names := syntax.Names(node.GetColumnRef().GetFields()); len(names) == 1 &&
+		slices.ContainsFunc(rows.fields, func(f field) bool { return f.name == names[0] }) {
+		s.column(names[0])
+		return
+	}
+	a.expression(node, s)
+}
+
+// lookupOf describes q if it only selects columns of one table.
+func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Columns) *summary.Lookup {
+	if len(q.FromClause) != 1 || q.FromClause[0].GetRangeVar() == nil || len(s.unnamed[0].tables) != 1 || rows.open || len(rows.fields) == 0 ||
+		q.GroupClause != nil || q.HavingClause != nil || q.DistinctClause != nil || q.LimitOffset != nil {
+		return nil
+	}
+	o, found := s.unnamed[0].tables[0], &summary.Lookup{Tested: tested}
+	for _, f := range rows.fields {
+		if f.cell.of != o {
+			return nil
+		}
+		found.Outputs = append(found.Outputs, summary.Output{Column: f.cell.column.Name, Name: f.name})
+	}
+	for _, key := range fixedKeys(o.table, o.solve()) {
+		found.Unique, found.Primary = true, found.Primary || key.Primary
+	}
+	return found
+}
+
+// fixedKeys returns the unique keys by which alternatives allow just one row.
+func fixedKeys(t *schema.Table, alternatives []fixes) []*schema.Key {
+	return slices.DeleteFunc(t.UniqueKeys(), func(key *schema.Key) bool {
+		return len(alternatives) != 1 || slices.ContainsFunc(key.Columns, func(column *schema.Column) bool {
+			return !slices.ContainsFunc(alternatives[0][column.Name].Values, func(v summary.Value) bool { return v.Source == summary.Argument })
+		})
+	})
+}

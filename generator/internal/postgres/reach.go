@@ -1,0 +1,186 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// A change is what a command, or a foreign key, asks of a table.
+type change struct {
+	table *schema.Table
+	op    summary.Op
+	// columns are those that an update sets. Of them, cleared only become NULL.
+	columns, cleared summary.Columns
+	// fixed holds for the rows before an update or a delete, and for those proposed to an insert.
+	fixed fixes
+	// returned holds for the rows as they end up.
+	returned fixes
+}
+
+var (
+	events     = map[summary.Op]schema.Event{summary.Insert: schema.OnInsert, summary.Update: schema.OnUpdate, summary.Delete: schema.OnDelete}
+	allColumns = summary.Columns{All: true}
+)
+
+// apply records a change, and all that follows from it.
+func (a *analysis) apply(c change, via step) {
+	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, c.fixed, c.returned) {
+		return
+	}
+	direct := len(a.path) == 0
+	a.within(via, &routine{}, func() {
+		family := c.table.Family()
+		if a.rules(family, events[c.op]) {
+			c.returned = nil // a rule may answer in its place
+		}
+		if c.table.View != nil {
+			a.changeView(c)
+			return
+		}
+		changed, early, late := a.settle(c, family)
+		a.out.Accesses = append(a.out.Accesses, &summary.Access{
+			Table: c.table.Root(), Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct,
+		})
+		for _, t := range family {
+			a.triggers(t, events[c.op], changed, early, late)
+			a.rowExpressions(t, c)
+			for _, key := range t.Referrers {
+				a.cascade(key, c.op, changed, late)
+			}
+			if c.op == summary.Update && changed.Meets(columnSet(t.PartitionKey)) {
+				// The row may move, which is a delete from one partition and an insert into another.
+				a.apply(change{table: c.table, op: summary.Delete, fixed: early}, step{"may move rows out of", "a partition"})
+				a.apply(change{table: c.table, op: summary.Insert, fixed: early}, step{"may move rows into", "a partition"})
+			}
+		}
+	})
+}
+
+// settle returns the columns that c really changes, what holds for the rows that BEFORE triggers see, and
+// what holds for those that are changed.
+func (a *analysis) settle(c change, family []*schema.Table) (changed summary.Columns, early, late fixes) {
+	if c.op == summary.Delete {
+		return allColumns, c.fixed, merged(c.fixed, c.returned)
+	}
+	byTriggers := a.setByTriggers(family, events[c.op])
+	if c.op == summary.Insert {
+		early = except(c.fixed, byTriggers)
+		return allColumns, early, merged(early, c.returned)
+	}
+	changed = c.columns.With(byTriggers.Names...)
+	changed.All = changed.All || byTriggers.All
+	for _, t := range family {
+		for _, column := range t.Columns {
+			if changed.Meets(columnSet(column.Inputs)) {
+				changed = changed.With(column.Name)
+			}
+		}
+	}
+	lost := changed
+	lost.Names = slices.DeleteFunc(slices.Clone(lost.Names), func(name string) bool { return c.cleared.Has(name) && !byTriggers.Has(name) })
+	early = except(c.fixed, lost)
+	return changed, early, merged(early, except(c.returned, changed))
+}
+
+func merged(fixed, more fixes) fixes {
+	both := except(fixed, summary.Columns{})
+	for name, fix := range more {
+		both[name] = summary.Fix{Kind: fix.Kind, Values: union(both[name].Values, fix.Values...)}
+	}
+	return both
+}
+
+func columnSet(columns []*schema.Column) summary.Columns {
+	return summary.Columns{}.With(schema.Names(columns)...)
+}
+
+// rowExpressions reads the defaults and checks that a change may evaluate, whose functions may write.
+func (a *analysis) rowExpressions(t *schema.Table, c change) {
+	if c.op == summary.Delete {
+		return
+	}
+	for _, column := range t.Columns {
+		if c.op == summary.Insert || c.columns.Has(column.Name) {
+			a.stored(t, step{"computes", column.Name}, append(slices.Clip(column.Type.Expressions), column.Default)...)
+		}
+	}
+	a.guards(t, t.Checks, step{"evaluates", "a check"})
+}
+
+func (a *analysis) cascade(key *schema.ForeignKey, op summary.Op, changed summary.Columns, fixed fixes) {
+	action, c := key.OnDelete, change{table: key.Table, op: summary.Update, columns: columnSet(key.Cleared), fixed: fixes{}}
+	if op == summary.Insert || op == summary.Update && key.ToColumns != nil && !changed.Meets(columnSet(key.ToColumns)) {
+		return
+	}
+	if op == summary.Update {
+		action, c.columns = key.OnUpdate, columnSet(key.Columns)
+	}
+	for i, column := range key.ToColumns {
+		if fix, ok := fixed[column.Name]; ok && fix.Kind == key.Columns[i].Kind() {
+			c.fixed[key.Columns[i].Name] = fix
+		}
+	}
+	switch {
+	case action == schema.Cascade && op == summary.Delete:
+		c.op, c.columns = summary.Delete, summary.Columns{}
+	case action == schema.SetNull:
+		c.cleared = c.columns
+	case action != schema.Cascade && action != schema.SetDefault:
+		return
+	}
+	a.apply(c, step{"cascades to", fmt.Sprintf("%s (%s)", key.Table, key.Where)})
+}
+
+func (a *analysis) truncate(table *schema.Table, via step, cascade bool) {
+	if !a.first("truncate", pointer(table), cascade) {
+		return
+	}
+	direct := len(a.path) == 0
+	a.within(via, &routine{}, func() {
+		a.out.Accesses = append(a.out.Accesses, &summary.Access{Table: table.Root(), Op: summary.Delete, Columns: allColumns, Path: a.tell(), Direct: direct})
+		for _, t := range table.Family() {
+			a.triggers(t, schema.OnTruncate, allColumns, nil, nil)
+			for _, key := range t.Referrers {
+				if cascade {
+					a.truncate(key.Table, step{"cascades to", fmt.Sprintf("%s (%s)", key.Table, key.Where)}, true)
+				}
+			}
+		}
+	})
+}
+
+// rules follows the rules for an event, and reports whether there are any.
+func (a *analysis) rules(family []*schema.Table, event schema.Event) (found bool) {
+	for _, t := range family {
+		for _, rule := range t.Rules {
+			if found = found || rule.Event == event; rule.Event != event || !a.first("rule", pointer(rule)) {
+				continue
+			}
+			a.within(step{"applies", fmt.Sprintf("the rule %s (%s)", rule.Name, rule.Where)}, &routine{}, func() {
+				rows := unknownRows("new", "old")
+				a.expression(rule.Condition, rows)
+				for _, command := range rule.Commands {
+					a.command(command, rows)
+				}
+			})
+		}
+	}
+	return found
+}
+
+// changeView passes a change to the view's triggers, or to the one table under it.
+func (a *analysis) changeView(c change) {
+	view, event := c.table, events[c.op]
+	a.triggers(view, event, allColumns, nil, nil)
+	a.rowExpressions(view, change{op: c.op, columns: allColumns})
+	if slices.ContainsFunc(view.Triggers, func(t *schema.Trigger) bool { return t.Instead && t.Events&event != 0 }) {
+		return
+	}
+	// Any other view refuses the change, unless a rule takes it.
+	if from := view.View.Query.GetSelectStmt().GetFromClause(); len(from) == 1 && from[0].GetRangeVar() != nil {
+		a.change(target{Binding: a.written(from[0].GetRangeVar())}, change{op: c.op, columns: allColumns}, nil)
+	}
+}

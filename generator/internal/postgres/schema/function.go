@@ -1,0 +1,142 @@
+package schema
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// A Function is a function or a procedure. An aggregate or an operator is one that calls its parts.
+type Function struct {
+	Name, Where string
+	Parameters  []Parameter
+	// Procedural says that it is PL/pgSQL, where a variable can hide a column.
+	Procedural bool
+	ReturnsSet bool
+
+	schema, signature string
+	language, source  string
+	body              *syntax.Body
+}
+
+// A Parameter is a parameter of a function.
+type Parameter struct {
+	Name  string
+	Type  *Type
+	Input bool
+	// Default is nil if it has none.
+	Default *ast.Node
+}
+
+// Body reads the function's source, when it is first needed.
+func (f *Function) Body() *syntax.Body {
+	if f.body == nil {
+		f.body = syntax.ParseBody(f.language, f.source)
+	}
+	return f.body
+}
+
+func (r *replay) createFunction(create *ast.CreateFunctionStmt) {
+	qualifier, name := syntax.Name(create.Funcname)
+	f := &Function{
+		Name: name, Where: r.where(nil, 0), ReturnsSet: create.ReturnType.GetSetof(), schema: cmp.Or(qualifier, r.path[0]),
+		language: cmp.Or(syntax.Word(syntax.Option(create.Options, "language")), "sql"), source: syntax.Word(syntax.Option(create.Options, "as")),
+	}
+	f.Procedural = strings.EqualFold(f.language, "plpgsql")
+	var inputs []*ast.TypeName
+	for _, node := range create.Parameters {
+		p := node.GetFunctionParameter()
+		input := p.Mode != ast.FunctionParameterMode_FUNC_PARAM_OUT && p.Mode != ast.FunctionParameterMode_FUNC_PARAM_TABLE
+		r.bind(p.Defexpr)
+		if f.Parameters = append(f.Parameters, Parameter{p.Name, r.Type(p.ArgType), input, p.Defexpr}); input {
+			inputs = append(inputs, p.ArgType)
+		}
+	}
+	f.signature = signature(inputs)
+	if create.SqlBody != nil {
+		r.bind(create.SqlBody)
+		f.body = &syntax.Body{Commands: flatten(create.SqlBody)}
+	}
+
+	i := slices.IndexFunc(r.functions[name], func(old *Function) bool { return old.schema == f.schema && old.signature == f.signature })
+	switch {
+	case i < 0:
+		r.functions[name] = append(r.functions[name], f)
+	case r.maybe:
+		r.refuse("this block may or may not replace the function " + name)
+	default:
+		*r.functions[name][i] = *f // triggers and views keep pointing to it
+	}
+}
+
+func flatten(node *ast.Node) (commands []*ast.Node) {
+	if node.GetNode() != nil && node.GetList() == nil {
+		return []*ast.Node{node}
+	}
+	for _, item := range node.GetList().GetItems() {
+		commands = append(commands, flatten(item)...)
+	}
+	return commands
+}
+
+func signature(inputs []*ast.TypeName) string {
+	var text strings.Builder
+	for _, input := range inputs {
+		text.WriteString(syntax.Bare(input.GetNames()) + strings.Repeat("[]", min(1, len(input.GetArrayBounds()))) + ",")
+	}
+	return text.String()
+}
+
+// overloads returns the functions that a DROP or an ALTER names.
+func (r *replay) overloads(object *ast.ObjectWithArgs) (found []*Function) {
+	qualifier, name := syntax.Name(object.GetObjname())
+	var inputs []*ast.TypeName
+	for _, node := range object.GetObjargs() {
+		inputs = append(inputs, node.GetTypeName())
+	}
+	for _, f := range r.functions[name] {
+		if (f.schema == qualifier || qualifier == "" && slices.Contains(r.path, f.schema)) && (object.ArgsUnspecified || f.signature == signature(inputs)) {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func (r *replay) dropFunction(object *ast.ObjectWithArgs) {
+	if r.maybe {
+		return
+	}
+	for _, f := range r.overloads(object) {
+		r.functions[f.Name] = without(r.functions[f.Name], f)
+		*f = Function{Name: f.Name, Where: f.Where, body: &syntax.Body{}} // what still points to it went with it
+	}
+}
+
+// parts lists the options of an aggregate or an operator that name functions.
+var parts = []string{"function", "procedure", "sfunc", "finalfunc", "combinefunc", "msfunc", "minvfunc", "mfinalfunc"}
+
+func (r *replay) defineObject(create *ast.DefineStmt) {
+	switch create.Kind {
+	case ast.ObjectType_OBJECT_COLLATION:
+		r.createCollation(create)
+	case ast.ObjectType_OBJECT_AGGREGATE, ast.ObjectType_OBJECT_OPERATOR:
+		f := &Function{Name: syntax.Bare(create.Defnames), Where: r.where(nil, 0), body: &syntax.Body{}}
+		for _, part := range parts {
+			if name := syntax.Word(syntax.Option(create.Definition, part)); name != "" {
+				call := r.bindCall(&ast.FuncCall{Funcname: []*ast.Node{{Node: &ast.Node_String_{String_: &ast.String{Sval: name}}}}})
+				f.body.Commands = append(f.body.Commands, &ast.Node{Node: &ast.Node_CallStmt{CallStmt: &ast.CallStmt{Funccall: call}}})
+			}
+		}
+		r.functions[f.Name] = append(r.functions[f.Name], f)
+		for _, side := range []string{"leftarg", "rightarg"} {
+			if t := r.types[syntax.Word(syntax.Option(create.Definition, side))]; t != nil && f.Name == "=" {
+				t.Kind = summary.Inexact
+			}
+		}
+	}
+}

@@ -1,0 +1,259 @@
+// Package schema replays PostgreSQL's DDL, and keeps what decides which rows a statement reads or changes.
+package schema
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+const public = "public"
+
+// A Schema is the state after the last migration.
+type Schema struct {
+	// Casts holds the functions of the user's casts, which any statement may call unseen.
+	Casts []*Function
+
+	// These are by bare name.
+	tables     map[string][]*Table
+	functions  map[string][]*Function
+	types      map[string]*Type
+	collations map[string]bool // whether each is deterministic
+
+	// A view or a default keeps what its names meant when it was made, whatever is renamed later.
+	boundTables map[*ast.RangeVar]Binding
+	boundCalls  map[*ast.FuncCall][]*Function
+}
+
+// A Table is a table, a view or a materialized view.
+type Table struct {
+	Schema, Name string
+	Where        string // as in "0002_tokens.sql:4"
+	Columns      []*Column
+	// Open says that it has columns besides those, as after CREATE TABLE AS.
+	Open bool
+	View *View
+
+	Parents, Children []*Table
+	Partitioned       bool
+	PartitionKey      []*Column
+
+	Keys []*Key
+	// Referrers are the foreign keys that point here.
+	ForeignKeys, Referrers []*ForeignKey
+	Triggers               []*Trigger
+	Rules                  []*Rule
+	Checks, Policies       []*Guard
+	RowSecurity            bool
+}
+
+// A View is a stored query.
+type View struct {
+	Query *ast.Node
+	// Aliases name its first columns, and Renames, from and to, came later.
+	Aliases []string
+	Renames [][2]string
+}
+
+// A Column is a column of a table.
+type Column struct {
+	Name    string
+	Type    *Type
+	Default *ast.Node
+	// Inputs are the columns that a generated one is computed from.
+	Inputs []*Column
+	// Caseless says that its collation makes different strings equal, and LooseIndex that a unique index may.
+	Caseless, LooseIndex bool
+}
+
+// Kind says how the column can be fixed.
+func (c *Column) Kind() summary.Kind {
+	if c.Caseless {
+		return summary.Inexact
+	}
+	return c.Type.Kind
+}
+
+// A Key is a unique constraint or index over plain columns.
+type Key struct {
+	Name    string
+	Columns []*Column
+	Primary bool
+	// Weak says that two rows may share it: it is partial, deferrable, or may not exist.
+	Weak bool
+}
+
+// Action is what a foreign key does to the rows that refer to a changed one.
+type Action string
+
+// The actions that change rows, as the parser spells them.
+const (
+	Cascade    Action = "c"
+	SetNull    Action = "n"
+	SetDefault Action = "d"
+)
+
+// A ForeignKey ties Columns of Table to ToColumns of To.
+type ForeignKey struct {
+	Name, Where        string
+	Table, To          *Table
+	Columns, ToColumns []*Column // ToColumns is nil if they are not known
+	OnDelete, OnUpdate Action
+	// Cleared are the columns that ON DELETE SET NULL or SET DEFAULT sets.
+	Cleared []*Column
+}
+
+// Event is a set of kinds of change, with PostgreSQL's bits.
+type Event int32
+
+// The events.
+const (
+	OnInsert Event = 4 << iota
+	OnDelete
+	OnUpdate
+	OnTruncate
+)
+
+// A Trigger calls a function when a table changes.
+type Trigger struct {
+	Name, Where string
+	Events      Event
+	// Columns are those of UPDATE OF.
+	Columns              []*Column
+	Row, Before, Instead bool
+	When                 *ast.Node
+	Call                 *ast.FuncCall
+	// Transitions are the names that it gives to the sets of old and new rows.
+	Transitions []string
+}
+
+// A Rule adds commands to each change of a table, or replaces it.
+type Rule struct {
+	Name, Where string
+	Event       Event
+	Condition   *ast.Node
+	Commands    []*ast.Node
+}
+
+// A Guard is a check or a policy.
+type Guard struct {
+	Name        string
+	Expressions []*ast.Node
+}
+
+// A Binding is a table, with the names that its columns had at some time.
+type Binding struct {
+	Table   *Table // nil if there is none
+	Columns []*Column
+	Names   []string
+}
+
+// Resolve finds the table that a name in a statement means.
+func (s *Schema) Resolve(name *ast.RangeVar) Binding {
+	if binding, ok := s.boundTables[name]; ok {
+		return binding
+	}
+	return bindingOf(s.find(name.Schemaname, name.Relname, []string{public}))
+}
+
+func bindingOf(t *Table) Binding {
+	if t == nil {
+		return Binding{}
+	}
+	return Binding{t, slices.Clone(t.Columns), Names(t.Columns)}
+}
+
+// find looks for an unqualified name along path, and then takes the only table that has it.
+func (s *Schema) find(qualifier, name string, path []string) *Table {
+	candidates := s.tables[name]
+	if qualifier != "" {
+		path = []string{qualifier}
+	}
+	for _, schema := range path {
+		if i := slices.IndexFunc(candidates, func(t *Table) bool { return t.Schema == schema }); i >= 0 {
+			return candidates[i]
+		}
+	}
+	if qualifier == "" && len(candidates) == 1 {
+		return candidates[0]
+	}
+	return nil
+}
+
+// Callees returns every function of the user's that a call may mean.
+func (s *Schema) Callees(call *ast.FuncCall) []*Function {
+	if bound := s.boundCalls[call]; bound != nil {
+		return bound
+	}
+	return s.Functions(syntax.Bare(call.Funcname))
+}
+
+// Functions returns the user's functions, aggregates or operators with this name.
+func (s *Schema) Functions(name string) []*Function { return s.functions[name] }
+
+// Column returns the column with this name, or nil.
+func (t *Table) Column(name string) *Column {
+	if i := slices.IndexFunc(t.Columns, func(c *Column) bool { return c.Name == name }); i >= 0 {
+		return t.Columns[i]
+	}
+	return nil
+}
+
+// Family returns the tables that partitioning or inheritance ties to t, with t itself.
+func (t *Table) Family() []*Table {
+	return closure(t, func(t *Table) []*Table { return slices.Concat(t.Parents, t.Children) })
+}
+
+// heirs returns t and all that inherit from it.
+func (t *Table) heirs() []*Table { return closure(t, func(t *Table) []*Table { return t.Children }) }
+
+func closure(t *Table, next func(*Table) []*Table) []*Table {
+	found, seen := []*Table{t}, map[*Table]bool{t: true}
+	for i := 0; i < len(found); i++ {
+		for _, other := range next(found[i]) {
+			if !seen[other] {
+				found, seen[other] = append(found, other), true
+			}
+		}
+	}
+	return found
+}
+
+// Root names the family. Of several tables with no parent, it takes the first by name.
+func (t *Table) Root() summary.Table {
+	var root *Table
+	for _, member := range t.Family() {
+		if len(member.Parents) == 0 && (root == nil || member.Name+"."+member.Schema < root.Name+"."+root.Schema) {
+			root = member
+		}
+	}
+	return summary.Table{Schema: root.Schema, Name: root.Name}
+}
+
+// UniqueKeys returns the keys that no two rows in t's whole family share.
+func (t *Table) UniqueKeys() []*Key {
+	if len(t.Parents) > 0 || len(t.Children) > 0 && !t.Partitioned {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(t.Keys), func(k *Key) bool { return k.Weak })
+}
+
+// String returns the name that a statement would use.
+func (t *Table) String() string {
+	if t.Schema == public {
+		return t.Name
+	}
+	return t.Schema + "." + t.Name
+}
+
+// Names returns the names of columns.
+func Names(columns []*Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

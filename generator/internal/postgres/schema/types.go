@@ -1,0 +1,138 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// A Type is the type of a column or a parameter.
+type Type struct {
+	Kind summary.Kind
+	// Caseless says that it is text, of which different strings can be equal.
+	Caseless bool
+	// Limited says that it has a length, to which a cast cuts a value.
+	Limited bool
+	// Expressions are a domain's default and checks.
+	Expressions []*ast.Node
+	// base is the type that a domain or an array is made of.
+	base *Type
+}
+
+// char(n) is missing because it ignores trailing spaces.
+var builtinKinds = map[string]summary.Kind{
+	"int2": summary.Integer, "int4": summary.Integer, "int8": summary.Integer,
+	"serial2": summary.Integer, "serial4": summary.Integer, "serial8": summary.Integer,
+	"smallserial": summary.Integer, "serial": summary.Integer, "bigserial": summary.Integer,
+	"bool": summary.Boolean, "uuid": summary.UUID, "text": summary.Text, "varchar": summary.Text,
+}
+
+// Type returns the named type.
+func (s *Schema) Type(name *ast.TypeName) *Type {
+	if len(name.GetArrayBounds()) > 0 {
+		return &Type{base: s.Element(name)}
+	}
+	return s.Element(name)
+}
+
+// Element is like Type, but gives the elements' type for an array.
+func (s *Schema) Element(name *ast.TypeName) *Type {
+	if name.GetPctType() {
+		return &Type{}
+	}
+	bare := syntax.Bare(name.GetNames())
+	if own := s.types[bare]; own != nil {
+		return own
+	}
+	t := &Type{Kind: builtinKinds[bare], Caseless: bare == "citext", Limited: len(name.GetTypmods()) > 0}
+	if t.Kind == summary.Inexact && !t.Caseless {
+		s.types[bare] = t // so that dropping it finds its columns
+	}
+	return t
+}
+
+func (r *replay) setType(column *Column, def *ast.ColumnDef) {
+	column.Type = r.Type(def.TypeName)
+	column.Caseless = column.Type.Caseless || def.CollClause != nil && !r.deterministic(def.CollClause.Collname)
+}
+
+// builtinCollation matches the collations that come with PostgreSQL, which are all deterministic.
+var builtinCollation = regexp.MustCompile(`^(default|C|POSIX|ucs_basic|unicode|pg_c_utf8|pg_unicode_fast|C\.\S+|[a-z]{2,3}_[A-Z]{2}([.@]\S+)?|\S+-x-icu)$`)
+
+func (r *replay) deterministic(name []*ast.Node) bool {
+	if deterministic, defined := r.collations[syntax.Bare(name)]; defined {
+		return deterministic
+	}
+	return builtinCollation.MatchString(syntax.Bare(name))
+}
+
+func (r *replay) createCollation(create *ast.DefineStmt) {
+	deterministic := true
+	if from := syntax.Option(create.Definition, "from"); from != nil {
+		deterministic = r.deterministic(from.GetList().GetItems())
+	}
+	if value := syntax.Option(create.Definition, "deterministic"); value != nil {
+		deterministic = slices.Contains([]string{"true", "on"}, strings.ToLower(syntax.Word(value)))
+	}
+	// Two schemas may each have a collation of this name.
+	before, defined := r.collations[syntax.Bare(create.Defnames)]
+	r.collations[syntax.Bare(create.Defnames)] = deterministic && (before || !defined)
+}
+
+func (r *replay) createEnum(create *ast.CreateEnumStmt) {
+	r.defineType(create.TypeName, &Type{Kind: summary.Text})
+}
+
+func (r *replay) createDomain(create *ast.CreateDomainStmt) {
+	base := r.Type(create.TypeName)
+	domain := &Type{Kind: base.Kind, Caseless: base.Caseless, Limited: base.Limited, base: base}
+	if create.CollClause != nil && !r.deterministic(create.CollClause.Collname) {
+		domain.Kind, domain.Caseless = summary.Inexact, true
+	}
+	r.bind(create.Constraints...)
+	domain.Expressions = slices.Concat(base.Expressions, create.Constraints)
+	r.defineType(create.Domainname, domain)
+}
+
+func (r *replay) defineType(name []*ast.Node, t *Type) {
+	switch other := r.types[syntax.Bare(name)]; {
+	case other == nil:
+		r.types[syntax.Bare(name)] = t
+	case other.Kind != t.Kind:
+		other.Kind = summary.Inexact // two schemas disagree on the name
+		fallthrough
+	default:
+		other.Expressions = append(other.Expressions, t.Expressions...)
+	}
+}
+
+func (r *replay) alterDomain(alter *ast.AlterDomainStmt) {
+	if domain := r.types[syntax.Bare(alter.TypeName)]; domain != nil {
+		r.bind(alter.Def)
+		domain.Expressions = append(domain.Expressions, alter.Def)
+	}
+}
+
+// dropType forgets a type. With CASCADE, its columns go too.
+func (r *replay) dropType(name string) {
+	dropped := r.types[name]
+	if dropped == nil {
+		return
+	}
+	delete(r.types, name)
+	for _, t := range r.allTables() {
+		for _, column := range t.Columns {
+			for of := column.Type; of != nil; of = of.base {
+				// The name may be another schema's, so the column only loses its place and its kind.
+				if of == dropped {
+					t.Open, column.Type = true, &Type{Expressions: column.Type.Expressions}
+				}
+			}
+		}
+	}
+}

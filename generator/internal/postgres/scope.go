@@ -1,0 +1,212 @@
+package postgres
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// An occurrence is one mention of a table.
+type occurrence struct {
+	table *schema.Table
+	used  summary.Columns
+	// conditions are what a row must satisfy to make any difference.
+	conditions []condition
+	path       []step
+}
+
+// A cell is a column of an occurrence.
+type cell struct {
+	of     *occurrence
+	column *schema.Column
+}
+
+// A term is what is known of an expression: that it equals a cell or some values, unless it is NULL.
+// The zero term says nothing.
+type term struct {
+	cell   cell
+	values []summary.Value
+	// kind is Inexact for an argument, which takes the type of what it meets.
+	kind summary.Kind
+}
+
+// A field is a column of a relation.
+type field struct {
+	name string
+	term
+}
+
+func (f field) use() term {
+	if o := f.cell.of; o != nil {
+		o.used = o.used.With(f.cell.column.Name)
+	}
+	return f.term
+}
+
+// A relation is anything with columns that a FROM can name.
+type relation struct {
+	qualifier, name string
+	fields          []field
+	// open says that it has other columns too, at places that are not known.
+	open bool
+	// tables are those whose rows it gives unchanged.
+	tables []*occurrence
+}
+
+// useAll is for a whole row, and for a name that may be a system column or one that the schema lacks.
+func (r *relation) useAll() {
+	for _, o := range r.tables {
+		o.used.All = true
+	}
+}
+
+// as returns r under an alias.
+func (r *relation) as(alias *ast.Alias) *relation {
+	if alias == nil {
+		return r
+	}
+	renamed := r.withNames(syntax.Names(alias.Colnames))
+	renamed.qualifier, renamed.name = "", alias.Aliasname
+	return renamed
+}
+
+func (r *relation) withNames(names []string) *relation {
+	if len(names) > 0 && r.open {
+		r.useAll()
+		return &relation{name: r.name, open: true}
+	}
+	renamed := *r
+	renamed.fields = slices.Clone(r.fields)
+	for i := range min(len(names), len(r.fields)) {
+		renamed.fields[i].name = names[i]
+	}
+	return &renamed
+}
+
+// opaque returns r with nothing known of its values.
+func (r *relation) opaque() *relation {
+	bare := &relation{name: r.name, open: r.open}
+	for _, f := range r.fields {
+		bare.fields = append(bare.fields, field{name: f.name})
+	}
+	return bare
+}
+
+// A scope holds the names of one level of a query.
+type scope struct {
+	outer *scope
+	// named are the relations that a qualifier can name, and unnamed those whose columns need none.
+	named, unnamed []*relation
+	queries        map[string]*relation // of WITH
+}
+
+func (s *scope) with(items ...item) *scope {
+	inner := &scope{outer: s}
+	for _, it := range items {
+		inner.named, inner.unnamed = append(inner.named, it.named...), append(inner.unnamed, it.whole)
+	}
+	return inner
+}
+
+func (s *scope) query(name string) *relation {
+	for ; s != nil; s = s.outer {
+		if r := s.queries[name]; r != nil {
+			return r
+		}
+	}
+	return nil
+}
+
+// relations returns those of the nearest level that has any with this name.
+func (s *scope) relations(qualifier, name string) (found []*relation) {
+	for ; s != nil && found == nil; s = s.outer {
+		for _, r := range s.named {
+			if r.name == name && (qualifier == "" || r.qualifier == qualifier) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
+// lookup uses the columns with this name. It is sure if there is one, and can be no other.
+func lookup(relations []*relation, name string) (t term, found, sure bool) {
+	sure = true
+	for _, r := range relations {
+		sure = sure && !r.open
+		for _, f := range r.fields {
+			if f.name == name {
+				t, found, sure = f.use(), true, sure && !found
+			}
+		}
+	}
+	return t, found, sure
+}
+
+// column looks for an unqualified name, from the inside out.
+func (s *scope) column(name string) (t term, found, sure bool) {
+	for sure = true; s != nil && !found; s = s.outer {
+		var here bool
+		t, found, here = lookup(s.unnamed, name)
+		sure = sure && here
+	}
+	return t, found, sure
+}
+
+func (s *scope) useAll() {
+	for ; s != nil; s = s.outer {
+		for _, r := range s.unnamed {
+			r.useAll()
+		}
+	}
+}
+
+func (a *analysis) reference(ref *ast.ColumnRef, s *scope) term {
+	names := syntax.Names(ref.Fields)
+	if len(names) == 1 {
+		return a.unqualified(names[0], s)
+	}
+	qualifier, table := syntax.Name(ref.Fields[:len(names)-1])
+	name, relations := names[len(names)-1], s.relations(qualifier, table)
+	if relations == nil {
+		if len(names) == 2 {
+			return a.routine.field(table, name)
+		}
+		s.useAll()
+		return term{}
+	}
+	t, found, sure := lookup(relations, name)
+	if !found {
+		for _, r := range relations {
+			r.useAll()
+		}
+		a.callNamed(name) // t.f may mean f(t)
+	}
+	if !sure || a.routine.mayHide(table) {
+		return term{}
+	}
+	return t
+}
+
+func (a *analysis) unqualified(name string, s *scope) term {
+	t, found, sure := s.column(name)
+	if !found {
+		var isVariable bool
+		if t, isVariable = a.routine.variable(name); s.relations("", name) != nil {
+			t = term{}
+			for _, r := range s.relations("", name) {
+				r.useAll()
+			}
+		} else if !isVariable {
+			s.useAll()
+		}
+	}
+	if !sure || found && a.routine.mayHide(name) {
+		return term{}
+	}
+	return t
+}

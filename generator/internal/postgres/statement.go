@@ -1,0 +1,206 @@
+// Package postgres reduces PostgreSQL's statements to summaries.
+package postgres
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// Past these a statement is taken to touch everything. Views that each join the last one twice double the work.
+const (
+	maxSteps = 100_000
+	maxPath  = 100
+)
+
+// analysis follows one statement.
+type analysis struct {
+	schema *schema.Schema
+	out    *summary.Summary
+	// top is the command whose rows go to the caller, if there is just one.
+	top *ast.Node
+
+	occurrences []*occurrence
+	// followed holds the changes and the calls that are already accounted for.
+	followed map[string]bool
+	frame
+	steps int
+	// windows and sets count the calls so far that see other rows, and that can give several.
+	windows, sets int
+}
+
+// A frame is where the text being read stands: in the statement, a view, a rule or a function.
+type frame struct {
+	path    []step
+	routine *routine // nil in the statement itself
+}
+
+// A step is one link of a path, as in "fires", "the trigger audit (2.sql:4)".
+type step struct{ verb, object string }
+
+// Summarize says what the commands in sql can read and change.
+func Summarize(s *schema.Schema, sql string) *summary.Summary {
+	a := &analysis{schema: s, out: &summary.Summary{}, followed: map[string]bool{}}
+	commands, problem := syntax.Parse(sql)
+	if problem != nil {
+		a.unknown(fmt.Sprintf("runs SQL that cannot be read (%s)", problem))
+	}
+	if len(commands) == 1 {
+		a.top = commands[0]
+	}
+	for _, command := range commands {
+		a.command(command, nil)
+	}
+	for _, cast := range s.Casts {
+		a.enter(cast, step{"may cast with", cast.Name}, &routine{})
+	}
+	for _, o := range a.occurrences {
+		for _, fixed := range o.solve() {
+			a.out.Accesses = append(a.out.Accesses, &summary.Access{
+				Table: o.table.Root(), Op: summary.Read, Columns: o.used, Fixed: fixed, Path: through(o.path), Direct: len(o.path) == 0,
+			})
+		}
+	}
+	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
+		a.out.Lookup = nil
+	}
+	return a.out
+}
+
+// command reads a statement of any kind, and returns its rows.
+func (a *analysis) command(node *ast.Node, outer *scope) *relation {
+	switch n := node.GetNode().(type) {
+	case *ast.Node_SelectStmt:
+		return a.query(n.SelectStmt, outer, node == a.top)
+	case *ast.Node_InsertStmt:
+		return a.insert(n.InsertStmt, outer, node == a.top)
+	case *ast.Node_UpdateStmt:
+		return a.update(n.UpdateStmt, outer, node == a.top)
+	case *ast.Node_DeleteStmt:
+		return a.delete(n.DeleteStmt, outer, node == a.top)
+	case *ast.Node_MergeStmt:
+		return a.merge(n.MergeStmt, outer)
+	case *ast.Node_ReturnStmt:
+		a.expression(n.ReturnStmt.Returnval, outer)
+	case *ast.Node_CallStmt:
+		a.call(n.CallStmt.Funccall, outer)
+	default:
+		a.utility(node, outer)
+	}
+	return &relation{open: true}
+}
+
+func (a *analysis) utility(node *ast.Node, outer *scope) {
+	switch n := node.GetNode().(type) {
+	case *ast.Node_TruncateStmt:
+		for _, name := range n.TruncateStmt.Relations {
+			if t := a.written(name.GetRangeVar()).Table; t != nil {
+				a.truncate(t, step{"truncates", t.String()}, n.TruncateStmt.Behavior == ast.DropBehavior_DROP_CASCADE)
+			}
+		}
+	case *ast.Node_RefreshMatViewStmt:
+		if t := a.written(n.RefreshMatViewStmt.Relation).Table; t != nil {
+			a.apply(change{table: t, op: summary.Insert}, step{"refreshes", t.String()})
+		}
+	case *ast.Node_CopyStmt:
+		if !n.CopyStmt.IsFrom {
+			a.unknown("copies rows out")
+		} else if t := a.written(n.CopyStmt.Relation).Table; t != nil {
+			a.apply(change{table: t, op: summary.Insert}, step{"copies into", t.String()})
+		}
+	case *ast.Node_DoStmt:
+		a.enterBody(schema.Block(n.DoStmt), step{"runs", "a block"}, &routine{procedural: true})
+	case *ast.Node_ExplainStmt:
+		a.hazard(summary.Volatile, "runs EXPLAIN")
+		a.command(n.ExplainStmt.Query, outer)
+	case *ast.Node_DeclareCursorStmt:
+		a.hazard(summary.Volatile, "declares a cursor")
+		a.command(n.DeclareCursorStmt.Query, outer)
+	case *ast.Node_VariableSetStmt, *ast.Node_VariableShowStmt:
+		a.hazard(summary.Setting, "uses a setting")
+	case *ast.Node_TransactionStmt:
+		if n.TransactionStmt.Kind == ast.TransactionStmtKind_TRANS_STMT_COMMIT_PREPARED {
+			a.unknown("commits a prepared transaction")
+		}
+		a.hazard(summary.Volatile, "controls a transaction")
+	case *ast.Node_LockStmt, *ast.Node_NotifyStmt, *ast.Node_ListenStmt, *ast.Node_UnlistenStmt, *ast.Node_VacuumStmt, *ast.Node_AlterSeqStmt,
+		*ast.Node_ConstraintsSetStmt, *ast.Node_FetchStmt, *ast.Node_ClosePortalStmt, *ast.Node_ReindexStmt, *ast.Node_CheckPointStmt:
+		a.hazard(summary.Volatile, "runs a command that acts on the server")
+	default:
+		a.unknown("runs a command that is not followed, such as DDL")
+	}
+}
+
+// written finds the table that a command changes.
+func (a *analysis) written(name *ast.RangeVar) schema.Binding {
+	binding := a.schema.Resolve(name)
+	if binding.Table == nil {
+		a.unknown("changes " + name.Relname + ", which is not in the schema")
+	}
+	return binding
+}
+
+// tell spells the path, with what happens at its end.
+func (a *analysis) tell(last ...string) string {
+	var steps []string
+	for _, s := range a.path {
+		steps = append(steps, s.verb+" "+s.object)
+	}
+	return strings.Join(append(steps, last...), ", which ")
+}
+
+func through(path []step) string {
+	var objects []string
+	for _, s := range path {
+		objects = append(objects, s.object)
+	}
+	return strings.Join(objects, " and ")
+}
+
+func (a *analysis) unknown(what string) {
+	if a.out.WritesAny == "" {
+		a.out.WritesAny = a.tell(what)
+		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.out.WritesAny)
+	}
+}
+
+func (a *analysis) hazard(kind summary.HazardKind, what string) {
+	if !slices.ContainsFunc(a.out.Hazards, func(h summary.Hazard) bool { return h.Kind == kind }) {
+		a.out.Hazards = append(a.out.Hazards, summary.Hazard{Kind: kind, What: a.tell(what)})
+	}
+}
+
+// spend reports whether there is time for another step.
+func (a *analysis) spend() bool {
+	if a.steps++; a.steps > maxSteps || len(a.path) > maxPath {
+		a.out.WritesAny = cmp.Or(a.out.WritesAny, "reaches through more views, triggers and functions than can be followed")
+		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.out.WritesAny)
+		return false
+	}
+	return true
+}
+
+// within reads text that stands one step further along the path.
+func (a *analysis) within(next step, r *routine, read func()) {
+	outer := a.frame
+	a.frame = frame{append(slices.Clip(a.path), next), r}
+	if a.spend() {
+		read()
+	}
+	a.frame = outer
+}
+
+// first reports whether this is the first time that all these are followed together.
+func (a *analysis) first(parts ...any) bool {
+	key := fmt.Sprintln(parts...)
+	seen := a.followed[key]
+	a.followed[key] = true
+	return !seen
+}

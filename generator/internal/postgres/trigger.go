@@ -1,0 +1,77 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+)
+
+// builtinTriggers come with PostgreSQL, and at most set the column that their first argument names.
+var builtinTriggers = []string{
+	"tsvector_update_trigger", "tsvector_update_trigger_column", "suppress_redundant_updates_trigger", "moddatetime", "insert_username",
+}
+
+// triggers follows t's triggers for an event. early holds for the rows that BEFORE triggers see, and late for the others.
+func (a *analysis) triggers(t *schema.Table, event schema.Event, changed summary.Columns, early, late fixes) {
+	for _, trigger := range t.Triggers {
+		if trigger.Events&event == 0 || event == schema.OnUpdate && trigger.Columns != nil && !changed.Meets(columnSet(trigger.Columns)) {
+			continue
+		}
+		via := step{"fires", fmt.Sprintf("the trigger %s (%s)", trigger.Name, trigger.Where)}
+		a.stored(t, via, trigger.When)
+		name, callees := syntax.Bare(trigger.Call.Funcname), a.schema.Callees(trigger.Call)
+		if callees == nil && !slices.Contains(builtinTriggers, name) {
+			a.within(via, &routine{}, func() { a.unknown("calls " + name + ", a function that is not in the schema") })
+		}
+		for _, f := range callees {
+			r := bindArguments(f, nil)
+			r.variables["new"], r.variables["old"], r.transitions = term{}, term{}, trigger.Transitions
+			if trigger.Row && trigger.Before {
+				r.row = except(early, assigned(f.Body()))
+			} else if trigger.Row {
+				r.row = except(late, assigned(f.Body()))
+			}
+			a.enter(f, via, r)
+		}
+	}
+}
+
+// setByTriggers returns the columns that BEFORE triggers can set in a row on its way in.
+func (a *analysis) setByTriggers(family []*schema.Table, event schema.Event) (set summary.Columns) {
+	for _, t := range family {
+		for _, trigger := range t.Triggers {
+			if !trigger.Row || !trigger.Before || trigger.Events&event == 0 {
+				continue
+			}
+			callees := a.schema.Callees(trigger.Call)
+			if callees == nil {
+				arguments := syntax.Names(trigger.Call.Args)
+				set = set.With(arguments[:min(1, len(arguments))]...)
+			}
+			for _, f := range callees {
+				own := assigned(f.Body())
+				set = set.With(own.Names...)
+				set.All = set.All || own.All || slices.ContainsFunc(f.Body().Returns, func(name string) bool { return !isRow(name) && name != "null" })
+			}
+		}
+	}
+	return set
+}
+
+func isRow(name string) bool { return name == "new" || name == "old" }
+
+// assigned returns the columns of NEW or OLD that a body can set.
+func assigned(body *syntax.Body) (set summary.Columns) {
+	set.All = body.Problem != "" || len(body.Dynamic) > 0 || slices.ContainsFunc(body.Declared, isRow)
+	for _, v := range body.Assigned {
+		if isRow(v.Name) && v.Field == "" {
+			set.All = true
+		} else if isRow(v.Name) {
+			set = set.With(v.Field)
+		}
+	}
+	return set
+}

@@ -1,0 +1,211 @@
+// Package summary says what statements do to tables, in no dialect, and decides
+// from that what a write drops of a read.
+//
+// A summary may claim more than happens, and never less: more tables, more
+// columns, and fewer fixed values.
+package summary
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Summary is all that one statement, or all of a method's, can read and change.
+type Summary struct {
+	Accesses []*Access
+	// ReadsAny and WritesAny say why it may touch tables beyond those. They follow a method's name.
+	ReadsAny, WritesAny string
+	Hazards             []Hazard
+	// Comparisons lists the values that match more than the rows that hold those very values.
+	Comparisons []Comparison
+	// Lookup is set if the whole is one plain selection of columns from one table.
+	Lookup *Lookup
+}
+
+// Op is what an [Access] does.
+type Op uint8
+
+// The operations.
+const (
+	Read Op = iota
+	Insert
+	Update
+	Delete
+)
+
+// An Access is one occurrence of a table. One whose condition has an OR is an Access for each side.
+type Access struct {
+	Table Table
+	Op    Op
+	// Columns are those that are read or can change.
+	Columns Columns
+	// Fixed holds, by column, what every row that counts has there unless it has NULL.
+	// That is so both before and after a change.
+	Fixed map[string]Fix
+	// Path says how a write gets here, as in "deletes from users, which cascades to tokens (2.sql:4)",
+	// or what a read looks through, as in "the view active".
+	Path string
+	// Direct says that the statement itself names the table.
+	Direct bool
+}
+
+// A Table is a table, or the root of a tree of partitions.
+type Table struct{ Schema, Name string }
+
+// Columns is a set of the columns of one table.
+type Columns struct {
+	All   bool
+	Names []string // sorted
+}
+
+// Has reports whether the set holds name.
+func (c Columns) Has(name string) bool {
+	_, found := slices.BinarySearch(c.Names, name)
+	return c.All || found
+}
+
+// With returns the set with more names.
+func (c Columns) With(names ...string) Columns {
+	for _, name := range names {
+		if i, found := slices.BinarySearch(c.Names, name); !found {
+			c.Names = slices.Insert(slices.Clip(c.Names), i, name)
+		}
+	}
+	return c
+}
+
+// Meets reports whether two sets have a column in common.
+func (c Columns) Meets(other Columns) bool {
+	return c.All && (other.All || len(other.Names) > 0) || slices.ContainsFunc(c.Names, other.Has)
+}
+
+// Kind is a type whose equal values are the same value, so that they have one key.
+type Kind uint8
+
+// The kinds. Nothing of an Inexact type is ever fixed.
+const (
+	Inexact Kind = iota
+	Integer
+	Boolean
+	UUID
+	Text
+)
+
+// A Fix is the value of a column, under each name that it has.
+type Fix struct {
+	Kind   Kind
+	Values []Value
+}
+
+// Source is where a [Value] comes from.
+type Source uint8
+
+// The sources, from the best for a key to the worst.
+const (
+	Argument Source = iota + 1 // the argument N, from 1
+	Element                    // some element of the argument N
+	OnlyRow                    // the column N, from 0, of the one row that the statement can return
+	SomeRow                    // that column of some row that it returns
+)
+
+// A Value is something that the caller of a statement knows.
+type Value struct {
+	Source Source
+	N      int
+	// Name is that of a returned column. [Summary.Bind] lets a caller put its own name in the place of N.
+	Name string
+	// Loop names the collection whose elements a bound value runs through, if there is one.
+	Loop string
+}
+
+// Returned reports whether the value is known only once the statement has run.
+func (v Value) Returned() bool { return v.Source >= OnlyRow }
+
+// HazardKind says why the same statement can give another result on the same rows, or must really run.
+type HazardKind uint8
+
+// The kinds of hazard.
+const (
+	Volatile HazardKind = iota // also a lock, a sequence or a notification
+	Setting                    // also row-level security
+	Time
+)
+
+// A Hazard is a reason not to cache a statement.
+type Hazard struct {
+	Kind HazardKind
+	What string // follows a method's name, as in "calls random"
+}
+
+// A Comparison is a test of a column against a value that is no exact equality.
+type Comparison struct {
+	Value  Value
+	Column string
+	// Caseless says that it is an equality under which different strings can be equal. Otherwise it is a range.
+	Caseless bool
+}
+
+// A Lookup describes SELECT columns FROM table WHERE condition.
+type Lookup struct {
+	// Outputs holds each result column.
+	Outputs []Output
+	// Tested are the columns that decide which rows it finds.
+	Tested Columns
+	// Unique says that its arguments fix a unique key, and Primary that they fix the primary one.
+	Unique, Primary bool
+}
+
+// An Output is a column of a table, and its name in the result.
+type Output struct{ Column, Name string }
+
+// Change returns the first access that changes a table, or nil.
+func (s *Summary) Change() *Access {
+	if i := slices.IndexFunc(s.Accesses, func(a *Access) bool { return a.Op != Read }); i >= 0 {
+		return s.Accesses[i]
+	}
+	return nil
+}
+
+// Bind returns s with its values renamed. It forgets those that rename refuses.
+func (s *Summary) Bind(rename func(Value, Kind) (Value, bool)) *Summary {
+	bound := *s
+	bound.Accesses, bound.Comparisons = nil, nil
+	for _, access := range s.Accesses {
+		renamed := *access
+		renamed.Fixed = map[string]Fix{}
+		for column, fix := range access.Fixed {
+			var values []Value
+			for _, value := range fix.Values {
+				if value, ok := rename(value, fix.Kind); ok {
+					values = append(values, value)
+				}
+			}
+			if len(values) > 0 {
+				renamed.Fixed[column] = Fix{fix.Kind, values}
+			}
+		}
+		bound.Accesses = append(bound.Accesses, &renamed)
+	}
+	for _, comparison := range s.Comparisons {
+		if value, ok := rename(comparison.Value, Inexact); ok {
+			comparison.Value = value
+			bound.Comparisons = append(bound.Comparisons, comparison)
+		}
+	}
+	return &bound
+}
+
+// Join sums up several statements, whose values have been bound to common names.
+func Join(parts ...*Summary) *Summary {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	all := &Summary{}
+	for _, part := range parts {
+		all.Accesses = append(all.Accesses, part.Accesses...)
+		all.Hazards = append(all.Hazards, part.Hazards...)
+		all.Comparisons = append(all.Comparisons, part.Comparisons...)
+		all.ReadsAny, all.WritesAny = cmp.Or(all.ReadsAny, part.ReadsAny), cmp.Or(all.WritesAny, part.WritesAny)
+	}
+	return all
+}
