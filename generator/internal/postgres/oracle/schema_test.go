@@ -1,0 +1,205 @@
+package oracle
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// A world is a random schema, and makes random statements for it. Values are few, so that they often meet.
+type world struct {
+	*rand.Rand
+	ddl []string
+	// tables all have the columns id, a, b, c, s, ci and g, and views have id, a, b and c.
+	tables, views, partitions []string
+	keys                      map[string][]string // the column lists that are unique, by table
+	readers, writers          []string            // functions of one integer
+	// arguments holds the type of each placeholder of the statement being made.
+	arguments []string
+	aliases   int
+}
+
+var integers = []string{"id", "a", "b", "c"}
+
+func pick[T any](w *world, choices ...T) T { return choices[w.IntN(len(choices))] }
+
+func (w *world) chance(percent int) bool { return w.IntN(100) < percent }
+
+func (w *world) maybe(percent int, text string) string {
+	if w.chance(percent) {
+		return text
+	}
+	return ""
+}
+
+func (w *world) define(format string, args ...any) {
+	w.ddl = append(w.ddl, fmt.Sprintf(format, args...))
+}
+
+func (w *world) column() string { return pick(w, integers...) }
+func (w *world) table() string  { return pick(w, w.tables...) }
+func (w *world) number() int    { return 1 + w.IntN(4) }
+
+func newWorld(seed uint64) *world {
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 1)), keys: map[string][]string{}}
+	for i := range 3 + w.IntN(3) {
+		w.createTable(fmt.Sprint("t", i))
+	}
+	for range 1 + w.IntN(5) {
+		w.foreignKey()
+	}
+	for i := range 1 + w.IntN(3) {
+		w.view(fmt.Sprint("v", i))
+	}
+	for i := range 2 {
+		w.functions(i)
+	}
+	for i := range w.IntN(6) {
+		w.trigger(fmt.Sprint("on", i))
+	}
+	if w.chance(15) {
+		w.define("CREATE RULE also AS ON %s TO t0 DO ALSO UPDATE t1 SET c = %d WHERE a = old.a", pick(w, "UPDATE", "DELETE"), w.number())
+	}
+	if w.chance(25) {
+		w.swapColumns(w.table())
+	}
+	if w.chance(15) && len(w.partitions) == 0 {
+		w.define("ALTER TABLE t0 RENAME TO spare; ALTER TABLE t1 RENAME TO t0; ALTER TABLE spare RENAME TO t1")
+		w.keys["t0"], w.keys["t1"] = w.keys["t1"], w.keys["t0"]
+	}
+	return w
+}
+
+func (w *world) createTable(name string) {
+	keys, tail := []string{pick(w, "id", "id", "id", "id, a")}, ""
+	if w.chance(15) {
+		keys, tail = []string{"id, a"}, " PARTITION BY LIST (a)"
+	} else if w.chance(60) {
+		keys = append(keys, pick(w, "b", "a, b", "s", "ci"))
+	}
+	constraints := "PRIMARY KEY (" + keys[0] + ")"
+	if len(keys) > 1 {
+		constraints += ", UNIQUE (" + keys[1] + ")"
+	}
+	generated := w.maybe(50, " GENERATED ALWAYS AS ("+pick(w, "b", "c", "(b + c) % 4 + 1")+") STORED")
+	w.define("CREATE TABLE %s (id int DEFAULT %d, a int DEFAULT %d, b bigint, c int DEFAULT %d, s text, ci citext, g int%s, %s)%s",
+		name, w.number(), w.number(), w.number(), generated, constraints, tail)
+	w.tables, w.keys[name] = append(w.tables, name), keys
+	switch {
+	case tail != "":
+		w.define("CREATE TABLE %s_low PARTITION OF %[1]s FOR VALUES IN (1, 2); CREATE TABLE %[1]s_high PARTITION OF %[1]s DEFAULT", name)
+		w.partitions = append(w.partitions, name+"_low", name+"_high")
+	case w.chance(8):
+		w.define("CREATE TABLE %s_heir () INHERITS (%[1]s)", name)
+		w.partitions = append(w.partitions, name+"_heir")
+	}
+}
+
+func (w *world) foreignKey() {
+	child, parent := w.table(), w.table()
+	to := pick(w, w.keys[parent]...)
+	from := map[string]string{"s": "s", "ci": "ci", "id, a": "c, a", "a, b": "a, c"}[to]
+	if from == "" {
+		from = pick(w, "a", "c", "b")
+	}
+	action := func() string {
+		return pick(w, "CASCADE", "CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
+	}
+	onDelete := action()
+	if strings.HasPrefix(onDelete, "SET") && strings.Contains(from, ",") {
+		onDelete += w.maybe(50, " (c)")
+	}
+	w.define("ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", child, from, parent, to, onDelete, action())
+}
+
+func (w *world) view(name string) {
+	from, other := pick(w, slices.Concat(w.tables, w.views)...), w.table()
+	w.define("CREATE VIEW %s AS %s", name, pick(w,
+		"SELECT * FROM "+from+" WHERE c <> 2",
+		"SELECT id, b AS a, a AS b, c FROM "+from,
+		"SELECT x.id, x.a, y.b, y.c FROM "+from+" x "+w.joinKind()+" "+other+" y ON y."+w.column()+" = x."+w.column(),
+		"SELECT a AS id, count(*)::int AS a, max(b) AS b, min(c) AS c FROM "+from+" GROUP BY "+pick(w, "a", "ROLLUP (a)"),
+		"SELECT id, a, b, c FROM "+from+" ORDER BY 2, 3, 4, 1 LIMIT 2",
+		"SELECT id, a, b, (count(*) OVER ())::int AS c FROM "+from,
+		"SELECT DISTINCT ON (a) id, a, b, c FROM "+from+" ORDER BY a, b, c, id",
+		"SELECT id, a, b, c FROM "+from+" "+pick(w, "UNION", "EXCEPT")+" SELECT a, id, b, c FROM "+other,
+	))
+	w.views = append(w.views, name)
+	if w.chance(25) {
+		w.triggerFunction(name+"_instead", "", "UPDATE "+other+" SET c = 1 WHERE id = old.id", "old")
+		w.define("CREATE TRIGGER instead INSTEAD OF UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %[1]s_instead()", name)
+	}
+}
+
+func (w *world) joinKind() string {
+	return pick(w, "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+}
+
+func (w *world) functions(i int) {
+	count := fmt.Sprintf("SELECT sum(%s)::int FROM %s x WHERE x.%s = ", w.column(), w.table(), w.column())
+	w.define("CREATE FUNCTION read%d%s", i, pick(w,
+		"(p int) RETURNS int LANGUAGE sql AS $$ "+count+"p $$",
+		"(a int) RETURNS int LANGUAGE sql AS $$ "+count+pick(w, "a", "$1")+" $$",
+		"(p int) RETURNS int BEGIN ATOMIC "+count+"p; END",
+		"(p int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN "+w.maybe(50, "p := 5 - p;")+" RETURN ("+count+"p); END $$",
+		"(p int) RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN FOR p IN 1..2 LOOP "+count+"p INTO n; END LOOP; RETURN n; END $$",
+		"(a int) RETURNS int LANGUAGE plpgsql AS $$ #variable_conflict use_variable\nBEGIN RETURN (SELECT sum(b) FROM "+w.table()+" WHERE a = $1); END $$",
+	))
+	w.define("CREATE FUNCTION write%d(p int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN %s %s; RETURN p; END $$",
+		i, w.maybe(30, "SELECT 5 - p INTO p;"), w.effect(w.table(), func() string { return "p" }))
+	w.readers, w.writers = append(w.readers, fmt.Sprint("read", i)), append(w.writers, fmt.Sprint("write", i))
+}
+
+// effect returns a statement for the body of a function.
+func (w *world) effect(table string, value func() string) string {
+	return pick(w,
+		fmt.Sprintf("UPDATE %s SET %s = %d WHERE %s = %s", table, w.column(), w.number(), w.column(), value()),
+		fmt.Sprintf("UPDATE %s SET c = c %% 4 + 1 WHERE id = %s", table, value()),
+		fmt.Sprintf("DELETE FROM %s WHERE %s = %s", table, w.column(), value()),
+		fmt.Sprintf("INSERT INTO %s (id, a) VALUES (coalesce(%s, 1), %s) ON CONFLICT DO NOTHING", table, value(), value()),
+	)
+}
+
+func (w *world) trigger(name string) {
+	event, row := pick(w, "INSERT", "UPDATE", "UPDATE OF "+w.column(), "DELETE"), "new"
+	if event == "DELETE" || event != "INSERT" && w.chance(50) {
+		row = "old"
+	}
+	timing, each, result, set := pick(w, "BEFORE", "AFTER"), "ROW", "coalesce(new, old)", ""
+	value := func() string { return row + "." + w.column() }
+	switch {
+	case w.chance(10):
+		event, each, result, value = pick(w, event, "TRUNCATE"), "STATEMENT", "null", func() string { return "2" }
+	case event != "DELETE" && w.chance(50):
+		set = pick(w,
+			fmt.Sprintf("new.%s := %d;", w.column(), w.number()),
+			fmt.Sprintf("IF new.a > 2 THEN NEW.%s = new.c; END IF;", w.column()),
+			fmt.Sprintf("SELECT 2, 3 INTO new.%s, n;", w.column()),
+			"copy := new; copy.b := 1; "+pick(w, "new := copy;", "IF new.a = 1 THEN RETURN copy; END IF;"),
+			"IF new.a = 2 THEN RETURN NULL; END IF;",
+		)
+	}
+	effect := w.effect(w.table(), value)
+	if w.chance(3) {
+		effect = "EXECUTE 'DELETE FROM " + w.table() + " WHERE id = 1'"
+	} else if set != "" && w.chance(50) {
+		effect = "NULL"
+	}
+	w.triggerFunction(name, set, effect, result)
+	w.define("CREATE TRIGGER %s %s %s ON %s FOR EACH %s EXECUTE FUNCTION %[1]s()", name, timing, event, pick(w, slices.Concat(w.tables, w.partitions)...), each)
+}
+
+func (w *world) triggerFunction(name, set, effect, result string) {
+	w.define(`CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE n int; copy record;
+BEGIN %s IF pg_trigger_depth() < 3 THEN %s; END IF; RETURN %s; END $$`, name, set, effect, result)
+}
+
+// swapColumns changes what two names mean, for statements and functions, but not for views, keys and triggers.
+func (w *world) swapColumns(table string) {
+	w.define("ALTER TABLE %s RENAME a TO spare; ALTER TABLE %[1]s RENAME c TO a; ALTER TABLE %[1]s RENAME spare TO c", table)
+	for i, key := range w.keys[table] {
+		w.keys[table][i] = strings.ReplaceAll(key, "a", "c")
+	}
+}
