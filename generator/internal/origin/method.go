@@ -16,7 +16,7 @@ import (
 type Method struct {
 	// Func is the concrete method, and nil if there is none to read.
 	Func *types.Func
-	// Statements holds all that the method may run, in source order. A call need not run each.
+	// Statements holds all that the method may run, in the order found. A call need not run each.
 	Statements []*Statement
 	// Opaque says why the method may run other statements too.
 	Opaque *Finding
@@ -25,10 +25,17 @@ type Method struct {
 	Impure *Finding
 	// Clock is the first place where the time can reach a statement or a result. It is Impure too.
 	Clock *Finding
+	// Varies is the first value from outside its arguments, its context and its store that can reach a
+	// statement or a result: the time, a random number, a variable. It is Impure too.
+	Varies *Finding
+	// Writes is the first call of an ORM that writes, or the first change to the origin's own state.
+	Writes *Finding
+	// Fragments holds the constant pieces of queries that it gives to an ORM.
+	Fragments []string
 	// MayWrite is the first call that is neither one of Statements nor known to leave every
 	// store as it is. A chain of an ORM that only reads is Opaque, but is not this.
 	MayWrite *Finding
-	// Context lists the values that the method takes from a context, other than loggers and spans.
+	// Context lists the values that the method takes from a context, other than those that it only logs or traces.
 	Context []ContextValue
 	// Mutations lists the places where it writes into memory that an argument points to.
 	Mutations []Mutation
@@ -58,14 +65,16 @@ type Statement struct {
 	// a result, or behind a parameter. An entry is nil where that is not known. A Ref with an
 	// [Each] step gets every row that is read, and one without it gets the only row that is read.
 	Columns []*Ref
-	// Named is Columns for a row that is scanned by the names of its columns. Use [Statement.Column].
-	Named map[string]*Ref
-	// FirstRow says that rows after the first are not read, as with QueryRow.
+	// FirstRow says that only one row gets there, as with QueryRow.
 	FirstRow bool
 	// Repeats says that one call may run it several times.
 	Repeats bool
 	// InTx says that it runs on a transaction that the method began.
 	InTx bool
+
+	// named is Columns for a row that is scanned by name. loose says that case and underscores do not count.
+	named map[string]*Ref
+	loose bool
 }
 
 // Arg returns the parameter that reaches $n unchanged, or nil.
@@ -81,7 +90,10 @@ func (s *Statement) Column(index int, name string) *Ref {
 	if index < len(s.Columns) {
 		return s.Columns[index]
 	}
-	return s.Named[name]
+	if ref, ok := s.named[name]; ok || !s.loose {
+		return ref
+	}
+	return s.named[strings.ToLower(strings.ReplaceAll(name, "_", ""))]
 }
 
 // A Ref is a parameter or a result of the method, or a part of one. Pointers on the way are followed.
@@ -113,31 +125,6 @@ func (r *Ref) Expr(name string) string {
 		}
 	}
 	return name
-}
-
-// A ContextValue is one read of a value in a context.
-type ContextValue struct {
-	// Pos is the call of Value, or of the function outside the module that makes it.
-	Pos token.Pos
-	// Chain lists the functions on the way there, from the one that the method calls to the innermost.
-	Chain []*types.Func
-	// Key identifies the value: two reads with the same Key get the same one. It is empty if unknown.
-	Key string
-	// Type is what the value is asserted to be, or nil.
-	Type types.Type
-	// Connection says that the value is a transaction or another handle of the database.
-	Connection bool
-}
-
-// Through spells the chain for a message, as in "scope, which calls auth.Tenant".
-func (v ContextValue) Through(from *types.Package) string {
-	names := make([]string, len(v.Chain))
-	for i, fn := range v.Chain {
-		if names[i] = fn.Name(); fn.Pkg() != from && fn.Signature().Recv() == nil {
-			names[i] = fn.Pkg().Name() + "." + fn.Name()
-		}
-	}
-	return strings.Join(names, ", which calls ")
 }
 
 // A Mutation is a write through a parameter.

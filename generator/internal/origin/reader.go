@@ -1,27 +1,49 @@
 package origin
 
 import (
+	"go/ast"
 	"go/types"
+	"regexp"
+	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
-// A Reader reads the origins of one program.
-type Reader struct{ program *load.Program }
+// A Reader reads the origins of one program. It is not safe for concurrent use.
+type Reader struct {
+	program      *load.Program
+	packages     map[string]*sourcePackage
+	initializers map[ast.Expr]*types.Info
+	// byEnt says of each file that has been looked at whether ent generated it.
+	byEnt map[string]bool
+}
 
 // NewReader returns a reader that has read nothing yet.
-func NewReader(program *load.Program) *Reader { return &Reader{program} }
+func NewReader(program *load.Program) *Reader {
+	return &Reader{program, map[string]*sourcePackage{}, map[ast.Expr]*types.Info{}, map[string]bool{}}
+}
+
+var testDouble = regexp.MustCompile(`^(?i:mock|fake|stub|noop|nop|unimplemented)|(Mock|Fake|Stub)$`)
 
 // Implementations returns the types of iface's package that implement it, each as T or else *T.
-// Types that only embed the interface, and mocks, are left out.
-func (r *Reader) Implementations(iface *types.TypeName) (found []types.Type) {
+// It leaves out mocks, and wrappers that hold another of the interface.
+func (r *Reader) Implementations(iface *types.TypeName) []types.Type {
+	return ImplementationsIn(iface.Pkg(), iface)
+}
+
+// ImplementationsIn is [Reader.Implementations] for any package.
+func ImplementationsIn(pkg *types.Package, iface *types.TypeName) (found []types.Type) {
 	methods := iface.Type().Underlying().(*types.Interface)
-	for _, name := range iface.Pkg().Scope().Names() {
-		declared, ok := iface.Pkg().Scope().Lookup(name).(*types.TypeName)
-		if !ok || declared.IsAlias() || types.IsInterface(declared.Type()) {
+	for _, name := range pkg.Scope().Names() {
+		declared, ok := pkg.Scope().Lookup(name).(*types.TypeName)
+		if !ok || testDouble.MatchString(name) {
 			continue
 		}
-		for _, t := range []types.Type{declared.Type(), types.NewPointer(declared.Type())} {
+		named, ok := declared.Type().(*types.Named)
+		if !ok || types.IsInterface(named) || named.TypeParams().Len() > 0 || wraps(named, methods) {
+			continue
+		}
+		for _, t := range []types.Type{named, types.NewPointer(named)} {
 			if types.Implements(t, methods) {
 				found = append(found, t)
 				break
@@ -31,8 +53,43 @@ func (r *Reader) Implementations(iface *types.TypeName) (found []types.Type) {
 	return found
 }
 
+// wraps reports whether t has a field that is the whole interface. A type that does not compile seems to implement anything, and counts too.
+func wraps(t types.Type, iface *types.Interface) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return t.Underlying() == types.Typ[types.Invalid]
+	}
+	return slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
+		return types.IsInterface(field.Type()) && types.Implements(field.Type(), iface) ||
+			field.Embedded() && pointee(field.Type()).Underlying() == types.Typ[types.Invalid]
+	})
+}
+
 // Method reads origin's implementation of an interface's method. It never returns nil.
 func (r *Reader) Method(origin types.Type, method *types.Func) *Method {
-	unread := &Finding{method.Pos(), "has code that cannot be read"}
-	return &Method{Opaque: unread, Impure: unread, MayWrite: unread}
+	run := r.newRun()
+	run.follow(origin, method)
+	run.summarize(method.Signature())
+	return &run.Method
+}
+
+// entry is a call of fn in which each argument is the caller's own.
+func entry(fn *types.Func) call {
+	c := call{pos: fn.Pos(), signature: fn.Signature()}
+	for i := range fn.Signature().Params().Len() {
+		c.args = append(c.args, is(input{param: i}))
+	}
+	return c
+}
+
+func (r *run) follow(origin types.Type, method *types.Func) {
+	found, indexes, _ := types.LookupFieldOrMethod(origin, true, method.Pkg(), method.Name())
+	concrete, ok := found.(*types.Func)
+	if !ok || concrete.Signature().Params().Len() != method.Signature().Params().Len() || concrete.Signature().Results().Len() != method.Signature().Results().Len() {
+		r.opaque(method.Pos(), "is not a method of "+typeName(origin))
+		return
+	}
+	r.Func = concrete
+	receiver := is(held{name: typeName(origin), pos: concrete.Pos()})
+	r.apply(entry(concrete), r.bind(place{receiver, receiver, origin}, concrete, indexes, concrete.Pos()))
 }

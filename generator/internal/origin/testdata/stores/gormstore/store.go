@@ -1,0 +1,74 @@
+package gormstore
+
+import (
+	"context"
+	"errors"
+
+	"example.com/stores/model"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+type Store struct{ db *gorm.DB }
+
+func ofTenant(ctx context.Context) func(*gorm.DB) *gorm.DB {
+	return func(db *gorm.DB) *gorm.DB { return db.Where("tenant = ?", model.Tenant(ctx)) }
+}
+
+// opaque: uses gorm
+// context: model.Tenant [Tenant]
+// absent: ErrRecordNotFound
+func (s *Store) First(ctx context.Context, id int64) (*model.User, error) {
+	var u model.User
+	if err := s.db.WithContext(ctx).Scopes(ofTenant(ctx)).First(&u, id).Error; err != nil {
+		return nil, err
+	}
+	return &u, nil
+}
+
+// opaque: uses gorm
+// absent: ErrNotFound
+func (s *Store) Generic(ctx context.Context, id int64) (model.User, error) {
+	u, err := gorm.G[model.User](s.db).Where("id = ?", id).First(ctx)
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return u, model.ErrNotFound
+	}
+	return u, err
+}
+
+// opaque: uses gorm
+// absent: nil
+func (s *Store) Affected(name string) (*model.User, error) {
+	var u model.User
+	result := s.db.Limit(1).Find(&u, "name = ?", name)
+	if result.Error != nil || result.RowsAffected == 0 {
+		return nil, result.Error
+	}
+	return &u, nil
+}
+
+// opaque: uses gorm
+// writes into: total
+func (s *Store) Count(total *int64) error { return s.db.Model(&model.User{}).Count(total).Error }
+
+// opaque: uses gorm
+// may write
+// writes
+func (s *Store) GetOrCreate(name string) (u model.User, err error) {
+	return u, s.db.Where("name = ?", name).FirstOrCreate(&u).Error
+}
+
+// opaque: uses gorm
+// may write
+func (s *Store) Locked(id int64) (u model.User, err error) {
+	return u, s.db.Clauses(clause.Locking{Strength: "UPDATE"}).First(&u, id).Error
+}
+
+type Page struct{ Views int }
+
+func (p *Page) AfterFind(db *gorm.DB) error { return db.Model(p).Update("views", p.Views+1).Error }
+
+// opaque: uses gorm
+// may write
+// writes
+func (s *Store) Hooked() (pages []Page, err error) { return pages, s.db.Find(&pages).Error }
