@@ -49,13 +49,13 @@ bench:
 
 # The long runs. They need Redis and PostgreSQL, and fail rather than skip without them.
 OPERATIONS ?= 10000000
-WRITES ?= 0.0025
 SEED ?= 1
 DURATION ?= 10m
 fleettest = cd internal/fleettest && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -seed=$(SEED)
 
+# OPERATIONS at each of 0.25%, 10% and 50% writes; RUN=^50 picks one.
 history:
-	$(fleettest) -run='^TestHistory$$' -operations=$(OPERATIONS) -writes=$(WRITES)
+	$(fleettest) -run='^TestHistory$$/$(RUN)' -operations=$(OPERATIONS)
 
 soak:
 	$(fleettest) -run='^TestSoak$$' -soak=$(DURATION)

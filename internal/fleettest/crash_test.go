@@ -17,11 +17,6 @@ import (
 	"github.com/cachewright/cachewright/runtime"
 )
 
-// lastWrites are an update with a new code and shelf, a delete and a create.
-func lastWrites() []Item {
-	return []Item{itemAt(5, firstVersion(5)+1), itemAt(6, firstVersion(6)+1), itemAt(7, firstVersion(7)+1)}
-}
-
 // missedWrites lists the reads that do not show lastWrites.
 func missedWrites(t testing.TB, f fleet) (missed []string) {
 	for _, in := range f {
@@ -53,26 +48,23 @@ func missedWrites(t testing.TB, f fleet) (missed []string) {
 
 // killWriter returns a flooded fleet that has cached the old rows between a
 // writer's first invalidation and its commit, just after which it was killed.
-func killWriter(t testing.TB, postgres string) fleet {
-	s, _ := newSite(t, postgres, testenv.Redis(t).Addr)
+func killWriter(t testing.TB) fleet {
+	s := newSite(t, testenv.Postgres(t), testenv.Redis(t).Addr)
 	f := s.fleet(t, 2)
 	f.awaitFilters(t)
 	for _, in := range f {
 		in.flood(t, 1)
 	}
 	missedWrites(t, f)
-	writer := startChild(t, job{Role: diesWriting, Site: s})
-	writer.expect("written")
+	writer := s.child(t, workload{})
+	writer.do(writeLast)
 	if len(missedWrites(t, f)) == 0 {
 		t.Fatal("the writes show before their commit")
 	}
-	writer.proceed()
-	writer.expect("committed")
+	writer.do(commitLast)
 	writer.kill()
 	return f
 }
-
-const heldKey = -7
 
 // crowd is callers that ask every instance for heldKey, with no deadline.
 type crowd struct {
@@ -105,8 +97,8 @@ func gather(ctx context.Context, t testing.TB, f fleet) *crowd {
 // killHolder returns a crowd that waits for the lease of a process that has just been killed.
 func killHolder(t testing.TB) (fleet, *crowd) {
 	s := bareSite(testenv.Redis(t).Addr)
-	f, holder := s.fleet(t, 2), startChild(t, job{Role: holdsLease, Site: s})
-	holder.expect("loading")
+	f, holder := s.fleet(t, 2), s.child(t, workload{})
+	holder.do(holdLease)
 	c := gather(context.Background(), t, f)
 	await(t, "each instance to wait for the lease", func() bool { return f[0].total(leaseWaits) > 0 && f[1].total(leaseWaits) > 0 })
 	holder.kill()
@@ -146,7 +138,7 @@ func TestCrashes(t *testing.T) {
 	defer each.wait()
 
 	each.run("writer killed before it invalidates", func(t *testing.T) {
-		f := killWriter(t, testenv.Postgres(t))
+		f := killWriter(t)
 		// Entries under a mark end within a tenth of settle after it. Reading keeps them in use.
 		for ends := time.Now().Add(settle + settle/10 + 100*time.Millisecond); time.Now().Before(ends); time.Sleep(50 * time.Millisecond) {
 			missedWrites(t, f)

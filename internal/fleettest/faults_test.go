@@ -28,6 +28,7 @@ var faults = []fault{
 		name:   "hung",
 		effect: "Calls under way time out once. Then reads go to the origin, and invalidations are queued.",
 		cause: func(r *rig, hold func()) {
+			defer r.ledger.unreachable(everyone)()
 			r.server.Pause()
 			defer r.server.Resume()
 			hold()
@@ -56,6 +57,7 @@ var faults = []fault{
 		name:   "cut off from one instance",
 		effect: "That instance reads the origin. The others miss its writes until it replays them.",
 		cause: func(r *rig, hold func()) {
+			defer r.ledger.unreachable(r.fleet[0].id)()
 			r.proxy.Hang()
 			defer r.proxy.Heal()
 			defer r.proxy.Cut()
@@ -99,6 +101,7 @@ var faults = []fault{
 		name: "killed", wipes: true,
 		effect: "As when hung. It comes back empty, as after a flush.",
 		cause: func(r *rig, hold func()) {
+			defer r.ledger.unreachable(everyone)()
 			r.server.Kill()
 			hold()
 			r.server.Restart()
@@ -119,6 +122,7 @@ var faults = []fault{
 		effect: "`New` succeeds, and reads go to the origin until Redis answers.",
 		cause: func(r *rig, hold func()) {
 			r.shutDown()
+			defer r.ledger.unreachable(everyone)()
 			r.server.Kill()
 			r.join()
 			r.work()
@@ -139,6 +143,7 @@ var faults = []fault{
 		effect: "The whole cluster is treated as hung.",
 		cause: func(r *rig, hold func()) {
 			shard := r.cluster.Primaries[r.shardAfterLog(1)]
+			defer r.ledger.unreachable(everyone)()
 			shard.Pause()
 			defer shard.Resume()
 			hold()
@@ -157,12 +162,12 @@ var faults = []fault{
 }
 
 func TestFaults(t *testing.T) {
-	postgres := testenv.Postgres(t)
-	each := newSubtests(t, 5)
+	t.Parallel()
+	each := newSubtests(t, 8)
 	defer each.wait()
 	for _, f := range faults {
 		each.run(f.name, func(t *testing.T) {
-			r := newRig(t, postgres, f.on, paced(25*time.Millisecond, 0.06))
+			r := newRig(t, f.on, paced(25*time.Millisecond, 0.06))
 			defer r.ledger.verify(t)
 			defer func() { r.stop() }()
 			r.run(time.Second, 20)
@@ -267,6 +272,7 @@ func (r *rig) fallBehind(replica *testenv.Server, hold func()) {
 	must(r, replica.Client().ClientKillByFilter(r.Context(), "TYPE", "master").Err())
 	r.run(500*time.Millisecond, 20)
 	r.rollBack()
+	r.ledger.unreachable(everyone)
 }
 
 // shardAfterLog returns the shard at an offset from the one that holds the namespace's log.

@@ -15,9 +15,9 @@ import (
 	"github.com/cachewright/cachewright/runtime/stats"
 )
 
-// The documented defaults. Only one mutant runs with another.
+// The documented defaults.
 const (
-	window      = 5 * time.Millisecond
+	window      = 250 * time.Millisecond
 	settle      = 5 * time.Second
 	concurrency = 128
 )
@@ -25,26 +25,43 @@ const (
 // site is what an instance needs to join a fleet, in any process.
 type site struct {
 	Namespace string
-	Addrs     []string      // of one node, or of a cluster's
-	Master    string        // set if Addrs are Sentinels
-	Table     string        // the URL
-	Ledger    string        // the path
-	Window    time.Duration // zero for the default
+	Addrs     []string // of one node, or of a cluster's
+	Master    string   // set if Addrs are Sentinels
+	Postgres  string   // the URL, if the table is there
+	Ledger    string   // the path
+
+	Window, RedisTimeout time.Duration // zero for the default
 }
 
 // bareSite is for a fleet that has only Squares.
 func bareSite(addrs ...string) site { return site{Namespace: "fleet", Addrs: addrs} }
 
-// newSite makes a table and a ledger that agree.
-func newSite(t testing.TB, postgres string, addrs ...string) (site, *ledger) {
+// newSite makes a table and a ledger that agree. With no URL of PostgreSQL, the table is in memory.
+func newSite(t testing.TB, postgres string, addrs ...string) site {
 	s := bareSite(addrs...)
-	s.Table, s.Ledger = newTable(t, postgres), filepath.Join(t.TempDir(), "ledger")
-	l := openLedger(t, s.Ledger)
-	for slot := range slots {
-		l.slots[slot].begun.Store(firstVersion(slot))
-		l.slots[slot].returned.Store(firstVersion(slot))
+	s.Postgres, s.Ledger = postgres, filepath.Join(t.TempDir(), "ledger")
+	if postgres != "" {
+		connect(t, postgres).createTable(t)
 	}
-	return s, l
+	l := openLedger(t, s.Ledger)
+	db := s.database(t, l)
+	for slot := range slots {
+		version := firstVersion(slot)
+		l.slots[slot].begun.Store(version)
+		l.slots[slot].returned.Store(version)
+		if !deletes(version) {
+			_, err := db.insert(t.Context(), itemAt(slot, version))
+			must(t, err)
+		}
+	}
+	return s
+}
+
+func (s site) database(t testing.TB, l *ledger) database {
+	if s.Postgres != "" {
+		return connect(t, s.Postgres)
+	}
+	return &l.rows
 }
 
 // client returns a go-redis client with default options.
@@ -58,6 +75,7 @@ func (s site) client(t testing.TB) redis.UniversalClient {
 type instance struct {
 	id         int
 	cache      *runtime.Cache
+	ledger     *ledger
 	table      *table
 	items      *CachedItems
 	arithmetic *arithmetic
@@ -75,15 +93,16 @@ func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
 		client.AddHook(hook)
 	}
 	in := &instance{id: int(instances.Add(1)), arithmetic: new(arithmetic)}
-	if s.Table != "" {
-		in.table = &table{db: connect(t, s.Table)}
+	if s.Ledger != "" {
+		in.ledger = openLedger(t, s.Ledger)
+		in.table = &table{database: s.database(t, in.ledger)}
 	}
 	logger := slog.New(slog.DiscardHandler)
 	if *events {
 		logger = slog.New(slog.NewTextHandler(t.Output(), nil)).With("instance", in.id)
 	}
 	var err error
-	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Window: s.Window, Logger: logger})
+	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Window: s.Window, RedisTimeout: s.RedisTimeout, Logger: logger})
 	must(t, err)
 	t.Cleanup(func() { _ = in.cache.Close() }) // Redis may be gone already
 	in.squares, err = NewCachedSquares(in.arithmetic, in.cache)
@@ -103,6 +122,16 @@ func (in *instance) total(counter func(stats.Method) uint64) (n uint64) {
 	return n
 }
 
+// totalOf is total for one method.
+func (in *instance) totalOf(method string, counter func(stats.Method) uint64) uint64 {
+	return in.total(func(m stats.Method) uint64 {
+		if m.Name != method {
+			return 0
+		}
+		return counter(m)
+	})
+}
+
 func rejections(m stats.Method) uint64 { return m.Rejections }
 func localHits(m stats.Method) uint64  { return m.LocalHits }
 func redisHits(m stats.Method) uint64  { return m.RedisHits }
@@ -120,10 +149,10 @@ func (s site) fleet(t testing.TB, size int, hooks ...redis.Hook) (f fleet) {
 }
 
 // work runs the workload until stop is called or the test ends.
-func (f fleet) work(t testing.TB, l *ledger, load workload) (stop func()) {
+func (f fleet) work(t testing.TB, load workload) (stop func()) {
 	var stops []func()
 	for _, in := range f {
-		stops = append(stops, in.work(l, load))
+		stops = append(stops, in.work(load))
 	}
 	stop = together(stops...)
 	t.Cleanup(stop)
@@ -159,19 +188,11 @@ var newKeys atomic.Int64
 func (f fleet) caches(t testing.TB) bool {
 	n, loads := newKeys.Add(1), f.squareLoads()
 	for _, in := range f {
-		hits := func() uint64 {
-			return in.total(func(m stats.Method) uint64 {
-				if m.Name != "Of" {
-					return 0
-				}
-				return m.LocalHits
-			})
-		}
-		before := hits()
+		before := in.totalOf("Of", localHits)
 		for range 2 {
 			must(t, readSquare(t.Context(), in.squares, n))
 		}
-		if hits() == before {
+		if in.totalOf("Of", localHits) == before {
 			return false
 		}
 	}

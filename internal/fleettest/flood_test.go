@@ -1,33 +1,15 @@
 package fleettest
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/cachewright/cachewright/internal/testenv"
-	"github.com/cachewright/cachewright/runtime"
 )
-
-// flood asks for IDs that never exist or repeat, in bursts, until stop is called or the test ends.
-func (in *instance) flood(t testing.TB, burst int) (stop func()) {
-	stop = repeat(2*time.Millisecond, func() {
-		for range burst {
-			if err := readAbsent(context.Background(), in.items, rand.Int64()); err != nil && !errors.Is(err, runtime.ErrOverloaded) {
-				t.Errorf("in the flood: %v", err)
-			}
-		}
-	})
-	t.Cleanup(stop)
-	return stop
-}
 
 // floodedPair is an instance A that creates rows, and a flooded one B that looks for them.
 type floodedPair struct {
@@ -37,18 +19,12 @@ type floodedPair struct {
 	created int
 }
 
-func newFloodedPair(t *testing.T, postgres string) *floodedPair {
-	s, _ := newSite(t, postgres, testenv.Redis(t).Addr)
+func newFloodedPair(t *testing.T) *floodedPair {
+	s := newSite(t, "", testenv.Redis(t).Addr)
 	p := &floodedPair{T: t, site: s, a: s.join(t), b: s.join(t)}
 	fleet{p.a, p.b}.awaitFilters(t)
-	p.exhaustAudits(p.b)
+	p.b.exhaustAudits(p)
 	return p
-}
-
-// exhaustAudits floods an instance until the filter's word is final, since an audit would find a row that the filter lacks.
-func (p *floodedPair) exhaustAudits(in *instance) {
-	in.flood(p, 1)
-	await(p, "the filter to reject keys", func() bool { return in.total(rejections) > 0 })
 }
 
 func newRow(n int) Item { return itemAt(slots+n, 0) }
@@ -80,7 +56,7 @@ func (p *floodedPair) checkFilters() {
 	readers := fleet{p.a, p.site.join(p)}
 	readers.awaitFilters(p)
 	for i, in := range readers {
-		p.exhaustAudits(in)
+		in.exhaustAudits(p)
 		if rows, err := in.items.ByIDs(p.Context(), ids); err != nil || len(rows) != len(ids) {
 			p.Errorf("%s found %d of %d rows: %v", []string{"A", "a newcomer"}[i], len(rows), len(ids), err)
 		}
@@ -96,12 +72,11 @@ func (p *floodedPair) checkFilters() {
 
 func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 	t.Parallel()
-	postgres := testenv.Postgres(t)
-	each := newSubtests(t, 5)
+	each := newSubtests(t, 8)
 	defer each.wait()
 	scenario := func(name string, steps func(*floodedPair)) {
 		each.run(name, func(t *testing.T) {
-			p := newFloodedPair(t, postgres)
+			p := newFloodedPair(t)
 			steps(p)
 			p.checkFilters()
 		})
@@ -135,7 +110,7 @@ func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 
 	// Keys are told apart by their place in sorted order, since some names are random.
 	var kinds []string
-	t.Run("list the keys", func(t *testing.T) { kinds = keysInUse(newFloodedPair(t, postgres)) })
+	t.Run("list the keys", func(t *testing.T) { kinds = keysInUse(newFloodedPair(t)) })
 	for i, key := range kinds {
 		scenario(fmt.Sprint("without ", key), func(p *floodedPair) {
 			keys := keysInUse(p)

@@ -1,106 +1,137 @@
 package fleettest
 
 import (
-	"context"
-	"strings"
-	"sync/atomic"
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
-// TestHistory runs two instances here and two in other processes.
+// TestHistory checks every read of a fleet whose instances keep being disrupted, while Redis stays healthy.
 func TestHistory(t *testing.T) {
-	postgres := testenv.Postgres(t)
-	check := func(t *testing.T, addrs ...string) {
-		s, l := newSite(t, postgres, addrs...)
-		load := workload{Seed: *seed, Workers: 8, WriteShare: *writeShare}
-		children := []*child{startChild(t, job{Site: s, Workload: load}), startChild(t, job{Site: s, Workload: load})}
-		f := s.fleet(t, 2)
-		f.awaitFilters(t)
-		stop, began := f.work(t, l, load), time.Now()
-		for _, c := range children {
-			c.expect("working")
-		}
-		var reported int64
-		for goal := l.calls.Load() + *operations; l.calls.Load() < goal && l.complaints.Load() == 0; {
-			step := min(goal, l.calls.Load()+10_000)
-			await(t, "the workload to advance", func() bool { return l.calls.Load() >= step })
-			if calls := l.calls.Load(); calls >= reported+1_000_000 {
-				reported = calls
-				t.Log(l)
+	t.Parallel()
+	// The quick runs mostly sleep. A long one has the machine to itself, and enough callers to fill it.
+	load, atOnce := paced(20*time.Millisecond, 0), 5
+	if *operations > 0 {
+		load.Workers, load.Pause, atOnce = *workers, 0, 1
+	}
+	each := newSubtests(t, atOnce)
+	defer each.wait()
+	run := func(name string, writeShare float64, calls int64, servers func(*testing.T) site) {
+		load := load
+		load.WriteShare = writeShare
+		each.run(fmt.Sprintf("%v%% writes%s", 100*writeShare, name), func(t *testing.T) { checkHistory(t, servers(t), load, calls) })
+	}
+	for _, share := range []float64{0.0025, 0.1, 0.5} {
+		run("", share, *operations, func(t *testing.T) site { return newSite(t, "", testenv.Redis(t).Addr) })
+	}
+	run(" on a cluster", 0.02, *operations/20, func(t *testing.T) site { return newSite(t, "", testenv.Cluster(t).Addrs()...) })
+	run(" on PostgreSQL", 0.02, *operations/20, func(t *testing.T) site { return newSite(t, testenv.Postgres(t), testenv.Redis(t).Addr) })
+}
+
+// history is two instances in this process, and two in others.
+type history struct {
+	*testing.T
+	site   site
+	load   workload
+	ledger *ledger
+	fleet  fleet
+	proxy  *testenv.Proxy // between one node and the first instance
+	writer *child
+	reader *child // only reads, since a slot would stay taken by a writer that is killed
+}
+
+func checkHistory(t *testing.T, s site, load workload, calls int64) {
+	h := &history{T: t, site: s, load: load, writer: s.child(t, load)}
+	first := s
+	if len(s.Addrs) == 1 {
+		h.proxy = testenv.NewProxy(t, s.Addrs[0])
+		first.Addrs = []string{h.proxy.Addr}
+	}
+	h.fleet = fleet{first.join(t), s.join(t)}
+	h.ledger = h.fleet[0].ledger
+	h.fleet.awaitFilters(t)
+	h.fleet[1].exhaustAudits(t)
+	stop, began := h.fleet.work(t, load), time.Now()
+	h.writer.do(work)
+	h.replaceReader()
+	// A history that the cache took no part in would prove nothing.
+	await(t, "answers from each tier and the filter", func() bool {
+		return h.fleet.total(localHits) > 0 && h.fleet.total(redisHits) > 0 && h.fleet.total(rejections) > 0
+	})
+
+	rounds := 0
+	over := func() bool {
+		return rounds > 0 && h.ledger.calls.Load() >= calls || h.ledger.complaints.Load() > 0 || t.Failed()
+	}
+	for !over() {
+		h.disrupt()
+		rounds++
+		calm, before := time.Now().Add(noticed+2*time.Second), h.ledger.calls.Load()
+		await(t, "the workload to advance", func() bool { return over() || time.Now().After(calm) && h.ledger.calls.Load() > before })
+	}
+	await(t, "caching to resume", func() bool { return h.fleet.caches(t) })
+	stop()
+	h.writer.finish()
+	h.reader.finish()
+	h.ledger.verify(t)
+	t.Logf("seed %d, %v, %d rounds of disruptions; in this process %d local hits, %d Redis hits, %d rejections, %d misses", *seed,
+		time.Since(began).Round(time.Second), rounds, h.fleet.total(localHits), h.fleet.total(redisHits), h.fleet.total(rejections), h.fleet.total(misses))
+}
+
+// disrupt troubles all four instances, each from a random moment.
+func (h *history) disrupt() {
+	inTurn := func(steps ...func()) func() {
+		return func() {
+			for _, step := range steps {
+				time.Sleep(rand.N(2 * window))
+				step()
 			}
 		}
-		// A history that the cache took no part in would prove nothing.
-		await(t, "answers from each tier and the filter", func() bool {
-			return f.total(localHits) > 0 && f.total(redisHits) > 0 && f.total(rejections) > 0
-		})
-		stop()
-		for _, c := range children {
-			c.finish()
-		}
-		l.verify(t)
-		t.Logf("seed %d, %v; in this process %d local hits, %d Redis hits, %d rejections, %d misses", *seed,
-			time.Since(began).Round(time.Second), f.total(localHits), f.total(redisHits), f.total(rejections), f.total(misses))
 	}
-	each := newSubtests(t, 2)
-	defer each.wait()
-	each.run("one node", func(t *testing.T) { check(t, testenv.Redis(t).Addr) })
-	each.run("cluster", func(t *testing.T) { check(t, testenv.Cluster(t).Addrs()...) })
+	// The short spells outlast a window, and the long ones a writer's patience too.
+	const short, long = 2 * window, silence + time.Second
+	together(
+		inTurn(func() { h.cutOff(short) }, func() { h.cutOff(long) }),
+		inTurn(h.burst, h.burst),
+		inTurn(func() { h.writer.starve(2 * short) }, func() { h.writer.freeze(long) }),
+		inTurn(func() { h.reader.freeze(short) }, func() { h.reader.starve(short) }, h.replaceReader),
+	)()
 }
 
-// TestCheckerCatchesMutants takes a safeguard out of the scripts on their way to Redis.
-func TestCheckerCatchesMutants(t *testing.T) {
-	postgres := testenv.Postgres(t)
-	for name, m := range map[string]*mutation{
-		// On a busy machine the default window can end before a sync returns, which hides this mutant.
-		"no wait for other instances": {old: "math.max(0, math.min(others, longest))", new: "0", window: 100 * time.Millisecond},
-		"no compare-and-set":          {old: "lease == mine", new: "true"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s, l := newSite(t, postgres, testenv.Redis(t).Addr)
-			s.Window = m.window
-			stop := s.fleet(t, 3, m).work(t, l, workload{Seed: *seed, Workers: 4, WriteShare: 0.02})
-			await(t, "a script that holds "+m.old, m.applied.Load)
-			await(t, "a stale read", func() bool { return l.stale.Load() > 0 })
-			stop()
-			t.Log(l)
-		})
+func (h *history) cutOff(d time.Duration) {
+	if h.proxy == nil {
+		return
+	}
+	defer h.ledger.unreachable(h.fleet[0].id)()
+	h.proxy.Hang()
+	defer h.proxy.Heal()
+	time.Sleep(d)
+	if rand.IntN(2) == 0 {
+		h.proxy.Cut() // or else all that was sent meanwhile arrives late
 	}
 }
 
-// mutation is a go-redis hook that edits scripts. Redis never learns the
-// original's digest, so the runtime sends the source each time.
-type mutation struct {
-	old, new string
-	window   time.Duration
-	applied  atomic.Bool
+// burst makes many more writes at once than the client has connections, and reads each on another instance.
+func (h *history) burst() {
+	together(slices.Repeat([]func(){func() {
+		writer, reader := h.fleet[1].worker(h.Context(), rand.Uint64()), h.fleet[0].worker(h.Context(), rand.Uint64())
+		slot := writer.IntN(slots)
+		writer.count(writer.writeSlot(slot))
+		reader.count(reader.readByID(reader.near(slot)))
+	}}, 400)...)()
 }
 
-func (m *mutation) edit(cmd redis.Cmder) {
-	if args := cmd.Args(); cmd.Name() == "eval" && strings.Contains(args[1].(string), m.old) {
-		args[1] = strings.ReplaceAll(args[1].(string), m.old, m.new)
-		m.applied.Store(true)
+// replaceReader kills the reader, if there is one, and starts another.
+func (h *history) replaceReader() {
+	if h.reader != nil {
+		h.reader.kill()
 	}
-}
-
-func (m *mutation) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (m *mutation) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		m.edit(cmd)
-		return next(ctx, cmd)
-	}
-}
-
-func (m *mutation) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		for _, cmd := range cmds {
-			m.edit(cmd)
-		}
-		return next(ctx, cmds)
-	}
+	load := h.load
+	load.WriteShare, load.Workers, load.Pause = 0, 2, max(load.Pause, time.Millisecond)
+	h.reader = h.site.child(h, load)
+	h.reader.do(work)
 }

@@ -17,6 +17,10 @@ import (
 // a read after a write.
 type ledger struct {
 	slots [slots]slotRecord
+	rows  memory // unless it is in PostgreSQL
+
+	// outage is the latest time that an instance, or everyone, could not reach Redis.
+	outage struct{ instance, from, until atomic.Int64 }
 
 	// rolledBack is set from when Redis goes back to older data until every instance has noticed.
 	rolledBack atomic.Bool
@@ -77,6 +81,32 @@ func (s *slotRecord) acknowledge(version, due int64) (covered []*receipt) {
 		covered = append(covered, r)
 	}
 	return covered
+}
+
+const (
+	everyone = 0
+	// silence is the least for which Redis must be unreachable before a write may return with its invalidation queued.
+	// Writers wait about two seconds, counted from a reply that can be a little older than the outage.
+	silence = 1500 * time.Millisecond
+	// noticed is how long an instance may take to find that Redis is back: go-redis dials once a second.
+	noticed = 2 * time.Second
+)
+
+// unreachable records an outage, from now until its result is called.
+func (l *ledger) unreachable(instance int) (end func()) {
+	l.outage.from.Store(now())
+	l.outage.instance.Store(int64(instance))
+	l.outage.until.Store(notYet)
+	return l.reachable
+}
+
+func (l *ledger) reachable() { l.outage.until.CompareAndSwap(notYet, now()) }
+
+// mayHaveQueued reports whether a write that has just returned had the right to give up on Redis.
+// What the cache itself says of Redis is no evidence.
+func (l *ledger) mayHaveQueued(instance int, began int64) bool {
+	until, cutOff, from := l.outage.until.Load(), int(l.outage.instance.Load()), l.outage.from.Load()
+	return (cutOff == everyone || cutOff == instance) && min(now(), until)-from >= int64(silence) && began-int64(noticed) < until
 }
 
 // start is what the ledger said just before a read began.

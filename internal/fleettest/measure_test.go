@@ -2,8 +2,10 @@ package fleettest
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -40,6 +42,8 @@ func brief[D ~int64](nanoseconds D) string {
 		return "none"
 	case d < time.Millisecond:
 		return fmt.Sprintf("%.1f µs", d.Seconds()*1e6)
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1e3)
 	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())
 	default:
@@ -49,7 +53,7 @@ func brief[D ~int64](nanoseconds D) string {
 
 func BenchmarkFaults(b *testing.B) {
 	table := newMarkdown(b, "Redis", "What happens", "Longest read", "Longest write", "Longest staleness", "Caching resumes after")
-	postgres, load := testenv.Postgres(b), paced(time.Millisecond, 0.04)
+	load := paced(time.Millisecond, 0.04)
 	load.Prompt = true
 	measure := func(r *rig, f fault) {
 		l := r.ledger
@@ -65,7 +69,7 @@ func BenchmarkFaults(b *testing.B) {
 	}
 	inTurn := func(faults ...fault) {
 		b.Run(faults[0].name, func(b *testing.B) {
-			r := newRig(b, postgres, faults[0].on, load)
+			r := newRig(b, faults[0].on, load)
 			time.Sleep(500 * time.Millisecond) // connections are made
 			for _, f := range faults {
 				measure(r, f)
@@ -80,6 +84,51 @@ func BenchmarkFaults(b *testing.B) {
 	for _, f := range faults[others:] {
 		inTurn(f)
 	}
+}
+
+// BenchmarkHolders times the writes of one instance while another, which only reads, is in trouble.
+func BenchmarkHolders(b *testing.B) {
+	const delayed, lag = window / 5, 100 * time.Millisecond
+	table := newMarkdown(b, "The holder is", "For", "Writes", "Median write", "Longest write", fmt.Sprint("Writes over ", delayed))
+	s := newSite(b, "", testenv.Redis(b).Addr)
+	writer := s.join(b)
+	measure := func(name string, d time.Duration, trouble func(*child, *testenv.Proxy, time.Duration)) {
+		proxy, behind := testenv.NewProxy(b, s.Addrs[0]), s
+		behind.Addrs = []string{proxy.Addr}
+		holder := behind.child(b, paced(10*time.Millisecond, 0))
+		holder.do(work)
+		time.Sleep(2 * window) // the last holder's trust runs out
+
+		var mu sync.Mutex
+		var times []time.Duration
+		var writes sync.WaitGroup
+		// Writes arrive whether or not earlier ones have returned.
+		stop := repeat(5*time.Millisecond, func() {
+			writes.Go(func() {
+				w, began := writer.worker(b.Context(), rand.Uint64()), time.Now()
+				w.count(w.writeSlot(w.IntN(slots)))
+				mu.Lock()
+				defer mu.Unlock()
+				times = append(times, time.Since(began))
+			})
+		})
+		trouble(holder, proxy, d)
+		stop()
+		writes.Wait()
+		holder.kill()
+		slices.Sort(times)
+		prompt, _ := slices.BinarySearch(times, delayed)
+		table.row(name, d, len(times), brief(times[len(times)/2]), brief(times[len(times)-1]),
+			fmt.Sprintf("%d (%.1f%%)", len(times)-prompt, 100*float64(len(times)-prompt)/float64(len(times))))
+	}
+	const once, lasting = time.Second, 10 * time.Second
+	measure("healthy", once, func(_ *child, _ *testenv.Proxy, d time.Duration) { time.Sleep(d) })
+	measure("killed", once, func(c *child, _ *testenv.Proxy, d time.Duration) { c.kill(); time.Sleep(d) })
+	measure("frozen", once, func(c *child, _ *testenv.Proxy, d time.Duration) { c.freeze(d) })
+	measure("cut off", once, func(_ *child, p *testenv.Proxy, d time.Duration) { p.Hang(); time.Sleep(d) })
+	measure("starved of CPU", lasting, func(c *child, _ *testenv.Proxy, d time.Duration) { c.starve(d) })
+	measure(fmt.Sprint(lag, " from Redis"), lasting, func(_ *child, p *testenv.Proxy, d time.Duration) { p.Delay(lag); time.Sleep(d) })
+	writer.ledger.verify(b)
 }
 
 func BenchmarkWaits(b *testing.B) {
@@ -147,14 +196,14 @@ func BenchmarkWaits(b *testing.B) {
 		for _, read := range slices.Repeat(readers, 4) {
 			stops = append(stops, repeat(time.Millisecond, read))
 		}
-		time.Sleep(20 * time.Second)
+		time.Sleep(5 * time.Second)
 		together(stops...)()
-		table.row("A key with `ttl=1s` is read on 3 instances for 20 s", "calls that waited for a load",
+		table.row("A key with `ttl=1s` is read on 3 instances for 5 s", "calls that waited for a load",
 			fmt.Sprintf("%d of %d, with %d refreshes", f.total(misses)-cold, calls.Load(), f.squareLoads()-1))
 	})
 
 	b.Run("writer killed", func(b *testing.B) {
-		f := killWriter(b, testenv.Postgres(b))
+		f := killWriter(b)
 		killed := time.Now()
 		await(b, "the writes to show", func() bool { return len(missedWrites(b, f)) == 0 })
 		table.row("A writer is killed between its commit and its invalidation", "until every read is right", brief(time.Since(killed)))
@@ -175,7 +224,7 @@ func BenchmarkWaits(b *testing.B) {
 
 func BenchmarkSyncs(b *testing.B) {
 	table := newMarkdown(b, "Instances", "State", "Reads a second, each", "Commands a second, each", "Commands a second, in all", "Redis's CPU", "Failed commands")
-	for _, size := range []int{1, 10, 100, 1000} {
+	for _, size := range []int{1, 100} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			server := testenv.Redis(b)
 			admin, f := server.Client(), bareSite(server.Addr).fleet(b, size)
@@ -217,7 +266,7 @@ func BenchmarkSyncs(b *testing.B) {
 func commands(b *testing.B, admin *redis.Client) (total float64) {
 	counts := admin.InfoMap(b.Context(), "commandstats")
 	must(b, counts.Err())
-	for _, name := range []string{"evalsha", "eval", "mget"} {
+	for _, name := range []string{"evalsha", "eval", "mget", "xread"} {
 		if line := counts.Item("Commandstats", "cmdstat_"+name); line != "" {
 			var calls float64
 			_, err := fmt.Sscanf(line, "calls=%f,", &calls)

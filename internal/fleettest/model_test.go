@@ -1,12 +1,12 @@
 package fleettest
 
-import "fmt"
+import "strconv"
 
 // The table has a fixed number of slots. Each write takes one slot to its next
 // version, and the row follows from those two numbers. So any answer can be
 // judged with no record of the history.
 const (
-	slots = 64
+	slots = 1024
 	// A life is a create, six updates and a delete. Each life has a new ID.
 	life = 8
 	// idStride leaves room for slots that the workload does not use.
@@ -19,15 +19,34 @@ func firstVersion(slot int) int64 { return int64(slot % life) }
 func creates(version int64) bool  { return version%life == 0 }
 func deletes(version int64) bool  { return version%life == life-1 }
 
+// codes are made ahead, since the checker needs several rows for each read.
+var codes = func() (made [len(memory{})][3]string) {
+	for slot := range made {
+		for i := range made[slot] {
+			made[slot][i] = strconv.Itoa(slot) + "/" + strconv.Itoa(i)
+		}
+	}
+	return made
+}()
+
 // itemAt returns a version of a slot's row. Codes come round again, also under another ID.
 func itemAt(slot int, version int64) Item {
 	return Item{
 		ID:      version/life*idStride + int64(slot),
-		Code:    fmt.Sprintf("%d/%d", slot, version/2%3),
+		Code:    codes[slot][version/2%3],
 		Shelf:   slot/shelfMates*2 + int(version/3%2),
 		Slot:    slot,
 		Version: version,
 	}
+}
+
+func hasID(id int64) func(Item) bool      { return func(item Item) bool { return item.ID == id } }
+func hasCode(code string) func(Item) bool { return func(item Item) bool { return item.Code == code } }
+func hasShelf(shelf int) func(Item) bool  { return func(item Item) bool { return item.Shelf == shelf } }
+
+// lastWrites are an update with a new code and shelf, a delete and a create.
+func lastWrites() []Item {
+	return []Item{itemAt(5, firstVersion(5)+1), itemAt(6, firstVersion(6)+1), itemAt(7, firstVersion(7)+1)}
 }
 
 // answer is what one read said of one slot.

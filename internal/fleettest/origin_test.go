@@ -3,45 +3,29 @@ package fleettest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
-	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-var schemas atomic.Int64
-
-// newTable makes the table in a schema of its own, and returns a URL that uses it.
-func newTable(t testing.TB, postgres string) string {
-	schema := fmt.Sprint("fleet", schemas.Add(1))
-	url := postgres + "&search_path=" + schema
-	db := connect(t, url)
-	defer db.Close()
-	_, err := db.Exec(t.Context(), fmt.Sprintf(`CREATE SCHEMA %s;
-		CREATE TABLE items (
-			id bigint PRIMARY KEY GENERATED ALWAYS AS (version / %d * %d + slot) STORED,
-			code text UNIQUE, shelf int, slot int, version bigint);
-		CREATE INDEX ON items (shelf)`, schema, life, idStride))
-	must(t, err)
-	for slot := range slots {
-		if version := firstVersion(slot); !deletes(version) {
-			must(t, (&table{db: db}).Create(t.Context(), itemAt(slot, version)))
-		}
-	}
-	return url
+// database keeps the table for all instances. Its methods use the transaction under txKey, if there is one.
+type database interface {
+	begin(ctx context.Context) (transaction, error)
+	all(ctx context.Context) ([]*Item, error)
+	withIDs(ctx context.Context, ids ...int64) ([]*Item, error)
+	withCode(ctx context.Context, code string) ([]*Item, error)
+	onShelf(ctx context.Context, shelf int) ([]*Item, error)
+	insert(ctx context.Context, item Item) (id int64, err error)
+	update(ctx context.Context, item Item) error
+	delete(ctx context.Context, id int64) error
 }
 
-func connect(t testing.TB, url string) *pgxpool.Pool {
-	db, err := pgxpool.New(context.Background(), url+"&pool_max_conns=4")
-	must(t, err)
-	t.Cleanup(db.Close)
-	return db
+type transaction interface {
+	Commit(context.Context) error
+	Rollback(context.Context) error
 }
+
+var errStrayed = errors.New("the table has strayed from the model")
 
 type (
 	txKey   struct{}
@@ -61,34 +45,21 @@ func runHook(ctx context.Context) {
 
 // table is one instance's origin of Items.
 type table struct {
-	db            *pgxpool.Pool
+	database
 	loading, peak atomic.Int64           // loads outside transactions
 	afterScan     atomic.Pointer[func()] // called with the IDs in hand
 }
 
-type querier interface {
-	Query(context.Context, string, ...any) (pgx.Rows, error)
-	Exec(context.Context, string, ...any) (pgconn.CommandTag, error)
-}
-
-func (o *table) in(ctx context.Context) querier {
-	if tx, ok := ctx.Value(txKey{}).(pgx.Tx); ok {
-		return tx
+// load counts a read as under way until its result is called.
+func (o *table) load(ctx context.Context) (end func()) {
+	if ctx.Value(txKey{}) != nil {
+		return func() { runHook(ctx) }
 	}
-	return o.db
-}
-
-func (o *table) where(ctx context.Context, condition string, arg any) ([]*Item, error) {
-	if ctx.Value(txKey{}) == nil {
-		raise(&o.peak, o.loading.Add(1))
-		defer o.loading.Add(-1)
+	raise(&o.peak, o.loading.Add(1))
+	return func() {
+		runHook(ctx)
+		o.loading.Add(-1)
 	}
-	defer runHook(ctx)
-	rows, _ := o.in(ctx).Query(ctx, "SELECT id, code, shelf, slot, version FROM items WHERE "+condition, arg)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Item, error) {
-		item := new(Item)
-		return item, row.Scan(&item.ID, &item.Code, &item.Shelf, &item.Slot, &item.Version)
-	})
 }
 
 // dawdle holds back a few answers, so that writes overtake loads.
@@ -109,19 +80,23 @@ func only(items []*Item, err error) (*Item, error) {
 }
 
 func (o *table) ByID(ctx context.Context, id int64) (*Item, error) {
-	return only(o.where(ctx, "id = $1", id))
+	defer o.load(ctx)()
+	return only(o.withIDs(ctx, id))
 }
 
 func (o *table) ByCode(ctx context.Context, code string) (*Item, error) {
-	return only(o.where(ctx, "code = $1", code))
+	defer o.load(ctx)()
+	return only(o.withCode(ctx, code))
 }
 
 func (o *table) ByIDs(ctx context.Context, ids []int64) ([]*Item, error) {
-	return o.where(ctx, "id = ANY($1)", ids)
+	defer o.load(ctx)()
+	return o.withIDs(ctx, ids...)
 }
 
 func (o *table) OnShelf(ctx context.Context, shelf int) ([]*Item, error) {
-	return o.where(ctx, "shelf = $1", shelf)
+	defer o.load(ctx)()
+	return o.onShelf(ctx, shelf)
 }
 
 func (o *table) Create(ctx context.Context, item Item) error {
@@ -131,39 +106,36 @@ func (o *table) Create(ctx context.Context, item Item) error {
 
 func (o *table) Insert(ctx context.Context, item Item) (int64, error) {
 	defer runHook(ctx)
-	rows, _ := o.in(ctx).Query(ctx, "INSERT INTO items (code, shelf, slot, version) VALUES ($1, $2, $3, $4) RETURNING id",
-		item.Code, item.Shelf, item.Slot, item.Version)
-	return pgx.CollectOneRow(rows, pgx.RowTo[int64])
+	return o.insert(ctx, item)
 }
 
 func (o *table) Update(ctx context.Context, item Item) error {
-	return o.change(ctx, "UPDATE items SET code = $2, shelf = $3, version = $4 WHERE id = $1", item.ID, item.Code, item.Shelf, item.Version)
+	defer runHook(ctx)
+	return o.update(ctx, item)
 }
 
 func (o *table) Delete(ctx context.Context, id int64) error {
-	return o.change(ctx, "DELETE FROM items WHERE id = $1", id)
-}
-
-func (o *table) change(ctx context.Context, sql string, args ...any) error {
 	defer runHook(ctx)
-	tag, err := o.in(ctx).Exec(ctx, sql, args...)
-	if err == nil && tag.RowsAffected() != 1 {
-		return errors.New("the table has strayed from the model")
-	}
-	return err
+	return o.delete(ctx, id)
 }
 
-func (o *table) IDs(ctx context.Context) ([]int64, error) {
+func (o *table) IDs(ctx context.Context) (ids []int64, err error) {
 	if hook := o.afterScan.Load(); hook != nil {
 		defer (*hook)()
 	}
-	rows, _ := o.db.Query(ctx, "SELECT id FROM items")
-	return pgx.CollectRows(rows, pgx.RowTo[int64])
+	rows, err := o.all(ctx)
+	for _, row := range rows {
+		ids = append(ids, row.ID)
+	}
+	return ids, err
 }
 
-func (o *table) Codes(ctx context.Context) ([]string, error) {
-	rows, _ := o.db.Query(ctx, "SELECT code FROM items")
-	return pgx.CollectRows(rows, pgx.RowTo[string])
+func (o *table) Codes(ctx context.Context) (codes []string, err error) {
+	rows, err := o.all(ctx)
+	for _, row := range rows {
+		codes = append(codes, row.Code)
+	}
+	return codes, err
 }
 
 // arithmetic is one instance's origin of Squares.

@@ -42,9 +42,9 @@ func paced(pause time.Duration, writeShare float64) workload {
 	return workload{Seed: *seed, Workers: 4, WriteShare: writeShare, Pause: pause}
 }
 
-func newRig(t testing.TB, postgres string, on topology, load workload) *rig {
-	r := &rig{TB: t, load: load}
-	r.site, r.ledger = newSite(t, postgres)
+func newRig(t testing.TB, on topology, load workload) *rig {
+	r := &rig{TB: t, load: load, site: newSite(t, "")}
+	r.ledger = openLedger(t, r.site.Ledger)
 	switch on {
 	case oneNode:
 		r.server = testenv.Redis(t, "--enable-debug-command", "local")
@@ -70,7 +70,7 @@ func (r *rig) join() {
 	r.fleet = append(fleet{first.join(r)}, r.site.fleet(r, 2)...)
 }
 
-func (r *rig) work() { r.stop = r.fleet.work(r, r.ledger, r.load) }
+func (r *rig) work() { r.stop = r.fleet.work(r, r.load) }
 
 // shutDown closes the instances, which must have nothing left to deliver.
 func (r *rig) shutDown() {
@@ -107,6 +107,7 @@ func (r *rig) recover() {
 	r.resets = nil
 	r.ledger.rolledBack.Store(false)
 	await(r, "caching to resume", func() bool { return r.fleet.caches(r) })
+	r.ledger.reachable() // after a failover, only now is it known that the clients have found the new primary
 }
 
 // stampede sends the first instance more misses than its limit, and holds their loads until it is reached.

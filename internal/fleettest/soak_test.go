@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
-
-	"github.com/cachewright/cachewright/internal/testenv"
 )
 
 // TestSoak repeats the faults of one node under a flood and the checked workload.
@@ -19,7 +17,7 @@ func TestSoak(t *testing.T) {
 	}
 	others := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, others) })
-	r := newRig(t, testenv.Postgres(t), oneNode, paced(2*time.Millisecond, 0.04))
+	r := newRig(t, oneNode, paced(2*time.Millisecond, 0.04))
 	defer r.ledger.verify(t)
 	defer func() { r.stop() }()
 	admin := r.server.Client()

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 // workload describes the random calls of each instance.
@@ -30,15 +31,19 @@ type worker struct {
 	ctx context.Context
 }
 
+func (in *instance) worker(ctx context.Context, seed uint64) *worker {
+	return &worker{in, in.ledger, rand.New(rand.NewPCG(seed, uint64(in.id))), ctx}
+}
+
 // work runs the workload until stop is called.
-func (in *instance) work(l *ledger, load workload) (stop func()) {
+func (in *instance) work(load workload) (stop func()) {
 	ctx := context.Background()
 	if !load.Prompt {
 		ctx = afterQuery(ctx, dawdle)
 	}
 	var stops []func()
 	for i := range load.Workers {
-		w := &worker{in, l, rand.New(rand.NewPCG(load.Seed, uint64(in.id)<<32|uint64(i))), ctx}
+		w := in.worker(ctx, load.Seed<<32|uint64(i))
 		stops = append(stops, repeat(load.Pause, func() { w.count(w.step(load.WriteShare)) }))
 	}
 	return together(append(stops, repeat(20*time.Millisecond, in.settleDebts))...)
@@ -58,21 +63,21 @@ func (w *worker) step(writeShare float64) error {
 		return w.write()
 	}
 	defer timed(&w.longestRead)()
-	switch n := w.IntN(100); {
+	switch n, like := w.IntN(100), w.near(w.slotToRead()); {
 	case n < 55:
-		return w.readByID()
+		return w.readByID(like)
 	case n < 75:
-		return w.readByCode()
+		return w.readByCode(like)
 	case n < 80:
-		return w.readBatch()
+		return w.readBatch(like)
 	case n < 83:
-		return w.readShelf()
+		return w.readShelf(like)
 	}
 	return readAbsent(w.ctx, w.items, w.Int64())
 }
 
 // pickSlot favours low slots, so that a few are contended.
-func (w *worker) pickSlot() int { return w.IntN(1 + w.IntN(slots)) }
+func (w *worker) pickSlot() int { return w.IntN(1 + w.IntN(1+w.IntN(1+w.IntN(slots)))) }
 
 // slotToRead often follows the latest write, since some mistakes show for only a window after it.
 func (w *worker) slotToRead() int {
@@ -87,20 +92,26 @@ func (w *worker) near(slot int) Item {
 	return itemAt(slot, max(w.slots[slot].returned.Load()+w.Int64N(5)-2, 0))
 }
 
-func hasID(id int64) func(Item) bool { return func(item Item) bool { return item.ID == id } }
+// readSlot reads a slot's row as it is, just was and next will be, in every way.
+func (w *worker) readSlot(slot int) (err error) {
+	returned := w.slots[slot].returned.Load()
+	for version := max(returned-1, 0); version <= returned+1; version++ {
+		like := itemAt(slot, version)
+		err = errors.Join(err, w.readByID(like), w.readByCode(like), w.readBatch(like), w.readShelf(like))
+	}
+	return err
+}
 
-func (w *worker) readByID() error {
-	like := w.near(w.slotToRead())
+func (w *worker) readByID(like Item) error {
 	began := w.start(like.Slot)
 	got, err := w.items.ByID(w.ctx, like.ID)
 	return w.judgeRow(began, answer{"ByID", like.Slot, hasID(like.ID), got}, err)
 }
 
-func (w *worker) readByCode() error {
-	like := w.near(w.slotToRead())
+func (w *worker) readByCode(like Item) error {
 	began := w.start(like.Slot)
 	got, err := w.items.ByCode(w.ctx, like.Code)
-	return w.judgeRow(began, answer{"ByCode", like.Slot, func(item Item) bool { return item.Code == like.Code }, got}, err)
+	return w.judgeRow(began, answer{"ByCode", like.Slot, hasCode(like.Code), got}, err)
 }
 
 func (w *worker) judgeRow(began start, a answer, err error) error {
@@ -114,21 +125,19 @@ func (w *worker) judgeRow(began start, a answer, err error) error {
 	return nil
 }
 
-func (w *worker) readBatch() error {
-	var ids []int64
-	var expected []answer
-	for slot := w.slotToRead(); slot < slots && len(ids) < 6; slot += 1 + w.IntN(4) {
+func (w *worker) readBatch(like Item) error {
+	ids, expected := []int64{like.ID}, []answer{{query: "ByIDs", slot: like.Slot, matches: hasID(like.ID)}}
+	for slot := like.Slot + 1; slot < slots && len(ids) < 6; slot += 1 + w.IntN(4) {
 		id := w.near(slot).ID
 		ids, expected = append(ids, id), append(expected, answer{query: "ByIDs", slot: slot, matches: hasID(id)})
 	}
 	return w.judgeRows(expected, func() ([]*Item, error) { return w.items.ByIDs(w.ctx, ids) })
 }
 
-func (w *worker) readShelf() error {
-	like := w.near(w.slotToRead())
+func (w *worker) readShelf(like Item) error {
 	expected := make([]answer, shelfMates)
 	for i := range expected {
-		expected[i] = answer{query: "OnShelf", slot: like.Slot - like.Slot%shelfMates + i, matches: func(item Item) bool { return item.Shelf == like.Shelf }}
+		expected[i] = answer{query: "OnShelf", slot: like.Slot - like.Slot%shelfMates + i, matches: hasShelf(like.Shelf)}
 	}
 	return w.judgeRows(expected, func() ([]*Item, error) { return w.items.OnShelf(w.ctx, like.Shelf) })
 }
@@ -156,60 +165,90 @@ func (w *worker) judgeRows(answers []answer, read func() ([]*Item, error)) error
 	return nil
 }
 
-// readAbsent asks for an ID that never exists.
-func readAbsent(ctx context.Context, items Items, random int64) error {
-	got, err := items.ByID(ctx, -1-random)
+// readAbsent asks for an ID or a code that never exists.
+func readAbsent(ctx context.Context, items Items, random int64) (err error) {
+	var got *Item
+	if random%2 == 0 {
+		got, err = items.ByID(ctx, -1-random)
+	} else {
+		got, err = items.ByCode(ctx, strconv.FormatInt(random, 36))
+	}
 	switch err {
 	case ErrNoItem:
 		return nil
 	case nil:
-		return fmt.Errorf("ByID gave %+v for an ID that never existed", got)
+		return fmt.Errorf("a key that never existed gave %+v", got)
 	}
 	return err
 }
 
-// take reserves the next version of a free slot.
-func (w *worker) take() (item Item, release func()) {
-	for {
-		slot := w.pickSlot()
-		if s := &w.slots[slot]; s.taken.CompareAndSwap(false, true) {
-			w.lastWritten.Store(int64(slot))
+// flood asks for keys that never exist or repeat, in bursts, until stop is called or the test ends.
+func (in *instance) flood(t testing.TB, burst int) (stop func()) {
+	stop = repeat(2*time.Millisecond, func() {
+		for range burst {
+			if err := readAbsent(context.Background(), in.items, rand.Int64()); err != nil && !errors.Is(err, runtime.ErrOverloaded) {
+				t.Errorf("in the flood: %v", err)
+			}
+		}
+	})
+	t.Cleanup(stop)
+	return stop
+}
+
+// exhaustAudits floods an instance until its filters' word is final, since an audit would find a row that a filter lacks.
+func (in *instance) exhaustAudits(t testing.TB) {
+	in.flood(t, 2)
+	await(t, "the filters to reject keys", func() bool { return in.totalOf("ByID", rejections) > 0 && in.totalOf("ByCode", rejections) > 0 })
+}
+
+// take reserves the next version of a slot or, if another writer has that, of the next free one.
+func (w *worker) take(slot int) (item Item, release func()) {
+	for ; ; slot = (slot + 1) % slots {
+		if s := &w.slots[slot]; !s.taken.Load() && s.taken.CompareAndSwap(false, true) {
 			return itemAt(slot, s.begun.Add(1)), sync.OnceFunc(func() { s.taken.Store(false) })
 		}
 	}
 }
 
 func (w *worker) write() error {
-	w.writes.Add(1)
-	errorsBefore := w.cache.Stats().RedisErrors
-	item, release := w.take()
-	defer release()
-	var err error
-	written := []Item{item}
-	if w.IntN(5) == 0 {
-		second, release := w.take()
-		defer release()
-		written, err = w.transact([]Item{item, second}, w.IntN(4) > 0)
-	} else {
-		ctx, end := w.ctx, timed(&w.longestWrite)
-		if !deletes(item.Version) {
-			// The next write of this row may overlap this one's invalidation, since it names the same ID.
-			ctx = afterQuery(ctx, release)
-		}
-		err = put(ctx, w.items, item, w.IntN(2) == 0)
-		end()
+	if w.IntN(5) > 0 {
+		return w.writeSlot(w.pickSlot())
 	}
+	first, release := w.take(w.pickSlot())
+	defer release()
+	second, release := w.take(w.pickSlot())
+	defer release()
+	began := now()
+	committed, err := w.transact([]Item{first, second}, w.IntN(4) > 0)
+	w.returned(began, committed...)
+	return err
+}
 
-	after := w.cache.Stats()
-	queued := after.RedisErrors != errorsBefore || after.Breaker != stats.BreakerClosed
-	for _, item := range written {
-		if s := &w.slots[item.Slot]; queued {
+func (w *worker) writeSlot(slot int) error {
+	item, release := w.take(slot)
+	defer release()
+	ctx, began := w.ctx, now()
+	if !deletes(item.Version) {
+		// The next write of this row may overlap this one's invalidation, since it names the same ID.
+		ctx = afterQuery(ctx, release)
+	}
+	err := put(ctx, w.items, item, w.IntN(2) == 0)
+	raise(&w.longestWrite, now()-began)
+	w.returned(began, item)
+	return err
+}
+
+// returned enters a write in the ledger. Every read from now on must see it, unless Redis was unreachable.
+func (w *worker) returned(began int64, items ...Item) {
+	w.writes.Add(1)
+	for _, item := range items {
+		if s := &w.slots[item.Slot]; w.mayHaveQueued(w.id, began) {
 			w.owe(s.acknowledge(item.Version, notYet))
 		} else {
 			s.acknowledge(item.Version, 0)
 		}
+		w.lastWritten.Store(int64(item.Slot))
 	}
-	return err
 }
 
 // put makes the write that leads to the item's version.
@@ -231,7 +270,7 @@ func put(ctx context.Context, items Items, item Item, assignID bool) error {
 func (w *worker) transact(items []Item, commit bool) ([]Item, error) {
 	ctx, end := runtime.Transaction(w.ctx)
 	defer end()
-	tx, err := w.table.db.Begin(ctx)
+	tx, err := w.table.begin(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@
 package check
 
 import (
-	"reflect"
 	"testing"
 
 	"github.com/cachewright/cachewright/internal/testenv"
@@ -36,20 +35,4 @@ func Hits(cache *runtime.Cache) (hits uint64) {
 		hits += method.LocalHits + method.RedisHits
 	}
 	return hits
-}
-
-// Cached fails the test unless two more calls of read give what the origin gives, and the cache answers the second.
-func Cached[T any](t testing.TB, cache *runtime.Cache, read, origin func() (T, error)) {
-	t.Helper()
-	want, wantErr := origin()
-	var hits uint64
-	for range 2 {
-		hits = Hits(cache)
-		if got, err := read(); err != wantErr || !reflect.DeepEqual(got, want) {
-			t.Errorf("the wrapper gave %+v, %v; the origin gives %+v, %v", got, err, want, wantErr)
-		}
-	}
-	if Hits(cache) == hits {
-		t.Errorf("the cache did not answer a repeated read of %+v", want)
-	}
 }
