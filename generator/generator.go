@@ -103,7 +103,6 @@ func (r *Result) collect(program *load.Program, units []*unit) {
 	for _, u := range units {
 		for i, source := range u.sources {
 			file := u.outputs[i]
-			file.Old = old[file.Path]
 			delete(old, file.Path)
 			r.Files, r.Repositories = append(r.Files, file), append(r.Repositories, source.Repositories...)
 		}

@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"os"
@@ -66,17 +67,22 @@ func (u *unit) render() error {
 		if licence := u.program.File(u.pkg, source.Source).Licence(); licence != "" {
 			header = licence + "\n\n" + header
 		}
-		content, err := templates.File(source, u.names, header)
+		raw, err := templates.File(source, u.names, header)
 		if err != nil {
 			return err
 		}
-		u.outputs = append(u.outputs, File{Path: load.OutputOf(source.Source), New: content})
+		output := File{Path: load.OutputOf(source.Source)}
+		output.Old = u.program.Outputs[output.Path]
+		if output.New, err = templates.Format(raw, plain(output.Old)); err != nil {
+			return fmt.Errorf("%s: the generated code does not parse, which is a bug in cachewright: %w", source.Source, err)
+		}
+		u.outputs = append(u.outputs, output)
 		if len(u.hiding) == 0 {
 			continue
 		}
-		for name := range gocode.Predeclared(content) {
+		for name := range gocode.Predeclared(output.New) {
 			if pos, hidden := u.hiding[name]; hidden {
-				u.errorf(pos, "this hides Go's own %s, which %s needs: rename it", name, filepath.Base(load.OutputOf(source.Source)))
+				u.errorf(pos, "this hides Go's own %s, which %s needs: rename it", name, filepath.Base(output.Path))
 			}
 		}
 	}

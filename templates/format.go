@@ -3,6 +3,8 @@ package templates
 import (
 	"bytes"
 	"go/format"
+	"go/scanner"
+	"go/token"
 	"runtime"
 	"slices"
 
@@ -13,15 +15,21 @@ import (
 // pieceBytes is about how much source is formatted at a time.
 const pieceBytes = 32 << 10
 
-// render returns f as gofmt and goimports would leave it. Formatting is most of
-// the cost of a large interface, so the declarations are done in parallel.
+// render returns f with its imports grouped, for [Format].
 func render(f *jen.File) ([]byte, error) {
 	f.NoFormat = true
 	var raw bytes.Buffer
-	if err := f.Render(&raw); err != nil {
-		return nil, err
+	err := f.Render(&raw)
+	return groupImports(raw.Bytes()), err
+}
+
+// Format returns what [File] made as gofmt would leave it, or old if that is the same code.
+// Formatting is most of the cost of a run, so it is avoided where it can be, and otherwise done in parallel.
+func Format(source, old []byte) ([]byte, error) {
+	if sameCode(source, old) {
+		return old, nil
 	}
-	pieces := split(groupImports(raw.Bytes()))
+	pieces := split(source)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, piece := range pieces {
@@ -33,6 +41,47 @@ func render(f *jen.File) ([]byte, error) {
 	}
 	err := group.Wait()
 	return append(bytes.Join(pieces, []byte("\n\n")), '\n'), err
+}
+
+// sameCode reports whether formatted differs from raw only in spacing, and in what gofmt does besides:
+// it drops the parentheses around a lone result, and gives the body of a long function literal its own line.
+func sameCode(raw, formatted []byte) bool {
+	nextRaw, nextFormatted := tokensOf(raw), tokensOf(formatted)
+	var previous token.Token
+	var dropped []bool // for each open parenthesis
+	for a, b := nextRaw(), nextFormatted(); a.kind != token.EOF || b.kind != token.EOF; previous, a = a.kind, nextRaw() {
+		if a.kind == token.RBRACE && b.kind == token.SEMICOLON {
+			b = nextFormatted()
+		}
+		drop := false
+		if a.kind == token.LPAREN {
+			drop = a != b && previous == token.RPAREN
+			dropped = append(dropped, drop)
+		} else if last := len(dropped) - 1; a.kind == token.RPAREN && last >= 0 {
+			drop, dropped = dropped[last], dropped[:last]
+		}
+		if drop {
+			continue
+		} else if a != b {
+			return false
+		}
+		b = nextFormatted()
+	}
+	return true
+}
+
+type lexeme struct {
+	kind token.Token
+	text string
+}
+
+func tokensOf(source []byte) (next func() lexeme) {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, scanner.ScanComments)
+	return func() lexeme {
+		_, kind, text := s.Scan()
+		return lexeme{kind, text}
+	}
 }
 
 // split cuts source before doc comments, which only top-level declarations have.
