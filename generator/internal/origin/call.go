@@ -12,6 +12,8 @@ type call struct {
 	pos       token.Pos
 	signature *types.Signature
 	args      []value
+	// site is nil for a call that a library makes.
+	site *ast.CallExpr
 	// fn and recv are set once the callee is known.
 	fn   *types.Func
 	recv value
@@ -70,7 +72,7 @@ func (r *run) prepare(e *ast.CallExpr) func() []value {
 		r.opaque(e.Pos(), "calls a function of a generic type")
 		return func() []value { return []value{anything} }
 	}
-	callee, c := r.eval(e.Fun), call{pos: e.Pos(), signature: signature}
+	callee, c := r.eval(e.Fun), call{pos: e.Pos(), signature: signature, site: e}
 	if method, ok := e.Fun.(*ast.SelectorExpr); ok {
 		c.pos = method.Sel.Pos()
 	}
@@ -148,8 +150,10 @@ func (r *run) applyFunction(c call) []value {
 
 // dispatch calls a method of an interface.
 func (r *run) dispatch(c call) []value {
-	if results, ok := r.knownCall(c); ok {
-		return results
+	if c.recv.typ == nil || r.program.ModuleFiles(typePackage(c.recv.typ)) == nil {
+		if results, ok := r.knownCall(c); ok {
+			return results
+		}
 	}
 	if recv := r.resolve(c.recv); recv.typ != nil {
 		found, indexes, _ := types.LookupFieldOrMethod(recv.typ, false, c.fn.Pkg(), c.fn.Name())
@@ -169,6 +173,7 @@ func (r *run) dispatch(c call) []value {
 // unfollowed is a call that may do anything with what it is given.
 func (r *run) unfollowed(c call, what string) []value {
 	r.opaque(c.pos, what)
+	r.reachesStore(c.pos, true, slices.ContainsFunc(c.operands(), isOwnTransaction))
 	return r.handOver(c)
 }
 

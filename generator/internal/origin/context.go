@@ -2,6 +2,7 @@ package origin
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -19,6 +20,11 @@ type ContextValue struct {
 	Connection bool
 	// Type is what the value is asserted to be, or nil.
 	Type types.Type
+
+	// Library says that a function outside the module takes it.
+	Library bool
+	// Key is the key as code in KeyPackage can spell it, or "".
+	Key, KeyPackage string
 
 	// key is the same for two reads of one value, and empty if unknown. part is the field of it that is used.
 	key, part string
@@ -83,7 +89,7 @@ func (r *run) contextValue(pos token.Pos, key string, library *types.Func) value
 	i := slices.IndexFunc(r.reads, func(read *contextRead) bool { return read.Pos == pos && read.frame == r.frame && read.key == key })
 	if i < 0 {
 		read := &contextRead{ContextValue{Pos: pos, key: key}, r.frame}
-		if library != nil {
+		if read.Library = library != nil; read.Library {
 			read.Chain = append(read.Chain, library)
 		}
 		for f := r.frame; f.caller != nil && f.caller.caller != nil; f = f.caller {
@@ -100,7 +106,7 @@ func (r *run) contextValue(pos token.Pos, key string, library *types.Func) value
 func noteAssertion(v value, t types.Type) {
 	for _, a := range v.atoms {
 		if c, ok := a.(contextual); ok && c.part == "" && !c.read.Connection {
-			c.read.Type, c.read.Connection = t, isConnection(t)
+			c.read.Type, c.read.Connection = t, IsConnection(t)
 		}
 	}
 }
@@ -134,8 +140,43 @@ func keyOf(key value) string {
 	return ""
 }
 
+// portable spells an expression that uses only the names of one package, and returns that package's path.
+func (r *run) portable(e ast.Expr) (spelt, pkg string) {
+	for node := range ast.Preorder(e) {
+		if name, ok := node.(*ast.Ident); ok {
+			object := r.frame.info.Uses[name]
+			if object == nil || object.Pkg() == nil || object.Parent() != object.Pkg().Scope() {
+				return "", ""
+			}
+			pkg = packageOf(object)
+		} else if literal, ok := node.(*ast.CompositeLit); ok && len(literal.Elts) > 0 {
+			return "", ""
+		}
+	}
+	return types.ExprString(e), pkg
+}
+
+// SetOnlyBy reports whether v gets into a context nowhere but in the body of m.
+func (r *Reader) SetOnlyBy(v ContextValue, m *Method) bool {
+	pos, sets := m.sets[v.key]
+	if !sets || v.Key == "" || token.IsExported(v.Key) || v.KeyPackage != packageOf(m.Func) {
+		return false
+	}
+	setters := 0
+	for _, file := range r.packageAt(v.KeyPackage).Files {
+		for node := range ast.Preorder(file) {
+			if call, ok := node.(*ast.CallExpr); ok && len(call.Args) == 3 && types.ExprString(call.Args[1]) == v.Key {
+				setters++
+			}
+		}
+	}
+	body := r.declaration(m.Func)
+	return setters == 1 && body != nil && body.Pos() <= pos && pos < body.End()
+}
+
 // withValue keeps the values that the method itself puts in a context as fields of it.
-func (r *run) withValue(ctx, key, v value) value {
+func (r *run) withValue(pos token.Pos, ctx, key, v value) value {
+	r.sets[keyOf(key)] = pos
 	pair := is(&record{nothing, map[string]value{"value": v, "set": truth}})
 	return r.update(ctx, []string{"key " + keyOf(key)}, func(value) value { return pair })
 }
@@ -149,14 +190,18 @@ var (
 func (r *run) contextCall(c call) ([]value, bool) {
 	recv, name, pkg := c.fn.Signature().Recv(), c.fn.Name(), packageOf(c.fn)
 	followed := r.program.ModuleFiles(pkg) != nil && !r.isEnt(c.fn) && (recv == nil || !types.IsInterface(recv.Type()))
-	onContext := recv != nil && isContext(recv.Type()) && !isConnection(recv.Type())
+	onContext := recv != nil && isContext(recv.Type()) && !IsConnection(recv.Type())
 	switch {
 	case onContext && name == "Value":
 		key := keyOf(c.args[0])
 		if own, ok := only[*record](c.recv); ok && key != "" && same(r.project(own.fields["key "+key], "set"), truth) {
 			return []value{r.project(own.fields["key "+key], "value")}, true
 		}
-		return []value{r.contextValue(c.pos, key, nil)}, true
+		v := r.contextValue(c.pos, key, nil)
+		if read, _ := only[contextual](v); c.site != nil {
+			read.read.Key, read.read.KeyPackage = r.portable(c.site.Args[0])
+		}
+		return []value{v}, true
 	case onContext && slices.Contains(contextMethods, name):
 		return r.returning(c, anything), true
 	case followed:
@@ -171,7 +216,7 @@ func (r *run) contextCall(c call) ([]value, bool) {
 	}
 	t := c.signature.Results().At(0).Type()
 	alone := recv == nil && len(c.args) == 1 && !isError(c.signature.Results().At(c.signature.Results().Len()-1).Type())
-	if (takesFromContext.MatchString(name) || alone) && !isError(t) && (!isContext(t) || isConnection(t)) && (c.signature.Results().Len() == 1 || !isContext(c.signature.Results().At(1).Type())) {
+	if (takesFromContext.MatchString(name) || alone) && !isError(t) && (!isContext(t) || IsConnection(t)) && (c.signature.Results().Len() == 1 || !isContext(c.signature.Results().At(1).Type())) {
 		return r.fromLibrary(c, c.fn.FullName()), true
 	}
 	return nil, false

@@ -56,8 +56,8 @@ var connectionTypes = []string{
 	"Client", "Database", "Collection", "Session", "SessionContext", "Cursor",
 }
 
-// isConnection reports whether statements can be run or read through a t.
-func isConnection(t types.Type) bool {
+// IsConnection reports whether statements can be run or read through a t.
+func IsConnection(t types.Type) bool {
 	pkg := typePackage(t)
 	if drivers.has(pkg) || gormPackages.has(pkg) || mongoPackages.has(pkg) {
 		return slices.Contains(connectionTypes, typeName(t)) || types.IsInterface(t) && methodOf(t, "Query") != nil
@@ -68,11 +68,11 @@ func isConnection(t types.Type) bool {
 	return methodOf(t, "Commit") != nil && methodOf(t, "Rollback") != nil
 }
 
-// holdsConnection is like isConnection, but also looks that many levels into a struct.
+// holdsConnection is like IsConnection, but also looks that many levels into a struct.
 func holdsConnection(t types.Type, depth int) bool {
 	if isBasic(t, ^types.BasicInfo(0)) {
 		return false
-	} else if isConnection(t) {
+	} else if IsConnection(t) {
 		return true
 	}
 	fields, ok := pointee(t).Underlying().(*types.Struct)
@@ -94,7 +94,7 @@ func (r *run) leadsToConnection(v value) bool {
 
 // connectionOf returns the receiver of a driver's method, or the handle that its function is given.
 func connectionOf(c call) value {
-	if i := c.find(func(t types.Type) bool { return types.IsInterface(t) && !isAny(t) && !isContext(t) }); c.fn.Signature().Recv() == nil && i >= 0 {
+	if i := c.find(func(t types.Type) bool { return IsConnection(t) || types.IsInterface(t) && !isAny(t) && !isContext(t) }); c.fn.Signature().Recv() == nil && i >= 0 {
 		return c.args[i]
 	}
 	return c.recv
@@ -137,6 +137,9 @@ func (r *run) driverCall(c call) []value {
 		if !has[transaction](conn) {
 			r.opaque(c.pos, "ends a transaction that it did not begin")
 		}
+		if verb == "Commit" {
+			r.commits(c.pos)
+		}
 		return r.returning(c, anything)
 	case "Acquire", "AcquireFunc", "Conn", "Unsafe", "Release", "Close", "Len", "DriverName":
 		r.callBack(c, anything)
@@ -157,7 +160,7 @@ func (r *run) begin(c call) []value {
 	}
 	callback := c.param(i).Underlying().(*types.Signature)
 	results := r.apply(call{pos: c.pos, signature: callback, args: slices.Repeat([]value{is(transaction{})}, callback.Params().Len())}, c.args[i])
-	if len(results) != c.signature.Results().Len() || len(results) == 0 {
+	if r.commits(c.pos); len(results) != c.signature.Results().Len() || len(results) == 0 {
 		return r.returning(c, anything)
 	}
 	// The commit can fail after the callback has succeeded, so a nil still means that both did.
@@ -167,6 +170,16 @@ func (r *run) begin(c call) []value {
 		err.guard = guard
 	}
 	return results
+}
+
+func isOwnTransaction(v value) bool { _, own := only[transaction](v); return own }
+
+// sameConnection returns what a call on conn that gives a handle of its own returns, as an ORM's chain does.
+func sameConnection(conn value) value {
+	if isOwnTransaction(conn) {
+		return is(transaction{})
+	}
+	return anything
 }
 
 func (r *run) prepareStatement(c call, conn value, named bool) (statement value) {
@@ -183,7 +196,7 @@ func (r *run) prepareStatement(c call, conn value, named bool) (statement value)
 
 // inTransaction returns a prepared statement as it runs on conn.
 func (r *run) inTransaction(statement, conn value) value {
-	if _, own := only[transaction](conn); !own {
+	if !isOwnTransaction(conn) {
 		return statement
 	}
 	return r.each(r.resolve(statement), func(a atom) value {

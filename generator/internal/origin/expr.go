@@ -63,12 +63,25 @@ func (r *run) evalAll(e ast.Expr) []value {
 		}
 		return results
 	}
+	if assertion, ok := ast.Unparen(e).(*ast.TypeAssertExpr); ok {
+		return r.assertion(assertion)
+	}
 	v := r.eval(e)
 	if _, lookup := ast.Unparen(e).(*ast.IndexExpr); lookup && r.absent != nil && has[held](v) {
 		r.findsNothing()
 		return []value{nothing, nothing}
 	}
 	return []value{r.join(v, nothing), anything.with(r.presence(v))}
+}
+
+// assertion evaluates "v, ok := x.(T)".
+func (r *run) assertion(e *ast.TypeAssertExpr) []value {
+	v, t := r.eval(e.X), r.typeOf(e.Type)
+	if v.typ != nil && types.Identical(v.typ, t) && v.neverNil() {
+		return []value{v, truth.with(v.from)}
+	}
+	noteAssertion(v, t)
+	return []value{typed(r.join(v, nothing), t), anything.with(r.presence(v))}
 }
 
 // evalList evaluates the n values on the right of an assignment.

@@ -192,7 +192,7 @@ func (r *run) modelled(c call) (value, bool) {
 	case name == "pq.Array":
 		return c.args[0], true
 	case name == "context.WithValue":
-		return r.withValue(c.args[0], c.args[1], c.args[2]), true
+		return r.withValue(c.pos, c.args[0], c.args[1], c.args[2]), true
 	case name == "fmt.Errorf" || strings.HasPrefix(name, "errors.") || name == "status.Error" || name == "status.Errorf":
 		return r.errorCall(c)
 	}

@@ -43,6 +43,11 @@ type Method struct {
 	Callbacks []int
 	// Begins says that it begins a transaction.
 	Begins bool
+	// Partial is the first call that can fail after an earlier one has made a lasting change.
+	Partial *Finding
+
+	// sets holds where it puts a value in a context, by key.
+	sets map[string]token.Pos
 }
 
 // A Finding is a place in the origin's code, and what happens there.

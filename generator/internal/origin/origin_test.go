@@ -86,6 +86,7 @@ func (d describer) describe(origin types.Type, fn *types.Func) string {
 		add(m.Impure != nil && (m.Clock != nil) == (m.Varies.What == "uses the time"), "varies: ", m.Varies.What)
 	}
 	add(m.Begins, "begins")
+	add(m.Partial != nil && fn.Pkg().Name() != "flow", "partial")
 	for _, i := range m.Callbacks {
 		add(true, "callbacks: ", signature.Params().At(i).Name())
 	}

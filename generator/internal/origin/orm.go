@@ -37,7 +37,7 @@ func (r *run) usesORM(c call, library string, writes bool) {
 	}
 	r.noteConnection(c.recv)
 	for i, arg := range c.args {
-		if t := c.param(i); isConnection(t) || arg.typ != nil && isConnection(arg.typ) {
+		if t := c.param(i); IsConnection(t) || arg.typ != nil && IsConnection(arg.typ) {
 			r.noteConnection(arg)
 		} else if !isContext(t) {
 			r.use(arg)
@@ -72,12 +72,16 @@ func (r *run) gormCall(c call) []value {
 	switch {
 	case name == "Transaction" || name == "Begin":
 		return r.begin(c)
-	case (name == "Commit" || name == "Rollback") && r.Begins:
+	case name == "Commit" && r.Begins:
+		r.commits(c.pos)
+	case name == "Rollback" && r.Begins:
+	case reads || writes:
+		r.reachesStore(c.pos, writes, isOwnTransaction(c.recv))
 	case name == "Raw" && c.args[c.find(isString)].texts() == nil:
 		r.mayWrite(c.pos, "builds its SQL")
 	case name == "Clauses" && r.locks(c.args[0]):
 		r.mayWrite(c.pos, "may lock rows")
-	case !reads && !writes && !gormBuilders.MatchString(name):
+	case !gormBuilders.MatchString(name):
 		return r.unfollowed(c, "calls "+c.name()+", which is not understood")
 	}
 	if !reads && !writes && len(c.args) > 0 {
@@ -99,6 +103,8 @@ func (r *run) gormCall(c call) []value {
 		r.clobber()
 	}
 	switch results := r.returning(c, anything); {
+	case !reads && !writes && name != "Commit" && name != "Rollback":
+		return r.returning(c, sameConnection(connectionOf(c)))
 	case len(results) == 2:
 		return []value{results[0], err}
 	case name == "Row":
@@ -133,7 +139,9 @@ func (r *run) afterFind(c call, dest value) {
 func (r *run) mongoCall(c call) []value {
 	name := c.fn.Name()
 	writes := mongoWrites.MatchString(c.name())
-	r.usesORM(c, "MongoDB", writes)
+	if r.usesORM(c, "MongoDB", writes); writes {
+		r.reachesStore(c.pos, true, false)
+	}
 	switch {
 	case name == "WithTransaction" || name == "WithSession" || name == "UseSession":
 		return r.begin(c)
@@ -223,8 +231,14 @@ func (r *run) entCall(c call) []value {
 		r.usesORM(c, "ent", false)
 		return r.begin(c)
 	case entWrites.MatchString(owner):
-		r.usesORM(c, "ent", true)
-		return r.handOver(c)
+		if r.usesORM(c, "ent", true); c.find(isContext) < 0 {
+			r.callBack(c, anything)
+			return r.returning(c, sameConnection(c.recv))
+		}
+		r.reachesStore(c.pos, true, isOwnTransaction(c.recv))
+		return r.returning(c, anything)
+	case owner == "Tx" && name == "Commit" && r.Begins:
+		r.commits(c.pos)
 	case name == "ForUpdate" || name == "ForShare":
 		r.mayWrite(c.pos, "locks rows")
 	case owner == "Tx" && r.Begins, entReads.MatchString(owner):
@@ -243,10 +257,14 @@ func (r *run) entCall(c call) []value {
 	if dest := c.find(isAny); dest >= 0 && strings.HasPrefix(name, "Scan") {
 		r.fill(c.pos, c.args[dest], 0)
 	}
+	if c.find(isContext) < 0 {
+		return r.returning(c, sameConnection(c.recv))
+	}
+	r.reachesStore(c.pos, false, false)
 	results := r.returning(c, anything)
 	if one := strings.TrimSuffix(name, "ID"); len(results) == 2 && (one == "Get" || one == "Only" || one == "First") {
 		results[1] = r.noRow(packageOf(c.fn), "NotFoundError")
-	} else if r.absent != nil && c.find(isContext) >= 0 && len(results) == 2 {
+	} else if r.absent != nil && len(results) == 2 {
 		r.findsNothing()
 		results[0] = nothing
 	}

@@ -89,8 +89,8 @@ func (r *run) project(v value, step string) value {
 				a.part += "." + step
 			}
 			return is(a)
-		case zero:
-			return nothing
+		case zero, transaction:
+			return is(a)
 		}
 		return r.derive(is(a))
 	})

@@ -77,7 +77,7 @@ func (r *run) fields(p place, indexes []int, pos token.Pos) place {
 		field := owner.Field(i)
 		next := place{r.project(p.value, field.Name()), r.offset(p.address, field.Name()), field.Type()}
 		switch {
-		case field.Embedded() && isConnection(p.typ):
+		case field.Embedded() && IsConnection(p.typ):
 			next.value = p.value
 		case has[input](next.value) && isContext(p.typ) && !isContext(field.Type()):
 			next.value = r.contextValue(pos, "field "+field.Name(), nil)

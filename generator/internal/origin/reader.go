@@ -65,6 +65,14 @@ func wraps(t types.Type, iface *types.Interface) bool {
 	})
 }
 
+// Package returns a package of the user's module with its unexported names, or nil.
+func (r *Reader) Package(path string) *load.Code {
+	if pkg := r.packageAt(path); pkg != nil {
+		return pkg.Code
+	}
+	return nil
+}
+
 // Method reads origin's implementation of an interface's method. It never returns nil.
 func (r *Reader) Method(origin types.Type, method *types.Func) *Method {
 	run := r.newRun()

@@ -23,6 +23,9 @@ type run struct {
 	// used holds the sources that can change what the method does or returns.
 	used sources
 
+	// changed exists in the states after a lasting change, and uncommitted after one in the method's own transaction.
+	changed, uncommitted cell
+
 	given   map[input]*cell
 	escaped []pointer
 	spoilt  map[input]bool
@@ -51,7 +54,7 @@ const (
 
 func (r *Reader) newRun() *run {
 	return &run{
-		Reader: r, state: &state{cells: map[*cell]value{}}, frame: &frame{},
+		Reader: r, Method: Method{sets: map[string]token.Pos{}}, state: &state{cells: map[*cell]value{}}, frame: &frame{},
 		given: map[input]*cell{}, spoilt: map[input]bool{},
 	}
 }
@@ -73,6 +76,20 @@ func (r *run) mayWrite(pos token.Pos, what string) {
 	note(&r.Impure, pos, what)
 	r.use()
 }
+
+// reachesStore notes a call that the store may refuse, and that may change it if it does not.
+func (r *run) reachesStore(pos token.Pos, changes, inTx bool) {
+	if r.state.holds(&r.changed) {
+		note(&r.Partial, pos, "can fail after an earlier change has been made")
+	}
+	if changes && inTx {
+		r.define(&r.uncommitted, truth)
+	} else if changes {
+		r.define(&r.changed, truth)
+	}
+}
+
+func (r *run) commits(pos token.Pos) { r.reachesStore(pos, r.state.holds(&r.uncommitted), false) }
 
 func (r *run) changesState(pos token.Pos, values ...value) {
 	const what = "changes state that outlives the call"

@@ -27,7 +27,7 @@ var changed = input{param: -1}
 
 // execute stands in for a call that runs a statement.
 func (r *run) execute(c call, conn value, verb string) []value {
-	_, inTx := only[transaction](conn)
+	inTx := isOwnTransaction(conn)
 	var queries []prepared
 	if i := c.find(isString); i >= 0 {
 		r.use(c.args[i])
@@ -102,12 +102,14 @@ func (r *run) ranStatement(pos token.Pos, sql string, values []value, inTx bool)
 	s := r.statements[i]
 	s.InTx, s.Repeats = s.InTx && inTx, s.Repeats || r.state.holds(s.ran)
 	r.executions++
+	r.reachesStore(pos, !plainSelect.MatchString(sql), inTx)
 	r.use()
 	r.define(s.ran, truth)
 	return s
 }
 
 var (
+	plainSelect        = regexp.MustCompile(`(?is)^(\s|--[^\n]*\n|/\*.*?\*/)*select\b`)
 	transactionCommand = regexp.MustCompile(`(?i)^\s*(begin|commit|rollback|end|abort)\W*$`)
 	// These skip what their libraries skip, and capture the names.
 	pgxName  = regexp.MustCompile(`(?s)[eE]'(?:\\.|''|[^'\\])*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|@([A-Za-z_]\w*)`)
@@ -228,9 +230,8 @@ func (r *run) copyFrom(c call, conn value) []value {
 		}
 		sql = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, columns, strings.Join(placeholders, ", "))
 	}
-	_, inTx := only[transaction](conn)
 	r.use(c.args[1:]...)
-	r.ranStatement(c.pos, sql, values, inTx).Repeats = true
+	r.ranStatement(c.pos, sql, values, isOwnTransaction(conn)).Repeats = true
 	return r.returning(c, anything)
 }
 

@@ -169,7 +169,7 @@ func (s *Store) Joins(ctx context.Context) error {
 	return err
 }
 
-// runs: update one ()
+// runs: update one () [tx]
 // begins
 func (s *Store) SetsItself(ctx context.Context) error {
 	tx, err := s.db.Begin()

@@ -72,3 +72,27 @@ func (p *Page) AfterFind(db *gorm.DB) error { return db.Model(p).Update("views",
 // may write
 // writes
 func (s *Store) Hooked() (pages []Page, err error) { return pages, s.db.Find(&pages).Error }
+
+// opaque: uses gorm
+// may write
+// writes
+// partial
+func (s *Store) TwoWrites(a, b *model.User) error {
+	if err := s.db.Create(a).Error; err != nil {
+		return err
+	}
+	return s.db.Create(b).Error
+}
+
+// opaque: uses gorm
+// may write
+// writes
+// begins
+func (s *Store) TwoWritesInTx(a, b *model.User) error {
+	return s.db.Transaction(func(tx *gorm.DB) error {
+		if err := tx.Omit("name").Create(a).Error; err != nil {
+			return err
+		}
+		return tx.Create(b).Error
+	})
+}

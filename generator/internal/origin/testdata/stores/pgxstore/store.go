@@ -135,6 +135,7 @@ func (s *Store) InCallback(ctx context.Context, org int64) (id int64, err error)
 }
 
 // runs: update one (each(users).ID, each(users).OrgID) [repeats]
+// partial
 func (s *Store) Batch(ctx context.Context, users []*model.User) error {
 	batch := &pgx.Batch{}
 	for _, u := range users {
@@ -182,6 +183,7 @@ func (s *Store) ByName(ctx context.Context) error {
 
 // opaque: calls Conn.PgConn, which is not understood
 // may write
+// partial
 func (s *Store) LowLevel(ctx context.Context) error {
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
@@ -202,4 +204,15 @@ func (s *Store) Rows(ctx context.Context) (pgx.Rows, error) { return s.pool.Quer
 // callbacks: fn
 func (s *Store) InTx(ctx context.Context, fn func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, s.pool, fn)
+}
+
+// runs: update one (a) [tx]
+// runs: update one (b)
+// begins
+// partial
+func (s *Store) AfterCommit(ctx context.Context, a, b int64) error {
+	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return touch(ctx, tx, a) }); err != nil {
+		return err
+	}
+	return touch(ctx, s.pool, b)
 }

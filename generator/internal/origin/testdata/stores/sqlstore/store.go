@@ -243,6 +243,7 @@ func (s *Store) Iterator(ctx context.Context) iter.Seq[int64] {
 
 // runs: update one (id) [repeats]
 // opaque: runs a statement in a goroutine, which may finish later
+// partial
 func (s *Store) Later(id int64) { go s.db.Exec("update one", id) }
 
 // opaque: ends a transaction that it did not begin

@@ -1,0 +1,66 @@
+package load
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// A Module is a module on disk, whatever part of it has been loaded.
+type Module struct{ Path, Dir string }
+
+// ModuleOf returns the module of a package that has [Program.ModuleFiles].
+func (p *Program) ModuleOf(pkg string) Module {
+	module := p.byPath[pkg].listed.Module
+	return Module{module.Path, module.Dir}
+}
+
+// ImportPath returns the import path of the package that has this file.
+func (m Module) ImportPath(file string) string {
+	dir, _ := filepath.Rel(m.Dir, filepath.Dir(file))
+	return path.Join(m.Path, filepath.ToSlash(dir))
+}
+
+// Files yields the paths of the module's files, apart from those in folders that "./..." leaves out.
+func (m Module) Files() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		// A folder that cannot be read holds nothing that the go command could build.
+		_ = fs.WalkDir(os.DirFS(m.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+			file := filepath.Join(m.Dir, name)
+			switch {
+			case err != nil || name == ".":
+			case !entry.IsDir() && !yield(file):
+				return fs.SkipAll
+			case entry.IsDir() && isOutside(file):
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+}
+
+func isOutside(dir string) bool {
+	name := filepath.Base(dir)
+	if name[0] == '.' || name[0] == '_' || name == "testdata" || name == "vendor" || name == "node_modules" {
+		return true
+	}
+	_, err := os.Stat(filepath.Join(dir, "go.mod"))
+	return err == nil
+}
+
+// Sources yields the path and the text of each Go file of the module that is neither a test nor a wrapper.
+func (m Module) Sources() iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		for file := range m.Files() {
+			if name := filepath.Base(file); !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || name[0] == '.' || name[0] == '_' {
+				continue
+			}
+			if content, err := os.ReadFile(file); err == nil && !isOutput(file, content) && !yield(file, content) {
+				return
+			}
+		}
+	}
+}
