@@ -1,5 +1,6 @@
 # Every module in the tree, but for test cases.
-MODULES := $(patsubst %/go.mod,%,$(shell find . \( -name testdata -o -name '.?*' -o -name node_modules \) -prune -o -name go.mod -print | sort -r))
+MODULES := $(patsubst ./%,%,$(patsubst %/go.mod,%,$(shell find . \( -name testdata -o -name '.?*' -o -name node_modules \) -prune -o -name go.mod -print | sort -r)))
+SLOWEST := . internal/fleettest
 
 # The race detector needs cgo, and Go turns cgo off where there is no C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -8,13 +9,21 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test vet lint generate check pin tidy demo bench history soak faults
+.PHONY: test valkey vet lint generate check pin tidy demo bench history soak faults oracle
 
+# Most tests wait for servers, so several modules run at once. "make test/example" runs one.
+JOBS ?= 4
 test:
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
-	$(call each,go test $(RACE) -count=1 -timeout=20m ./...); \
+	$(MAKE) --no-print-directory --keep-going --jobs=$(JOBS) $(addprefix test/,$(SLOWEST) $(filter-out $(SLOWEST),$(MODULES))); status=$$?; \
 	$(if $(RACE),,echo "skipped the race detector";) \
 	sed 's|/.*||; s|used miniredis in .*|used miniredis where it could|' "$$CACHEWRIGHT_SKIP_LOG" | sort -u; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
+
+test/%:
+	@go -C $* test $(RACE) -count=1 -timeout=20m -parallel=4 ./...
+
+valkey:
+	@CACHEWRIGHT_REDIS=valkey-server $(MAKE) --no-print-directory test/internal/fleettest
 
 vet:
 	@$(call each,go vet ./...); exit $$status
@@ -47,7 +56,7 @@ demo:
 bench:
 	cd bench && go run . -run='$(RUN)' $(FLAGS)
 
-# The long runs. They need Redis and PostgreSQL, and fail rather than skip without them.
+# The long runs. They need their servers, and fail rather than skip without them.
 OPERATIONS ?= 10000000
 SEED ?= 1
 DURATION ?= 10m
@@ -63,3 +72,7 @@ soak:
 # Prints the tables of docs/faults.md and docs/consistency.md.
 faults:
 	$(fleettest) -run='^$$' -bench=. -benchtime=1x
+
+# Compares what the generator derives from SQL with what PostgreSQL does.
+oracle:
+	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -writes=100000 .

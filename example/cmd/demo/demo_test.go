@@ -74,8 +74,8 @@ func TestReport(t *testing.T) {
 		t.Errorf("rates = %v", got)
 	}
 	o := outcome{incident{title: "a < b"}, []result{r}}
-	if table := o.table(); !strings.Contains(table, " 99.0 ms") {
-		t.Errorf("want a p99 of 99 ms:\n%s", table)
+	if table := o.table(); !strings.Contains(table, " 50.000 ms") || !strings.Contains(table, " 99.0 ms") {
+		t.Errorf("want a median of 50 ms and a p99 of 99 ms:\n%s", table)
 	}
 	var svg struct {
 		Texts []string `xml:"g>text"`

@@ -33,8 +33,8 @@ type calls struct {
 	shed, failed int // a wrong answer counts as failed
 }
 
-func (c calls) p99() time.Duration {
-	return slices.Sorted(slices.Values(c.latencies))[(len(c.latencies)-1)*99/100]
+func (c calls) percentile(p int) time.Duration {
+	return slices.Sorted(slices.Values(c.latencies))[(len(c.latencies)-1)*p/100]
 }
 
 // A result is what one fleet did during one incident.

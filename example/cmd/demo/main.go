@@ -24,6 +24,7 @@ const setting = `Each incident hits two instances that run in this process, and 
   cache-aside  GET, else query and SET, with the same TTL. It caches absences, and queries
                when Redis fails. It has no jitter, no locks and no memory of its own.
 They all share the CPUs with the callers, so a busy machine distorts the figures.
+These are incidents. For the speed of an ordinary day, beside other caches: make bench RUN=^service
 
 `
 

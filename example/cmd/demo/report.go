@@ -44,7 +44,8 @@ func (o outcome) table() string {
 	row("database queries", func(r result) string { return strconv.Itoa(len(r.queries)) })
 	row("peak queries a second", func(r result) string { return strconv.Itoa(slices.Max(r.rates())) })
 	row("peak concurrent queries", func(r result) string { return strconv.Itoa(r.peak) })
-	row("p99 latency", func(r result) string { return fmt.Sprintf("%.1f ms", r.p99().Seconds()*1000) })
+	row("median latency", func(r result) string { return fmt.Sprintf("%.3f ms", r.percentile(50).Seconds()*1000) })
+	row("p99 latency", func(r result) string { return fmt.Sprintf("%.1f ms", r.percentile(99).Seconds()*1000) })
 	row("failed / shed calls", func(r result) string { return fmt.Sprintf("%d / %d", r.failed, r.shed) })
 	return b.String()
 }
