@@ -10,6 +10,7 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/stats"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 // everyPlacement runs a test wherever a filter can live.
@@ -55,7 +56,7 @@ func (in *instance) filtering() {
 
 func TestAFilterIsBuiltOnceAndFed(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := tableOf(500), setup{bloom: &runtime.Filter{N: 1000}}
+		db, s := tableOf(500), setup{bloom: &wrap.Filter{N: 1000}}
 		a, b := join(db, s), join(db, s)
 		a.ready()
 		equal(t, "few absent keys pass", b.ready().passes(1e6) < 20, true)
@@ -72,7 +73,7 @@ func TestAFilterIsBuiltOnceAndFed(t *testing.T) {
 
 func TestAnEmptyTableHasAFilter(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		in := join(newTable(), setup{bloom: &runtime.Filter{}}).ready()
+		in := join(newTable(), setup{bloom: &wrap.Filter{}}).ready()
 		equal(t, "absent keys that pass", in.passes(0), 0)
 		in.put(1, "a")
 		in.expect(1, "a")
@@ -83,7 +84,7 @@ func TestAnUnbuiltFilterRejectsNothing(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
 		db := newTable("a")
 		scan := db.onScan.pause(t)
-		in := join(db, setup{bloom: &runtime.Filter{}})
+		in := join(db, setup{bloom: &wrap.Filter{}})
 		<-scan.reached
 		equal(t, "the state", in.filter().State, stats.FilterBuilding)
 		equal(t, "absent keys that pass", in.passes(10), 1000)
@@ -95,7 +96,7 @@ func TestAnUnbuiltFilterRejectsNothing(t *testing.T) {
 
 func TestARebuildLeavesNoGap(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := newTable("a"), setup{bloom: &runtime.Filter{}}
+		db, s := newTable("a"), setup{bloom: &wrap.Filter{}}
 		a, b := join(db, s).ready(), join(db, s).ready()
 		db.set(2, "around the wrapper")
 		scan := db.onScan.pause(t)
@@ -115,9 +116,9 @@ func TestARebuildLeavesNoGap(t *testing.T) {
 func TestAFilterGrowsWithItsTable(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
 		db := tableOf(300)
-		in := join(db, setup{bloom: &runtime.Filter{N: 100}}).ready()
+		in := join(db, setup{bloom: &wrap.Filter{N: 100}}).ready()
 		equal(t, "the capacity", in.filter().Capacity, 600)
-		must(t, in.save.Do(t.Context(), runtime.Scope{}, func() error {
+		must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 			for _, id := range span(300, 500) {
 				db.set(id, "x")
 			}
@@ -131,8 +132,8 @@ func TestAFilterGrowsWithItsTable(t *testing.T) {
 func TestAFilterIsRebuiltAfterManyDeletes(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
 		db := tableOf(400)
-		in := join(db, setup{bloom: &runtime.Filter{N: 1000}}).ready()
-		must(t, in.remove.Do(t.Context(), runtime.Scope{}, func() error {
+		in := join(db, setup{bloom: &wrap.Filter{N: 1000}}).ready()
+		must(t, in.remove.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 			for _, id := range span(0, 200) {
 				db.set(id, "")
 			}
@@ -144,17 +145,17 @@ func TestAFilterIsRebuiltAfterManyDeletes(t *testing.T) {
 
 func TestAFilterIsRebuiltOnSchedule(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		in := join(newTable(), setup{bloom: &runtime.Filter{}, Options: runtime.Options{FilterRebuild: 100 * time.Millisecond}})
+		in := join(newTable(), setup{bloom: &wrap.Filter{}, Options: runtime.Options{FilterRebuild: 100 * time.Millisecond}})
 		eventually(t, "a second build", func() bool { return in.filter().Builds >= 2 })
 	})
 }
 
 func TestAWriteOfUnnamedKeysSuspendsTheFilter(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := newTable(), setup{bloom: &runtime.Filter{}}
+		db, s := newTable(), setup{bloom: &wrap.Filter{}}
 		a, b := join(db, s).ready(), join(db, s).ready()
-		must(t, a.upsert.Do(t.Context(), runtime.Scope{}, func() error { db.set(7, "imported"); return nil },
-			func(k *runtime.Keys) error { k.Done(); return nil }))
+		must(t, a.upsert.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(7, "imported"); return nil },
+			func(k *wrap.Keys) error { k.Done(); return nil }))
 		b.expect(7, "imported")
 		b.filtering()
 		a.filtering()
@@ -164,7 +165,7 @@ func TestAWriteOfUnnamedKeysSuspendsTheFilter(t *testing.T) {
 
 func TestAnAuditCatchesARowFromElsewhere(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := newTable(), setup{bloom: &runtime.Filter{}, Options: runtime.Options{AuditRate: 50}}
+		db, s := newTable(), setup{bloom: &wrap.Filter{}, Options: runtime.Options{AuditRate: 50}}
 		a, b := join(db, s).ready(), join(db, s).ready()
 		db.set(1, "migrated")
 		db.set(2, "migrated")
@@ -180,9 +181,9 @@ func TestAnAuditCatchesARowFromElsewhere(t *testing.T) {
 
 func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := newTable(), setup{bloom: &runtime.Filter{}, Options: runtime.Options{AuditRates: map[string]float64{"Rows": runtime.AuditAll}, Settle: time.Second}}
+		db, s := newTable(), setup{bloom: &wrap.Filter{}, Options: runtime.Options{AuditRates: map[string]float64{"Rows": runtime.AuditAll}, Settle: time.Second}}
 		a, b := join(db, s).ready(), join(db, s).ready()
-		must(t, a.create.Do(t.Context(), runtime.Scope{}, func() error {
+		must(t, a.create.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 			db.set(1, "committed")
 			b.expect(1, "committed")
 			equal(t, "the state", b.filter().State, stats.FilterDoubted)
@@ -195,7 +196,7 @@ func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 }
 
 func TestTheAuditRateSwitchesWhileRunning(t *testing.T) {
-	in := start(t, newTable(), setup{bloom: &runtime.Filter{}}).ready()
+	in := start(t, newTable(), setup{bloom: &wrap.Filter{}}).ready()
 	must(t, in.cache.SetAuditRate("Rows.Count", runtime.AuditAll))
 	equal(t, "audits after another read's change", in.passes(0), 0)
 	must(t, in.cache.SetAuditRate("Rows.ByID", runtime.AuditAll))
@@ -208,7 +209,7 @@ func TestTheAuditRateSwitchesWhileRunning(t *testing.T) {
 func TestAFloodOfAbsentKeys(t *testing.T) {
 	t.Parallel()
 	server, db := testenv.Redis(t), tableOf(100_000)
-	in := onNode(t, server.Addr)(db, setup{bloom: &runtime.Filter{N: 100_000, P: 0.001}, Options: runtime.Options{AuditRate: 50}}).ready()
+	in := onNode(t, server.Addr)(db, setup{bloom: &wrap.Filter{N: 100_000, P: 0.001}, Options: runtime.Options{AuditRate: 50}}).ready()
 	keys := server.Client().DBSize(t.Context()).Val()
 	for _, id := range span(1e6, 100_000) {
 		in.expect(id, "")
@@ -222,7 +223,7 @@ func TestAFloodOfAbsentKeys(t *testing.T) {
 
 func TestAFilterOfSeveralBlocks(t *testing.T) {
 	t.Parallel()
-	db, s := tableOf(2000), setup{bloom: &runtime.Filter{N: 2_000_000}}
+	db, s := tableOf(2000), setup{bloom: &wrap.Filter{N: 2_000_000}}
 	join := onNode(t, testenv.Redis(t).Addr)
 	a := join(db, s).ready()
 	for _, id := range span(2000, 20) {
@@ -241,7 +242,7 @@ func TestReadyReportsAFailedScan(t *testing.T) {
 	} {
 		db := newTable("a")
 		db.onScan.set(scan)
-		in := start(t, db, setup{bloom: &runtime.Filter{}})
+		in := start(t, db, setup{bloom: &wrap.Filter{}})
 		err := in.cache.Ready(t.Context())
 		equal(t, "the error "+err.Error()+" names the cause", strings.Contains(err.Error(), "Rows.ByID") && strings.Contains(err.Error(), name), true)
 		in.expect(1, "a")

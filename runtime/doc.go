@@ -10,8 +10,5 @@
 // instance. A missing key is loaded once for the fleet, the load on the origin
 // is bounded, and a failing Redis fails no call.
 //
-// Programs use [Options], [Cache], the [RepositoryOption] values, [Warm], and the
-// contexts [Transaction], [Fresh] and [Caller]. [Repository], [Read], [Batch],
-// [Write], [Scope] and the types that describe them are for generated code, and
-// change with the generator.
+// What generated code calls is in package wrap, which programs have no need of.
 package runtime

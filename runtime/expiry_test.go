@@ -9,16 +9,17 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
-func lives(ttl, stale time.Duration) func(*runtime.Policy) {
-	return func(p *runtime.Policy) { p.TTL, p.Null, p.Stale = ttl, ttl, stale }
+func lives(ttl, stale time.Duration) func(*wrap.Policy) {
+	return func(p *wrap.Policy) { p.TTL, p.Null, p.Stale = ttl, ttl, stale }
 }
 
 func TestLivesAreJittered(t *testing.T) {
 	t.Parallel()
 	server := testenv.Redis(t)
-	in, client := onNode(t, server.Addr)(tableOf(200), setup{policy: func(p *runtime.Policy) { p.TTL, p.Null = 100*time.Hour, 10*time.Hour }}), server.Client()
+	in, client := onNode(t, server.Addr)(tableOf(200), setup{policy: func(p *wrap.Policy) { p.TTL, p.Null = 100*time.Hour, 10*time.Hour }}), server.Client()
 	in.names(span(0, 400)...)
 	for from, life := range map[int64]time.Duration{0: 100 * time.Hour, 200: 10 * time.Hour} {
 		var shares []float64
@@ -130,7 +131,7 @@ func TestUntil(t *testing.T) {
 func TestNullOff(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable()
-		in := join(db, setup{policy: func(p *runtime.Policy) { p.Null = 0 }})
+		in := join(db, setup{policy: func(p *wrap.Policy) { p.Null = 0 }})
 		in.expect(1, "")
 		db.set(1, "a")
 		in.expect(1, "a")
@@ -143,18 +144,18 @@ func TestWarm(t *testing.T) {
 		db.set(1000, "ann")
 		a, b := join(db, setup{Options: runtime.Options{Mode: runtime.WritesOnly, Limit: runtime.Limit{Concurrency: 1}}}), join(db, setup{})
 		var done []int
-		must(t, a.byID.Warm(t.Context(), runtime.Warm[int64]{All: true, Progress: func(n int) { done = append(done, n) }}))
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID, runtime.Warm[int64]{All: true, Progress: func(n int) { done = append(done, n) }}))
 		equal(t, "progress", fmt.Sprint(done), "[100 200 251]")
-		must(t, a.byName.Warm(t.Context(), runtime.Warm[string]{Keys: []string{"ann"}}))
-		must(t, a.byID.Warm(t.Context(), runtime.Warm[int64]{}))
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byName, runtime.Warm[string]{Keys: []string{"ann"}}))
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID, runtime.Warm[int64]{}))
 		equal(t, "loads", db.loads.Load(), 4)
 
 		must(t, b.cache.SetMode("", runtime.On))
 		b.names(span(0, 250)...)
-		r, err := b.byName.Get(t.Context(), "ann")
+		r, err := wrap.Get(t.Context(), b.byName, "ann")
 		must(t, err)
 		equal(t, "the row", r.ID, 1000)
 		equal(t, "loads after reading", db.loads.Load(), 4)
-		equal(t, "All without a scan fails", a.byName.Warm(t.Context(), runtime.Warm[string]{All: true}) != nil, true)
+		equal(t, "All without a scan fails", wrap.Warm(t.Context(), wrap.Scope{}, a.byName, runtime.Warm[string]{All: true}) != nil, true)
 	})
 }

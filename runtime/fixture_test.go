@@ -19,6 +19,7 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/stats"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
@@ -152,9 +153,9 @@ func first(rows []*row, err error) (*row, error) {
 }
 
 // byText describes a read with a string key.
-func byText(name string, load func(string) (*row, error)) runtime.ReadSpec[string, *row] {
-	return runtime.ReadSpec[string, *row]{
-		Policy: runtime.Policy{Name: name, TTL: time.Hour, Null: time.Hour}, Codec: rowCodec, Key: (*wire.Key).Text,
+func byText(name string, load func(string) (*row, error)) wrap.ReadSpec[string, *row] {
+	return wrap.ReadSpec[string, *row]{
+		Policy: wrap.Policy{Name: name, TTL: time.Hour, Null: time.Hour, Text: true, Loose: true}, Codec: rowCodec, Key: (*wire.Key).Text,
 		Load:     func(_ context.Context, text string) (*row, error) { return load(text) },
 		Absent:   func(_ string, _ *row, err error) bool { return errors.Is(err, errNoRow) },
 		NotFound: func(string) (*row, error) { return nil, errNoRow },
@@ -164,11 +165,11 @@ func byText(name string, load func(string) (*row, error)) runtime.ReadSpec[strin
 // setup is how one instance differs from the usual.
 type setup struct {
 	runtime.Options
-	policy   func(*runtime.Policy) // of ByID
+	policy   func(*wrap.Policy) // of ByID
 	until    func(int64, *row) time.Time
 	shape    string
 	codec    *wire.Codec[*row]
-	bloom    *runtime.Filter
+	bloom    *wrap.Filter
 	tenanted bool
 	option   runtime.RepositoryOption
 }
@@ -178,14 +179,14 @@ type instance struct {
 	t     *testing.T
 	db    *table
 	cache *runtime.Cache
-	repo  *runtime.Repository
+	repo  *wrap.Repository
 
-	byID           *runtime.Read[int64, *row]
-	byName         *runtime.Read[string, *row]
-	count          *runtime.Read[struct{}, int64]
-	byIDs          *runtime.Batch[int64, *row]
-	save, remove   *runtime.Write
-	create, upsert *runtime.Write
+	byID           *wrap.Read[int64, *row]
+	byName         *wrap.Read[string, *row]
+	count          *wrap.Read[struct{}, int64]
+	byIDs          *wrap.Batch[int64, *row]
+	save, remove   *wrap.Write
+	create, upsert *wrap.Write
 }
 
 type tenantKey struct{}
@@ -214,19 +215,19 @@ func start(t *testing.T, db *table, s setup) *instance {
 	if s.option != nil {
 		options = append(options, s.option)
 	}
-	in := &instance{t: t, db: db, cache: newCache(t, s.Options), repo: runtime.NewRepository("Rows", s.shape, options)}
-	var tenant *runtime.Tenant
+	in := &instance{t: t, db: db, cache: newCache(t, s.Options), repo: wrap.NewRepository("Rows", s.shape, options)}
+	var tenant *wrap.Tenant
 	if s.tenanted {
-		tenant = &runtime.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+		tenant = &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 			name, _ := ctx.Value(tenantKey{}).(string)
 			k.Text(name)
 			return name != ""
 		}}
 	}
-	policy := func(name string) runtime.Policy {
-		return runtime.Policy{Name: name, TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant}
+	policy := func(name string) wrap.Policy {
+		return wrap.Policy{Name: name, TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant, Text: s.tenanted || name == "ByName"}
 	}
-	byID := runtime.ReadSpec[int64, *row]{
+	byID := wrap.ReadSpec[int64, *row]{
 		Policy: policy("ByID"), Codec: cmp.Or(s.codec, rowCodec), Until: s.until, Detach: wire.Same[int64],
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (*row, error) { return first(db.find(ctx, id)) },
@@ -238,18 +239,18 @@ func start(t *testing.T, db *table, s setup) *instance {
 			return db.onScan.run(ctx)
 		},
 	}
-	if byID.Filter = s.bloom; s.policy != nil {
+	if byID.Policy.Filter = s.bloom; s.policy != nil {
 		s.policy(&byID.Policy)
 	}
-	in.byID = runtime.NewRead(in.repo, byID)
-	in.byIDs = runtime.NewBatch(in.byID, "ByIDs", func(ctx context.Context, ids []int64, found func(int64, *row)) error {
+	in.byID = wrap.NewRead(in.repo, byID)
+	in.byIDs = wrap.NewBatch(in.byID, "ByIDs", func(ctx context.Context, ids []int64, found func(int64, *row)) error {
 		rows, err := db.find(ctx, ids...)
 		for _, r := range rows {
 			found(r.ID, r)
 		}
 		return err
 	})
-	in.byName = runtime.NewVia(in.repo, runtime.ReadSpec[string, *row]{
+	in.byName = wrap.NewVia(in.repo, wrap.ReadSpec[string, *row]{
 		Policy: policy("ByName"), Codec: rowCodec, Key: (*wire.Key).Text,
 		Load: func(ctx context.Context, name string) (*row, error) {
 			rows, err := db.find(ctx, db.ids()...)
@@ -258,28 +259,28 @@ func start(t *testing.T, db *table, s setup) *instance {
 		Absent:   func(_ string, _ *row, err error) bool { return errors.Is(err, errNoRow) },
 		NotFound: func(string) (*row, error) { return nil, errNoRow },
 	}, in.byID, intCodec, func(_ string, r *row) int64 { return r.ID })
-	in.count = runtime.NewRead(in.repo, runtime.ReadSpec[struct{}, int64]{
+	in.count = wrap.NewRead(in.repo, wrap.ReadSpec[struct{}, int64]{
 		Policy: policy("Count"), Codec: intCodec, Key: func(*wire.Key, struct{}) {},
 		Load: func(ctx context.Context, _ struct{}) (int64, error) {
 			rows, err := db.find(ctx, db.ids()...)
 			return int64(len(rows)), err
 		},
 	})
-	write := func(name string, verb runtime.Verb, target runtime.Target) *runtime.Write {
-		target.Read = in.byID
-		return runtime.NewWrite(in.repo, runtime.WriteSpec{
-			Name: name, Verb: verb, Tenant: tenant, Targets: []runtime.Target{target}, Drops: []runtime.Reader{in.byName, in.count},
+	write := func(name string, verb wrap.Verb, target wrap.Target) *wrap.Write {
+		target.Read = in.byID.Reader
+		return wrap.NewWrite(in.repo, wrap.WriteSpec{
+			Name: name, Verb: verb, Tenant: tenant, Targets: []wrap.Target{target}, Drops: []wrap.Reader{in.byName.Reader, in.count.Reader},
 		})
 	}
-	in.save, in.remove = write("Save", runtime.VerbWrite, runtime.Target{}), write("Delete", runtime.VerbDelete, runtime.Target{})
-	in.create = write("Create", runtime.VerbWrite, runtime.Target{FromResults: true})
-	in.upsert = write("Import", runtime.VerbWrite, runtime.Target{Prefix: true})
+	in.save, in.remove = write("Save", wrap.VerbWrite, wrap.Target{}), write("Delete", wrap.VerbDelete, wrap.Target{})
+	in.create = write("Create", wrap.VerbWrite, wrap.Target{FromResults: true})
+	in.upsert = write("Import", wrap.VerbWrite, wrap.Target{Prefix: true})
 	must(t, in.repo.Open(in.cache))
 	return in
 }
 
-func naming(ids ...int64) func(*runtime.Keys) error {
-	return func(k *runtime.Keys) error {
+func naming(ids ...int64) func(*wrap.Keys) error {
+	return func(k *wrap.Keys) error {
 		for _, id := range ids {
 			k.Int(id)
 			k.Done()
@@ -297,14 +298,14 @@ func (in *instance) putIn(ctx context.Context, id int64, name string) {
 	if name == "" {
 		write = in.remove
 	}
-	if err := write.Do(ctx, runtime.Scope{}, func() error { in.db.set(id, name); return nil }, naming(id)); err != nil {
+	if err := write.Do(ctx, wrap.Scope{}, func(context.Context) error { in.db.set(id, name); return nil }, naming(id)); err != nil {
 		in.t.Error(err)
 	}
 }
 
 // name reads a row's name, which is empty if it is absent.
 func (in *instance) name(ctx context.Context, id int64) string {
-	r, err := in.byID.Get(ctx, id)
+	r, err := wrap.Get(ctx, in.byID, id)
 	switch {
 	case errors.Is(err, errNoRow):
 		return ""
@@ -321,7 +322,7 @@ func (in *instance) expect(id int64, name string) {
 
 func (in *instance) names(ids ...int64) string {
 	var names []string
-	if err := in.byIDs.Get(context.Background(), ids, func(_ int64, r *row) { names = append(names, r.Name) }); err != nil {
+	if err := wrap.GetMany(context.Background(), in.byIDs, ids, func(_ int64, r *row) { names = append(names, r.Name) }); err != nil {
 		return "error: " + err.Error()
 	}
 	return strings.Join(names, " ")

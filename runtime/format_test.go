@@ -8,6 +8,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 // recording is what the first release of format 1 left in Redis. It must never be
@@ -20,7 +21,7 @@ type recording struct {
 }
 
 var recorded = setup{
-	shape: "recorded", bloom: &runtime.Filter{N: 100}, policy: lives(30*365*24*time.Hour, 0),
+	shape: "recorded", bloom: &wrap.Filter{N: 100}, policy: lives(30*365*24*time.Hour, 0),
 	Options: runtime.Options{FilterRebuild: 30 * 365 * 24 * time.Hour},
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 var overloaded = "error: " + runtime.ErrOverloaded.Error()
@@ -75,13 +76,13 @@ func TestRepositoriesShareALimiter(t *testing.T) {
 	b.expect(1, "a")
 }
 
-func optional(p *runtime.Policy) { p.Optional = true }
+func optional(p *wrap.Policy) { p.Optional = true }
 
 func TestAnOptionalReadIsShedFirst(t *testing.T) {
 	in := start(t, newTable("a"), setup{policy: optional, Options: runtime.Options{Limit: runtime.Limit{Concurrency: 4}}})
 	defer in.occupy(3)()
 	in.expect(1, overloaded)
-	_, err := in.count.Get(t.Context(), struct{}{})
+	_, err := wrap.Get(t.Context(), in.count, struct{}{})
 	must(t, err)
 }
 
@@ -118,7 +119,7 @@ func TestThrottle(t *testing.T) {
 		for i := range 200_000 {
 			in.name(runtime.Caller(t.Context(), fmt.Sprint(i)), 1000)
 		}
-		_, err := in.byID.Get(prober, 50)
+		_, err := wrap.Get(prober, in.byID, 50)
 		equal(t, "the prober gets no load", errors.Is(err, runtime.ErrOverloaded), true)
 		equal(t, "the shopper's load", in.name(shopper, 50), "x")
 		equal(t, "the prober's hit", in.name(prober, 50), "x")

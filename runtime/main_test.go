@@ -69,24 +69,19 @@ func async[T any](t *testing.T, work func() T) func() T {
 }
 
 // tap lets a test watch, hold, repeat or fail one client's commands.
-type tap struct {
-	intercept atomic.Pointer[interceptor]
-}
+type tap struct{ *testenv.Tap }
 
-type interceptor func(cmd redis.Cmder, send func() error) error
+type command = testenv.Command
 
 func tapped(t *testing.T, addr string) (*redis.Client, *tap) {
-	client, tp := testenv.Client(t, addr), new(tap)
-	client.AddHook(tp)
-	return client, tp
+	tp := &tap{testenv.NewTap(t, addr)}
+	return testenv.Client(t, tp.Addr), tp
 }
 
-func (tp *tap) set(f interceptor) { tp.intercept.Store(&f) }
-
 // holdReply holds the first reply to a matching command, after Redis has run it.
-func (tp *tap) holdReply(t *testing.T, matches func(redis.Cmder) bool) *gate {
+func (tp *tap) holdReply(t *testing.T, matches func(command) bool) *gate {
 	g := newGate(t)
-	tp.set(func(cmd redis.Cmder, send func() error) error {
+	tp.Set(func(cmd command, send func() error) error {
 		err := send()
 		if err == nil && matches(cmd) {
 			return g.pass(context.Background())
@@ -97,9 +92,9 @@ func (tp *tap) holdReply(t *testing.T, matches func(redis.Cmder) bool) *gate {
 }
 
 // holdCommand holds the first matching command before it is sent.
-func (tp *tap) holdCommand(t *testing.T, matches func(redis.Cmder) bool) *gate {
+func (tp *tap) holdCommand(t *testing.T, matches func(command) bool) *gate {
 	g := newGate(t)
-	tp.set(func(cmd redis.Cmder, send func() error) error {
+	tp.Set(func(cmd command, send func() error) error {
 		if matches(cmd) {
 			_ = g.pass(context.Background())
 		}
@@ -109,9 +104,9 @@ func (tp *tap) holdCommand(t *testing.T, matches func(redis.Cmder) bool) *gate {
 }
 
 // count counts the matching commands from now on.
-func (tp *tap) count(matches func(redis.Cmder) bool) *atomic.Int64 {
+func (tp *tap) count(matches func(command) bool) *atomic.Int64 {
 	n := new(atomic.Int64)
-	tp.set(func(cmd redis.Cmder, send func() error) error {
+	tp.Set(func(cmd command, send func() error) error {
 		if matches(cmd) {
 			n.Add(1)
 		}
@@ -121,8 +116,8 @@ func (tp *tap) count(matches func(redis.Cmder) bool) *atomic.Int64 {
 }
 
 func (tp *tap) record(to io.Writer) {
-	tp.set(func(cmd redis.Cmder, send func() error) error {
-		_, _ = fmt.Fprintf(to, "%s\n", words(cmd))
+	tp.Set(func(cmd command, send func() error) error {
+		_, _ = fmt.Fprintf(to, "%s\n", cmd)
 		return send()
 	})
 }
@@ -144,36 +139,7 @@ func (l *lockedText) String() string {
 	return l.text.String()
 }
 
-func words(cmd redis.Cmder) (all []string) {
-	for _, arg := range cmd.Args() {
-		switch arg := arg.(type) {
-		case *string:
-			all = append(all, *arg)
-		case []byte:
-			all = append(all, string(arg))
-		default:
-			all = append(all, fmt.Sprint(arg))
-		}
-	}
-	return all
-}
-
 // having matches a command that has the word among its arguments.
-func having(word string) func(redis.Cmder) bool {
-	return func(cmd redis.Cmder) bool { return slices.Contains(words(cmd), word) }
+func having(word string) func(command) bool {
+	return func(cmd command) bool { return slices.Contains(cmd, word) }
 }
-
-func (tp *tap) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		if f := tp.intercept.Load(); f != nil {
-			return (*f)(cmd, func() error { return next(ctx, cmd) })
-		}
-		return next(ctx, cmd)
-	}
-}
-
-func (*tap) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return next
-}
-
-func (*tap) DialHook(next redis.DialHook) redis.DialHook { return next }

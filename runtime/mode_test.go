@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 func TestModesSwitchWhileRunning(t *testing.T) {
@@ -81,7 +82,7 @@ func TestVerifyOverlooksAWriteInProgress(t *testing.T) {
 		s.Settle = time.Second
 		a, b := join(db, s), join(db, s)
 		b.names(1, 2)
-		must(t, a.create.Do(t.Context(), runtime.Scope{}, func() error {
+		must(t, a.create.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 			db.set(1, "committed")
 			b.expect(1, "committed")
 			return nil

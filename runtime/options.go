@@ -7,22 +7,23 @@ import (
 	"log/slog"
 	"maps"
 	"math"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/cachewright/cachewright/runtime/internal/core"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
+	"github.com/cachewright/cachewright/runtime/internal/read"
 	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 // Options configures a [Cache]. Every field has a usable zero value, but Redis needs a Namespace.
 type Options struct {
 	// Redis is a client for one node, Sentinel or Redis Cluster that reads from
-	// primaries. The cache does not close it. With nil, the cache is this process's
+	// primaries. The cache does not close it, and opens a few connections of its own
+	// with the same settings. With nil, the cache is this process's
 	// alone, which is right only if no other process writes.
 	Redis redis.UniversalClient
 	// Namespace starts every key. Instances that share a database must share it.
@@ -33,13 +34,14 @@ type Options struct {
 	// MaxValueBytes bounds one encoded result; a larger one is returned uncached. Default 4 MiB.
 	MaxValueBytes int
 
-	// Window is how long an instance answers from memory between syncs with Redis,
-	// and so the longest that a write waits for other instances. Default 5 ms, at most 1 s.
+	// Window is the longest that a write waits for other instances, which it does only if one
+	// has died or stalled while answering from memory. Default 250 ms, at most 1 s.
 	Window time.Duration
 	// Settle is how long after a write a load may still see the old row: it must
 	// exceed replica lag. Entries loaded in that time expire at its end. Default 5 s.
 	Settle time.Duration
-	// RedisTimeout bounds each call to Redis, whatever the client's settings. Default 180 ms.
+	// RedisTimeout bounds each of a read's calls to Redis, whatever the client's settings.
+	// A write keeps trying for 1.8 s more. Default 180 ms.
 	RedisTimeout time.Duration
 	// LoadTimeout is how long others wait for one caller's load before the next
 	// tries. It cancels only background loads. Default 10 s.
@@ -141,7 +143,7 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	check(o.Redis == nil || o.Namespace != "", "Namespace is required with Redis")
 	if o.Namespace != "" {
-		problems = append(problems, checkName("Namespace", o.Namespace, "{}"))
+		problems = append(problems, core.CheckName("Namespace", o.Namespace, "{}"))
 	}
 	for _, field := range []struct {
 		name  string
@@ -167,7 +169,7 @@ func (o Options) withDefaults() (Options, error) {
 
 	o.LocalBytes = cmp.Or(o.LocalBytes, 64<<20)
 	o.MaxValueBytes = cmp.Or(o.MaxValueBytes, 4<<20)
-	o.Window = cmp.Or(o.Window, 5*time.Millisecond)
+	o.Window = cmp.Or(o.Window, 250*time.Millisecond)
 	o.Settle = cmp.Or(o.Settle, 5*time.Second)
 	o.RedisTimeout = cmp.Or(o.RedisTimeout, 180*time.Millisecond)
 	o.LoadTimeout = cmp.Or(o.LoadTimeout, 10*time.Second)
@@ -180,37 +182,18 @@ func (o Options) withDefaults() (Options, error) {
 	return o, errors.Join(problems...)
 }
 
-// settings are the options that a running cache consults. They leave out the client,
-// for the reason that link.Link gives.
-type settings struct {
-	Namespace                                                string
-	MaxValueBytes                                            int
-	Window, Settle, RedisTimeout, LoadTimeout, FilterRebuild time.Duration
-	StrictWrites                                             bool
-	Limit                                                    Limit
-	AbsenceRate                                              float64
-	FilterPlacement                                          FilterPlacement
-	OnMismatch                                               func(Mismatch)
-	Logger                                                   *slog.Logger
-	Tracer                                                   stats.Tracer
-}
-
-func (o Options) settings() settings {
-	return settings{
-		o.Namespace, o.MaxValueBytes, o.Window, o.Settle, o.RedisTimeout, o.LoadTimeout, o.FilterRebuild,
-		o.StrictWrites, o.Limit, o.AbsenceRate, o.FilterPlacement, o.OnMismatch, o.Logger, o.Tracer,
+func (o Options) settings() read.Settings {
+	s := read.Settings{
+		MaxValueBytes: o.MaxValueBytes, LoadTimeout: o.LoadTimeout, StrictWrites: o.StrictWrites, AbsenceRate: o.AbsenceRate,
+		FilterRebuild: o.FilterRebuild, FilterPlacement: filter.Placement(o.FilterPlacement), Tracer: o.Tracer,
+		OnMismatch: func(repository, method, field string) {
+			if o.OnMismatch != nil {
+				o.OnMismatch(Mismatch{repository, method, field})
+			}
+		},
 	}
-}
-
-const maxNameBytes = 200
-
-// checkName refuses a name that would change the structure or the slot of a key.
-func checkName(what, name, reserved string) error {
-	unfit := func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune(reserved, r)
+	if t := o.Throttle; t.AbsentShare > 0 {
+		s.Throttle = limit.NewThrottle(t.AbsentShare, t.Reads, t.Penalty)
 	}
-	if name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unfit) {
-		return fmt.Errorf("%s %.40q must have 1 to %d bytes, with no space, control character or any of %q", what, name, maxNameBytes, reserved)
-	}
-	return nil
+	return s
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 func refused(t *testing.T, err error, want string) {
@@ -55,14 +56,14 @@ func TestNewRefusesAReplica(t *testing.T) {
 func TestOpenRefuses(t *testing.T) {
 	cache := newCache(t, runtime.Options{Modes: map[string]runtime.Mode{"Typo.Get": runtime.Verify}})
 	open := func(name string, options ...runtime.RepositoryOption) error {
-		return runtime.NewRepository(name, "", options).Open(cache)
+		return wrap.NewRepository(name, "", options).Open(cache)
 	}
 	must(t, open("Store"))
 	refused(t, open("Store"), "runtime.WithName")
 	must(t, open("Store", runtime.WithName("Store.eu")))
 	refused(t, open("Store", runtime.WithName("a:b")), `name "a:b"`)
 	refused(t, open("Typo"), "no such get method")
-	refused(t, runtime.NewRepository("Store", "", nil).Open(nil), "the cache is nil")
+	refused(t, wrap.NewRepository("Store", "", nil).Open(nil), "the cache is nil")
 	must(t, cache.Close())
 	refused(t, open("Late"), "closed")
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/stats"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
-func (tp *tap) fail() { tp.set(func(redis.Cmder, func() error) error { return errBroke }) }
-func (tp *tap) heal() { tp.intercept.Store(nil) }
+func (tp *tap) fail() { tp.Set(func(command, func() error) error { return errBroke }) }
+func (tp *tap) heal() { tp.Set(nil) }
 
 func (in *instance) until(state stats.Breaker) {
 	in.t.Helper()
@@ -31,7 +32,7 @@ func TestAFailedInvalidationIsReplayedBeforeRedisIsUsed(t *testing.T) {
 	p.a.put(1, "new")
 	p.a.expect(1, "new")
 	equal(t, "something is queued", p.a.cache.Stats().ReplayQueue > 0, true)
-	equal(t, "Invalidate says so", errors.Is(p.a.byID.Invalidate(t.Context(), 1), runtime.ErrUnavailable), true)
+	equal(t, "Invalidate says so", errors.Is(wrap.Invalidate(t.Context(), wrap.Scope{}, p.a.byID, 1), runtime.ErrUnavailable), true)
 
 	replay := p.tapA.holdCommand(t, having("append"))
 	<-replay.reached
@@ -47,7 +48,7 @@ func TestAFullQueueDropsEverything(t *testing.T) {
 	p := newPair(t, setup{})
 	p.b.expect(1, "old")
 	p.tapA.fail()
-	must(t, p.a.save.Do(t.Context(), runtime.Scope{}, func() error { return nil }, naming(span(10, 70_000)...)))
+	must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { return nil }, naming(span(10, 70_000)...)))
 	p.a.put(1, "new")
 	equal(t, "queued", p.a.cache.Stats().ReplayQueue, 1)
 	p.tapA.heal()
@@ -58,7 +59,7 @@ func TestAFullQueueDropsEverything(t *testing.T) {
 func TestStrictWrites(t *testing.T) {
 	p := newPair(t, setup{Options: runtime.Options{StrictWrites: true}})
 	p.tapA.fail()
-	err := p.a.save.Do(t.Context(), runtime.Scope{}, func() error { t.Error("the origin was called"); return nil }, naming(1))
+	err := p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { t.Error("the origin was called"); return nil }, naming(1))
 	equal(t, "refused", errors.Is(err, runtime.ErrUnavailable), true)
 	p.a.expect(1, "old")
 	p.tapA.heal()
@@ -84,7 +85,7 @@ func TestAnOptionalReadIsShedInAnOutage(t *testing.T) {
 	p := newPair(t, setup{policy: optional})
 	p.tapB.fail()
 	p.b.expect(1, overloaded)
-	count, err := p.b.count.Get(t.Context(), struct{}{})
+	count, err := wrap.Get(t.Context(), p.b.count, struct{}{})
 	must(t, err)
 	equal(t, "the count", count, 1)
 }
@@ -92,20 +93,20 @@ func TestAnOptionalReadIsShedInAnOutage(t *testing.T) {
 func TestAViaReadMeetsOneFailureAtMost(t *testing.T) {
 	p := newPair(t, setup{})
 	for range 2 {
-		_, err := p.b.byName.Get(t.Context(), "old")
+		_, err := wrap.Get(t.Context(), p.b.byName, "old")
 		must(t, err)
 	}
 	p.a.put(1, "new")
 	p.b.put(2, "brings B up to date")
 	var failures atomic.Int64
-	p.tapB.set(func(cmd redis.Cmder, send func() error) error {
+	p.tapB.Set(func(cmd command, send func() error) error {
 		if having(headKey)(cmd) {
 			return send()
 		}
 		failures.Add(1)
 		return errBroke
 	})
-	_, err := p.b.byName.Get(t.Context(), "old")
+	_, err := wrap.Get(t.Context(), p.b.byName, "old")
 	equal(t, "the error", err, errNoRow)
 	equal(t, "failed calls to Redis", failures.Load(), 1)
 }
@@ -164,7 +165,7 @@ func TestAFullRedisKeepsNoLease(t *testing.T) {
 
 func TestGarbageInAnyKeyIsAMiss(t *testing.T) {
 	t.Parallel()
-	server, db, s := testenv.Redis(t), newTable("a"), setup{bloom: &runtime.Filter{N: 100}}
+	server, db, s := testenv.Redis(t), newTable("a"), setup{bloom: &wrap.Filter{N: 100}}
 	client, join := server.Client(), onNode(t, server.Addr)
 	in := join(db, s).ready()
 	for i, spoil := range [][]any{

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 // Each test here forces the one interleaving that a step of the protocol exists for.
@@ -76,7 +77,7 @@ func TestASlowListCarriesTheTokensFromBeforeItsLoad(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable("a")
 		a, b, load := join(db, setup{}), join(db, setup{}), db.onLoad.pause(t)
-		count := func(in *instance) int64 { n, _ := in.count.Get(t.Context(), struct{}{}); return n }
+		count := func(in *instance) int64 { n, _ := wrap.Get(t.Context(), in.count, struct{}{}); return n }
 		slow := async(t, func() int64 { return count(b) })
 		<-load.reached
 		a.put(2, "b")
@@ -127,7 +128,7 @@ func TestASlowReplyIsNeitherSharedNorKept(t *testing.T) {
 func TestALostTagDoesNotBringAnOldEntryBack(t *testing.T) {
 	p := newPair(t, setup{})
 	count := func() int64 {
-		n, _ := onNode(t, p.addr)(p.db, setup{}).count.Get(t.Context(), struct{}{})
+		n, _ := wrap.Get(t.Context(), onNode(t, p.addr)(p.db, setup{}).count, struct{}{})
 		return n
 	}
 	equal(t, "the count", count(), 1)
@@ -142,16 +143,21 @@ func TestALostTagDoesNotBringAnOldEntryBack(t *testing.T) {
 func TestARepeatedClaimDoesNotBringItsLeaseBack(t *testing.T) {
 	p := newPair(t, setup{})
 	var claim atomic.Pointer[[]any]
-	p.tapB.set(func(cmd redis.Cmder, send func() error) error {
+	p.tapB.Set(func(cmd command, send func() error) error {
 		err := send()
-		if args := cmd.Args(); err == nil && strings.HasPrefix(cmd.Name(), "eval") && having(entryKey)(cmd) {
-			claim.CompareAndSwap(nil, &args)
+		if err == nil && strings.HasPrefix(cmd.Name(), "eval") && having(entryKey)(cmd) && having("2000")(cmd) {
+			var args []any
+			for _, word := range cmd {
+				args = append(args, word)
+			}
+			claim.Store(&args)
 		}
 		return err
 	})
 	load := p.db.onLoad.pause(t)
 	slow := async(t, func() string { return p.b.name(t.Context(), 1) })
 	<-load.reached
+	p.tapB.heal()
 	p.a.put(1, "new")
 	must(t, p.redis.Do(t.Context(), *claim.Load()...).Err())
 	load.open()
@@ -166,11 +172,11 @@ func TestOnAClusterMarksPrecedeTheLog(t *testing.T) {
 	// A client of an unknown type is treated as sharded.
 	a := start(t, db, setup{Options: runtime.Options{Redis: struct{ redis.UniversalClient }{client}}})
 	b := onNode(t, addr)(db, setup{})
-	must(t, a.save.Do(t.Context(), runtime.Scope{}, func() error {
+	must(t, a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 		b.trusting("old")
 		db.set(1, "new")
 		// B hears of the write, and reads, straight after the append.
-		commands.set(func(cmd redis.Cmder, send func() error) error {
+		commands.Set(func(cmd command, send func() error) error {
 			err := send()
 			if having("append")(cmd) {
 				syncs := b.cache.Stats().Syncs
@@ -188,7 +194,7 @@ func TestAWriterSeesItsOwnWriteWithoutWaiting(t *testing.T) {
 	in := onNode(t, testenv.AnyRedis(t))(newTable("old"), window(200*time.Millisecond))
 	in.put(2, "outlasts the trust that a new namespace assumes")
 	waits := in.cache.Stats().WriterWaits.Count
-	must(t, in.save.Do(t.Context(), runtime.Scope{}, func() error {
+	must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 		in.trusting("old")
 		in.db.set(1, "new")
 		return nil
@@ -199,7 +205,7 @@ func TestAWriterSeesItsOwnWriteWithoutWaiting(t *testing.T) {
 
 // dies starts a write of key 1 on A whose second invalidation never comes.
 func (p *pair) dies(t *testing.T, meanwhile func()) {
-	_ = p.a.save.Do(t.Context(), runtime.Scope{}, func() error {
+	_ = p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 		meanwhile()
 		p.tapA.fail()
 		p.db.set(1, "new")
@@ -234,7 +240,7 @@ func TestTheMarkBoundsADeadWriter(t *testing.T) {
 	} {
 		t.Run("after "+name, func(t *testing.T) {
 			s := settle(6 * time.Second)
-			s.policy = func(p *runtime.Policy) { p.Stale = time.Hour }
+			s.policy = func(p *wrap.Policy) { p.Stale = time.Hour }
 			p := newPair(t, s)
 			p.dies(t, func() {
 				before(t, p)
@@ -266,7 +272,7 @@ func TestAGapInTheLogForgetsEverything(t *testing.T) {
 	<-reply.reached
 
 	deaf := newGate(t)
-	p.tapB.set(func(_ redis.Cmder, send func() error) error { <-deaf.opened; return send() })
+	p.tapB.Set(func(_ command, send func() error) error { <-deaf.opened; return send() })
 	p.a.put(1, "new")
 	p.a.put(2, "new")
 	p.a.put(3, "new")
@@ -303,7 +309,7 @@ func TestAWriteOutlastsOthersTrust(t *testing.T) {
 		"as recorded":          func(*testing.T, *pair) {},
 		"with the record lost": func(t *testing.T, p *pair) { must(t, p.redis.Del(t.Context(), headKey).Err()) },
 		"with its reply lost": func(_ *testing.T, p *pair) {
-			p.tapA.set(func(_ redis.Cmder, send func() error) error { return errors.Join(send(), errBroke) })
+			p.tapA.Set(func(_ command, send func() error) error { return errors.Join(send(), errBroke) })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -314,7 +320,7 @@ func TestAWriteOutlastsOthersTrust(t *testing.T) {
 			client, commands := tapped(t, p.addr)
 			p.a, p.tapA = start(t, p.db, setup{Options: runtime.Options{Redis: client}}), commands
 			p.a.put(2, "outlasts the trust that a new namespace assumes")
-			must(t, p.a.save.Do(t.Context(), runtime.Scope{}, func() error {
+			must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 				p.b.trusting("old")
 				p.db.set(1, "new")
 				trouble(t, p)
@@ -337,7 +343,7 @@ func TestABuildMissesNoWrite(t *testing.T) {
 	for stage, hold := range stages {
 		for lost, keyType := range map[string]string{"nothing": "list", "the bits": "string", "the record": "hash"} {
 			t.Run(stage+", losing "+lost, func(t *testing.T) {
-				s := setup{bloom: &runtime.Filter{N: 1000}}
+				s := setup{bloom: &wrap.Filter{N: 1000}}
 				p := newPair(t, s)
 				p.a.ready()
 				p.b.ready()
@@ -363,10 +369,10 @@ func TestABuildMissesNoWrite(t *testing.T) {
 
 func TestADownloadKeepsWhatIsLoggedMeanwhile(t *testing.T) {
 	t.Parallel()
-	addr, db, s := testenv.AnyRedis(t), newTable("old"), setup{bloom: &runtime.Filter{N: 1000}}
+	addr, db, s := testenv.AnyRedis(t), newTable("old"), setup{bloom: &wrap.Filter{N: 1000}}
 	a := onNode(t, addr)(db, s).ready()
 	client, commands := tapped(t, addr)
-	bits := commands.holdReply(t, func(cmd redis.Cmder) bool { return cmd.Name() == "mget" && strings.Contains(words(cmd)[1], "filter") })
+	bits := commands.holdReply(t, func(cmd command) bool { return cmd.Name() == "mget" && strings.Contains(cmd[1], "filter") })
 	s.Redis = client
 	b := start(t, db, s)
 	<-bits.reached
@@ -380,13 +386,13 @@ func TestADownloadKeepsWhatIsLoggedMeanwhile(t *testing.T) {
 }
 
 func TestABuildWaitsForWritesThatBeganBeforeIt(t *testing.T) {
-	s := setup{bloom: &runtime.Filter{N: 1000}, Options: runtime.Options{Settle: 3 * time.Second}}
+	s := setup{bloom: &wrap.Filter{N: 1000}, Options: runtime.Options{Settle: 3 * time.Second}}
 	p := newPair(t, s)
 	p.a.ready()
 	p.b.ready()
 	scan := p.db.onScan.pause(t)
 	var rebuilt func() error
-	_ = p.a.save.Do(t.Context(), runtime.Scope{}, func() error {
+	_ = p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 		rebuilt = async(t, func() error { return p.b.cache.RebuildFilters(t.Context()) })
 		<-scan.reached
 		p.tapA.fail() // the writer dies, having committed too late for the scan

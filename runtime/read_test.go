@@ -12,15 +12,15 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
-	"github.com/cachewright/cachewright/runtime/wrap/wire"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
-func tier(tier runtime.Tier) func(*runtime.Policy) {
-	return func(p *runtime.Policy) { p.Tier = tier }
+func tier(tier wrap.Tier) func(*wrap.Policy) {
+	return func(p *wrap.Policy) { p.Tier = tier }
 }
 
 func TestReadAfterWrite(t *testing.T) {
-	for name, policy := range map[string]func(*runtime.Policy){"both": nil, "redis": tier(runtime.TierRedis), "local": tier(runtime.TierLocal)} {
+	for name, policy := range map[string]func(*wrap.Policy){"both": nil, "redis": tier(wrap.TierRedis), "local": tier(wrap.TierLocal)} {
 		t.Run(name, func(t *testing.T) {
 			everywhere(t, func(t *testing.T, join fleet) {
 				db := newTable("a")
@@ -36,7 +36,7 @@ func TestReadAfterWrite(t *testing.T) {
 					b.expect(1, name)
 					b.expect(1, name)
 					equal(t, "loads by hits", db.loads.Load()-loads, 0)
-					count, err := b.count.Get(t.Context(), struct{}{})
+					count, err := wrap.Get(t.Context(), b.count, struct{}{})
 					must(t, err)
 					equal(t, "the count", count, int64(len(db.ids())))
 				}
@@ -80,13 +80,13 @@ func TestKeysDoNotWaitForEachOther(t *testing.T) {
 func TestEachCallerOwnsItsResult(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable("a")
-		for _, in := range []*instance{join(db, setup{}), join(db, setup{}), join(db, setup{policy: tier(runtime.TierRedis)})} {
+		for _, in := range []*instance{join(db, setup{}), join(db, setup{}), join(db, setup{policy: tier(wrap.TierRedis)})} {
 			for range 3 {
-				r, err := in.byID.Get(t.Context(), 1)
+				r, err := wrap.Get(t.Context(), in.byID, 1)
 				must(t, err)
 				equal(t, "the name", r.Name, "a")
 				r.Name = "edited"
-				must(t, in.byIDs.Get(t.Context(), []int64{1}, func(_ int64, r *row) { r.Name = "edited" }))
+				must(t, wrap.GetMany(t.Context(), in.byIDs, []int64{1}, func(_ int64, r *row) { r.Name = "edited" }))
 			}
 		}
 	})
@@ -97,7 +97,7 @@ func TestAnErrorIsNotCached(t *testing.T) {
 		db := newTable("a")
 		a, b := join(db, setup{}), join(db, setup{})
 		db.onLoad.set(func(context.Context) error { return errBroke })
-		_, err := a.byID.Get(t.Context(), 1)
+		_, err := wrap.Get(t.Context(), a.byID, 1)
 		equal(t, "the error", err, errBroke)
 		db.onLoad.Store(nil)
 		b.expect(1, "a")
@@ -118,7 +118,7 @@ func TestALeadersTroubleIsItsOwn(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				db.onLoad.set(func(of context.Context) error {
-					if of != ctx {
+					if of.Done() != ctx.Done() {
 						return nil
 					}
 					_ = load.pass(t.Context())
@@ -229,7 +229,7 @@ func TestVia(t *testing.T) {
 		db := newTable("ann", "bob")
 		a, b := join(db, setup{}), join(db, setup{})
 		idOf := func(name string) int64 {
-			r, err := b.byName.Get(t.Context(), name)
+			r, err := wrap.Get(t.Context(), b.byName, name)
 			if errors.Is(err, errNoRow) {
 				return 0
 			}
@@ -252,38 +252,21 @@ func TestVia(t *testing.T) {
 	})
 }
 
-func TestAViaKeyThatIsNotInTheRowIsNotCached(t *testing.T) {
-	cache, repo := newCache(t, runtime.Options{}), runtime.NewRepository("Tokens", "", nil)
-	byID := runtime.NewRead(repo, runtime.ReadSpec[int64, *row]{
-		Policy: runtime.Policy{Name: "ByID", TTL: time.Hour}, Codec: rowCodec, Key: (*wire.Key).Int,
-		Load: func(_ context.Context, id int64) (*row, error) { return &row{id, "ann"}, nil },
-	})
-	var revoked error
-	byToken := runtime.NewVia(repo, byText("ByToken", func(string) (*row, error) { return first([]*row{{1, "ann"}}, revoked) }),
-		byID, intCodec, func(_ string, r *row) int64 { return r.ID })
-	must(t, repo.Open(cache))
-	_, err := byToken.Get(t.Context(), "token")
-	must(t, err)
-	revoked = errNoRow
-	_, err = byToken.Get(t.Context(), "token")
-	equal(t, "the revoked token's error", err, errNoRow)
-}
-
 func TestABatchOnAColumnThatIgnoresCase(t *testing.T) {
-	cache, repo := newCache(t, runtime.Options{}), runtime.NewRepository("Names", "", nil)
-	get := runtime.NewRead(repo, byText("Get", func(name string) (*row, error) { return &row{1, strings.ToLower(name)}, nil }))
+	cache, repo := newCache(t, runtime.Options{}), wrap.NewRepository("Names", "", nil)
+	get := wrap.NewRead(repo, byText("Get", func(name string) (*row, error) { return &row{1, strings.ToLower(name)}, nil }))
 	var loading hook
-	batch := runtime.NewBatch(get, "Many", func(ctx context.Context, names []string, found func(string, *row)) error {
+	batch := wrap.NewBatch(get, "Many", func(ctx context.Context, names []string, found func(string, *row)) error {
 		found(strings.ToLower(names[0]), &row{1, strings.ToLower(names[0])})
 		return loading.run(ctx)
 	})
 	must(t, repo.Open(cache))
 	rows := func(ctx context.Context, names ...string) (n int) {
-		_ = batch.Get(ctx, names, func(string, *row) { n++ })
+		_ = wrap.GetMany(ctx, batch, names, func(string, *row) { n++ })
 		return n
 	}
 	equal(t, "rows for two spellings", rows(t.Context(), "bar", "BAR"), 1)
-	_, err := get.Get(t.Context(), "BAR")
+	_, err := wrap.Get(t.Context(), get, "BAR")
 	must(t, err)
 
 	// Those that wait for the first load go on to share the second.
@@ -321,7 +304,7 @@ func TestTenants(t *testing.T) {
 		loadsOf := func(tenant string) int64 {
 			ctx, before := asTenant(t.Context(), tenant), db.loads.Load()
 			b.name(ctx, 1)
-			_, err := b.count.Get(ctx, struct{}{})
+			_, err := wrap.Get(ctx, b.count, struct{}{})
 			must(t, err)
 			return db.loads.Load() - before
 		}
@@ -368,7 +351,7 @@ func TestLongKeysStayApart(t *testing.T) {
 	in := onNode(t, addr)(db, setup{})
 	for range 3 {
 		for id, name := range []string{long + "a", long + "b"} {
-			r, err := in.byName.Get(t.Context(), name)
+			r, err := wrap.Get(t.Context(), in.byName, name)
 			must(t, err)
 			equal(t, "the ID", r.ID, int64(id+1))
 		}
@@ -385,7 +368,7 @@ func TestTierLocalKeepsKeysAndValuesOutOfRedis(t *testing.T) {
 	client, commands := tapped(t, addr)
 	var sent lockedText
 	commands.record(&sent)
-	in := start(t, db, setup{Options: runtime.Options{Redis: client}, policy: tier(runtime.TierLocal), bloom: &runtime.Filter{}}).ready()
+	in := start(t, db, setup{Options: runtime.Options{Redis: client}, policy: tier(wrap.TierLocal), bloom: &wrap.Filter{}}).ready()
 	in.put(123456789, "secret")
 	in.expect(123456789, "secret")
 	for _, private := range []string{"123456789", "secret"} {
@@ -395,9 +378,9 @@ func TestTierLocalKeepsKeysAndValuesOutOfRedis(t *testing.T) {
 
 func TestALocalHitAllocatesOnlyItsCopy(t *testing.T) {
 	for shared, want := range map[bool]float64{false: 1, true: 0} {
-		in := start(t, newTable("a"), setup{policy: func(p *runtime.Policy) { p.Shared = shared }})
+		in := start(t, newTable("a"), setup{policy: func(p *wrap.Policy) { p.Shared = shared }})
 		ctx := t.Context()
 		in.expect(1, "a")
-		equal(t, "allocations", testing.AllocsPerRun(1000, func() { _, _ = in.byID.Get(ctx, 1) }), want)
+		equal(t, "allocations", testing.AllocsPerRun(1000, func() { _, _ = wrap.Get(ctx, in.byID, 1) }), want)
 	}
 }

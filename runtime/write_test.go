@@ -7,14 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
 func TestAnAbsenceEndsWithTheInsert(t *testing.T) {
-	for name, s := range map[string]setup{"cached": {}, "filtered": {bloom: &runtime.Filter{}}} {
+	for name, s := range map[string]setup{"cached": {}, "filtered": {bloom: &wrap.Filter{}}} {
 		t.Run(name, func(t *testing.T) {
 			everywhere(t, func(t *testing.T, join fleet) {
 				db := newTable()
@@ -22,12 +21,12 @@ func TestAnAbsenceEndsWithTheInsert(t *testing.T) {
 				for id, outcome := range []error{nil, errBroke} {
 					b.expect(int64(id), "")
 					var assigned *row // nil until the origin has run, and if it fails after its commit
-					err := a.create.Do(t.Context(), runtime.Scope{}, func() error {
+					err := a.create.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 						if db.set(int64(id), "new"); outcome == nil {
 							assigned = &row{ID: int64(id)}
 						}
 						return outcome
-					}, func(k *runtime.Keys) error { return naming(assigned.ID)(k) })
+					}, func(k *wrap.Keys) error { return naming(assigned.ID)(k) })
 					equal(t, "the error", err, outcome)
 					b.expect(int64(id), "new")
 				}
@@ -50,7 +49,7 @@ func TestAWriteInvalidatesHoweverItEnds(t *testing.T) {
 				defer func() { equal(t, "the caller saw a panic", recover() != nil, name == "a panic") }()
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
-				_ = a.save.Do(ctx, runtime.Scope{}, func() error {
+				_ = a.save.Do(ctx, wrap.Scope{}, func(context.Context) error {
 					b.expect(1, old)
 					db.set(1, name)
 					return end(cancel)
@@ -67,13 +66,13 @@ func TestAnUnknownKeyDropsTheReadWhole(t *testing.T) {
 		db := newTable("a")
 		a, b := join(db, setup{}), join(db, setup{})
 		var missing *row
-		for name, keys := range map[string]func(*runtime.Keys) error{
-			"a nil":        func(k *runtime.Keys) error { return naming(missing.ID)(k) },
-			"an error":     func(*runtime.Keys) error { return errBroke },
-			"a failed key": func(k *runtime.Keys) error { k.Text(strings.Repeat("x", 2<<20)); k.Done(); return nil },
+		for name, keys := range map[string]func(*wrap.Keys) error{
+			"a nil":        func(k *wrap.Keys) error { return naming(missing.ID)(k) },
+			"an error":     func(*wrap.Keys) error { return errBroke },
+			"a failed key": func(k *wrap.Keys) error { k.Text(strings.Repeat("x", 2<<20)); k.Done(); return nil },
 		} {
 			b.name(t.Context(), 1)
-			must(t, a.save.Do(t.Context(), runtime.Scope{}, func() error { db.set(1, name); return nil }, keys))
+			must(t, a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(1, name); return nil }, keys))
 			b.expect(1, name)
 		}
 	})
@@ -81,7 +80,7 @@ func TestAnUnknownKeyDropsTheReadWhole(t *testing.T) {
 
 func TestAWriteOfManyKeys(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
-		db, s := newTable("kept"), setup{bloom: &runtime.Filter{}}
+		db, s := newTable("kept"), setup{bloom: &wrap.Filter{}}
 		a, b := join(db, s).ready(), join(db, s).ready()
 		ids := make([]int64, 1000)
 		for i := range ids {
@@ -89,7 +88,7 @@ func TestAWriteOfManyKeys(t *testing.T) {
 		}
 		b.expect(1, "kept")
 		for _, name := range []string{"x", "y"} {
-			must(t, a.save.Do(t.Context(), runtime.Scope{}, func() error {
+			must(t, a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 				for _, id := range ids {
 					db.set(id, name)
 				}
@@ -107,7 +106,7 @@ func TestTransaction(t *testing.T) {
 		db := newTable("old")
 		a, b := join(db, setup{}), join(db, setup{})
 		uncommitted := func(ctx context.Context) {
-			must(t, a.save.Do(ctx, runtime.Scope{}.Or(true), func() error { return nil }, naming(1)))
+			must(t, a.save.Do(ctx, wrap.Scope{}.Given(true), func(context.Context) error { return nil }, naming(1)))
 		}
 
 		outer, endOuter := runtime.Transaction(t.Context())
@@ -139,10 +138,10 @@ func TestAWriteInATransactionWithNoEndIsRefused(t *testing.T) {
 	ended, end := runtime.Transaction(t.Context())
 	end()
 	for _, ctx := range []context.Context{t.Context(), ended} {
-		unseen := runtime.Scope{}.Or(true)
-		nested := unseen.Begin(ctx)
-		for _, scope := range []runtime.Scope{unseen, nested} {
-			err := in.save.Do(scope.Context(ctx), scope, func() error { t.Error("the origin was called"); return nil }, naming(1))
+		unseen := wrap.Scope{}.Given(true)
+		nested := in.repo.Begin(ctx, unseen)
+		for scope, ctx := range map[*wrap.Scope]context.Context{&unseen: ctx, &nested: ctx, {}: nested.Context(ctx)} {
+			err := in.save.Do(ctx, *scope, func(context.Context) error { t.Error("the origin was called"); return nil }, naming(1))
 			equal(t, "refused", errors.Is(err, runtime.ErrOpenTransaction), true)
 			refused(t, err, "ctx, end := runtime.Transaction(ctx)")
 		}
@@ -152,15 +151,15 @@ func TestAWriteInATransactionWithNoEndIsRefused(t *testing.T) {
 
 func TestInvalidate(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
-		db, s := newTable("a"), setup{bloom: &runtime.Filter{}}
+		db, s := newTable("a"), setup{bloom: &wrap.Filter{}}
 		a, b := join(db, s).ready(), join(db, s).ready()
 		equal(t, "the rows", b.names(1, 2, 3), "a")
 		db.set(2, "b")
-		must(t, a.byID.Invalidate(t.Context(), 2))
+		must(t, wrap.Invalidate(t.Context(), wrap.Scope{}, a.byID, 2))
 		equal(t, "the rows after Invalidate", b.names(1, 2, 3), "a b")
 		db.set(1, "A")
 		db.set(3, "c")
-		must(t, a.repo.InvalidateAll(t.Context()))
+		must(t, a.repo.InvalidateAll(t.Context(), wrap.Scope{}))
 		equal(t, "the rows after InvalidateAll", b.names(1, 2, 3), "A b c")
 	})
 }
@@ -168,7 +167,7 @@ func TestInvalidate(t *testing.T) {
 func TestLagLeavesEntriesAlone(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable("old")
-		in := join(db, setup{policy: func(p *runtime.Policy) { p.Lag = 2 * time.Second }})
+		in := join(db, setup{policy: func(p *wrap.Policy) { p.Lag = 2 * time.Second }})
 		in.expect(1, "old")
 		in.put(1, "new")
 		in.expect(1, "old")
@@ -180,15 +179,15 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 	otherStruct := *rowCodec
 	otherStruct.Fingerprint = "row with another field"
 	for name, next := range map[string]setup{
-		"another struct":      {codec: &otherStruct, bloom: &runtime.Filter{N: 1000}},
-		"other annotations":   {shape: "next", bloom: &runtime.Filter{N: 1000}},
+		"another struct":      {codec: &otherStruct, bloom: &wrap.Filter{N: 1000}},
+		"other annotations":   {shape: "next", bloom: &wrap.Filter{N: 1000}},
 		"no filter":           {shape: "next"},
-		"another filter size": {bloom: &runtime.Filter{N: 50_000, P: 0.0001}},
+		"another filter size": {bloom: &wrap.Filter{N: 50_000, P: 0.0001}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			db, join := newTable("a"), onNode(t, testenv.AnyRedis(t))
-			releases := []*instance{join(db, setup{bloom: &runtime.Filter{N: 1000}}).ready(), join(db, next).ready()}
+			releases := []*instance{join(db, setup{bloom: &wrap.Filter{N: 1000}}).ready(), join(db, next).ready()}
 			for i := range int64(6) {
 				writer, reader := releases[i%2], releases[1-i%2]
 				reader.ready().expect(10+i, "")
@@ -208,10 +207,10 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 func TestRoundTrips(t *testing.T) {
 	t.Parallel()
 	client, commands := tapped(t, testenv.AnyRedis(t))
-	in := start(t, newTable("a", "b", "c", "d"), setup{Options: runtime.Options{Redis: client}, policy: tier(runtime.TierRedis)})
+	in := start(t, newTable("a", "b", "c", "d"), setup{Options: runtime.Options{Redis: client}, policy: tier(wrap.TierRedis)})
 	in.put(9, "loads the scripts")
 	equal(t, "cold keys", in.names(1)+in.names(2), "ab")
-	trips := commands.count(func(cmd redis.Cmder) bool { return !having("check")(cmd) })
+	trips := commands.count(func(cmd command) bool { return !having("check")(cmd) })
 	in.expect(3, "c")
 	equal(t, "trips for a cold key", trips.Swap(0), 2)
 	in.expect(3, "c")

@@ -21,6 +21,29 @@ type Snapshot struct {
 	WriterWaits  Histogram
 	LocalBytes   uint64
 	LocalEntries int
+
+	Trust   Trust
+	Holders int     // instances that hold a lease, this one included; zero unless it does
+	Delays  []Delay // the instances that have lately kept this one's writes waiting, longest in all first
+	// Unmatched lists the names in Options.Modes and Options.AuditRates that no wrapper has.
+	Unmatched []string
+}
+
+// Trust says on what terms an instance answers from memory.
+type Trust string
+
+// The kinds of trust.
+const (
+	TrustNone  Trust = "none"  // it has had no use for any lately, or has no Redis
+	TrustLease Trust = "lease" // it acknowledges each write, which waits until it has
+	TrustShort Trust = "short" // it asks Redis every few milliseconds, and writes wait that long
+)
+
+// Delay counts the writes for which one instance was the last to acknowledge.
+type Delay struct {
+	Instance string // its host name and process ID
+	Writes   uint64
+	Sum      time.Duration
 }
 
 // Breaker says whether reads use Redis.
@@ -65,9 +88,10 @@ type Method struct {
 	Verified   uint64 // cached answers compared with the origin's
 	Mismatches uint64
 
-	Writes     uint64
-	KeyDrops   uint64 // entries that writes dropped by key
-	WholeDrops uint64 // reads, tenants or prefixes that writes dropped whole
+	Writes      uint64
+	KeyDrops    uint64 // entries that writes dropped by key
+	PrefixDrops uint64 // key prefixes that writes dropped
+	WholeDrops  uint64 // reads that writes dropped whole, for one tenant or all
 }
 
 // FilterState says whether a filter rejects keys.

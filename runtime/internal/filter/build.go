@@ -47,16 +47,16 @@ func (f *Filter) buildUnderLock(ctx context.Context) error {
 	release()
 	renewal.Wait()
 
-	f.shelf.rest(min(restFactor*b.scanning, maxRest))
+	f.records.rest(min(restFactor*b.scanning, maxRest))
 	return err
 }
 
 // holdLock keeps the lock and the announced version alive, and calls lost if either goes.
 func (f *Filter) holdLock(ctx context.Context, lost func()) {
 	for clock.Sleep(ctx, lockLife/4) == nil {
-		locked, err := f.shelf.lock(true)
+		locked, err := f.records.lock(true)
 		r := f.incoming.Load()
-		if err == nil && !locked || r != nil && (!f.valid(r) || errors.Is(f.shelf.keep(r), errSuperseded)) {
+		if err == nil && !locked || r != nil && (!f.valid(r) || errors.Is(f.records.keep(r), errSuperseded)) {
 			lost()
 		}
 	}
@@ -64,7 +64,7 @@ func (f *Filter) holdLock(ctx context.Context, lost func()) {
 
 func (b *build) run(ctx context.Context) error {
 	// Another instance may have finished just before the lock came free.
-	rec, err := b.shelf.read()
+	rec, err := b.records.read()
 	reason := b.reasonToBuild(rec)
 	if err != nil || reason == "" {
 		return err
@@ -103,7 +103,7 @@ func (f *Filter) capacityFor(keys uint64) uint64 {
 // fill builds the version, unless the table turns out too large for it.
 func (b *build) fill(ctx context.Context, v *version) (done bool, err error) {
 	r := newReplica(v, v.kind == bitmapKind)
-	if r.label, err = b.shelf.announce(v); err != nil {
+	if r.label, err = b.records.announce(v); err != nil {
 		return false, err
 	}
 	defer b.follow(r)()
@@ -115,7 +115,7 @@ func (b *build) fill(ctx context.Context, v *version) (done bool, err error) {
 	if err := b.stillWanted(r); err != nil {
 		return false, err
 	}
-	items := newSorter(b.shelf.filler(r), v)
+	items := newSorter(b.records.filler(r), v)
 	if err := b.scan(ctx, items); err != nil || v.overfull(b.lastKeys) {
 		return false, err
 	}
@@ -126,7 +126,7 @@ func (b *build) fill(ctx context.Context, v *version) (done bool, err error) {
 	if err := b.stillWanted(r); err != nil {
 		return false, err
 	}
-	if err := b.shelf.promote(r); err != nil {
+	if err := b.records.promote(r); err != nil {
 		return false, err
 	}
 
@@ -149,7 +149,7 @@ func (b *build) stillWanted(r *replica) error {
 	if err := b.Host.CatchUp(); err != nil {
 		return err
 	}
-	rec, err := b.shelf.read()
+	rec, err := b.records.read()
 	if err == nil && (rec.tokens != r.tokens || !b.valid(r)) {
 		return errSuperseded
 	}

@@ -26,7 +26,7 @@ type fed struct {
 	versions [2]*version
 }
 
-func (s *redisShelf) believe(current, announced string) {
+func (s *redisRecords) believe(current, announced string) {
 	s.fed.Store(&fed{[2]string{current, announced}, [2]*version{parseVersion(current), parseVersion(announced)}})
 }
 

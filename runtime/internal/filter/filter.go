@@ -53,9 +53,9 @@ type Config struct {
 // Filter is one read's filter.
 type Filter struct {
 	Config
-	shelf shelf
-	redis *redisShelf // nil without Redis
-	bell  clock.Bell
+	records records
+	redis   *redisRecords // nil without Redis
+	bell    clock.Bell
 
 	serving  atomic.Pointer[replica]
 	incoming atomic.Pointer[replica] // being built or downloaded; it receives the log's items too
@@ -77,11 +77,11 @@ type Filter struct {
 // New returns a filter that rejects nothing until Run has made it ready.
 func New(config Config) *Filter {
 	f := &Filter{Config: config, bell: clock.NewBell()}
-	f.shelf = &ownShelf{Filter: f}
+	f.records = &ownRecords{Filter: f}
 	if config.Link != nil {
-		f.redis = &redisShelf{link: config.Link, store: config.Store, record: config.Key, tags: config.Tags, owner: link.Nonce()}
+		f.redis = &redisRecords{link: config.Link, store: config.Store, record: config.Key, tags: config.Tags, owner: link.Nonce()}
 		f.redis.believe("", "")
-		f.shelf = f.redis
+		f.records = f.redis
 	}
 	return f
 }

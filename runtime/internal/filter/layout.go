@@ -37,7 +37,7 @@ type layout interface {
 	// address returns what a script needs to set or test an item.
 	address(v *version, item Item) []byte
 	// filler returns what a build passes its items to.
-	filler(s *redisShelf, r *replica) filler
+	filler(s *redisRecords, r *replica) filler
 }
 
 // filler takes the items of a scan, some of one block at a time.
@@ -58,7 +58,9 @@ func (bitmapLayout) address(v *version, item Item) []byte {
 	return offsets
 }
 
-func (bitmapLayout) filler(s *redisShelf, r *replica) filler { return bitmapFiller{memoryFiller{r}, s} }
+func (bitmapLayout) filler(s *redisRecords, r *replica) filler {
+	return bitmapFiller{memoryFiller{r}, s}
+}
 
 // memoryFiller sets bits in this process.
 type memoryFiller struct{ *replica }
@@ -73,14 +75,14 @@ func (memoryFiller) finish() error { return nil }
 // bitmapFiller then ORs them into Redis, where writes have been setting theirs.
 type bitmapFiller struct {
 	memoryFiller
-	shelf *redisShelf
+	records *redisRecords
 }
 
 func (f bitmapFiller) finish() error {
 	var bitmap []byte
 	for i := range f.memory {
 		bitmap = f.memory[i].appendBitmap(bitmap[:0])
-		if err := f.shelf.pour(f.version, uint64(i), bitmap); err != nil {
+		if err := f.records.pour(f.version, uint64(i), bitmap); err != nil {
 			return err
 		}
 	}
@@ -93,11 +95,11 @@ func (nativeLayout) address(_ *version, item Item) []byte {
 	return strconv.AppendUint(nil, uint64(item), 36)
 }
 
-func (nativeLayout) filler(s *redisShelf, r *replica) filler { return nativeFiller{s, r.version} }
+func (nativeLayout) filler(s *redisRecords, r *replica) filler { return nativeFiller{s, r.version} }
 
 // nativeFiller sends the items themselves.
 type nativeFiller struct {
-	shelf   *redisShelf
+	records *redisRecords
 	version *version
 }
 
@@ -107,7 +109,7 @@ func (f nativeFiller) fill(block uint64, items []Item) error {
 		for _, item := range piece {
 			text = append(append(text, nativeLayout{}.address(f.version, item)...), ' ')
 		}
-		if err := f.shelf.pour(f.version, block, text); err != nil {
+		if err := f.records.pour(f.version, block, text); err != nil {
 			return err
 		}
 	}

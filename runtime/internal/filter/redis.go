@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
 	"github.com/cachewright/cachewright/runtime/internal/store"
 )
@@ -15,17 +16,29 @@ import (
 var (
 	//go:embed blocks.lua
 	blocksLua string
-	//go:embed shelf.lua
-	shelfLua string
+	//go:embed records.lua
+	recordsLua string
 
-	shelfScript = link.NewScript(blocksLua, shelfLua)
+	recordsScript = link.NewScript(blocksLua, recordsLua)
 )
 
-// keyLife is how long a filter stays in Redis once no instance uses it.
-const keyLife = time.Hour
+const (
+	// keyLife is how long a filter stays in Redis once no instance uses it.
+	keyLife = time.Hour
+	// draftLife is how long the blocks of an unfinished build outlive their builder.
+	draftLife = lockLife + time.Second
+)
 
-// redisShelf keeps versions in Redis, in the slot of the namespace's log.
-type redisShelf struct {
+// Commands are those that a filter's scripts call, besides the ones that every cache needs.
+func Commands(p Placement) []string {
+	if p == Native {
+		return []string{"hincrby", "bf.exists"}
+	}
+	return []string{"hincrby", "getrange", "setrange", "getbit", "setbit", "bitop"}
+}
+
+// redisRecords keeps versions in Redis, in the slot of the namespace's log.
+type redisRecords struct {
 	link   link.Link
 	store  *store.Store
 	record string
@@ -34,23 +47,23 @@ type redisShelf struct {
 	fed    atomic.Pointer[fed]
 }
 
-func (s *redisShelf) step(name string) *link.Call {
-	return shelfScript.Call().Key(s.record).Key(s.record+":lock").Key(s.record+":scratch").Arg(link.Millis(keyLife), name)
+func (s *redisRecords) step(name string) *link.Call {
+	return recordsScript.Call().Key(s.record).Key(s.record+":lock").Key(s.record+":scratch").Arg(link.Millis(keyLife), name)
 }
 
-func (s *redisShelf) blockStep(name string, v *version) *link.Call {
+func (s *redisRecords) blockStep(name string, v *version) *link.Call {
 	return s.step(name).Arg(string(v.kind), v.id)
 }
 
 // run returns the reply, padded so that a short one cannot panic.
-func (s *redisShelf) run(call *link.Call) (reply [4]string, err error) {
-	err = s.link.Run(link.BulkTimeout, call)
+func (s *redisRecords) run(call *link.Call) (reply [4]string, err error) {
+	err = s.link.Run(link.Shared, link.BulkTimeout, call)
 	copy(reply[:], call.Reply)
 	return reply, err
 }
 
 // insist turns a step's refusal into errSuperseded.
-func (s *redisShelf) insist(call *link.Call) error {
+func (s *redisRecords) insist(call *link.Call) error {
 	reply, err := s.run(call)
 	if err == nil && reply[0] != "1" {
 		return errSuperseded
@@ -58,7 +71,7 @@ func (s *redisShelf) insist(call *link.Call) error {
 	return err
 }
 
-func (s *redisShelf) read() (record, error) {
+func (s *redisRecords) read() (record, error) {
 	reply, err := s.run(s.step("read"))
 	if err != nil {
 		return record{}, err
@@ -69,35 +82,40 @@ func (s *redisShelf) read() (record, error) {
 	if v := parseVersion(reply[0]); err == nil && v != nil && v.tokens == tokens.All {
 		rec.current, rec.label = v, reply[0]
 		rec.keys, rec.deleted = uint64(link.Int(reply[2])), uint64(link.Int(reply[3]))
-		err = s.keepBlocks(v)
+		err = s.keepBlocks(v, v.blocks, keyLife)
 		rec.intact = err == nil
 	}
 	return rec, ignoreSuperseded(err)
 }
 
-func (s *redisShelf) keepBlocks(v *version) error {
-	call := s.blockStep("keep", v).Arg(v.blocks)
-	for block := range v.blocks {
+// keepBlocks makes the first so many blocks last at least so long.
+func (s *redisRecords) keepBlocks(v *version, blocks uint64, life time.Duration) error {
+	call := s.blockStep("keep", v).Arg(link.Millis(life), blocks)
+	for block := range blocks {
 		call.Key(v.blockKey(s.record, block))
 	}
 	return s.insist(call)
 }
 
-func (s *redisShelf) keep(r *replica) error { return s.keepBlocks(r.version) }
+func (s *redisRecords) keep(r *replica) error { return s.keepBlocks(r.version, r.blocks, draftLife) }
 
-func (s *redisShelf) lock(urgent bool) (bool, error) {
+func (s *redisRecords) lock(urgent bool) (bool, error) {
 	reply, err := s.run(s.step("lock").Arg(s.owner, link.Millis(lockLife), urgent))
 	return reply[0] == "1", err
 }
 
-func (s *redisShelf) rest(d time.Duration) {
+func (s *redisRecords) rest(d time.Duration) {
 	_, _ = s.run(s.step("rest").Arg(s.owner, max(link.Millis(d), 1))) // on failure the lock lapses
 }
 
-func (s *redisShelf) announce(v *version) (string, error) {
+func (s *redisRecords) announce(v *version) (string, error) {
+	var kept clock.Atomic
 	for block := range v.blocks {
-		call := s.blockStep("create", v).Key(v.blockKey(s.record, block)).Arg(v.bits/8, v.p, v.capacity/v.blocks+1)
-		if err := s.insist(call); err != nil {
+		err := s.insist(s.blockStep("create", v).Key(v.blockKey(s.record, block)).Arg(v.bits/8, v.p, v.capacity/v.blocks+1, link.Millis(draftLife)))
+		if err == nil && kept.Reserve(clock.Now(), draftLife/4) {
+			err = s.keepBlocks(v, block+1, draftLife)
+		}
+		if err != nil {
 			s.discard(v)
 			return "", err
 		}
@@ -109,13 +127,13 @@ func (s *redisShelf) announce(v *version) (string, error) {
 	return reply[0], err
 }
 
-func (s *redisShelf) filler(r *replica) filler { return layouts[r.kind].filler(s, r) }
+func (s *redisRecords) filler(r *replica) filler { return layouts[r.kind].filler(s, r) }
 
-func (s *redisShelf) pour(v *version, block uint64, data []byte) error {
+func (s *redisRecords) pour(v *version, block uint64, data []byte) error {
 	return s.insist(s.blockStep("pour", v).Key(v.blockKey(s.record, block)).Arg(data))
 }
 
-func (s *redisShelf) promote(r *replica) error {
+func (s *redisRecords) promote(r *replica) error {
 	call := s.step("switch").Arg(r.label, r.keys.Load())
 	if err := s.insist(call); err != nil {
 		return err
@@ -123,11 +141,11 @@ func (s *redisShelf) promote(r *replica) error {
 	if old := parseVersion(call.Reply[len(call.Reply)-1]); old != nil {
 		s.discard(old)
 	}
-	return nil
+	return s.keepBlocks(r.version, r.blocks, keyLife)
 }
 
 // discard frees a version's blocks early. Any that it misses expire.
-func (s *redisShelf) discard(v *version) {
+func (s *redisRecords) discard(v *version) {
 	for block := range v.blocks {
 		if s.insist(s.blockStep("discard", v).Key(v.blockKey(s.record, block))) != nil {
 			return
@@ -135,9 +153,9 @@ func (s *redisShelf) discard(v *version) {
 	}
 }
 
-func (s *redisShelf) download(ctx context.Context, r *replica) error {
+func (s *redisRecords) download(ctx context.Context, r *replica) error {
 	for i := range r.memory {
-		values, err := s.link.Get(link.BulkTimeout, []*string{new(r.blockKey(s.record, uint64(i)))})
+		values, err := s.link.Get(link.BulkTimeout, []*string{new(r.blockKey(s.record, uint64(i)))}, false)
 		if err != nil {
 			return err
 		}
@@ -151,11 +169,11 @@ func (s *redisShelf) download(ctx context.Context, r *replica) error {
 }
 
 // absent asks Redis about items, and sets those that it rejects.
-func (s *redisShelf) absent(r *replica, items []Item, rejected []bool) error {
+func (s *redisRecords) absent(r *replica, items []Item, rejected []bool) error {
 	for piece := range slices.Chunk(items, 256) {
 		call := s.blockStep("test", r.version).Arg(r.label, len(piece))
 		s.address(call, r.version, piece)
-		if err := s.link.Run(s.link.Timeout(), call); err != nil {
+		if err := s.link.Run(link.Shared, s.link.Timeout(), call); err != nil {
 			return err
 		}
 		if len(call.Reply) != len(piece) {
@@ -169,7 +187,7 @@ func (s *redisShelf) absent(r *replica, items []Item, rejected []bool) error {
 	return nil
 }
 
-func (s *redisShelf) address(call *link.Call, v *version, items []Item) {
+func (s *redisRecords) address(call *link.Call, v *version, items []Item) {
 	for _, item := range items {
 		call.Key(v.blockKey(s.record, v.blockOf(item))).Arg(layouts[v.kind].address(v, item))
 	}

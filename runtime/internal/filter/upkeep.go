@@ -62,7 +62,7 @@ func (f *Filter) tend(ctx context.Context) (settled bool, err error) {
 	if err := f.Host.CatchUp(); err != nil {
 		return false, err
 	}
-	rec, err := f.shelf.read()
+	rec, err := f.records.read()
 	if err != nil {
 		return false, err
 	}
@@ -76,7 +76,7 @@ func (f *Filter) tend(ctx context.Context) (settled bool, err error) {
 	if f.reasonToBuild(rec) == "" {
 		return true, nil
 	}
-	if locked, err := f.shelf.lock(f.isRequested()); !locked {
+	if locked, err := f.records.lock(f.isRequested()); !locked {
 		return false, err
 	}
 	return false, f.buildUnderLock(ctx)
@@ -115,7 +115,7 @@ func (f *Filter) adopt(ctx context.Context, rec record) error {
 	}
 	// An item that was logged before the replica began to follow is in the
 	// download only if the version has been on record, and unvoided, all along.
-	again, err := f.shelf.read()
+	again, err := f.records.read()
 	if err != nil {
 		return err
 	}

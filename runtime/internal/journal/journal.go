@@ -1,15 +1,17 @@
 // Package journal follows a namespace's log of invalidations, and keeps the
-// trust that lets a process answer from its own state.
+// trust that lets a process answer from its own memory.
 //
-// A sync tells Redis "this instance trusts for one window" and brings back the
-// messages that the instance has not seen. A writer's append learns how long the
-// others' trust still runs, and the write waits that long. So an append either
-// precedes a sync, which applies it, or outlasts the trust that the sync granted.
+// A grant tells Redis "this instance trusts until then", and brings back the messages
+// that the instance has not seen. So an append either precedes a grant, which applies it,
+// or finds the grant on record. Its writer then waits until the trust has ended, or until
+// the instance has acknowledged the message.
 package journal
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,47 +22,71 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
-// Lua ends a script with an exchange; AppendTo supplies its arguments.
-//
-//go:embed log.lua
-var Lua string
+var (
+	//go:embed holders.lua
+	holdersLua string
+	//go:embed log.lua
+	logLua string
+	//go:embed ack.lua
+	ackLua string
+
+	// Lua ends a script with an exchange; Append supplies its arguments. The script must have set "full".
+	Lua = holdersLua + logLua
+
+	syncScript = link.NewScript(deleteFirst, Lua)
+	ackScript  = link.NewScript(deleteFirst, holdersLua, ackLua)
+)
 
 // Deleting first lets the rest run on a server that is out of memory, and fails on one that is read-only.
-var syncScript = link.NewScript("call('DEL', key())", Lua)
+const deleteFirst = "call('DEL', key())"
+
+// MaxWindow is the longest window that an instance may use.
+const MaxWindow = time.Second
 
 // Journal is one instance's place in the log.
 type Journal struct {
 	link   link.Link
 	state  State
 	window time.Duration
-	me     string
 	keys   Keys
 
-	trustEnds clock.Atomic
-	caughtUp  clock.Atomic // every append before this moment has been applied
-	longest   atomic.Int64 // the longest window that any instance is known to use
+	caughtUp clock.Atomic // every append before this moment has been applied
+	longest  atomic.Int64 // the longest window that any instance is known to use
 	// Redis's clock, in nanoseconds, is ahead of ours by an amount between these two.
 	leastAhead, mostAhead atomic.Int64
 	syncs                 atomic.Uint64
 	flights               singleflight.Group
+	listsHolders          atomic.Bool // the server and the client allow acknowledged trust
 
 	mu    sync.Mutex
 	epoch string
 	seen  int64
+	holder
+	checker
+	acknowledged acknowledged
 }
 
 // Keys names the log's keys, which share a slot.
-type Keys struct{ Head, Log, EpochTag, Scratch string }
+type Keys struct{ Head, Log, EpochTag, Holders, Acks, Scratch string }
 
 // New returns a journal that has seen nothing yet.
 func New(l link.Link, keys Keys, window time.Duration, state State) *Journal {
-	j := &Journal{link: l, state: state, window: window, me: link.Nonce(), keys: keys}
+	j := &Journal{link: l, state: state, window: window, keys: keys}
+	j.name, j.renewer, j.follower = newName(), clock.NewBell(), clock.NewBell()
 	j.longest.Store(int64(window))
 	return j
 }
 
-// TrustEnds returns the end of the time for which the state is known to be current.
-func (j *Journal) TrustEnds() clock.Time { return j.trustEnds.Load() }
+// Instance names this process to an operator.
+var Instance = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s:%d", host, os.Getpid())
+})
+
+func newName() string { return link.Nonce() + "@" + Instance() }
+
+// AllowAcknowledgements says that scripts may call the commands that the list of holders needs.
+func (j *Journal) AllowAcknowledgements() { j.listsHolders.Store(j.link.CanBlock()) }
 
 // CaughtUp returns the last moment at which the state was known to be current.
 func (j *Journal) CaughtUp() clock.Time { return j.caughtUp.Load() }
@@ -79,37 +105,12 @@ func (j *Journal) FromRedis(millis int64) clock.Time {
 	return clock.Time(millis*1e6 - j.mostAhead.Load())
 }
 
-// Trust syncs until the state is current for a read that began at the given time.
-// Trust counts from the sending of a sync, so this ends however slow Redis is.
-func (j *Journal) Trust(began clock.Time) error {
-	return j.syncUntil("trust", func() bool { return began < j.trustEnds.Load() })
-}
-
 // CatchUp applies every append that precedes t, without making writers wait.
-func (j *Journal) CatchUp(t clock.Time) error {
-	return j.syncUntil("follow", func() bool { return t < j.caughtUp.Load() })
-}
-
-// Check catches up, and starts a new epoch if a primary has been replaced since the last check.
-func (j *Journal) Check() error {
-	began := clock.Now()
-	nodes, err := j.link.RunIDs()
-	if err != nil {
-		return err
-	}
-	if err := j.sync("check", nodes); err != nil {
-		return err
-	}
-	return j.CatchUp(began - 1)
-}
-
-func (j *Journal) syncUntil(action string, done func() bool) error {
-	for !done() {
-		_, err, _ := j.flights.Do(action, func() (any, error) {
-			if done() {
-				return nil, nil
-			}
-			return nil, j.sync(action, "")
+func (j *Journal) CatchUp(ctx context.Context, t clock.Time) error {
+	for t >= j.caughtUp.Load() {
+		err := j.share(ctx, "catch up", func() error {
+			_, err := j.sync(link.Quiet, j.link.Timeout(), request{action: "follow"})
+			return err
 		})
 		if err != nil {
 			return err
@@ -118,80 +119,101 @@ func (j *Journal) syncUntil(action string, done func() bool) error {
 	return nil
 }
 
-func (j *Journal) sync(action, message string) error {
+// share does work, or waits for the same work that is under way, until the context ends.
+func (j *Journal) share(ctx context.Context, name string, work func() error) error {
+	select {
+	case outcome := <-j.flights.DoChan(name, func() (any, error) { return nil, work() }):
+		return outcome.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// request is what one run of log.lua is asked. The script explains the fields.
+type request struct {
+	name            string // empty for the instance's present one
+	action, message string
+	span            int64
+}
+
+// reply is what it answers, besides the messages.
+type reply struct {
+	sent, received clock.Time
+	current        bool // the state has all of the log, as far as last
+	epoch          string
+	last           int64
+
+	sleep, acknowledgeBy time.Duration
+	published            int64
+	holders              int
+	nodes                string
+	nodesNamed           bool
+}
+
+func (j *Journal) sync(lane link.Lane, timeout time.Duration, r request) (reply, error) {
 	j.syncs.Add(1)
-	call := syncScript.Call().Key(j.keys.Scratch)
-	sent := j.exchange(call, action, message)
-	if err := j.link.Run(j.link.Timeout(), call.Arg(j.window.Microseconds())); err != nil {
-		return err
+	call := syncScript.Call().KeyAt(&j.keys.Scratch)
+	sent := j.address(call, r)
+	if err := j.link.Run(lane, timeout, call); err != nil {
+		return reply{}, err
 	}
-	_, current, err := j.absorb(call.Reply, sent)
-	if current && action == "trust" {
-		j.trustEnds.Raise(sent.Add(j.window))
-	}
-	return err
+	return j.absorb(call.Reply, sent)
 }
 
-// AppendTo adds the arguments that make Lua append a message. Pass the result to Appended.
-func (j *Journal) AppendTo(call *link.Call, message []byte) (sent clock.Time) {
-	return j.exchange(call, "append", message)
-}
-
-// Appended applies the log through the appended message, and returns when the
-// other instances' trust ends.
-func (j *Journal) Appended(reply []string, sent clock.Time) (clock.Time, error) {
-	others, current, err := j.absorb(reply, sent)
-	if err == nil && !current {
-		err = j.CatchUp(clock.Now())
-	}
-	return others, err
-}
-
-func (j *Journal) exchange(call *link.Call, action string, message any) (sent clock.Time) {
+// address adds the arguments of Lua to a call.
+func (j *Journal) address(call *link.Call, r request) (sent clock.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	call.KeyAt(&j.keys.Head).KeyAt(&j.keys.Log).KeyAt(&j.keys.EpochTag)
-	call.Arg(&j.me, j.epoch, j.seen, j.Longest().Microseconds(), action, message)
+	if r.name == "" {
+		r.name = j.name
+	}
+	call.KeyAt(&j.keys.Holders).KeyAt(&j.keys.Acks).KeyAt(&j.keys.Head).KeyAt(&j.keys.Log).KeyAt(&j.keys.EpochTag)
+	call.Arg(&r.name, j.epoch, j.seen, j.Longest().Microseconds(), &r.action, &r.message, r.span)
 	return clock.Now()
 }
 
 // absorb applies a reply. Replies may arrive in any order.
-func (j *Journal) absorb(reply []string, sent clock.Time) (others clock.Time, current bool, err error) {
-	received := clock.Now()
-	if len(reply) < 6 {
-		return 0, false, fmt.Errorf("the log's reply has %d parts", len(reply))
+func (j *Journal) absorb(parts []string, sent clock.Time) (reply, error) {
+	const head = 11
+	if len(parts) < head {
+		return reply{}, fmt.Errorf("the log's reply has %d parts", len(parts))
 	}
-	epoch, last, from := reply[0], link.Int(reply[1]), link.Int(reply[5])
-	redisNow, wait, longest := link.Int(reply[2])*1e3, link.Int(reply[3])*1e3, link.Int(reply[4])*1e3
+	span := func(micros string) time.Duration {
+		return min(time.Duration(link.Int(micros))*time.Microsecond, MaxWindow)
+	}
+	r := reply{
+		sent: sent, received: clock.Now(), epoch: parts[0], last: link.Int(parts[1]), sleep: span(parts[4]), acknowledgeBy: span(parts[5]),
+		published: link.Int(parts[6]), holders: int(link.Int(parts[7])), nodes: parts[8], nodesNamed: parts[9] == "1",
+	}
+	redisNow, from := link.Int(parts[2])*1e3, link.Int(parts[10])
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.leastAhead.Store(redisNow - int64(received))
+	j.leastAhead.Store(redisNow - int64(r.received))
 	j.mostAhead.Store(redisNow - int64(sent))
-	j.longest.Store(max(j.longest.Load(), min(longest, int64(MaxWindow))))
+	j.longest.Store(int64(max(j.Longest(), span(parts[3]))))
 	switch {
-	case epoch != j.epoch:
+	case r.epoch != j.epoch:
 		j.state.Forget()
-		j.epoch, j.seen = epoch, last
+		j.epoch, j.seen = r.epoch, r.last
 	case from < 0 || from > j.seen:
 		j.state.Forget()
-		j.seen = max(j.seen, last)
+		j.seen = max(j.seen, r.last)
 	default:
-		for i, message := range reply[6:] {
-			if from+int64(i) == j.seen {
-				apply(j.state, message)
-				j.seen++
-			}
+		for i, message := range parts[head:] {
+			j.take(from+int64(i)+1, message)
 		}
 	}
-	if current = j.seen >= last; current {
+	if r.current = j.seen >= r.last; r.current {
 		j.caughtUp.Raise(sent)
 	}
-	if wait > 0 {
-		others = received.Add(min(time.Duration(wait), MaxWindow))
-	}
-	return others, current, nil
+	return r, nil
 }
 
-// MaxWindow is the longest window that an instance may use.
-const MaxWindow = time.Second
+// take applies a message if it is the next. It needs j.mu.
+func (j *Journal) take(number int64, message string) {
+	if number == j.seen+1 {
+		apply(j.state, message)
+		j.seen++
+	}
+}

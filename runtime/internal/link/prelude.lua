@@ -16,3 +16,6 @@ local function token(nonce) return nonce .. '.' .. time[1] .. time[2] end
 
 -- A key of another type counts as missing.
 local function get(name) return call('MGET', name)[1] or '' end
+
+-- A script reads no further value once it has read so many bytes, so that it cannot block the server.
+local room = 1048576

@@ -64,36 +64,37 @@ func (c *Call) Arg(args ...any) *Call {
 	return c
 }
 
-func command(ctx context.Context, c *Call, verb string, script any) *redis.StringSliceCmd {
+func (c *Call) command(ctx context.Context, verb string, script any) *redis.StringSliceCmd {
 	args := append(make([]any, 0, 3+len(c.keys)+len(c.args)), verb, script, len(c.keys))
 	return redis.NewStringSliceCmd(ctx, append(append(args, c.keys...), c.args...)...)
 }
 
-func (l *link) Run(timeout time.Duration, calls ...*Call) error {
+func (l *link) Run(lane Lane, timeout time.Duration, calls ...*Call) error {
 	if len(calls) == 0 {
 		return nil
 	}
 	cmds := make([]*redis.StringSliceCmd, len(calls))
 	for i, call := range calls {
-		cmds[i] = command(l.base, call, "evalsha", call.script.sha)
+		cmds[i] = call.command(l.base, "evalsha", call.script.sha)
 	}
-	err := l.within(timeout, func(ctx context.Context) error {
-		if l.send(ctx, cmds) == nil {
+	err := l.within(lane, timeout, func(ctx context.Context, client redis.UniversalClient) error {
+		failure := send(ctx, client, cmds...)
+		if failure == nil {
 			return nil
 		}
 		var again []*redis.StringSliceCmd
 		for i, cmd := range cmds {
 			if err := cmd.Err(); redis.HasErrorPrefix(err, "NOSCRIPT") {
-				cmds[i] = command(ctx, calls[i], "eval", calls[i].script.source)
+				cmds[i] = calls[i].command(ctx, "eval", calls[i].script.source)
 				again = append(again, cmds[i])
 			} else if err != nil {
 				return err
 			}
 		}
 		if len(again) == 0 {
-			return context.DeadlineExceeded // the pipeline failed before any command did
+			return failure // the pipeline failed before any command did
 		}
-		return l.send(ctx, again)
+		return send(ctx, client, again...)
 	})
 	if err != nil {
 		return err

@@ -24,7 +24,7 @@ type Stamps struct {
 	keys, tags [stripes]clock.Atomic
 
 	mu    sync.RWMutex
-	fixed map[uint64]*fixedTag
+	fixed map[uint64][]*fixedTag
 }
 
 type fixedTag struct {
@@ -38,29 +38,36 @@ func (s *Stamps) Key(hash uint64) *clock.Atomic { return &s.keys[hash%stripes] }
 // Tag returns the stamp of a tag that holds a tenant or a prefix.
 func (s *Stamps) Tag(hash uint64) *clock.Atomic { return &s.tags[hash%stripes] }
 
-// FixedTag gives a tag a stamp of its own, which drops that spare field leave alone.
+// FixedTag gives one field of a tag a stamp of its own, which drops that spare the field leave alone.
 func (s *Stamps) FixedTag(hash, field uint64) *clock.Atomic {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, tag := range s.fixed[hash] {
+		if tag.field == field {
+			return &tag.stamp
+		}
+	}
 	if s.fixed == nil {
-		s.fixed = map[uint64]*fixedTag{}
+		s.fixed = map[uint64][]*fixedTag{}
 	}
-	if s.fixed[hash] == nil {
-		s.fixed[hash] = &fixedTag{field: field}
-		s.fixed[hash].stamp.Store(s.Tag(hash).Load())
-	}
-	return &s.fixed[hash].stamp
+	tag := &fixedTag{field: field}
+	tag.stamp.Store(s.Tag(hash).Load())
+	s.fixed[hash] = append(s.fixed[hash], tag)
+	return &tag.stamp
 }
 
-// DropTag stamps a tag, unless this process depends only on the spared field.
+// DropTag stamps a tag, but for the spared field if that is not zero.
 func (s *Stamps) DropTag(hash, spared uint64) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	switch tag := s.fixed[hash]; {
-	case tag == nil:
-		s.Tag(hash).Raise(clock.Now())
-	case spared == 0 || spared != tag.field:
-		tag.stamp.Raise(clock.Now())
+	fields, now := s.fixed[hash], clock.Now()
+	if fields == nil {
+		s.Tag(hash).Raise(now)
+	}
+	for _, tag := range fields {
+		if spared == 0 || spared != tag.field {
+			tag.stamp.Raise(now)
+		}
 	}
 }
 

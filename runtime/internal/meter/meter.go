@@ -63,8 +63,8 @@ type Method struct {
 	AbsentLoads, LoadErrors                   atomic.Uint64
 	SharedLoads, LeaseWaits, Refreshes, Unfit atomic.Uint64
 
-	Verified, Mismatches         atomic.Uint64
-	Writes, KeyDrops, WholeDrops atomic.Uint64
+	Verified, Mismatches                      atomic.Uint64
+	Writes, KeyDrops, PrefixDrops, WholeDrops atomic.Uint64
 }
 
 // Snapshot returns the counts.
@@ -77,6 +77,6 @@ func (m *Method) Snapshot() stats.Method {
 		Loads: m.Loads.Snapshot(), AbsentLoads: m.AbsentLoads.Load(), LoadErrors: m.LoadErrors.Load(),
 		SharedLoads: m.SharedLoads.Load(), LeaseWaits: m.LeaseWaits.Load(), Refreshes: m.Refreshes.Load(), Unfit: m.Unfit.Load(),
 		Verified: m.Verified.Load(), Mismatches: m.Mismatches.Load(),
-		Writes: m.Writes.Load(), KeyDrops: m.KeyDrops.Load(), WholeDrops: m.WholeDrops.Load(),
+		Writes: m.Writes.Load(), KeyDrops: m.KeyDrops.Load(), PrefixDrops: m.PrefixDrops.Load(), WholeDrops: m.WholeDrops.Load(),
 	}
 }

@@ -1,14 +1,21 @@
--- Replace entries and tags by marks. Deleting first lets the rest run on a server that is out of memory.
+-- Replace entries and tags by marks. A server that is out of memory refuses the first SET, but runs
+-- whatever follows a DEL. It then gets no new marks, which would grow it without limit.
+local scratch = key()
+local refusal = pcall_('SET', scratch, '', 'XX')
+local full = type(refusal) == 'table' and refusal.err
+if full then call('DEL', scratch) end
 do
   local settle = arg()
   local mark = digits(now + settle)
-  call('DEL', key())
+  local function replace(name, value)
+    if full then call('DEL', name) else call('SET', name, value, 'PX', settle) end
+  end
   local markedEntry = '1' .. mark .. '||||'
-  for _ = 1, count() do call('SET', key(), markedEntry, 'PX', settle) end
+  for _ = 1, count() do replace(key(), markedEntry) end
   for _ = 1, count() do
     local name, spared = key(), arg()
     if spared == '' then
-      call('SET', name, '1|' .. mark .. '||', 'PX', settle)
+      replace(name, '1|' .. mark .. '||')
     else
       local own, others, writer, fields = readTag(get(name))
       if writer ~= spared then own = others end

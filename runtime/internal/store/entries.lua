@@ -19,5 +19,3 @@ local function writeLease(name, header, ttl)
   if bodyAt > #parsed then return call('SET', name, header, 'PX', ttl) end
   call('SET', name, header .. string.sub(parsed, bodyAt), 'PX', digits(math.max(tonumber(ttl), call('PTTL', name))))
 end
-
-local values = #KEYS > 0 and call('MGET', unpack(KEYS))

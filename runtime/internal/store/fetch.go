@@ -2,128 +2,59 @@ package store
 
 import (
 	"context"
-	"runtime"
 	"slices"
-	"sync"
+	"time"
 
-	"github.com/cachewright/cachewright/runtime/internal/link"
+	"github.com/cachewright/cachewright/runtime/internal/clock"
 )
 
 const (
-	// With two trips under way, Redis works on one while this process works on the other.
-	maxTrips     = 2
 	slotsPerTrip = 1024
-	bytesPerTrip = 4 << 20
+	// Only a script can stop reading at a number of bytes, but MGET is faster. So a key in Redis
+	// says that the namespace holds large values, and a recent look at it is taken to hold still.
+	largeValue  = 16 << 10
+	sizeNewsAge = 100 * time.Millisecond
 )
 
-// fetcher merges concurrent reads into one MGET. A read only joins a trip that
-// has not left, so its answer is never older than the read.
-type fetcher struct {
-	link link.Link
-
-	mu       sync.Mutex
-	underWay int
-	waiting  []*trip
-}
-
-type trip struct {
-	slots []*Slot
-	bytes int
-	done  chan struct{}
-	err   error
-}
-
-// Fetch sets each slot's Body and Tokens. Each is expected to hold about so many
-// bytes. After the context's error the slots must not be used again.
-func (f *fetcher) Fetch(ctx context.Context, slots []*Slot, bytes int) error {
-	for piece := range slices.Chunk(slots, min(slotsPerTrip, 1+bytesPerTrip/(1+bytes))) {
-		t := f.board(piece, bytes*len(piece))
-		if t == nil {
-			err := f.get(piece)
-			if next := f.next(err); next != nil {
-				go f.drain(next)
-			}
-			if err != nil {
-				return err
-			}
-			continue
-		}
-		if err := t.wait(ctx); err != nil {
+// Fetch sets each slot's Body and Tokens. After the context's error the slots must not be used again.
+func (s *Store) Fetch(ctx context.Context, slots []*Slot) error {
+	for piece := range slices.Chunk(slots, slotsPerTrip) {
+		if err := s.fetches.Do(ctx, piece, len(piece)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *trip) wait(ctx context.Context) error {
-	if ctx.Done() == nil {
-		<-t.done
-		return t.err
+// values returns the value of each key, of which so many are entries, in as many exchanges as their sizes need.
+func (s *Store) values(keys []*string, entries int) (values []string, err error) {
+	const fewEntries, someEntries = 2, 8
+	large, asked := false, clock.Time(0)
+	if entries > fewEntries {
+		keys, asked = append(keys, &s.largeKey), clock.Now()
+		large = s.holdsLarge.Load() || entries > someEntries && !s.link.Sharded() && asked.Sub(s.sizeNews.Load()) > sizeNewsAge
 	}
-	select {
-	case <-t.done:
-		return t.err
-	case <-ctx.Done():
-		return ctx.Err()
+	values, err = s.link.Get(s.link.Timeout(), keys, large)
+	for more := values; err == nil && len(values) < len(keys); values = append(values, more...) {
+		more, err = s.link.Get(s.link.Timeout(), keys[len(values):], large)
 	}
+	if err == nil && asked != 0 {
+		s.holdsLarge.Store(values[len(values)-1] != "")
+		s.sizeNews.Store(asked)
+	}
+	return values, err
 }
 
-// board returns the trip to wait for, or nil if the caller should make its own.
-func (f *fetcher) board(slots []*Slot, bytes int) *trip {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.underWay < maxTrips {
-		f.underWay++
-		return nil
-	}
-	last := len(f.waiting) - 1
-	if last < 0 || len(f.waiting[last].slots) >= slotsPerTrip || f.waiting[last].bytes >= bytesPerTrip {
-		f.waiting = append(f.waiting, &trip{slots: make([]*Slot, 0, 64), done: make(chan struct{})})
-		last++
-	}
-	t := f.waiting[last]
-	t.slots, t.bytes = append(t.slots, slots...), t.bytes+bytes
-	return t
-}
-
-// next returns the trip that follows one that has ended. A failure fails all that
-// wait, so that nobody sits through two timeouts.
-func (f *fetcher) next(err error) *trip {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err != nil {
-		for _, t := range f.waiting {
-			t.err = err
-			close(t.done)
-		}
-		f.waiting = nil
-	}
-	if len(f.waiting) == 0 {
-		f.underWay--
-		return nil
-	}
-	t := f.waiting[0]
-	f.waiting = slices.Delete(f.waiting, 0, 1)
-	return t
-}
-
-func (f *fetcher) drain(t *trip) {
-	for ; t != nil; t = f.next(t.err) {
-		t.err = f.get(t.slots)
-		close(t.done)
-		// The callers that have just been answered often ask again. Waiting for them fills the next trip.
-		runtime.Gosched()
-	}
-}
-
-// get reads the slots and their tags, asking only once for tags that neighbours share.
-func (f *fetcher) get(slots []*Slot) error {
+// fetch reads the slots and their tags, asking only once for tags that neighbours share.
+func (s *Store) fetch(slots []*Slot) error {
 	type shared struct {
 		tags   *Tags
 		tokens Tokens
 	}
 	seen := make([]shared, 0, 8)
-	find := func(tags *Tags) int { return slices.IndexFunc(seen, func(s shared) bool { return s.tags == tags }) }
+	find := func(tags *Tags) int {
+		return slices.IndexFunc(seen, func(other shared) bool { return other.tags == tags })
+	}
 
 	keys := make([]*string, 0, len(slots)+8)
 	for i, slot := range slots {
@@ -136,7 +67,7 @@ func (f *fetcher) get(slots []*Slot) error {
 		}
 		keys = append(keys, &slot.Key)
 	}
-	values, err := f.link.Get(f.link.Timeout(), keys)
+	values, err := s.values(keys, len(slots))
 	if err != nil {
 		return err
 	}

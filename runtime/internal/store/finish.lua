@@ -1,11 +1,12 @@
 -- Fill, renew or give up each entry whose lease is still the caller's. A fill brings the value of an entry without a mark.
-local reply = {}
+local values = call('MGET', unpack(KEYS))
 for i, name in ipairs(KEYS) do
   local mine, action, life, new = ARGV[4 * i - 3], ARGV[4 * i - 2], ARGV[4 * i - 1], ARGV[4 * i]
   parse(values[i] or '')
-  reply[i] = lease == mine and 1 or 0
   if lease == mine and action == 'renew' then
     writeLease(name, leased(lease, leaseTokens, life))
+  elseif lease == mine and action == 'linger' then
+    if call('PTTL', name) < tonumber(life) then call('PEXPIRE', name, life) end
   elseif lease == mine then
     if action == 'release' and bodyAt <= #parsed then
       new, life = '1||||' .. string.sub(parsed, bodyAt), digits(math.max(call('PTTL', name), 1))
@@ -18,4 +19,4 @@ for i, name in ipairs(KEYS) do
     end
   end
 end
-return reply
+return {}

@@ -8,12 +8,14 @@ package store
 import (
 	_ "embed"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
+	"github.com/cachewright/cachewright/runtime/internal/merge"
 )
 
 var (
@@ -31,12 +33,23 @@ var (
 
 // Store is one namespace's view of Redis.
 type Store struct {
-	link link.Link
-	fetcher
+	link            link.Link
+	fetches, claims merge.Queue[*Slot]
+	finishes        merge.Queue[*Step]
+
+	largeKey   string
+	holdsLarge atomic.Bool
+	sizeNews   clock.Atomic // when largeKey was last read
 }
 
-// New returns a store on the link.
-func New(l link.Link) *Store { return &Store{link: l, fetcher: fetcher{link: l}} }
+// New returns a store on the link. The key largeKey exists while some entry may be large.
+func New(l link.Link, largeKey string) *Store {
+	s := &Store{link: l, largeKey: largeKey}
+	s.fetches.Send, s.fetches.Capacity = s.fetch, slotsPerTrip
+	s.claims.Send, s.claims.Capacity = s.claim, entriesPerScript
+	s.finishes.Send, s.finishes.Capacity = s.finish, bytesPerTrip
+	return s
+}
 
 // Tag names one field of a tag. All tags of a namespace share a slot.
 type Tag struct {
@@ -133,7 +146,7 @@ var dropScript = link.NewScript(DropLua, "return {}")
 type Drop struct{ Key, Spared string }
 
 // DropTo adds the arguments of DropLua to a call that has none yet. The first
-// key is deleted, so scratch names one that nobody uses.
+// key is overwritten, so scratch names one that nobody uses.
 func DropTo(call *link.Call, scratch string, settle time.Duration, entries []string, tags []Drop) *link.Call {
 	call.Key(scratch).Arg(link.Millis(settle), len(entries))
 	for i := range entries {
@@ -152,5 +165,5 @@ func (s *Store) DropEach(timeout, settle time.Duration, entries []string) error 
 	for i, key := range entries {
 		calls[i] = DropTo(dropScript.Call(), key, settle, entries[i:i+1], nil)
 	}
-	return s.link.Run(timeout, calls...)
+	return s.link.Run(link.Reserved, timeout, calls...)
 }

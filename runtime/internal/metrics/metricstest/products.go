@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
@@ -22,8 +23,8 @@ type Products struct {
 	Cache *runtime.Cache
 
 	t           *testing.T
-	byID, stock *runtime.Read[string, string]
-	save        *runtime.Write
+	byID, stock *wrap.Read[string, string]
+	save        *wrap.Write
 }
 
 var errNoRow = errors.New("no such product")
@@ -40,7 +41,7 @@ func NewProducts(t *testing.T, options runtime.Options) *Products {
 	}
 	t.Cleanup(func() { _ = cache.Close() })
 
-	spec := runtime.ReadSpec[string, string]{
+	spec := wrap.ReadSpec[string, string]{
 		Codec: &wire.Codec[string]{
 			Encode: wire.PutString[string],
 			Decode: func(d *wire.Decoder) (v string) { wire.String(d, &v); return v },
@@ -60,12 +61,12 @@ func NewProducts(t *testing.T, options runtime.Options) *Products {
 			return nil
 		},
 	}
-	p, repo := &Products{Cache: cache, t: t}, runtime.NewRepository("Products", "1", nil)
-	spec.Policy = runtime.Policy{Name: "ByID", TTL: time.Hour, Null: time.Hour, Filter: &runtime.Filter{N: 4 * Rows}}
-	p.byID = runtime.NewRead(repo, spec)
-	spec.Policy = runtime.Policy{Name: "Stock", TTL: time.Hour, Tier: runtime.TierRedis}
-	p.stock = runtime.NewRead(repo, spec)
-	p.save = runtime.NewWrite(repo, runtime.WriteSpec{Name: "Save", Verb: runtime.VerbUpdate, Targets: []runtime.Target{{Read: p.byID}}})
+	p, repo := &Products{Cache: cache, t: t}, wrap.NewRepository("Products", "1", nil)
+	spec.Policy = wrap.Policy{Name: "ByID", TTL: time.Hour, Null: time.Hour, Filter: &wrap.Filter{N: 4 * Rows}}
+	p.byID = wrap.NewRead(repo, spec)
+	spec.Policy = wrap.Policy{Name: "Stock", TTL: time.Hour, Tier: wrap.TierRedis}
+	p.stock = wrap.NewRead(repo, spec)
+	p.save = wrap.NewWrite(repo, wrap.WriteSpec{Name: "Save", Verb: wrap.VerbUpdate, Targets: []wrap.Target{{Read: p.byID.Reader}}})
 	p.check(repo.Open(cache))
 	p.check(cache.Ready(t.Context()))
 	return p
@@ -79,19 +80,19 @@ func (p *Products) check(err error) {
 
 // ByID is a read with both tiers and a filter.
 func (p *Products) ByID(ctx context.Context, n int) {
-	_, err := p.byID.Get(ctx, key(n))
+	_, err := wrap.Get(ctx, p.byID, key(n))
 	p.check(err)
 }
 
 // Stock is a read with no local tier.
 func (p *Products) Stock(ctx context.Context, n int) {
-	_, err := p.stock.Get(ctx, key(n))
+	_, err := wrap.Get(ctx, p.stock, key(n))
 	p.check(err)
 }
 
 // Save is a write that drops one entry of ByID.
 func (p *Products) Save(ctx context.Context, n int) {
-	p.check(p.save.Do(ctx, runtime.Scope{}, func() error { return nil }, func(k *runtime.Keys) error {
+	p.check(p.save.Do(ctx, wrap.Scope{}, func(context.Context) error { return nil }, func(k *wrap.Keys) error {
 		k.Text(key(n))
 		k.Done()
 		return nil

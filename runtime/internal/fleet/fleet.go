@@ -1,0 +1,172 @@
+// Package fleet is Redis as one thing: it delivers invalidations to every instance,
+// says when this one may answer from memory, and owns the opinion of Redis's health.
+// Without Redis the fleet is this process alone.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
+	"github.com/cachewright/cachewright/runtime/internal/journal"
+	"github.com/cachewright/cachewright/runtime/internal/link"
+	"github.com/cachewright/cachewright/runtime/internal/local"
+	"github.com/cachewright/cachewright/runtime/internal/merge"
+	"github.com/cachewright/cachewright/runtime/internal/store"
+	"github.com/cachewright/cachewright/runtime/stats"
+)
+
+// ErrUnavailable says that Redis could not be told or asked.
+var ErrUnavailable = errors.New("cachewright: Redis is unavailable")
+
+// Config describes an instance's place in its fleet.
+type Config struct {
+	Namespace      string
+	LocalBytes     int64
+	Window, Settle time.Duration
+	Logger         *slog.Logger
+}
+
+// Fleet is one instance's view of all that share its namespace.
+type Fleet struct {
+	Config
+	Tier *local.Tier
+	// Epoch is the tag that everything depends on.
+	Epoch Tag
+	// OpenWrites counts this process's writes and transactions that have yet to invalidate for the last time.
+	OpenWrites atomic.Int64
+
+	// These are nil without Redis.
+	Link    link.Link
+	Store   *store.Store
+	Journal *journal.Journal
+
+	health
+	outbox  merge.Queue[*parcel]
+	scratch string   // a key that nobody uses
+	filters sync.Map // from a filter's hash to its *filter.Filter
+	resets  atomic.Uint64
+	waits   waits
+
+	life       context.Context
+	end        context.CancelFunc
+	spawning   sync.Mutex
+	background sync.WaitGroup
+}
+
+// New returns a fleet of one process. Connect makes it larger.
+func New(config Config) *Fleet {
+	f := &Fleet{Config: config, Tier: local.NewTier(config.LocalBytes)}
+	f.life, f.end = context.WithCancel(context.Background())
+	f.Epoch, f.scratch, f.watcher = f.NewTag("epoch"), f.ControlKey("scratch"), clock.NewBell()
+	return f
+}
+
+// Connect joins the other instances. It fails if the server is unfit, but not if it is down.
+func (f *Fleet) Connect(l link.Link) error {
+	f.Link, f.Store = l, store.New(l, f.ControlKey("large"))
+	f.Journal = journal.New(l, journal.Keys{
+		Head: f.ControlKey("head"), Log: f.ControlKey("log"), EpochTag: f.Epoch.Key,
+		Holders: f.ControlKey("holders"), Acks: f.ControlKey("acks"), Scratch: f.scratch,
+	}, f.Window, memory{f})
+	f.outbox.Send, f.outbox.Capacity = f.deliver, itemsPerScript
+
+	err := f.check()
+	if _, unfit := errors.AsType[link.Unfit](err); unfit {
+		return err
+	} else if err != nil {
+		f.fall(down, err)
+	}
+	f.Go(f.watch)
+	f.Go(f.Journal.Follow)
+	f.Go(func(ctx context.Context) { f.Journal.Renew(ctx, f.isUp) })
+	return nil
+}
+
+// Alone reports whether there is no Redis.
+func (f *Fleet) Alone() bool { return f.Link == nil }
+
+// ControlKey names a key in the slot that the namespace's log, tags and filters share.
+func (f *Fleet) ControlKey(name string) string {
+	return f.Namespace + ":{" + f.Namespace + "}:" + name
+}
+
+// Trusts reports whether memory is current for a read that began at the given time. Ask before looking anything up.
+func (f *Fleet) Trusts(began clock.Time) bool { return f.Journal == nil || f.Journal.Trusts(began) }
+
+// Relied notes that a read was answered from memory.
+func (f *Fleet) Relied(began clock.Time) {
+	if f.Journal != nil {
+		f.Journal.Relied(began)
+	}
+}
+
+// CatchUp applies the log up to the given time.
+func (f *Fleet) CatchUp(ctx context.Context, t clock.Time) error {
+	switch {
+	case f.Alone():
+		return nil
+	case !f.Usable():
+		return ErrUnavailable
+	}
+	return f.Journal.CatchUp(ctx, t)
+}
+
+// Life ends when the fleet is closed.
+func (f *Fleet) Life() context.Context { return f.life }
+
+// Closed reports whether Close has been called.
+func (f *Fleet) Closed() bool { return f.life.Err() != nil }
+
+// Go runs work in the background, unless the fleet is closed. Close waits for it.
+func (f *Fleet) Go(work func(context.Context)) (started bool) {
+	f.spawning.Lock()
+	defer f.spawning.Unlock()
+	if started = !f.Closed(); started {
+		f.background.Go(func() { work(f.life) })
+	}
+	return started
+}
+
+// Close ends the background work, waiting so long for it, and reports the invalidations that Redis never got.
+func (f *Fleet) Close(patience time.Duration) (err error) {
+	f.spawning.Lock()
+	again := f.Closed()
+	f.end()
+	f.spawning.Unlock()
+	if again {
+		return nil
+	}
+	f.Tier.All.Raise(clock.Never)
+	if !f.Alone() {
+		err = f.disconnect()
+	}
+	stopped := make(chan struct{})
+	go func() {
+		f.background.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(patience):
+		err = errors.Join(err, errors.New("cachewright: a background load or scan ignores its context and is still running"))
+	}
+	f.Tier.Close()
+	return err
+}
+
+// Report fills in the fleet's part of a snapshot.
+func (f *Fleet) Report(s *stats.Snapshot) {
+	s.Namespace, s.Breaker, s.Trust, s.Resets = f.Namespace, stats.BreakerNone, stats.TrustNone, f.resets.Load()
+	s.LocalEntries, s.LocalBytes = f.Tier.Size()
+	f.waits.report(s)
+	if !f.Alone() {
+		s.Breaker, s.ReplayQueue = f.breaker(), f.queued()
+		s.RedisErrors, s.Syncs = f.Link.Errors(), f.Journal.Syncs()
+		s.Trust, s.Holders = f.Journal.Standing()
+	}
+}

@@ -1,0 +1,67 @@
+package journal
+
+import (
+	"time"
+
+	"github.com/cachewright/cachewright/runtime/internal/link"
+)
+
+// checker is what the last check found. The journal's mutex guards it.
+type checker struct {
+	nodes string
+	// A server that has given no run ID is asked again only now and then, since it may log each denial.
+	checksToInfo int
+}
+
+const checksBetweenInfos = 60
+
+// Check starts a new epoch if a primary has restarted or been replaced, since it may have lost writes.
+// It reports whether the primaries gave their run IDs. If not, it can tell only by their forgetting a script.
+func (j *Journal) Check(timeout time.Duration) (identified bool, err error) {
+	ids, err := j.link.RunIDs(timeout)
+	if err != nil {
+		return false, err
+	}
+	check := request{action: "check", message: ids}
+	j.mu.Lock()
+	if j.checksToInfo--; j.checksToInfo < 0 {
+		check.span = 1
+	}
+	j.mu.Unlock()
+
+	r, err := j.sync(link.Shared, timeout, check)
+	identified = r.nodesNamed
+	if err == nil && !identified {
+		r, err = j.checkMemory(timeout, r)
+	}
+	if err != nil {
+		return false, err
+	}
+
+	j.mu.Lock()
+	if !identified && check.span == 1 {
+		j.checksToInfo = checksBetweenInfos
+	}
+	before := j.nodes
+	j.nodes = r.nodes
+	j.mu.Unlock()
+	if before != r.nodes && before != "" {
+		j.link.Redial()
+	}
+	if before != r.nodes && identified {
+		_ = j.link.Teach(timeout, j.keys.Head, r.nodes) // or an instance that may not call INFO would see a restart
+	}
+	return identified, nil
+}
+
+// checkMemory has the primaries remember the name that is on record for them, and gives them a new one if they do not.
+func (j *Journal) checkMemory(timeout time.Duration, r reply) (reply, error) {
+	if known, err := j.link.Knows(timeout, j.keys.Head, r.nodes); err != nil || known && r.nodes != "" {
+		return r, err
+	}
+	name := link.Nonce()
+	if err := j.link.Teach(timeout, j.keys.Head, name); err != nil {
+		return r, err
+	}
+	return j.sync(link.Shared, timeout, request{action: "check", message: name})
+}

@@ -1,0 +1,104 @@
+// Package read takes a key from the local tier to the origin. Follow a miss from [call.answer].
+//
+// It knows nothing of a read's types: arguments and rows pass through it untouched,
+// between the functions of a [Typed].
+package read
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
+	"github.com/cachewright/cachewright/runtime/internal/filter"
+	"github.com/cachewright/cachewright/runtime/internal/fleet"
+	"github.com/cachewright/cachewright/runtime/internal/limit"
+	"github.com/cachewright/cachewright/runtime/internal/meter"
+	"github.com/cachewright/cachewright/runtime/stats"
+)
+
+// Settings are the options that reads and writes consult.
+type Settings struct {
+	MaxValueBytes              int
+	LoadTimeout, FilterRebuild time.Duration
+	AbsenceRate                float64
+	FilterPlacement            filter.Placement
+	StrictWrites               bool
+	Throttle                   *limit.Throttle // nil if off
+	OnMismatch                 func(repository, method, field string)
+	Tracer                     stats.Tracer
+}
+
+// Env is what the repositories of one cache share.
+type Env struct {
+	Settings
+	*fleet.Fleet
+
+	flights     flights
+	verifyShare atomic.Uint64         // of 1<<32
+	refreshes   [1 << 12]clock.Atomic // when a key may next be refreshed
+	errands     quota                 // refreshes and verifications under way
+	fills       quota                 // that nobody waits for
+	differences quota                 // that wait for a write to explain them
+}
+
+// SetVerifyShare sets the share of hits that are compared with the origin.
+func (e *Env) SetVerifyShare(share float64) {
+	if !(share > 0) {
+		share = 0
+	}
+	e.verifyShare.Store(uint64(min(share, 1) * (1 << 32)))
+}
+
+func (e *Env) sample() bool {
+	share := e.verifyShare.Load()
+	return share != 0 && uint64(rand.Uint32()) < share
+}
+
+// Trace starts a span if there is a tracer.
+func (e *Env) Trace(ctx context.Context, op stats.Operation, m *meter.Method) (context.Context, func(error)) {
+	if e.Tracer == nil {
+		return ctx, func(error) {}
+	}
+	return e.Tracer.Start(ctx, op, m.Repository, m.Name)
+}
+
+// quota bounds how much of something is under way.
+type quota struct{ used atomic.Int32 }
+
+func (q *quota) take(most int32) bool {
+	if q.used.Add(1) <= most {
+		return true
+	}
+	q.release()
+	return false
+}
+
+func (q *quota) release() { q.used.Add(-1) }
+
+// goWithin runs work in the background, and reports false if the quota or the cache's closing forbids that.
+func (e *Env) goWithin(q *quota, most int32, work func(context.Context)) bool {
+	if !q.take(most) {
+		return false
+	}
+	started := e.Go(func(ctx context.Context) {
+		defer q.release()
+		work(ctx)
+	})
+	if !started {
+		q.release()
+	}
+	return started
+}
+
+// Guard turns a panic in the user's code into an error.
+func Guard(work func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,122 @@
+package read
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/cachewright/cachewright/runtime/internal/filter"
+	"github.com/cachewright/cachewright/runtime/internal/fleet"
+	"github.com/cachewright/cachewright/runtime/internal/limit"
+	"github.com/cachewright/cachewright/runtime/internal/local"
+	"github.com/cachewright/cachewright/runtime/internal/meter"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
+)
+
+// Typed holds the functions that know a read's types. Arguments are passed as pointers to them.
+// Those marked optional may be nil.
+type Typed struct {
+	Fingerprint string
+	// Key appends the key's parts, without the tenant. Unkeyed appends what the key leaves out; it is optional.
+	Key, Unkeyed func(k *wire.Key, args any)
+	Load         func(ctx context.Context, args any) (row any, err error)
+	Absent       func(args, row any, err error) bool // optional
+	Until        func(args, row any) time.Time       // optional
+	Encode       func(dst []byte, row any, limit int) ([]byte, error)
+	// Decode may return a row that shares the payload's memory, unless a caller is to own it.
+	Decode func(payload string, owned bool) (row any, heap int, err error)
+	Detach func(args any) (_ any, ok bool)                            // optional
+	Scan   func(ctx context.Context, yield func(args any) bool) error // optional
+}
+
+// Method is a get method of a generated wrapper.
+type Method struct {
+	Policy
+	Meter *meter.Method
+
+	typed Typed
+	repo  *Repository
+	env   *Env
+	mode  atomic.Uint32
+	via   *Via   // nil unless entries point to another read's
+	batch *Batch // the first, for Warm
+
+	kind        local.Kind // of an entry that is not an absence
+	fingerprint uint64
+	prefix      string // of its keys in Redis
+	seed        uint64
+	class       fleet.Tag // drops the read whole
+	deps        dependencies
+	prefixes    []int // the lengths, in parts, of the key prefixes that have tags
+	inRedis     bool
+
+	filter           *filter.Filter
+	filterTag        fleet.Tag
+	filterHash       uint64
+	audits, absences *limit.Budget
+
+	missStreak atomic.Int32 // lookups in Redis that have missed in a row
+	uncachable atomic.Bool  // its origin writes into an argument
+	warned     sync.Map     // of the messages that have been logged
+}
+
+// Add adds a get method to the repository.
+func (r *Repository) Add(policy Policy, typed Typed, counters *meter.Method) *Method {
+	m := &Method{Policy: policy, Meter: counters, typed: typed, repo: r, kind: local.Row, fingerprint: xxhash.Sum64String(typed.Fingerprint)}
+	m.WatchPrefix(0)
+	r.Reads = append(r.Reads, m)
+	return m
+}
+
+// Attach prepares the method once its repository has an Env.
+func (m *Method) Attach() error {
+	repo, env := m.repo, m.repo.Env
+	if m.env = env; env.Alone() {
+		m.Tier = TierLocal
+	}
+	m.inRedis = m.Tier != TierLocal
+	m.prefix = env.Namespace + ":" + repo.Name + ":" + m.Name
+	m.seed = xxhash.Sum64String(m.prefix)
+	m.class = env.NewTag("tag:" + repo.Name + ":" + cmp.Or(m.Tag, m.Name))
+	m.absences = limit.NewBudget(env.AbsenceRate, 5)
+
+	m.deps = repo.base()
+	repo.depend(&m.deps, m.class, plain)
+	if m.Lag == 0 {
+		for _, other := range m.On {
+			repo.depend(&m.deps, repo.writtenTag(other), plain)
+		}
+		repo.dependOnTables(&m.deps, changes, m.Tables)
+	}
+	if m.Filter != nil {
+		return m.attachFilter()
+	}
+	return nil
+}
+
+// Configure sets the mode, and how many of the filter's rejections are audited in a second.
+func (m *Method) Configure(mode Mode, auditRate float64) {
+	if m.mode.Store(uint32(mode)); m.audits == nil {
+		m.audits = limit.NewBudget(auditRate, 1)
+	}
+	m.audits.SetRate(auditRate)
+}
+
+// Mode returns the method's mode.
+func (m *Method) Mode() Mode { return Mode(m.mode.Load()) }
+
+// FullName returns "Repository.Method".
+func (m *Method) FullName() string { return m.repo.Name + "." + m.Name }
+
+func (m *Method) storesAbsences() bool { return m.Null > 0 && m.typed.Absent != nil }
+
+// warn logs, once, why the method is not cached. The reason holds no key or value.
+func (m *Method) warn(message string, reason error) {
+	if _, again := m.warned.LoadOrStore(message, nil); !again {
+		m.env.Logger.Warn("cachewright: "+message, "repository", m.repo.Name, "method", m.Name, "reason", reason)
+	}
+}

@@ -1,0 +1,63 @@
+package wrap
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/cachewright/cachewright/runtime/internal/write"
+)
+
+// The descriptions of a write, and of the transactions around a call.
+type (
+	Write     = write.Method
+	WriteSpec = write.Spec
+	Target    = write.Target
+	Keys      = write.Keys
+	Verb      = write.Verb
+	Scope     = write.Scope
+)
+
+// The verbs write, update and delete.
+const (
+	VerbWrite  = write.VerbWrite
+	VerbUpdate = write.VerbUpdate
+	VerbDelete = write.VerbDelete
+)
+
+// NewWrite adds a write to a repository.
+//
+//go:noinline
+func NewWrite(repo *Repository, spec WriteSpec) *Write { return repo.core.AddWrite(spec) }
+
+// Except returns reads without those in left.
+//
+//go:noinline
+func Except(reads []Reader, left ...Reader) []Reader {
+	return slices.DeleteFunc(slices.Clone(reads), func(r Reader) bool { return slices.Contains(left, r) })
+}
+
+var (
+	// Bad data, a broken constraint, a serialization failure or a deadlock.
+	refusingState = regexp.MustCompile(`^(2[23]...|40001|40P01)$`)
+	// The drivers of MySQL and SQLite give their codes only as fields, which their messages start with.
+	refusingMessage = regexp.MustCompile(`^(Error \d+ \((2[23]...|40001)\): |(constraint failed: )?(UNIQUE|NOT NULL|FOREIGN KEY|CHECK) constraint failed)`)
+)
+
+// RefusedByDatabase reports whether a SQL driver's error says that the statement was refused, and so wrote nothing.
+// Of errors that are joined, all must.
+func RefusedByDatabase(err error) bool {
+	switch e := err.(type) { //nolint:errorlint // each step of the chain is looked at in turn
+	case nil:
+		return false
+	case interface{ SQLState() string }:
+		return refusingState.MatchString(e.SQLState())
+	case interface{ Unwrap() []error }:
+		// A sentinel that wraps beside the driver's error says nothing either way, but it cannot be told from a second failure.
+		return len(e.Unwrap()) > 0 && !slices.ContainsFunc(e.Unwrap(), func(err error) bool { return !RefusedByDatabase(err) })
+	}
+	if inner := errors.Unwrap(err); inner != nil {
+		return RefusedByDatabase(inner)
+	}
+	return refusingMessage.MatchString(err.Error())
+}
