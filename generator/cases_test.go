@@ -35,12 +35,44 @@ func (a archive) expect(t *testing.T, section, got string) {
 	}
 }
 
-// TestAccepted generates all the accepted cases in one run, as packages of one module, and vets
-// them. A case that declares func Check(*testing.T) is also run.
+// followAdvice edits a refused case as its errors say. Each line of its advice section is
+// "OLD => NEW", for the first OLD in any file. In both, \n is a new line.
+func (a archive) followAdvice(t *testing.T) (hasAdvice bool) {
+	t.Helper()
+	i := slices.IndexFunc(a.Files, func(f txtar.File) bool { return f.Name == "advice" })
+	if i < 0 {
+		return false
+	}
+	for line := range strings.Lines(string(a.Files[i].Data)) {
+		old, edited, _ := strings.Cut(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), `\n`, "\n\t"), " =>")
+		at := slices.IndexFunc(a.Files, func(f txtar.File) bool {
+			return strings.HasSuffix(f.Name, ".go") && bytes.Contains(f.Data, []byte(old))
+		})
+		if at < 0 {
+			t.Fatalf("%s has no %q to edit", a.name, old)
+		}
+		a.Files[at].Data = bytes.Replace(a.Files[at].Data, []byte(old), []byte(strings.TrimPrefix(edited, " ")), 1)
+	}
+	return true
+}
+
+// byCase groups problems by the first folder of their paths.
+func byCase(problems generator.Problems) map[string]string {
+	text := map[string]string{}
+	for _, problem := range problems {
+		name, rest, _ := strings.Cut(filepath.ToSlash(problem.Pos.String()), "/")
+		text[name] += rest + ": " + problem.Message + "\n"
+	}
+	return text
+}
+
+// TestAccepted generates all the accepted cases, and the refused ones with their advice followed, in one
+// run as packages of one module, and vets them. A case that declares func Check(*testing.T) is also run.
 func TestAccepted(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, t.TempDir())
-	cases := archives(t, "accepted")
+	accepted := archives(t, "accepted")
+	cases := slices.Concat(accepted, slices.DeleteFunc(archives(t, "refused"), func(c archive) bool { return !c.followAdvice(t) }))
 	var imports, calls strings.Builder
 	checks := 0
 	for _, c := range cases {
@@ -60,8 +92,12 @@ func TestAccepted(t *testing.T) {
 	result, err := generator.Generate(config)
 	must(t, err)
 	must(t, result.Write())
-	if len(result.Warnings) > 0 {
-		t.Errorf("warnings:\n%v", result.Warnings)
+	warnings := byCase(result.Warnings)
+	for _, c := range accepted {
+		if warnings[c.name] != "" && !slices.ContainsFunc(c.Files, func(f txtar.File) bool { return f.Name == "warnings" }) {
+			t.Errorf("%s must list its warnings:\n%s", c.name, warnings[c.name])
+		}
+		c.expect(t, "warnings", warnings[c.name])
 	}
 	formatOnly := &goimports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8}
 	for _, file := range result.Files {
@@ -91,7 +127,7 @@ func manualExample(t *testing.T) string {
 	if !strings.Contains(example, "//cache:repository") {
 		t.Fatal("the directive reference has no example")
 	}
-	return "package manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\ntype Product struct{ ID int64 }\n\ntype Page struct{ N int }\n" + example
+	return "package manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\ntype Product struct {\nID int64\nSKU string\n}\n\ntype Page struct{ N int }\n" + example
 }
 
 // TestRefused checks every refusal's place and wording, and that one run reports them all.
@@ -107,11 +143,7 @@ func TestRefused(t *testing.T) {
 	if !ok {
 		t.Fatalf("got %v, want a list of problems", err)
 	}
-	got := map[string]string{}
-	for _, problem := range problems {
-		name, rest, _ := strings.Cut(filepath.ToSlash(problem.Pos.String()), "/")
-		got[name] += rest + ": " + problem.Message + "\n"
-	}
+	got := byCase(problems)
 	for _, c := range cases {
 		if got[c.name] == "" || !slices.ContainsFunc(c.Files, func(f txtar.File) bool { return f.Name == "errors" }) {
 			t.Errorf("%s must be refused, and list its errors", c.name)
@@ -184,62 +216,5 @@ func TestOutputGrowsWithTheMethodsAndNotTheirSquare(t *testing.T) {
 	}
 	if small, large := size(25), size(250); large > 11*small {
 		t.Errorf("50 methods take %d bytes, and 500 take %d", small, large)
-	}
-}
-
-func TestShapeFollowsWhatWritesReach(t *testing.T) {
-	t.Parallel()
-	const base = `package p
-import "context"
-type Row struct{ ID int64; Name string }
-type Filter struct{ Shop int64 }
-func Org(context.Context) int { return 1 }
-//cache:repository ttl=1m
-//cache:notfound nil
-//cache:context none
-type Store interface {
-	//cache:get fold=exact
-	Get(ctx context.Context, name string) (*Row, error)
-	//cache:get
-	List(ctx context.Context, f Filter) ([]Row, error)
-	//cache:write Get(row.Name)
-	Save(ctx context.Context, row Row) error
-}
-`
-	edits := []struct {
-		old, new string
-		same     bool
-	}{
-		{"ttl=1m", "ttl=2m", true},
-		{"ID int64;", "ID int64; Extra bool;", true},
-		{"Get(row.Name)", "Get( row . Name ) // by name", true},
-		{"Shop int64", "Shop, Page int64", false},
-		{"fold=exact", "fold=strings.ToLower", false},
-		{"fold=exact", "fold=exact tier=local", false},
-		{"fold=exact", "fold=exact lag=1s", false},
-		{"context none", "context tenant=Org tx=none", false},
-		{"Get(row.Name)", "Get(_)", false},
-		{"Get(row.Name)", "Get(row.Name)\n//cache:keep List", false},
-		{"cache:write", "cache:delete", false},
-	}
-	dir := newModule(t, t.TempDir())
-	shape := func(pkg, source string) string {
-		write(t, filepath.Join(dir, pkg, "p.go"), source)
-		result, err := generator.Generate(generator.Config{Dir: filepath.Join(dir, pkg)})
-		must(t, err)
-		return result.Repositories[0].Shape
-	}
-	first := shape("a", base)
-	for _, edit := range edits {
-		if same := shape("a", strings.Replace(base, edit.old, edit.new, 1)) == first; same != edit.same {
-			t.Errorf("%q to %q: same shape is %v", edit.old, edit.new, same)
-		}
-	}
-	if shape("b", base) == first {
-		t.Error("two packages' Store share a shape")
-	}
-	// Each package's own Filter would be another key type.
-	if named := strings.NewReplacer("ttl=1m", "name=store", "f Filter", "shop int64").Replace(base); shape("a", named) != shape("b", named) {
-		t.Error("with name= and the same key types, moving the package changes the shape")
 	}
 }

@@ -76,7 +76,7 @@ func Generate(config Config) (*Result, error) {
 		units = append(units, u)
 	}
 	result := &Result{dir: dir}
-	result.Warnings = result.relative(checker.Unused())
+	result.Warnings = result.relative(checker.Finish())
 	result.Warnings = append(result.Warnings, result.relative(program.Warnings)...)
 	if problems := slices.Concat(program.Problems, checker.Problems, problemsOf(units)); len(problems) > 0 {
 		return nil, result.relative(problems)

@@ -15,7 +15,10 @@ func (f *fn) getMany(m *model.Method) (body []jen.Code) {
 	shared := func() *fn {
 		inner := f.child()
 		if read.Context != nil {
-			inner.vars[read.Context] = f.spell(m.Context)
+			inner.vars[read.Context] = f.context()
+		}
+		if read.Carrier != nil {
+			inner.vars[read.Carrier.Param] = f.vars[m.Carrier.Param]
 		}
 		for param, own := range batch.Same {
 			inner.vars[param] = f.vars[own]
@@ -37,17 +40,18 @@ func (f *fn) getMany(m *model.Method) (body []jen.Code) {
 		}
 		body = append(body, perKey(subject, func(f *fn) []jen.Code { return f.require(m, require) })...)
 	}
-	body = append(body, f.directInTx(m))
 
-	get, bypass := jen.Code(f.handle(m).Dot("Get")), f.anyOf(m.Bypass)
+	// A call with its own origin, transaction or options is loaded here, and still ordered as any other.
+	direct, bypass := f.insideTx(m), f.anyOf(m.Bypass)
 	if batch.Direct {
-		body, bypass = append(body, jen.If(bypass).Block(jen.Return(f.forward(f.field(f.origin), m)))), nil
+		direct, bypass = append(direct, bypass), nil
 	}
+	get := jen.Code(f.wrap("GetMany"))
 	if bypass != nil || len(read.Bypass) > 0 {
 		name := f.local("get")
-		body, get = append(body, jen.Add(name).Op(":=").Add(get)), name
+		body, get = append(body, jen.Add(name).Op(":=").Add(f.instance("GetMany", read))), name
 		choose := func(condition jen.Code) []jen.Code {
-			return []jen.Code{jen.If(condition).Block(jen.Add(name).Op("=").Add(f.handle(m)).Dot("Bypass"))}
+			return []jen.Code{jen.If(condition).Block(jen.Add(name).Op("=").Add(f.instance("BypassMany", read)))}
 		}
 		if bypass != nil {
 			body = append(body, choose(bypass)...)
@@ -67,13 +71,13 @@ func (f *fn) getMany(m *model.Method) (body []jen.Code) {
 			jen.For(jen.List(i, key).Op(":=").Range().Add(keys)).Block(jen.Add(args).Index(i).Op("=").Add(inner.bundle(read.Args, inner.bound))),
 		)
 	}
-	return append(body, f.collect(m, get, args)...)
+	return append(body, f.collect(m, get, args, join("||", direct))...)
 }
 
-// collect calls get and returns the rows that it emits.
-func (f *fn) collect(m *model.Method, get, args jen.Code) []jen.Code {
+// collect calls get, or the origin if direct holds, and returns the rows that it emits.
+func (f *fn) collect(m *model.Method, get, args, direct jen.Code) []jen.Code {
 	batch, read, result := m.Batch, m.Batch.Read, m.Values()[0].Type
-	rows, err := f.local("rows"), f.local("err")
+	rows, err, emit := f.local("rows"), f.local("err"), f.local("emit")
 	inner := f.child()
 	params := []jen.Code{inner.unbundle(read.Args, "args"), inner.unbundle(read.Value, "row")}
 	row := convertRow(inner.spell(read.Value.Vars[0]), read.Value.Vars[0].Type, model.Element(result))
@@ -96,12 +100,16 @@ func (f *fn) collect(m *model.Method, get, args jen.Code) []jen.Code {
 	if exists = append(exists, inner.spellAll(read.Value.Vars[1:])...); len(exists) > 0 {
 		keep = jen.If(join("&&", exists)).Block(keep)
 	}
-	return []jen.Code{
-		jen.Add(rows).Op(":=").Make(size...),
-		jen.Add(err).Op(":=").Add(get).Call(f.spell(m.Context), args, jen.Func().Params(params...).Block(keep)),
-		jen.If(notNil(err)).Block(jen.Return(jen.Nil(), err)),
-		jen.Return(rows, jen.Nil()),
+	finish := func(call jen.Code) []jen.Code {
+		return []jen.Code{jen.If(jen.Add(err).Op(":=").Add(call), notNil(err)).Block(jen.Return(jen.Nil(), err)), jen.Return(rows, jen.Nil())}
 	}
+	body := []jen.Code{jen.Add(rows).Op(":=").Make(size...), jen.Add(emit).Op(":=").Func().Params(params...).Block(keep)}
+	if direct != nil {
+		load := f.local("load")
+		body = append(body, jen.If(direct).Block(append([]jen.Code{jen.Add(load).Op(":=").Add(f.loadMany(m, f.field(f.origin)))},
+			finish(f.wrap("LoadMany").Call(f.context(), f.handle(m), args, load, emit))...)...))
+	}
+	return append(body, finish(jen.Add(get).Call(f.context(), f.handle(m), args, emit))...)
 }
 
 func isPointer(t types.Type) bool { return model.Pointee(t) != t }
@@ -119,10 +127,15 @@ func convertRow(row jen.Code, from, to types.Type) jen.Code {
 
 // batch makes the runtime's side of a batch.
 func (b *builder) batch(m *model.Method) jen.Code {
+	return b.wrap("NewBatch").Call(b.handle(m.Batch.Read.Method), jen.Lit(m.Name), b.loadMany(m, b.bare))
+}
+
+// loadMany is the function that reads the missing keys of a batch from origin.
+func (f *fn) loadMany(m *model.Method, origin jen.Code) jen.Code {
 	batch, read := m.Batch, m.Batch.Read
-	f, ctx := b.withContext(m)
+	f, ctx := f.withContext(m)
 	missing, found := f.local("missing"), f.local("found")
-	argsType := b.file.Type(read.Args.Type)
+	argsType := f.file.Type(read.Args.Type)
 
 	var body []jen.Code
 	f.vars[batch.Keys] = missing
@@ -132,7 +145,7 @@ func (b *builder) batch(m *model.Method) jen.Code {
 		i := inner.local("i")
 		inner.bindFields(read.Args, jen.Add(missing).Index(i))
 		body = append(body,
-			jen.Add(keys).Op(":=").Make(b.file.Type(batch.Keys.Type), jen.Len(missing)),
+			jen.Add(keys).Op(":=").Make(f.file.Type(batch.Keys.Type), jen.Len(missing)),
 			jen.For(jen.Add(i).Op(":=").Range().Add(missing)).Block(jen.Add(keys).Index(i).Op("=").Add(inner.spell(batch.Element))),
 		)
 		f.bindFields(read.Args, jen.Add(missing).Index(jen.Lit(0)))
@@ -161,10 +174,10 @@ func (b *builder) batch(m *model.Method) jen.Code {
 		report = jen.If(notNil(row)).Block(report)
 	}
 	body = append(body,
-		jen.List(rows, err).Op(":=").Add(f.forward(b.bare, m)),
+		jen.List(rows, err).Op(":=").Add(f.forward(origin, m)),
 		jen.For(jen.List(key, row).Op(":=").Range().Add(rows)).Block(report),
 		jen.Return(err),
 	)
-	load := jen.Func().Params(ctx, jen.Add(missing).Index().Add(argsType), jen.Add(found).Func().Params(argsType, b.file.Type(read.Value.Type))).Error()
-	return b.runtime("NewBatch").Call(b.handle(read.Method), jen.Lit(m.Name), load.Block(body...))
+	load := jen.Func().Params(ctx, jen.Add(missing).Index().Add(argsType), jen.Add(found).Func().Params(argsType, f.file.Type(read.Value.Type))).Error()
+	return load.Block(body...)
 }

@@ -5,7 +5,6 @@ package templates
 
 import (
 	"fmt"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -21,7 +20,8 @@ import (
 
 const (
 	runtimePath = "github.com/cachewright/cachewright/runtime"
-	wirePath    = runtimePath + "/wrap/wire"
+	wrapPath    = runtimePath + "/wrap"
+	wirePath    = wrapPath + "/wire"
 )
 
 // File returns the formatted output for one source file, starting with header.
@@ -37,9 +37,11 @@ func File(source *model.File, taken *names.Package, header string) ([]byte, erro
 			f.Type(m.Signature)
 		}
 	}
-	for _, path := range []string{"context", "errors", runtimePath} {
+	for _, path := range []string{"context", "errors", runtimePath, wrapPath} {
 		f.Qual(path, "_")
 	}
+	f.Comment("If this does not compile, the runtime is of another release: run go generate.")
+	f.Const().Id("_").Op("=").Add(f.Qual(wrapPath, "Version2")).Line()
 	for _, r := range source.Repositories {
 		newWrapper(f, r).emit()
 	}
@@ -57,31 +59,20 @@ type wrapper struct {
 	values *values.Emitter
 
 	// Names of the struct's fields and unexported methods.
-	members                   map[string]bool
 	origin, repo, scope, view string
 	fields                    map[*model.Method]string
+	converters                []converter
 }
 
 func newWrapper(f *gocode.File, r *model.Repository) *wrapper {
-	w := &wrapper{Repository: r, file: f, values: values.New(f, r.Type.Name()), members: map[string]bool{}, fields: map[*model.Method]string{}}
-	for _, m := range r.Methods {
-		w.members[m.Name] = true
-	}
-	w.origin, w.repo, w.scope, w.view = w.member("origin"), w.member("repo"), w.member("scope"), w.member("view")
+	w := &wrapper{Repository: r, file: f, values: values.New(f, r.Type.Name()), fields: map[*model.Method]string{}}
+	w.origin, w.repo, w.scope, w.view = r.Members.Name("origin"), r.Members.Name("repo"), r.Members.Name("scope"), r.Members.Name("view")
 	for _, m := range r.Methods {
 		if m.Read != nil || m.Batch != nil || m.Write != nil {
-			w.fields[m] = w.member(unexported(m.Name))
+			w.fields[m] = r.Members.Name(unexported(m.Name))
 		}
 	}
 	return w
-}
-
-func (w *wrapper) member(name string) string {
-	for w.members[name] || token.IsKeyword(name) {
-		name += "_"
-	}
-	w.members[name] = true
-	return name
 }
 
 // unexported lowers a leading word: ByID becomes byID, and URLFor urlFor.
@@ -107,6 +98,9 @@ func (w *wrapper) emit() {
 	if slices.ContainsFunc(w.Methods, func(m *model.Method) bool { return m.Tx != nil && len(m.Tx.Views) > 0 }) {
 		w.viewMethod()
 	}
+	for _, c := range w.converters {
+		w.declareConverter(c)
+	}
 	w.values.Flush()
 }
 
@@ -115,9 +109,9 @@ func (w *wrapper) declare() {
 	f.Commentf("%s is a caching wrapper of %s.", w.Wrapper, w.Type.Name())
 	f.File.Type().Id(w.Wrapper).StructFunc(func(g *jen.Group) {
 		g.Id(w.origin).Add(f.Object(w.Type))
-		g.Id(w.repo).Op("*").Add(w.runtime("Repository"))
+		g.Id(w.repo).Op("*").Add(w.wrap("Repository"))
 		if w.HasTx() {
-			g.Id(w.scope).Add(w.runtime("Scope"))
+			g.Id(w.scope).Add(w.wrap("Scope"))
 		}
 		g.Line()
 		for _, m := range w.Methods {
@@ -127,7 +121,7 @@ func (w *wrapper) declare() {
 			case m.Batch != nil:
 				g.Id(w.fields[m]).Op("*").Add(w.instance("Batch", m.Batch.Read))
 			case m.Write != nil:
-				g.Id(w.fields[m]).Op("*").Add(w.runtime("Write"))
+				g.Id(w.fields[m]).Op("*").Add(w.wrap("Write"))
 			}
 		}
 	})
@@ -154,11 +148,13 @@ func structName(b model.Bundle) string {
 
 func (w *wrapper) runtime(name string) *jen.Statement { return w.file.Qual(runtimePath, name) }
 
+func (w *wrapper) wrap(name string) *jen.Statement { return w.file.Qual(wrapPath, name) }
+
 func (w *wrapper) contextType() *jen.Statement { return w.file.Qual("context", "Context") }
 
 // instance instantiates one of the runtime's generic types for a read.
 func (w *wrapper) instance(name string, read *model.Read) *jen.Statement {
-	return w.runtime(name).Types(w.file.Type(read.Args.Type), w.file.Type(read.Value.Type))
+	return w.wrap(name).Types(w.file.Type(read.Args.Type), w.file.Type(read.Value.Type))
 }
 
 func (w *wrapper) constructor() {
@@ -170,7 +166,7 @@ func (w *wrapper) constructor() {
 		w.values.Constructor(fn.names, origin),
 		jen.Id(fn.self).Op(":=").Op("&").Id(w.Wrapper).Add(lines(
 			jen.Id(w.origin).Op(":").Add(origin),
-			jen.Id(w.repo).Op(":").Add(w.runtime("NewRepository")).Call(jen.Lit(w.Name), jen.Lit(w.Shape), options),
+			jen.Id(w.repo).Op(":").Add(w.wrap("NewRepository")).Call(jen.Lit(w.Name), jen.Lit(w.Shape), options),
 		)),
 	}
 	for _, tenant := range w.Tenants {
@@ -207,13 +203,4 @@ type builder struct {
 	bare    jen.Code // the origin
 	tenants map[*model.Tenant]jen.Code
 	tags    jen.Code // the variable that lists them all, if a write needs it
-}
-
-func (w *wrapper) invalidateAll() {
-	fn := w.newFunc()
-	ctx := fn.local("ctx")
-	w.file.Line().Commentf("%s drops every entry, after rows have changed around the wrapper.", w.InvalidateAll)
-	fn.declare(w.InvalidateAll).Params(jen.Add(ctx).Add(w.contextType())).Error().Block(
-		jen.Return(fn.field(w.repo).Dot("InvalidateAll").Call(ctx)),
-	)
 }

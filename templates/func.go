@@ -17,6 +17,7 @@ type fn struct {
 	*wrapper
 	names *gocode.Scope
 	self  string
+	ctx   jen.Code // the context for the runtime, or nil
 	vars  map[*model.Var]jen.Code
 }
 
@@ -33,7 +34,7 @@ func (w *wrapper) newFunc(params ...*model.Var) *fn {
 }
 
 func (f *fn) child() *fn {
-	return &fn{wrapper: f.wrapper, names: f.names.Child(), self: f.self, vars: maps.Clone(f.vars)}
+	return &fn{wrapper: f.wrapper, names: f.names.Child(), self: f.self, ctx: f.ctx, vars: maps.Clone(f.vars)}
 }
 
 func (f *fn) local(want string) jen.Code { return jen.Id(f.names.Name(want)) }
@@ -95,8 +96,8 @@ func (f *fn) spell(v *model.Var) jen.Code {
 	switch {
 	case f.vars[v] != nil:
 		return f.vars[v]
-	case v == nil || model.IsContext(v.Type):
-		return f.file.Qual("context", "Background").Call()
+	case model.IsContext(v.Type):
+		return f.context()
 	}
 	return jen.Parens(jen.Op("*").New(f.file.Type(v.Type)))
 }
@@ -124,6 +125,14 @@ func (f *fn) expr(e *model.Expr) *jen.Statement {
 		}
 	}
 	return code
+}
+
+// optional spells e, and is nil if e is.
+func (f *fn) optional(e *model.Expr) jen.Code {
+	if e == nil {
+		return nil
+	}
+	return f.expr(e)
 }
 
 // operand spells e so that it can follow an operator, or stand in the head of an if or a for.
@@ -229,6 +238,14 @@ func (l *literal) add(wanted bool, name string, value jen.Code) {
 }
 
 func notNil(v jen.Code) *jen.Statement { return jen.Add(v).Op("!=").Nil() }
+
+// when runs body under a condition, or always if that is nil.
+func when(condition, body jen.Code) jen.Code {
+	if condition == nil {
+		return body
+	}
+	return jen.If(condition).Block(body)
+}
 
 // join puts an operator between operands. It returns nil if there are none.
 func join(operator string, operands []jen.Code) jen.Code {

@@ -2,7 +2,6 @@ package templates
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -20,6 +19,9 @@ func (w *wrapper) method(m *model.Method) {
 	}
 	for _, require := range m.Requires {
 		body = append(body, f.require(m, require)...)
+	}
+	if m.Read != nil || m.Batch != nil || m.Write != nil || m.Tx != nil && (m.Tx.Callback != nil || hasTxFunc(m)) {
+		body = append(body, f.takeContext(m))
 	}
 	switch {
 	case m.Read != nil:
@@ -105,50 +107,4 @@ func (f *fn) anyOf(conditions []*model.Expr) jen.Code {
 		operands = append(operands, f.operand(condition))
 	}
 	return join("||", operands)
-}
-
-// seesTx lists the conditions under which the arguments of m show a transaction.
-func (f *fn) seesTx(m *model.Method) (conditions []jen.Code) {
-	for _, test := range m.InTx {
-		param := f.vars[test.Param]
-		switch test.Kind {
-		case model.TxInContext:
-			conditions = append(conditions, f.operand(test.Func).Call(param))
-		case model.TxNotNil:
-			conditions = append(conditions, notNil(param))
-		case model.TxAlways:
-			conditions = append(conditions, jen.True())
-		case model.TxGiven:
-			conditions = append(conditions, jen.Len(param).Op(">").Lit(0))
-		case model.TxHolds:
-			ok := f.child().local("ok")
-			conditions = append(conditions, jen.Func().Params().Bool().Op("{").
-				List(jen.Id("_"), ok).Op(":=").Add(param).Assert(f.file.Type(test.Type)).Op(";").Return(ok).Op("}").Call())
-		}
-	}
-	return conditions
-}
-
-// currentScope is the runtime.Scope of a call of m.
-func (f *fn) currentScope(m *model.Method) *jen.Statement {
-	scope := f.runtime("Scope").Values()
-	if f.HasTx() {
-		scope = f.field(f.scope)
-	}
-	if inside := join("||", f.seesTx(m)); inside != nil {
-		scope.Dot("Or").Call(inside)
-	}
-	return scope
-}
-
-// directInTx sends a read inside a transaction straight to the origin.
-func (f *fn) directInTx(m *model.Method) jen.Code {
-	conditions := f.seesTx(m)
-	if f.HasTx() {
-		conditions = slices.Insert(conditions, 0, jen.Code(f.field(f.scope).Dot("Inside").Call()))
-	}
-	if len(conditions) == 0 {
-		return jen.Null()
-	}
-	return jen.If(join("||", conditions)).Block(jen.Return(f.forward(f.field(f.origin), m)))
 }

@@ -1,10 +1,8 @@
 package templates
 
 import (
-	"fmt"
 	"go/types"
 	"slices"
-	"time"
 
 	"github.com/dave/jennifer/jen"
 
@@ -15,7 +13,7 @@ import (
 // get is the body of a get method.
 func (f *fn) get(read *model.Read) []jen.Code {
 	call := func(f *fn, how string) []jen.Code {
-		result := f.handle(read.Method).Dot(how).Call(f.spell(read.Context), f.bundle(read.Args, f.bound))
+		result := f.wrap(how).Call(f.context(), f.handle(read.Method), f.bundle(read.Args, f.bound))
 		if len(read.Value.Vars) == 1 {
 			return []jen.Code{jen.Return(result)}
 		}
@@ -23,30 +21,14 @@ func (f *fn) get(read *model.Read) []jen.Code {
 		f.bindFields(read.Value, value)
 		return []jen.Code{jen.List(value, err).Op(":=").Add(result), jen.Return(append(f.spellAll(read.Value.Vars), err)...)}
 	}
-	body := []jen.Code{f.directInTx(read.Method)}
+	var body []jen.Code
+	if inside := join("||", f.insideTx(read.Method)); inside != nil {
+		body = append(body, jen.If(inside).Block(jen.Return(f.forward(f.field(f.origin), read.Method))))
+	}
 	if bypass := f.anyOf(read.Bypass); bypass != nil {
 		body = append(body, jen.If(bypass).Block(call(f.child(), "Bypass")...))
 	}
 	return append(body, call(f.child(), "Get")...)
-}
-
-func (w *wrapper) invalidate(read *model.Read) {
-	used := slices.DeleteFunc(slices.Clone(read.Args.Vars), func(v *model.Var) bool { return !read.KeyUses(v) })
-	f := w.newFunc(used...)
-	ctx := f.local("ctx")
-	w.file.Line().Commentf("%s drops one entry of %s, after its row has changed around the wrapper.", read.Invalidate, read.Name)
-	f.declare(read.Invalidate).Params(append([]jen.Code{jen.Add(ctx).Add(w.contextType())}, f.params(read.Method, used)...)...).Error().Block(
-		jen.Return(f.handle(read.Method).Dot("Invalidate").Call(ctx, f.bundle(read.Args, f.bound))),
-	)
-}
-
-func (w *wrapper) warm(read *model.Read) {
-	f := w.newFunc()
-	ctx, plan := f.local("ctx"), f.local("plan")
-	w.file.Line().Commentf("%s fills entries of %s ahead of use.", read.Warm, read.Name)
-	f.declare(read.Warm).Params(jen.Add(ctx).Add(w.contextType()), jen.Add(plan).Add(w.runtime("Warm")).Types(w.file.Type(read.Args.Type))).Error().Block(
-		jen.Return(f.handle(read.Method).Dot("Warm").Call(ctx, plan)),
-	)
 }
 
 // read makes the runtime's side of a get.
@@ -54,18 +36,20 @@ func (b *builder) read(read *model.Read) jen.Code {
 	spec := []jen.Code{
 		keyed("Policy", b.policy(read)),
 		keyed("Codec", b.values.Codec(read.Value.Shape)),
-		keyed("Key", b.key(read)),
+		keyed("Key", b.key(read, read.Key, read.Fold)),
 		keyed("Load", b.load(read)),
+	}
+	if len(read.Unkeyed) > 0 {
+		spec = append(spec, keyed("Unkeyed", b.key(read, read.Unkeyed, nil)))
 	}
 	if read.Absence != nil {
 		spec = append(spec, keyed("Absent", b.absent(read)), keyed("NotFound", b.notFound(read)))
 	}
 	if read.Until != nil {
-		f, params := b.withRow(read)
-		spec = append(spec, keyed("Until", jen.Func().Params(params...).Add(b.file.Qual("time", "Time")).Add(returning(f.expr(read.Until)))))
+		spec = append(spec, keyed("Until", b.until(read)))
 	}
-	// A background refresh has no caller's context to find a tenant in.
-	if read.Args.Shape != nil && read.Tenant == nil {
+	// A background refresh has no caller's context to find a tenant or a framework's context in.
+	if read.Args.Shape != nil && read.Tenant == nil && read.Carrier == nil {
 		if detach, ok := b.values.Detach(read.Args.Shape); ok {
 			spec = append(spec, keyed("Detach", detach))
 		}
@@ -76,12 +60,38 @@ func (b *builder) read(read *model.Read) jen.Code {
 
 	value := b.instance("ReadSpec", read).Add(lines(spec...))
 	if read.Via == nil {
-		return b.runtime("NewRead").Call(b.field(b.repo), value)
+		return b.wrap("NewRead").Call(b.field(b.repo), value)
 	}
 	target := read.Via.Read
 	f, params := b.withRow(read)
 	to := jen.Func().Params(params...).Add(b.file.Type(target.Args.Type)).Add(returning(f.arguments(read.Via.Call)))
-	return b.runtime("NewVia").Call(b.field(b.repo), value, b.handle(target.Method), b.values.Codec(target.Args.Shape), to)
+	return b.wrap("NewVia").Call(b.field(b.repo), value, b.handle(target.Method), b.values.Codec(target.Args.Shape), to)
+}
+
+// until gives the time past which an entry is not served. The zero time, and a nil on the way to it, set no limit.
+func (b *builder) until(read *model.Read) jen.Code {
+	f, params := b.withRow(read)
+	head, t := jen.Func().Params(params...).Add(b.file.Qual("time", "Time")), model.Pointee(read.Until.Type)
+	nullable := model.Nullable(t)
+	if nullable == nil && t == read.Until.Type {
+		return head.Add(returning(f.expr(read.Until)))
+	}
+	limit := f.local("limit")
+	body := []jen.Code{jen.Add(limit).Op(":=").Add(f.expr(read.Until))}
+	var none []jen.Code
+	value := jen.Op("*").Add(limit)
+	if t != read.Until.Type {
+		none = append(none, jen.Add(limit).Op("==").Nil())
+	}
+	if nullable != nil {
+		none, value = append(none, jen.Op("!").Add(limit).Dot("Valid")), jen.Add(limit).Dot(nullable.Name())
+	}
+	body = append(body, jen.If(join("||", none)).Block(jen.Return(b.file.Qual("time", "Time").Values())))
+	// pgtype keeps -infinity beside a zero time.
+	if infinity, _, _ := types.LookupFieldOrMethod(t, true, nil, "InfinityModifier"); infinity != nil {
+		body = append(body, jen.If(jen.Add(limit).Dot(infinity.Name()).Op("<").Lit(0)).Block(jen.Return(b.file.Qual("time", "Unix").Call(jen.Lit(1), jen.Lit(0)))))
+	}
+	return head.Block(append(body, jen.Return(value))...)
 }
 
 // withRow starts a function of a read's arguments and its result.
@@ -93,88 +103,23 @@ func (b *builder) withRow(read *model.Read) (f *fn, params []jen.Code) {
 // arguments builds the arguments that call gives to its read.
 func (f *fn) arguments(call model.Call) jen.Code {
 	return f.bundle(call.Read.Args, func(param *model.Var) jen.Code {
-		if e := call.Args[param]; e != nil {
-			return f.expr(e)
-		}
-		return nil
+		return f.optional(call.Args[param])
 	})
 }
 
-func (b *builder) policy(read *model.Read) jen.Code {
-	var fields literal
-	fields.add(true, "Name", jen.Lit(read.Name))
-	fields.add(read.Tag != read, "Tag", jen.Lit(read.Tag.Name))
-	fields.add(true, "TTL", b.duration(read.TTL))
-	fields.add(read.Null > 0, "Null", b.duration(read.Null))
-	fields.add(read.Stale > 0, "Stale", b.duration(read.Stale))
-	fields.add(read.Lag > 0, "Lag", b.duration(read.Lag))
-	fields.add(read.Jitter > 0, "Jitter", jen.Lit(read.Jitter))
-	fields.add(read.Tier == "redis", "Tier", b.runtime("TierRedis"))
-	fields.add(read.Tier == "local", "Tier", b.runtime("TierLocal"))
-	fields.add(read.Shared, "Shared", jen.True())
-	fields.add(read.Optional, "Optional", jen.True())
-	fields.add(read.Tenant != nil, "Tenant", b.tenants[read.Tenant])
-	var on []jen.Code
-	for _, name := range read.On {
-		on = append(on, jen.Lit(name))
-	}
-	fields.add(len(on) > 0, "On", jen.Index().String().Values(on...))
-	if filter := read.Filter; filter != nil {
-		var size literal
-		size.add(filter.N > 0, "N", number(filter.N))
-		size.add(filter.P > 0, "P", jen.Lit(filter.P))
-		fields.add(true, "Filter", jen.Op("&").Add(b.runtime("Filter")).Values(size...))
-	}
-	return b.runtime("Policy").Values(fields...)
-}
-
-func number[N int64 | uint64](n N) jen.Code { return jen.Id(fmt.Sprint(n)) }
-
-func (b *builder) duration(d time.Duration) jen.Code {
-	units := []struct {
-		name string
-		size time.Duration
-	}{{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second}, {"Millisecond", time.Millisecond}}
-	for _, unit := range units {
-		if d == unit.size {
-			return b.file.Qual("time", unit.name)
-		}
-		if d%unit.size == 0 {
-			return jen.Add(number(int64(d / unit.size))).Op("*").Add(b.file.Qual("time", unit.name))
-		}
-	}
-	return number(int64(d))
-}
-
-func (b *builder) key(read *model.Read) jen.Code {
+func (b *builder) key(read *model.Read, parts []model.KeyPart, fold *model.Expr) jen.Code {
 	f := b.child()
 	args, k := f.unbundle(read.Args, "args"), f.local("k")
 	return jen.Func().Params(jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key")), args).BlockFunc(func(g *jen.Group) {
-		for _, part := range read.Key {
-			g.Add(b.values.KeyPart(f.names, k, f.expr(part.Expr), part.Shape, f.fold(read)))
+		for _, part := range parts {
+			g.Add(b.values.KeyPart(f.names, k, f.expr(part.Expr), part.Shape, f.optional(fold)))
 		}
 	})
 }
 
-func (f *fn) fold(read *model.Read) jen.Code {
-	if read.Fold == nil {
-		return nil
-	}
-	return f.expr(read.Fold)
-}
-
-// withContext starts a function whose first parameter is the context of m.
-func (b *builder) withContext(m *model.Method) (f *fn, param jen.Code) {
-	f = b.child()
-	ctx := jen.Code(jen.Id("_"))
-	if m.Context != nil {
-		ctx = f.bind(m.Context, "ctx")
-	}
-	return f, jen.Add(ctx).Add(b.contextType())
-}
-
 func (b *builder) load(read *model.Read) jen.Code {
-	if len(read.Params) == 2 && read.Params[0] == read.Context && len(read.Args.Vars) == 1 && len(read.Results) == 2 && !read.Signature.Variadic() {
+	if len(read.Params) == 2 && read.Params[0] == read.Context && model.IsNamed(read.Context.Type, "context", "Context") &&
+		len(read.Args.Vars) == 1 && len(read.Results) == 2 && !read.Signature.Variadic() {
 		return jen.Add(b.bare).Dot(read.Name)
 	}
 	f, ctx := b.withContext(read.Method)
@@ -252,27 +197,4 @@ func (b *builder) notFound(read *model.Read) jen.Code {
 		return head.Add(returning(f.zero(read.Value.Type), jen.Nil()))
 	}
 	return head.Add(returning(f.zero(read.Value.Type), f.expr(read.Absence.Err)))
-}
-
-func (b *builder) tenant(tenant *model.Tenant) jen.Code {
-	f := b.child()
-	ctx, k := f.local("ctx"), f.local("k")
-	var body []jen.Code
-	for _, part := range tenant.Parts {
-		id, t := f.local("id"), part.Shape.Type
-		missing := jen.Add(id).Op("==").Parens(f.zero(t))
-		switch t.Underlying().(type) {
-		case *types.Slice, *types.Map:
-			missing = jen.Len(id).Op("==").Lit(0)
-		case *types.Basic, *types.Pointer:
-			missing = jen.Add(id).Op("==").Add(f.zero(t))
-		}
-		body = append(body,
-			jen.Add(id).Op(":=").Add(f.operand(part.Expr)).Call(ctx),
-			jen.If(missing).Block(jen.Return(jen.False())),
-			b.values.KeyPart(f.names, k, id, part.Shape, nil),
-		)
-	}
-	key := jen.Func().Params(jen.Add(ctx).Add(b.contextType()), jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key"))).Bool()
-	return jen.Op("&").Add(b.runtime("Tenant")).Values(keyed("Parts", jen.Lit(len(tenant.Parts))), keyed("Key", key.Block(append(body, jen.Return(jen.True()))...)))
 }

@@ -16,7 +16,7 @@ func (f *fn) inTransaction(m *model.Method) []jen.Code {
 
 	signature, inner := m.Tx.Callback.Type.Underlying().(*types.Signature), f.child()
 	var names []string
-	var prelude, args []jen.Code
+	var prelude, args, handed []jen.Code
 	for i, param := range slices.Collect(signature.Params().Variables()) {
 		switch t := param.Type(); {
 		case model.IsContext(t):
@@ -33,27 +33,38 @@ func (f *fn) inTransaction(m *model.Method) []jen.Code {
 			names = append(names, inner.names.Name("arg"))
 			args = append(args, jen.Id(names[i]))
 		}
+		if carrier := m.Tx.Carriers[i]; carrier != nil {
+			prelude = append(prelude, within(f.contextOf(carrier, jen.Id(names[i]))))
+		}
+		if slices.Contains(m.Tx.Handed, i) {
+			handed = append(handed, jen.Id(names[i]))
+		}
+	}
+	if len(handed) > 0 {
+		prelude = append(prelude, jen.Add(scope).Dot("Hands").Call(handed...))
 	}
 
 	call := f.child()
 	call.vars[m.Tx.Callback] = jen.Func().Add(f.file.Signature(signature, names, nil)).Block(
 		append(prelude, tail(signature.Results().Len(), jen.Add(f.vars[m.Tx.Callback]).Call(args...)))...)
-	if m.Context != nil {
-		call.vars[m.Context] = within(f.vars[m.Context])
-	}
-	return []jen.Code{
-		jen.Add(scope).Op(":=").Add(f.currentScope(m)).Dot("Begin").Call(f.spell(m.Context)),
+	body := []jen.Code{
+		jen.Add(scope).Op(":=").Add(f.field(f.repo)).Dot("Begin").Call(f.context(), f.currentScope(m)),
 		jen.Defer().Add(scope).Dot("End").Call(),
-		tail(len(m.Results), call.forward(f.field(f.origin), m)),
 	}
+	if m.Context != nil {
+		call.vars[m.Context] = within(f.context())
+	} else if m.Carrier != nil {
+		body = append(body, within(f.context()))
+	}
+	return append(body, tail(len(m.Results), call.forward(f.field(f.origin), m)))
 }
 
 // returnView is the body of a tx method that returns the repository bound to a transaction.
 func (f *fn) returnView(m *model.Method) []jen.Code {
 	// WithTx(nil) is outside any transaction, but Begin() is always inside one.
-	scope := f.field(f.scope).Dot("Or").Call(jen.True())
-	if slices.ContainsFunc(m.InTx, func(test model.TxTest) bool { return test.Kind == model.TxNotNil }) {
-		scope = f.currentScope(m)
+	scope := f.currentScope(m)
+	if !slices.ContainsFunc(m.InTx, func(test model.TxTest) bool { return test.Kind == model.TxNotNil }) {
+		scope.Dot("Given").Call(jen.True())
 	}
 	body := []jen.Code{jen.Add(f.nameResults(m)).Op("=").Add(f.forward(f.field(f.origin), m))}
 	for _, i := range m.Tx.Views {
@@ -83,7 +94,7 @@ func (w *wrapper) viewMethod() {
 	f := w.newFunc()
 	origin, scope, view := f.local("origin"), f.local("scope"), f.local("view")
 	w.file.Line().Commentf("%s returns the wrapper of an origin that is bound to a transaction.", w.view)
-	f.declare(w.view).Params(jen.Add(origin).Add(w.file.Object(w.Type)), jen.Add(scope).Add(w.runtime("Scope"))).Op("*").Id(w.Wrapper).Block(
+	f.declare(w.view).Params(jen.Add(origin).Add(w.file.Object(w.Type)), jen.Add(scope).Add(w.wrap("Scope"))).Op("*").Id(w.Wrapper).Block(
 		jen.Add(view).Op(":=").Op("*").Id(f.self),
 		jen.List(jen.Add(view).Dot(w.origin), jen.Add(view).Dot(w.scope)).Op("=").List(origin, scope),
 		jen.Return(jen.Op("&").Add(view)),

@@ -11,24 +11,56 @@ import (
 )
 
 // do is the body of a write, update or delete method.
-func (f *fn) do(m *model.Method) []jen.Code {
-	call := f.forward(f.field(f.origin), m)
+func (f *fn) do(m *model.Method) (body []jen.Code) {
 	named := len(m.Results) > 1 || slices.ContainsFunc(m.Write.Targets, (*model.Target).FromResults)
-	run := jen.Func().Params().Error()
 	if named {
-		run.Block(jen.Add(f.nameResults(m)).Op("=").Add(call), jen.Return(f.spell(m.Err)))
+		f.nameResults(m)
+	}
+	// The origin gets the write's own context, so that what it reads with that sees the write.
+	inner, ctx := f.withContext(m)
+	call := inner.forward(f.field(f.origin), m)
+	run := jen.Func().Params(ctx).Error()
+	if named {
+		run.Block(jen.List(f.spellAll(m.Results)...).Op("=").Add(call), jen.Return(f.spell(m.Err)))
 	} else {
 		run.Block(jen.Return(call))
 	}
-	args := []jen.Code{f.spell(m.Context), f.currentScope(m), run}
-	for _, target := range m.Write.Targets {
-		args = append(args, f.child().keys(target))
+	do := func(run jen.Code) jen.Code {
+		args := []jen.Code{f.context(), f.currentScope(m), run}
+		for _, target := range m.Write.Targets {
+			args = append(args, f.child().keys(target))
+		}
+		return f.handle(m).Dot("Do").Call(args...)
 	}
-	do := f.handle(m).Dot("Do").Call(args...)
-	if !named {
-		return []jen.Code{jen.Return(do)}
+	switch {
+	case !named:
+		return []jen.Code{jen.Return(do(run))}
+	case len(m.Write.Iterators) == 0:
+		body = append(body, jen.Add(f.spell(m.Err)).Op("=").Add(do(run)))
+	default:
+		again, step := f.local("do"), f.local("step")
+		body = append(body,
+			jen.Add(again).Op(":=").Func().Params(jen.Add(step).Func().Params(f.contextType()).Error()).Error().Block(jen.Return(do(step))),
+			jen.Add(f.spell(m.Err)).Op("=").Add(again).Call(run))
+		for _, result := range m.Write.Iterators {
+			body = append(body, f.child().follow(result, again))
+		}
 	}
-	return []jen.Code{jen.Add(f.spell(m.Err)).Op("=").Add(do), jen.Return(f.spellAll(m.Results)...)}
+	return append(body, jen.Return(f.spellAll(m.Results)...))
+}
+
+// follow replaces an iterator that a write returns with one that runs as another step of that write.
+func (f *fn) follow(result *model.Var, do jen.Code) jen.Code {
+	iterator, yieldName := f.local("iterator"), f.names.Name("yield")
+	yield := jen.Id(yieldName)
+	iterate := jen.Func().Params().Op("{").Add(iterator).Call(yield).Op("}")
+	body := f.wrap("MustContinue").Call(do, iterate)
+	if element, kind := model.LoopOver(result.Type); kind == model.Fallible {
+		err := f.local("err")
+		body = jen.If(jen.Add(err).Op(":=").Add(f.wrap("Continue")).Call(do, iterate), notNil(err)).Block(jen.Add(yield).Call(f.zero(element), err))
+	}
+	return jen.If(jen.Add(iterator).Op(":=").Add(f.vars[result]), notNil(iterator)).Block(
+		jen.Add(f.vars[result]).Op("=").Func().Add(f.file.Signature(result.Type.Underlying().(*types.Signature), []string{yieldName}, nil)).Block(body))
 }
 
 // keys is the function that lists a target's keys.
@@ -44,36 +76,60 @@ func (f *fn) keys(target *model.Target) jen.Code {
 					value = jen.Parens(f.file.Type(want.Type)).Call(name)
 				}
 			}
-			// A scalar needs only the methods that runtime.Keys embeds.
+			// A scalar needs only the methods that wrap.Keys embeds.
 			key := k
 			if !slices.Contains([]shape.Kind{shape.Bool, shape.Int, shape.Uint, shape.String}, want.Kind) {
 				key = f.local("key")
 				code = append(code, jen.Add(key).Op(":=").Op("&").Add(k).Dot("Key"))
 			}
-			code = append(code, f.values.KeyPart(f.names, key, value, want, f.fold(target.Read)))
+			code = append(code, f.values.KeyPart(f.names, key, value, want, f.optional(target.Read.Fold)))
 		}
 		return append(code, jen.Add(k).Dot("Done").Call())
 	})
-	return jen.Func().Params(jen.Add(k).Op("*").Add(f.runtime("Keys"))).Error().Block(append(body, jen.Return(jen.Nil()))...)
+	return jen.Func().Params(jen.Add(k).Op("*").Add(f.wrap("Keys"))).Error().Block(append(body, jen.Return(jen.Nil()))...)
 }
 
 // write makes the runtime's side of a write.
 func (b *builder) write(m *model.Method) jen.Code {
 	var targets []jen.Code
 	for _, target := range m.Write.Targets {
-		fields := literal{keyed("Read", b.handle(target.Read.Method))}
+		fields := literal{keyed("Read", b.reader(target.Read))}
 		fields.add(target.Prefix, "Prefix", jen.True())
 		fields.add(target.Prefix, "Parts", jen.Lit(len(target.Parts)))
 		fields.add(target.FromResults(), "FromResults", jen.True())
 		targets = append(targets, jen.Values(fields...))
 	}
 	spec := literal{keyed("Name", jen.Lit(m.Name))}
-	spec.add(m.Verb == "update", "Verb", b.runtime("VerbUpdate"))
-	spec.add(m.Verb == "delete", "Verb", b.runtime("VerbDelete"))
+	spec.add(m.Verb == "update", "Verb", b.wrap("VerbUpdate"))
+	spec.add(m.Verb == "delete", "Verb", b.wrap("VerbDelete"))
 	spec.add(m.Tenant != nil, "Tenant", b.tenants[m.Tenant])
-	spec.add(len(targets) > 0, "Targets", jen.Index().Add(b.runtime("Target")).Values(targets...))
+	spec.add(len(targets) > 0, "Targets", jen.Index().Add(b.wrap("Target")).Values(targets...))
 	spec.add(len(m.Write.Drops) > 0, "Drops", b.drops(m.Write))
-	return b.runtime("NewWrite").Call(b.field(b.repo), b.runtime("WriteSpec").Add(lines(spec...)))
+	refused := b.refused(m.Write.Refused)
+	spec.add(len(targets) > 0 && refused != nil, "Refused", refused)
+	return b.wrap("NewWrite").Call(b.field(b.repo), b.wrap("WriteSpec").Add(lines(spec...)))
+}
+
+// refused is the test for an error that says nothing was written, or nil if there is none.
+func (b *builder) refused(refused model.Refused) jen.Code {
+	if len(refused.Errors)+len(refused.Funcs) == 0 {
+		if !refused.ByDatabase {
+			return nil
+		}
+		return b.wrap("RefusedByDatabase")
+	}
+	err := b.child().local("err")
+	var tests []jen.Code
+	for _, e := range refused.Errors {
+		tests = append(tests, b.file.Qual("errors", "Is").Call(err, b.expr(e)))
+	}
+	for _, e := range refused.Funcs {
+		tests = append(tests, b.operand(e).Call(err))
+	}
+	if refused.ByDatabase {
+		tests = append(tests, b.wrap("RefusedByDatabase").Call(err))
+	}
+	return jen.Func().Params(jen.Add(err).Error()).Bool().Add(returning(join("||", tests)))
 }
 
 // dropsMost reports whether a write is shorter told by what it spares.
@@ -88,12 +144,12 @@ func (b *builder) declareTags() jen.Code {
 		return jen.Null()
 	}
 	b.tags = b.local("reads")
-	return jen.Add(b.tags).Op(":=").Index().Add(b.runtime("Reader")).Add(lines(b.handles(b.Tags)...))
+	return jen.Add(b.tags).Op(":=").Index().Add(b.wrap("Reader")).Add(lines(b.readers(b.Tags)...))
 }
 
 func (b *builder) drops(write *model.Write) jen.Code {
 	if !b.dropsMost(write) {
-		return jen.Index().Add(b.runtime("Reader")).Values(b.handles(write.Drops)...)
+		return jen.Index().Add(b.wrap("Reader")).Values(b.readers(write.Drops)...)
 	}
 	// Drops is in the order of Tags.
 	var spared []*model.Read
@@ -105,12 +161,14 @@ func (b *builder) drops(write *model.Write) jen.Code {
 			spared = append(spared, tag)
 		}
 	}
-	return b.runtime("Except").Call(append([]jen.Code{b.tags}, b.handles(spared)...)...)
+	return b.wrap("Except").Call(append([]jen.Code{b.tags}, b.readers(spared)...)...)
 }
 
-func (b *builder) handles(reads []*model.Read) (list []jen.Code) {
+func (b *builder) readers(reads []*model.Read) (list []jen.Code) {
 	for _, read := range reads {
-		list = append(list, b.handle(read.Method))
+		list = append(list, b.reader(read))
 	}
 	return list
 }
+
+func (b *builder) reader(read *model.Read) jen.Code { return b.handle(read.Method).Dot("Reader") }

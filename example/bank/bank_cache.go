@@ -11,20 +11,24 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/cachewright/cachewright/example/bank/db"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedStore is a caching wrapper of Store.
 type CachedStore struct {
 	origin Store
-	repo   *runtime.Repository
-	scope  runtime.Scope
+	repo   *wrap.Repository
+	scope  wrap.Scope
 
-	addToBalance   *runtime.Write
-	createAccount  *runtime.Write
-	createTransfer *runtime.Write
-	getAccount     *runtime.Read[int64, db.Account]
-	listTransfers  *runtime.Read[int64, []db.Transfer]
+	addToBalance   *wrap.Write
+	createAccount  *wrap.Write
+	createTransfer *wrap.Write
+	getAccount     *wrap.Read[int64, db.Account]
+	listTransfers  *wrap.Read[int64, []db.Transfer]
 }
 
 var _ Store = (*CachedStore)(nil)
@@ -39,10 +43,10 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   runtime.NewRepository("Store", "2c7e7d877c46", options),
+		repo:   wrap.NewRepository("Store", "689d96a9f41f", options),
 	}
-	c.getAccount = runtime.NewRead(c.repo, runtime.ReadSpec[int64, db.Account]{
-		Policy: runtime.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Account]{
+		Policy: wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  storeAccountCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -52,8 +56,8 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(id int64) (db.Account, error) { return db.Account{}, pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.listTransfers = runtime.NewRead(c.repo, runtime.ReadSpec[int64, []db.Transfer]{
-		Policy: runtime.Policy{Name: "ListTransfers", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64, []db.Transfer]{
+		Policy: wrap.Policy{Name: "ListTransfers", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  storeTransferListCodec,
 		Key: func(k *wire.Key, account int64) {
 			k.Int(account)
@@ -63,18 +67,21 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(account int64) ([]db.Transfer, error) { return nil, pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.addToBalance = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.addToBalance = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "AddToBalance",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.getAccount}},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.getAccount.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.createAccount = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.createAccount = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateAccount",
-		Targets: []runtime.Target{{Read: c.getAccount, FromResults: true}},
+		Targets: []wrap.Target{{Read: c.getAccount.Reader, FromResults: true}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.createTransfer = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.createTransfer = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateTransfer",
-		Targets: []runtime.Target{{Read: c.listTransfers}, {Read: c.listTransfers}},
+		Targets: []wrap.Target{{Read: c.listTransfers.Reader}, {Read: c.listTransfers.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -84,7 +91,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 
 // InTx implements Store.
 func (c *CachedStore) InTx(ctx context.Context, fn func(Store) error) error {
-	scope := c.scope.Begin(ctx)
+	scope := c.repo.Begin(ctx, c.scope)
 	defer scope.End()
 	return c.origin.InTx(scope.Context(ctx), func(tx Store) error {
 		return fn(c.view(tx, scope))
@@ -93,10 +100,10 @@ func (c *CachedStore) InTx(ctx context.Context, fn func(Store) error) error {
 
 // AddToBalance implements Store.
 func (c *CachedStore) AddToBalance(ctx context.Context, arg db.AddToBalanceParams) (result db.Account, err error) {
-	err = c.addToBalance.Do(ctx, c.scope, func() error {
+	err = c.addToBalance.Do(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.AddToBalance(ctx, arg)
 		return err
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(arg.ID)
 		k.Done()
 		return nil
@@ -106,10 +113,10 @@ func (c *CachedStore) AddToBalance(ctx context.Context, arg db.AddToBalanceParam
 
 // CreateAccount implements Store.
 func (c *CachedStore) CreateAccount(ctx context.Context, arg db.CreateAccountParams) (result db.Account, err error) {
-	err = c.createAccount.Do(ctx, c.scope, func() error {
+	err = c.createAccount.Do(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.CreateAccount(ctx, arg)
 		return err
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(result.ID)
 		k.Done()
 		return nil
@@ -119,13 +126,13 @@ func (c *CachedStore) CreateAccount(ctx context.Context, arg db.CreateAccountPar
 
 // CreateTransfer implements Store.
 func (c *CachedStore) CreateTransfer(ctx context.Context, arg db.CreateTransferParams) error {
-	return c.createTransfer.Do(ctx, c.scope, func() error {
+	return c.createTransfer.Do(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.CreateTransfer(ctx, arg)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(arg.FromID)
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(arg.ToID)
 		k.Done()
 		return nil
@@ -137,7 +144,7 @@ func (c *CachedStore) GetAccount(ctx context.Context, id int64) (db.Account, err
 	if c.scope.Inside() {
 		return c.origin.GetAccount(ctx, id)
 	}
-	return c.getAccount.Get(ctx, id)
+	return wrap.Get(ctx, c.getAccount, id)
 }
 
 // ListTransfers implements Store.
@@ -145,36 +152,36 @@ func (c *CachedStore) ListTransfers(ctx context.Context, account int64) ([]db.Tr
 	if c.scope.Inside() {
 		return c.origin.ListTransfers(ctx, account)
 	}
-	return c.listTransfers.Get(ctx, account)
+	return wrap.Get(ctx, c.listTransfers, account)
 }
 
 // InvalidateGetAccount drops one entry of GetAccount, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateGetAccount(ctx context.Context, id int64) error {
-	return c.getAccount.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, c.scope, c.getAccount, id)
 }
 
 // WarmGetAccount fills entries of GetAccount ahead of use.
 func (c *CachedStore) WarmGetAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.getAccount.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope, c.getAccount, plan)
 }
 
 // InvalidateListTransfers drops one entry of ListTransfers, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateListTransfers(ctx context.Context, account int64) error {
-	return c.listTransfers.Invalidate(ctx, account)
+	return wrap.Invalidate(ctx, c.scope, c.listTransfers, account)
 }
 
 // WarmListTransfers fills entries of ListTransfers ahead of use.
 func (c *CachedStore) WarmListTransfers(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.listTransfers.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope, c.listTransfers, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedStore) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, c.scope)
 }
 
 // view returns the wrapper of an origin that is bound to a transaction.
-func (c *CachedStore) view(origin Store, scope runtime.Scope) *CachedStore {
+func (c *CachedStore) view(origin Store, scope wrap.Scope) *CachedStore {
 	view := *c
 	view.origin, view.scope = origin, scope
 	return &view

@@ -9,21 +9,25 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedProducts is a caching wrapper of Products.
 type CachedProducts struct {
 	origin Products
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID   *runtime.Read[int64, *Product]
-	bySKU  *runtime.Read[string, *Product]
-	byIDs  *runtime.Batch[int64, *Product]
-	list   *runtime.Read[ProductsListArgs, productsListResult]
-	create *runtime.Write
-	update *runtime.Write
-	delete *runtime.Write
+	byID   *wrap.Read[int64, *Product]
+	bySKU  *wrap.Read[string, *Product]
+	byIDs  *wrap.Batch[int64, *Product]
+	list   *wrap.Read[ProductsListArgs, productsListResult]
+	create *wrap.Write
+	update *wrap.Write
+	delete *wrap.Write
 }
 
 var _ Products = (*CachedProducts)(nil)
@@ -49,10 +53,10 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   runtime.NewRepository("Products", "70a33f3668bb", options),
+		repo:   wrap.NewRepository("Products", "f9309d03e741", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{P: 0.001}},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},
 		Codec:  productsProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -74,8 +78,8 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 			return nil
 		},
 	})
-	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[ProductsListArgs, productsListResult]{
-		Policy: runtime.Policy{Name: "List", TTL: time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1},
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ProductsListArgs, productsListResult]{
+		Policy: wrap.Policy{Name: "List", TTL: time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  productsProductsListResultCodec,
 		Key: func(k *wire.Key, args ProductsListArgs) {
 			k.Text(args.Category)
@@ -94,8 +98,8 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		NotFound: func(args ProductsListArgs) (productsListResult, error) { return productsListResult{}, ErrNotFound },
 		Detach:   wire.Detach(productsProductsListArgsCodec),
 	})
-	c.bySKU = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Product]{
-		Policy: runtime.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.bySKU = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Product]{
+		Policy: wrap.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  productsProductCodec,
 		Key: func(k *wire.Key, sku string) {
 			k.Text(sku)
@@ -105,7 +109,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(productsStringCodec),
 	}, c.byID, productsInt64Codec, func(sku string, result *Product) int64 { return result.ID })
-	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
+	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
 			if row != nil {
@@ -114,22 +118,25 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		}
 		return err
 	})
-	c.create = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.list, c.bySKU},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.bySKU.Reader, c.list.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.update = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Update",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.list, c.bySKU},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.bySKU.Reader, c.list.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.delete = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
-		Verb:    runtime.VerbDelete,
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.list, c.bySKU},
+		Verb:    wrap.VerbDelete,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.bySKU.Reader, c.list.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -142,7 +149,7 @@ func (c *CachedProducts) ByID(ctx context.Context, id int64) (*Product, error) {
 	if !(id > 0) {
 		return nil, c.repo.Refuse("ByID", "id > 0", nil)
 	}
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // BySKU implements Products.
@@ -150,7 +157,7 @@ func (c *CachedProducts) BySKU(ctx context.Context, sku string) (*Product, error
 	if !isText(sku) {
 		return nil, c.repo.Refuse("BySKU", "isText(sku)", nil)
 	}
-	return c.bySKU.Get(ctx, sku)
+	return wrap.Get(ctx, c.bySKU, sku)
 }
 
 // ByIDs implements Products.
@@ -164,12 +171,12 @@ func (c *CachedProducts) ByIDs(ctx context.Context, ids []int64) ([]*Product, er
 		}
 	}
 	rows := make([]*Product, 0, len(ids))
-	err := c.byIDs.Get(ctx, ids, func(id int64, row *Product) {
+	emit := func(id int64, row *Product) {
 		if row != nil {
 			rows = append(rows, row)
 		}
-	})
-	if err != nil {
+	}
+	if err := wrap.GetMany(ctx, c.byIDs, ids, emit); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -180,7 +187,7 @@ func (c *CachedProducts) List(ctx context.Context, category string, page Page) (
 	if !(isText(category) && page.valid()) {
 		return nil, 0, c.repo.Refuse("List", "isText(category) && page.valid()", nil)
 	}
-	result, err := c.list.Get(ctx, ProductsListArgs{Category: category, Page: page})
+	result, err := wrap.Get(ctx, c.list, ProductsListArgs{Category: category, Page: page})
 	return result.Rows, result.Total, err
 }
 
@@ -189,9 +196,9 @@ func (c *CachedProducts) Create(ctx context.Context, p *Product) error {
 	if err := p.Validate(); err != nil {
 		return c.repo.Refuse("Create", "p.Validate()", err)
 	}
-	return c.create.Do(ctx, runtime.Scope{}, func() error {
+	return c.create.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Create(ctx, p)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(p.ID)
 		k.Done()
 		return nil
@@ -203,9 +210,9 @@ func (c *CachedProducts) Update(ctx context.Context, p *Product) error {
 	if err := p.Validate(); err != nil {
 		return c.repo.Refuse("Update", "p.Validate()", err)
 	}
-	return c.update.Do(ctx, runtime.Scope{}, func() error {
+	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Update(ctx, p)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(p.ID)
 		k.Done()
 		return nil
@@ -214,9 +221,9 @@ func (c *CachedProducts) Update(ctx context.Context, p *Product) error {
 
 // Delete implements Products.
 func (c *CachedProducts) Delete(ctx context.Context, id int64) error {
-	return c.delete.Do(ctx, runtime.Scope{}, func() error {
+	return c.delete.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(id)
 		k.Done()
 		return nil
@@ -230,37 +237,37 @@ func (c *CachedProducts) AllIDs(ctx context.Context) iter.Seq2[int64, error] {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateList(ctx context.Context, category string, page Page) error {
-	return c.list.Invalidate(ctx, ProductsListArgs{Category: category, Page: page})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, ProductsListArgs{Category: category, Page: page})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedProducts) WarmList(ctx context.Context, plan runtime.Warm[ProductsListArgs]) error {
-	return c.list.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
 }
 
 // InvalidateBySKU drops one entry of BySKU, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateBySKU(ctx context.Context, sku string) error {
-	return c.bySKU.Invalidate(ctx, sku)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.bySKU, sku)
 }
 
 // WarmBySKU fills entries of BySKU ahead of use.
 func (c *CachedProducts) WarmBySKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return c.bySKU.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedProducts) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var productsProductCodec = &wire.Codec[*Product]{

@@ -9,16 +9,20 @@ import (
 
 	"github.com/cachewright/cachewright/example/catalog"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedWrongKeep is a caching wrapper of WrongKeep.
 type CachedWrongKeep struct {
 	origin WrongKeep
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	list   *runtime.Read[WrongKeepListArgs, wrongKeepListResult]
-	update *runtime.Write
+	list   *wrap.Read[WrongKeepListArgs, wrongKeepListResult]
+	update *wrap.Write
 }
 
 var _ WrongKeep = (*CachedWrongKeep)(nil)
@@ -44,10 +48,10 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 	}
 	c := &CachedWrongKeep{
 		origin: origin,
-		repo:   runtime.NewRepository("WrongKeep", "6e693f81b3ce", options),
+		repo:   wrap.NewRepository("WrongKeep", "8abe04f3f9f1", options),
 	}
-	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[WrongKeepListArgs, wrongKeepListResult]{
-		Policy: runtime.Policy{Name: "List", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[WrongKeepListArgs, wrongKeepListResult]{
+		Policy: wrap.Policy{Name: "List", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  wrongKeepWrongKeepListResultCodec,
 		Key: func(k *wire.Key, args WrongKeepListArgs) {
 			k.Text(args.Category)
@@ -68,9 +72,9 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 		},
 		Detach: wire.Detach(wrongKeepWrongKeepListArgsCodec),
 	})
-	c.update = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name: "Update",
-		Verb: runtime.VerbUpdate,
+		Verb: wrap.VerbUpdate,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -80,30 +84,30 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 
 // List implements WrongKeep.
 func (c *CachedWrongKeep) List(ctx context.Context, category string, page catalog.Page) ([]*catalog.Product, int, error) {
-	result, err := c.list.Get(ctx, WrongKeepListArgs{Category: category, Page: page})
+	result, err := wrap.Get(ctx, c.list, WrongKeepListArgs{Category: category, Page: page})
 	return result.Rows, result.Total, err
 }
 
 // Update implements WrongKeep.
 func (c *CachedWrongKeep) Update(ctx context.Context, p *catalog.Product) error {
-	return c.update.Do(ctx, runtime.Scope{}, func() error {
+	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Update(ctx, p)
 	})
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedWrongKeep) InvalidateList(ctx context.Context, category string, page catalog.Page) error {
-	return c.list.Invalidate(ctx, WrongKeepListArgs{Category: category, Page: page})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, WrongKeepListArgs{Category: category, Page: page})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedWrongKeep) WarmList(ctx context.Context, plan runtime.Warm[WrongKeepListArgs]) error {
-	return c.list.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedWrongKeep) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var wrongKeepWrongKeepListResultCodec = &wire.Codec[wrongKeepListResult]{
@@ -209,9 +213,9 @@ var wrongKeepLayouts = []wire.Layout{
 // CachedUndeclaredTenant is a caching wrapper of UndeclaredTenant.
 type CachedUndeclaredTenant struct {
 	origin UndeclaredTenant
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	settings *runtime.Read[struct{}, *Settings]
+	settings *wrap.Read[struct{}, *Settings]
 }
 
 var _ UndeclaredTenant = (*CachedUndeclaredTenant)(nil)
@@ -226,10 +230,10 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 	}
 	c := &CachedUndeclaredTenant{
 		origin: origin,
-		repo:   runtime.NewRepository("UndeclaredTenant", "c473a0e66d40", options),
+		repo:   wrap.NewRepository("UndeclaredTenant", "a27387591f14", options),
 	}
-	c.settings = runtime.NewRead(c.repo, runtime.ReadSpec[struct{}, *Settings]{
-		Policy: runtime.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}, *Settings]{
+		Policy: wrap.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  undeclaredTenantSettingsCodec,
 		Key:    func(k *wire.Key, args struct{}) {},
 		Load: func(ctx context.Context, args struct{}) (*Settings, error) {
@@ -247,22 +251,22 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 
 // Settings implements UndeclaredTenant.
 func (c *CachedUndeclaredTenant) Settings(ctx context.Context) (*Settings, error) {
-	return c.settings.Get(ctx, struct{}{})
+	return wrap.Get(ctx, c.settings, struct{}{})
 }
 
 // InvalidateSettings drops one entry of Settings, after its row has changed around the wrapper.
 func (c *CachedUndeclaredTenant) InvalidateSettings(ctx context.Context) error {
-	return c.settings.Invalidate(ctx, struct{}{})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.settings, struct{}{})
 }
 
 // WarmSettings fills entries of Settings ahead of use.
 func (c *CachedUndeclaredTenant) WarmSettings(ctx context.Context, plan runtime.Warm[struct{}]) error {
-	return c.settings.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.settings, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedUndeclaredTenant) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var undeclaredTenantSettingsCodec = &wire.Codec[*Settings]{

@@ -8,21 +8,25 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 	"gorm.io/gorm"
 )
 
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
+
 // CachedNotes is a caching wrapper of Notes.
 type CachedNotes struct {
 	origin Notes
-	repo   *runtime.Repository
-	scope  runtime.Scope
+	repo   *wrap.Repository
+	scope  wrap.Scope
 
-	byID    *runtime.Read[uint, *Note]
-	latest  *runtime.Read[int, []Note]
-	create  *runtime.Write
-	setText *runtime.Write
-	delete  *runtime.Write
+	byID    *wrap.Read[uint, *Note]
+	latest  *wrap.Read[int, []Note]
+	create  *wrap.Write
+	setText *wrap.Write
+	delete  *wrap.Write
 }
 
 var _ Notes = (*CachedNotes)(nil)
@@ -37,9 +41,9 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   runtime.NewRepository("Notes", "5e39c0883659", options),
+		repo:   wrap.NewRepository("Notes", "8d99047defe7", options),
 	}
-	tenant := &runtime.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -47,8 +51,8 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		k.Text(id)
 		return true
 	}}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[uint, *Note]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint, *Note]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
 		Codec:  notesNoteCodec,
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
@@ -57,8 +61,8 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Absent:   func(id uint, result *Note, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
 		NotFound: func(id uint) (*Note, error) { return nil, gorm.ErrRecordNotFound },
 	})
-	c.latest = runtime.NewRead(c.repo, runtime.ReadSpec[int, []Note]{
-		Policy: runtime.Policy{Name: "Latest", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant},
+	c.latest = wrap.NewRead(c.repo, wrap.ReadSpec[int, []Note]{
+		Policy: wrap.Policy{Name: "Latest", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
 		Codec:  notesNoteListCodec,
 		Key: func(k *wire.Key, limit int) {
 			k.Int(int64(limit))
@@ -67,25 +71,28 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Absent:   func(limit int, result []Note, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
 		NotFound: func(limit int) ([]Note, error) { return nil, gorm.ErrRecordNotFound },
 	})
-	c.create = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
 		Tenant:  tenant,
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.latest},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.latest.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.setText = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.setText = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "SetText",
-		Verb:    runtime.VerbUpdate,
+		Verb:    wrap.VerbUpdate,
 		Tenant:  tenant,
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.latest},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.latest.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.delete = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
-		Verb:    runtime.VerbDelete,
+		Verb:    wrap.VerbDelete,
 		Tenant:  tenant,
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.latest},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.latest.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -98,7 +105,7 @@ func (c *CachedNotes) ByID(ctx context.Context, id uint) (*Note, error) {
 	if c.scope.Inside() || inTransaction(ctx) {
 		return c.origin.ByID(ctx, id)
 	}
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // Latest implements Notes.
@@ -106,14 +113,14 @@ func (c *CachedNotes) Latest(ctx context.Context, limit int) ([]Note, error) {
 	if c.scope.Inside() || inTransaction(ctx) {
 		return c.origin.Latest(ctx, limit)
 	}
-	return c.latest.Get(ctx, limit)
+	return wrap.Get(ctx, c.latest, limit)
 }
 
 // Create implements Notes.
 func (c *CachedNotes) Create(ctx context.Context, note *Note) error {
-	return c.create.Do(ctx, c.scope.Or(inTransaction(ctx)), func() error {
+	return c.create.Do(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
 		return c.origin.Create(ctx, note)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Uint(uint64(note.ID))
 		k.Done()
 		return nil
@@ -122,9 +129,9 @@ func (c *CachedNotes) Create(ctx context.Context, note *Note) error {
 
 // SetText implements Notes.
 func (c *CachedNotes) SetText(ctx context.Context, id uint, text string) error {
-	return c.setText.Do(ctx, c.scope.Or(inTransaction(ctx)), func() error {
+	return c.setText.Do(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
 		return c.origin.SetText(ctx, id, text)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Uint(uint64(id))
 		k.Done()
 		return nil
@@ -133,9 +140,9 @@ func (c *CachedNotes) SetText(ctx context.Context, id uint, text string) error {
 
 // Delete implements Notes.
 func (c *CachedNotes) Delete(ctx context.Context, id uint) error {
-	return c.delete.Do(ctx, c.scope.Or(inTransaction(ctx)), func() error {
+	return c.delete.Do(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Uint(uint64(id))
 		k.Done()
 		return nil
@@ -144,7 +151,7 @@ func (c *CachedNotes) Delete(ctx context.Context, id uint) error {
 
 // Transaction implements Notes.
 func (c *CachedNotes) Transaction(ctx context.Context, fn func(context.Context) error) error {
-	scope := c.scope.Or(inTransaction(ctx)).Begin(ctx)
+	scope := c.repo.Begin(ctx, c.scope.In(ctx, inTransaction))
 	defer scope.End()
 	return c.origin.Transaction(scope.Context(ctx), func(txCtx context.Context) error {
 		return fn(scope.Context(txCtx))
@@ -153,27 +160,27 @@ func (c *CachedNotes) Transaction(ctx context.Context, fn func(context.Context) 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedNotes) InvalidateByID(ctx context.Context, id uint) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, c.scope.In(ctx, inTransaction), c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedNotes) WarmByID(ctx context.Context, plan runtime.Warm[uint]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope.In(ctx, inTransaction), c.byID, plan)
 }
 
 // InvalidateLatest drops one entry of Latest, after its row has changed around the wrapper.
 func (c *CachedNotes) InvalidateLatest(ctx context.Context, limit int) error {
-	return c.latest.Invalidate(ctx, limit)
+	return wrap.Invalidate(ctx, c.scope.In(ctx, inTransaction), c.latest, limit)
 }
 
 // WarmLatest fills entries of Latest ahead of use.
 func (c *CachedNotes) WarmLatest(ctx context.Context, plan runtime.Warm[int]) error {
-	return c.latest.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope.In(ctx, inTransaction), c.latest, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedNotes) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, c.scope.In(ctx, inTransaction))
 }
 
 var notesNoteCodec = &wire.Codec[*Note]{

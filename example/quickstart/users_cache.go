@@ -9,16 +9,20 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedUsers is a caching wrapper of Users.
 type CachedUsers struct {
 	origin Users
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID *runtime.Read[int64, *User]
-	save *runtime.Write
+	byID *wrap.Read[int64, *User]
+	save *wrap.Write
 }
 
 var _ Users = (*CachedUsers)(nil)
@@ -33,10 +37,10 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedUsers{
 		origin: origin,
-		repo:   runtime.NewRepository("Users", "add2da5062f4", options),
+		repo:   wrap.NewRepository("Users", "dfa7bc255e8f", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *User]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *User]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  usersUserCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -46,9 +50,10 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(id int64) (*User, error) { return nil, sql.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.save = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
-		Targets: []runtime.Target{{Read: c.byID}},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -58,14 +63,14 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 
 // ByID implements Users.
 func (c *CachedUsers) ByID(ctx context.Context, id int64) (*User, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // Save implements Users.
 func (c *CachedUsers) Save(ctx context.Context, u *User) error {
-	return c.save.Do(ctx, runtime.Scope{}, func() error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Save(ctx, u)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(u.ID)
 		k.Done()
 		return nil
@@ -74,17 +79,17 @@ func (c *CachedUsers) Save(ctx context.Context, u *User) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedUsers) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedUsers) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedUsers) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var usersUserCodec = &wire.Codec[*User]{

@@ -9,18 +9,22 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedStock is a caching wrapper of Stock.
 type CachedStock struct {
 	origin Stock
-	repo   *runtime.Repository
-	scope  runtime.Scope
+	repo   *wrap.Repository
+	scope  wrap.Scope
 
-	count  *runtime.Read[int64, int]
-	add    *runtime.Write
-	remove *runtime.Write
+	count  *wrap.Read[int64, int]
+	add    *wrap.Write
+	remove *wrap.Write
 }
 
 var _ Stock = (*CachedStock)(nil)
@@ -32,10 +36,10 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStock{
 		origin: origin,
-		repo:   runtime.NewRepository("Stock", "1b4ba80645dd", options),
+		repo:   wrap.NewRepository("Stock", "f57eee01d1f7", options),
 	}
-	c.count = runtime.NewRead(c.repo, runtime.ReadSpec[int64, int]{
-		Policy: runtime.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int]{
+		Policy: wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  stockIntCodec,
 		Key: func(k *wire.Key, item int64) {
 			k.Int(item)
@@ -45,14 +49,16 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(item int64) (int, error) { return 0, sql.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.add = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.add = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Add",
-		Targets: []runtime.Target{{Read: c.count}},
+		Targets: []wrap.Target{{Read: c.count.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.remove = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.remove = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Remove",
-		Verb:    runtime.VerbDelete,
-		Targets: []runtime.Target{{Read: c.count}},
+		Verb:    wrap.VerbDelete,
+		Targets: []wrap.Target{{Read: c.count.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -65,14 +71,14 @@ func (c *CachedStock) Count(ctx context.Context, item int64) (int, error) {
 	if c.scope.Inside() {
 		return c.origin.Count(ctx, item)
 	}
-	return c.count.Get(ctx, item)
+	return wrap.Get(ctx, c.count, item)
 }
 
 // Add implements Stock.
 func (c *CachedStock) Add(ctx context.Context, tx *sql.Tx, item int64, n int) error {
-	return c.add.Do(ctx, c.scope.Or(tx != nil), func() error {
+	return c.add.Do(ctx, c.scope.Given(tx != nil, tx), func(ctx context.Context) error {
 		return c.origin.Add(ctx, tx, item, n)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(item)
 		k.Done()
 		return nil
@@ -81,9 +87,9 @@ func (c *CachedStock) Add(ctx context.Context, tx *sql.Tx, item int64, n int) er
 
 // Remove implements Stock.
 func (c *CachedStock) Remove(ctx context.Context, item int64) error {
-	return c.remove.Do(ctx, c.scope, func() error {
+	return c.remove.Do(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.Remove(ctx, item)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(item)
 		k.Done()
 		return nil
@@ -94,28 +100,28 @@ func (c *CachedStock) Remove(ctx context.Context, item int64) error {
 func (c *CachedStock) WithTx(tx *sql.Tx) (result Stock) {
 	result = c.origin.WithTx(tx)
 	if result != nil {
-		result = c.view(result, c.scope.Or(tx != nil))
+		result = c.view(result, c.scope.Given(tx != nil, tx))
 	}
 	return result
 }
 
 // InvalidateCount drops one entry of Count, after its row has changed around the wrapper.
 func (c *CachedStock) InvalidateCount(ctx context.Context, item int64) error {
-	return c.count.Invalidate(ctx, item)
+	return wrap.Invalidate(ctx, c.scope, c.count, item)
 }
 
 // WarmCount fills entries of Count ahead of use.
 func (c *CachedStock) WarmCount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.count.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope, c.count, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedStock) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, c.scope)
 }
 
 // view returns the wrapper of an origin that is bound to a transaction.
-func (c *CachedStock) view(origin Stock, scope runtime.Scope) *CachedStock {
+func (c *CachedStock) view(origin Stock, scope wrap.Scope) *CachedStock {
 	view := *c
 	view.origin, view.scope = origin, scope
 	return &view

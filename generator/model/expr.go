@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -134,12 +135,24 @@ func (e *Expr) Fallible() types.Type {
 }
 
 // Canonical spells e without spacing and with full package paths, for comparing.
-func (e *Expr) Canonical() string {
+func (e *Expr) Canonical() string { return e.spell(func(v *Var) string { return v.Name }) }
+
+// ByPosition is like [Expr.Canonical] for an expression of m, with numbers for the names of its variables.
+func (e *Expr) ByPosition(m *Method) string {
+	return e.spell(func(v *Var) string {
+		if i := slices.IndexFunc(e.Loops, func(loop *Loop) bool { return loop.Element == v }); i >= 0 {
+			return "each(" + e.Loops[i].Over.ByPosition(m) + ")"
+		}
+		return "$" + strconv.Itoa(slices.Index(slices.Concat(m.Params, m.Results), v))
+	})
+}
+
+func (e *Expr) spell(name func(*Var) string) string {
 	var b strings.Builder
 	for _, part := range e.Parts {
 		switch {
 		case part.Var != nil:
-			b.WriteString(part.Var.Name)
+			b.WriteString(name(part.Var))
 		case part.Object != nil:
 			b.WriteString(part.Object.Pkg().Path() + "." + part.Object.Name())
 		case part.Type != nil:
@@ -196,15 +209,10 @@ func LoopOver(t types.Type) (types.Type, LoopKind) {
 		if t.Params().Len() != 1 || t.Variadic() {
 			break
 		}
-		param := t.Params().At(0).Type()
 		if t.Results().Len() == 1 && IsError(t.Results().At(0).Type()) {
-			return param, Callback
+			return t.Params().At(0).Type(), Callback
 		}
-		yield, ok := param.Underlying().(*types.Signature)
-		if !ok || t.Results().Len() != 0 || yield.Results().Len() != 1 {
-			break
-		}
-		switch yields := yield.Params(); {
+		switch yields := Yields(t); {
 		case yields.Len() == 1:
 			return yields.At(0).Type(), Sequence
 		case yields.Len() == 2 && IsError(yields.At(1).Type()):

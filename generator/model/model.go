@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
@@ -25,6 +26,8 @@ type Repository struct {
 	Name, Shape string
 	// The generated names.
 	Wrapper, Constructor, InvalidateAll string
+	// Members holds the names that the wrapper's methods take.
+	Members names.Members
 
 	Methods []*Method // in source order
 	Reads   []*Read   // each after the one that it is via
@@ -44,14 +47,16 @@ type Method struct {
 	Name, Verb      string
 	Signature       *types.Signature
 	Params, Results []*Var
-	Context         *Var // nil if there is none
-	Err             *Var // the last result, if it is an error
+	Context         *Var     // the context.Context parameter, if any
+	Carrier         *Carrier // the parameter of a framework's context type, if any
+	Err             *Var     // the last result, if it is an error
 
 	Requires []Require
 	// Collect lists iterator parameters that directives read, which may not be restartable.
 	Collect []*Var
 	Bypass  []*Expr
 	InTx    []TxTest
+	TxTypes []types.Type // declared with tx=T
 	Tenant  *Tenant
 	Groups  []string
 
@@ -69,6 +74,14 @@ func (m *Method) Values() []*Var {
 	return m.Results
 }
 
+// HasContext reports whether the method takes a context of any type.
+func (m *Method) HasContext() bool { return m.Context != nil || m.Carrier != nil }
+
+// IsContext reports whether v is the method's context, of either kind.
+func (m *Method) IsContext(v *Var) bool {
+	return v == m.Context || m.Carrier != nil && v == m.Carrier.Param
+}
+
 // IsVariadic reports whether v is the parameter with dots.
 func (m *Method) IsVariadic(v *Var) bool {
 	return m.Signature.Variadic() && v == m.Params[len(m.Params)-1]
@@ -80,29 +93,6 @@ type Require struct {
 	IsError bool
 	Else    *Expr // optional
 }
-
-// A TxTest is one way in which a call is seen to be inside a transaction.
-type TxTest struct {
-	Kind  TxTestKind
-	Param *Var
-	Func  *Expr      // for TxInContext
-	Type  types.Type // for TxHolds
-}
-
-// TxTestKind says what a [TxTest] tests.
-type TxTestKind int
-
-// The kinds of test.
-const (
-	TxInContext TxTestKind = iota // Func(ctx) is true
-	TxNotNil                      // Param is not nil
-	TxAlways                      // Param cannot be nil
-	TxGiven                       // Param is variadic and not empty
-	TxHolds                       // Param is an interface that holds a Type
-)
-
-// A Tenant is one tenant= list.
-type Tenant struct{ Parts []KeyPart }
 
 // A KeyPart is one part of a key. In a [Tenant], Expr is the function that gives it.
 type KeyPart struct {
@@ -137,8 +127,10 @@ type Read struct {
 
 	Args, Value Bundle
 	Key         []KeyPart
-	Fold        *Expr    // nil for exact
-	Absence     *Absence // nil if the read has none
+	Unkeyed     []KeyPart // parameters that the key holds in part or not at all, and that a load could change
+	Fold        *Expr     // nil for exact
+	Loose       bool      // the key has a string, and nothing says how the database compares it
+	Absence     *Absence  // nil if the read has none
 	Until       *Expr
 	Filter      *Filter
 	Scan        *Scan
@@ -150,6 +142,34 @@ type Read struct {
 // KeyUses reports whether the key depends on a parameter.
 func (r *Read) KeyUses(param *Var) bool {
 	return slices.ContainsFunc(r.Key, func(part KeyPart) bool { return part.Expr.Uses(param) })
+}
+
+// HasText reports whether the key or the tenant has anything but integers, bools and times, and so may be a secret.
+func (r *Read) HasText() bool {
+	parts := r.Key
+	if r.Tenant != nil {
+		parts = slices.Concat(parts, r.Tenant.Parts)
+	}
+	seen := map[*shape.Shape]bool{}
+	var isText func(*shape.Shape) bool
+	isText = func(s *shape.Shape) bool {
+		if seen[s] {
+			return false
+		}
+		seen[s] = true
+		switch s.Kind {
+		case shape.Bool, shape.Int, shape.Uint, shape.Time:
+			return false
+		case shape.Pointer, shape.Converted:
+			return isText(s.Elem)
+		case shape.Slice, shape.Array:
+			return isText(s.Elem) || types.Identical(s.Elem.Type.Underlying(), types.Typ[types.Byte])
+		case shape.Struct:
+			return slices.ContainsFunc(s.Fields, func(f shape.Field) bool { return isText(f.Shape) })
+		}
+		return true
+	}
+	return slices.ContainsFunc(parts, func(part KeyPart) bool { return isText(part.Shape) })
 }
 
 // KeySignature spells the parts of the key, as in "List(shop int64, page Page)".
@@ -208,6 +228,15 @@ type Write struct {
 	Targets []*Target
 	Drops   []*Read // the tags that it drops whole
 	Keeps   []*Read
+	Refused Refused
+	// Iterators are the results that may go on writing while the caller ranges over them.
+	Iterators []*Var
+}
+
+// Refused says which errors mean that a write wrote nothing.
+type Refused struct {
+	ByDatabase    bool // a driver's errors for a broken constraint and the like
+	Errors, Funcs []*Expr
 }
 
 // Names reports whether the write names keys of read.
@@ -229,55 +258,6 @@ type Target struct {
 
 // FromResults reports whether the key is known only after the call.
 func (t *Target) FromResults() bool { return slices.ContainsFunc(t.Parts, (*Expr).UsesResults) }
-
-// A Tx runs a callback in a transaction, or returns a view bound to one.
-type Tx struct {
-	Callback *Var // nil if the method returns a view
-	// Views are the callback's parameters, or the method's results, that hold the repository, by index.
-	Views []int
-}
-
-// IsContext reports whether t is context.Context.
-func IsContext(t types.Type) bool { return IsNamed(t, "context", "Context") }
-
-// IsNamed reports whether t is the type that the package at path declares under name.
-func IsNamed(t types.Type, path, name string) bool {
-	named, ok := types.Unalias(t).(*types.Named)
-	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == path
-}
-
-// Nillable reports whether a t can be nil.
-func Nillable(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Pointer, *types.Slice, *types.Map, *types.Interface, *types.Signature, *types.Chan:
-		return true
-	}
-	return false
-}
-
-// IsBasic reports whether t is a basic type of the given kind, such as types.IsBoolean.
-func IsBasic(t types.Type, kind types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&kind != 0
-}
-
-// Pointee returns what t points to, or t if it is no pointer.
-func Pointee(t types.Type) types.Type {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		return pointer.Elem()
-	}
-	return t
-}
-
-// TypeName prints t as code in pkg would.
-func TypeName(pkg *types.Package, t types.Type) string {
-	return types.TypeString(t, func(other *types.Package) string {
-		if other == pkg {
-			return ""
-		}
-		return other.Name()
-	})
-}
 
 // CanBeMissing reports whether results can say "no such row" without an error: by a nil, or by false after a value.
 func CanBeMissing(values []*Var) bool {

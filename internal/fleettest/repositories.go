@@ -49,6 +49,7 @@ type Items interface {
 	// Insert leaves the ID to the database.
 	//
 	//cache:write ByID(result), ByCode(item.Code)
+	//cache:refused none
 	Insert(ctx context.Context, item Item) (int64, error)
 
 	//cache:update ByID(item.ID), ByCode(item.Code)

@@ -8,22 +8,26 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedItems is a caching wrapper of Items.
 type CachedItems struct {
 	origin Items
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID    *runtime.Read[int64, *Item]
-	byCode  *runtime.Read[string, *Item]
-	byIDs   *runtime.Batch[int64, *Item]
-	onShelf *runtime.Read[int, []*Item]
-	create  *runtime.Write
-	insert  *runtime.Write
-	update  *runtime.Write
-	delete  *runtime.Write
+	byID    *wrap.Read[int64, *Item]
+	byCode  *wrap.Read[string, *Item]
+	byIDs   *wrap.Batch[int64, *Item]
+	onShelf *wrap.Read[int, []*Item]
+	create  *wrap.Write
+	insert  *wrap.Write
+	update  *wrap.Write
+	delete  *wrap.Write
 }
 
 var _ Items = (*CachedItems)(nil)
@@ -38,10 +42,10 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedItems{
 		origin: origin,
-		repo:   runtime.NewRepository("Items", "061e36bd7139", options),
+		repo:   wrap.NewRepository("Items", "23f7cc095637", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Item]{
-		Policy: runtime.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{}},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Item]{
+		Policy: wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{}},
 		Codec:  itemsItemCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -63,8 +67,8 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 			return nil
 		},
 	})
-	c.onShelf = runtime.NewRead(c.repo, runtime.ReadSpec[int, []*Item]{
-		Policy: runtime.Policy{Name: "OnShelf", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.onShelf = wrap.NewRead(c.repo, wrap.ReadSpec[int, []*Item]{
+		Policy: wrap.Policy{Name: "OnShelf", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  itemsItemListCodec,
 		Key: func(k *wire.Key, shelf int) {
 			k.Int(int64(shelf))
@@ -74,8 +78,8 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(shelf int) ([]*Item, error) { return nil, ErrNoItem },
 		Detach:   wire.Same[int],
 	})
-	c.byCode = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Item]{
-		Policy: runtime.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{}},
+	c.byCode = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Item]{
+		Policy: wrap.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{}},
 		Codec:  itemsItemCodec,
 		Key: func(k *wire.Key, code string) {
 			k.Text(code)
@@ -97,7 +101,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 			return nil
 		},
 	}, c.byID, itemsInt64Codec, func(code string, result *Item) int64 { return result.ID })
-	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Item)) error {
+	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Item)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
 			if row != nil {
@@ -106,27 +110,30 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		}
 		return err
 	})
-	c.create = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
-		Targets: []runtime.Target{{Read: c.byID}, {Read: c.byCode}},
-		Drops:   []runtime.Reader{c.onShelf},
+		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}},
+		Drops:   []wrap.Reader{c.onShelf.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.insert = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Insert",
-		Targets: []runtime.Target{{Read: c.byID, FromResults: true}, {Read: c.byCode}},
-		Drops:   []runtime.Reader{c.onShelf},
+		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.byCode.Reader}},
+		Drops:   []wrap.Reader{c.onShelf.Reader},
 	})
-	c.update = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Update",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}, {Read: c.byCode}},
-		Drops:   []runtime.Reader{c.onShelf},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}},
+		Drops:   []wrap.Reader{c.onShelf.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.delete = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
-		Verb:    runtime.VerbDelete,
-		Targets: []runtime.Target{{Read: c.byID}},
-		Drops:   []runtime.Reader{c.onShelf, c.byCode},
+		Verb:    wrap.VerbDelete,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.byCode.Reader, c.onShelf.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -136,23 +143,23 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 
 // ByID implements Items.
 func (c *CachedItems) ByID(ctx context.Context, id int64) (*Item, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ByCode implements Items.
 func (c *CachedItems) ByCode(ctx context.Context, code string) (*Item, error) {
-	return c.byCode.Get(ctx, code)
+	return wrap.Get(ctx, c.byCode, code)
 }
 
 // ByIDs implements Items.
 func (c *CachedItems) ByIDs(ctx context.Context, ids []int64) ([]*Item, error) {
 	rows := make([]*Item, 0, len(ids))
-	err := c.byIDs.Get(ctx, ids, func(id int64, row *Item) {
+	emit := func(id int64, row *Item) {
 		if row != nil {
 			rows = append(rows, row)
 		}
-	})
-	if err != nil {
+	}
+	if err := wrap.GetMany(ctx, c.byIDs, ids, emit); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -160,18 +167,18 @@ func (c *CachedItems) ByIDs(ctx context.Context, ids []int64) ([]*Item, error) {
 
 // OnShelf implements Items.
 func (c *CachedItems) OnShelf(ctx context.Context, shelf int) ([]*Item, error) {
-	return c.onShelf.Get(ctx, shelf)
+	return wrap.Get(ctx, c.onShelf, shelf)
 }
 
 // Create implements Items.
 func (c *CachedItems) Create(ctx context.Context, item Item) error {
-	return c.create.Do(ctx, runtime.Scope{}, func() error {
+	return c.create.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Create(ctx, item)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(item.ID)
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Text(item.Code)
 		k.Done()
 		return nil
@@ -180,14 +187,14 @@ func (c *CachedItems) Create(ctx context.Context, item Item) error {
 
 // Insert implements Items.
 func (c *CachedItems) Insert(ctx context.Context, item Item) (result int64, err error) {
-	err = c.insert.Do(ctx, runtime.Scope{}, func() error {
+	err = c.insert.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.Insert(ctx, item)
 		return err
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(result)
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Text(item.Code)
 		k.Done()
 		return nil
@@ -197,13 +204,13 @@ func (c *CachedItems) Insert(ctx context.Context, item Item) (result int64, err 
 
 // Update implements Items.
 func (c *CachedItems) Update(ctx context.Context, item Item) error {
-	return c.update.Do(ctx, runtime.Scope{}, func() error {
+	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Update(ctx, item)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(item.ID)
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Text(item.Code)
 		k.Done()
 		return nil
@@ -212,9 +219,9 @@ func (c *CachedItems) Update(ctx context.Context, item Item) error {
 
 // Delete implements Items.
 func (c *CachedItems) Delete(ctx context.Context, id int64) error {
-	return c.delete.Do(ctx, runtime.Scope{}, func() error {
+	return c.delete.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(id)
 		k.Done()
 		return nil
@@ -233,37 +240,37 @@ func (c *CachedItems) Codes(ctx context.Context) ([]string, error) {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedItems) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedItems) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateOnShelf drops one entry of OnShelf, after its row has changed around the wrapper.
 func (c *CachedItems) InvalidateOnShelf(ctx context.Context, shelf int) error {
-	return c.onShelf.Invalidate(ctx, shelf)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.onShelf, shelf)
 }
 
 // WarmOnShelf fills entries of OnShelf ahead of use.
 func (c *CachedItems) WarmOnShelf(ctx context.Context, plan runtime.Warm[int]) error {
-	return c.onShelf.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.onShelf, plan)
 }
 
 // InvalidateByCode drops one entry of ByCode, after its row has changed around the wrapper.
 func (c *CachedItems) InvalidateByCode(ctx context.Context, code string) error {
-	return c.byCode.Invalidate(ctx, code)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byCode, code)
 }
 
 // WarmByCode fills entries of ByCode ahead of use.
 func (c *CachedItems) WarmByCode(ctx context.Context, plan runtime.Warm[string]) error {
-	return c.byCode.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byCode, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedItems) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var itemsItemCodec = &wire.Codec[*Item]{
@@ -355,10 +362,10 @@ var itemsLayouts = []wire.Layout{
 // CachedSquares is a caching wrapper of Squares.
 type CachedSquares struct {
 	origin Squares
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	of    *runtime.Read[int64, int64]
-	brief *runtime.Read[int64, int64]
+	of    *wrap.Read[int64, int64]
+	brief *wrap.Read[int64, int64]
 }
 
 var _ Squares = (*CachedSquares)(nil)
@@ -370,10 +377,10 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedSquares{
 		origin: origin,
-		repo:   runtime.NewRepository("Squares", "110cd10f7a5d", options),
+		repo:   wrap.NewRepository("Squares", "e7d3605c221f", options),
 	}
-	c.of = runtime.NewRead(c.repo, runtime.ReadSpec[int64, int64]{
-		Policy: runtime.Policy{Name: "Of", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
+		Policy: wrap.Policy{Name: "Of", Tag: "Brief", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  squaresInt64Codec,
 		Key: func(k *wire.Key, n int64) {
 			k.Int(n)
@@ -383,8 +390,8 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(n int64) (int64, error) { return 0, ErrNoItem },
 		Detach:   wire.Same[int64],
 	})
-	c.brief = runtime.NewRead(c.repo, runtime.ReadSpec[int64, int64]{
-		Policy: runtime.Policy{Name: "Brief", Tag: "Of", TTL: time.Second, Null: time.Second, Jitter: 0.1},
+	c.brief = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
+		Policy: wrap.Policy{Name: "Brief", TTL: time.Second, Null: time.Second, Jitter: 0.1},
 		Codec:  squaresInt64Codec,
 		Key: func(k *wire.Key, n int64) {
 			k.Int(n)
@@ -402,37 +409,37 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 
 // Of implements Squares.
 func (c *CachedSquares) Of(ctx context.Context, n int64) (int64, error) {
-	return c.of.Get(ctx, n)
+	return wrap.Get(ctx, c.of, n)
 }
 
 // Brief implements Squares.
 func (c *CachedSquares) Brief(ctx context.Context, n int64) (int64, error) {
-	return c.brief.Get(ctx, n)
+	return wrap.Get(ctx, c.brief, n)
 }
 
 // InvalidateOf drops one entry of Of, after its row has changed around the wrapper.
 func (c *CachedSquares) InvalidateOf(ctx context.Context, n int64) error {
-	return c.of.Invalidate(ctx, n)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.of, n)
 }
 
 // WarmOf fills entries of Of ahead of use.
 func (c *CachedSquares) WarmOf(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.of.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.of, plan)
 }
 
 // InvalidateBrief drops one entry of Brief, after its row has changed around the wrapper.
 func (c *CachedSquares) InvalidateBrief(ctx context.Context, n int64) error {
-	return c.brief.Invalidate(ctx, n)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.brief, n)
 }
 
 // WarmBrief fills entries of Brief ahead of use.
 func (c *CachedSquares) WarmBrief(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.brief.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.brief, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedSquares) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var squaresInt64Codec = &wire.Codec[int64]{

@@ -10,20 +10,24 @@ import (
 	"entgo.io/ent/dialect/sql"
 	"github.com/cachewright/cachewright/recipes/ent/ent"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedAuthors is a caching wrapper of Authors.
 type CachedAuthors struct {
 	origin Authors
-	repo   *runtime.Repository
-	scope  runtime.Scope
+	repo   *wrap.Repository
+	scope  wrap.Scope
 
-	byID      *runtime.Read[int, *ent.Author]
-	withBooks *runtime.Read[int, *ent.Author]
-	create    *runtime.Write
-	setEmail  *runtime.Write
-	addBook   *runtime.Write
+	byID      *wrap.Read[int, *ent.Author]
+	withBooks *wrap.Read[int, *ent.Author]
+	create    *wrap.Write
+	setEmail  *wrap.Write
+	addBook   *wrap.Write
 }
 
 var _ Authors = (*CachedAuthors)(nil)
@@ -38,10 +42,10 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedAuthors{
 		origin: origin,
-		repo:   runtime.NewRepository("Authors", "3044849171d4", options),
+		repo:   wrap.NewRepository("Authors", "928d50461358", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int, *ent.Author]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int, *ent.Author]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Attach(authorsAuthorCodec, origin),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
@@ -51,8 +55,8 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(id int) (*ent.Author, error) { return nil, &ent.NotFoundError{} },
 		Detach:   wire.Same[int],
 	})
-	c.withBooks = runtime.NewRead(c.repo, runtime.ReadSpec[int, *ent.Author]{
-		Policy: runtime.Policy{Name: "WithBooks", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.withBooks = wrap.NewRead(c.repo, wrap.ReadSpec[int, *ent.Author]{
+		Policy: wrap.Policy{Name: "WithBooks", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Attach(authorsAuthorCodec, origin),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
@@ -62,19 +66,22 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(id int) (*ent.Author, error) { return nil, &ent.NotFoundError{} },
 		Detach:   wire.Same[int],
 	})
-	c.create = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
-		Targets: []runtime.Target{{Read: c.byID, FromResults: true}, {Read: c.withBooks, FromResults: true}},
+		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.withBooks.Reader, FromResults: true}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.setEmail = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.setEmail = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "SetEmail",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}, {Read: c.withBooks}},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.withBooks.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.addBook = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.addBook = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "AddBook",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.withBooks}},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.withBooks.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -87,7 +94,7 @@ func (c *CachedAuthors) ByID(ctx context.Context, id int) (*ent.Author, error) {
 	if c.scope.Inside() {
 		return c.origin.ByID(ctx, id)
 	}
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // WithBooks implements Authors.
@@ -95,19 +102,19 @@ func (c *CachedAuthors) WithBooks(ctx context.Context, id int) (*ent.Author, err
 	if c.scope.Inside() {
 		return c.origin.WithBooks(ctx, id)
 	}
-	return c.withBooks.Get(ctx, id)
+	return wrap.Get(ctx, c.withBooks, id)
 }
 
 // Create implements Authors.
 func (c *CachedAuthors) Create(ctx context.Context, email string) (result *ent.Author, err error) {
-	err = c.create.Do(ctx, c.scope, func() error {
+	err = c.create.Do(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.Create(ctx, email)
 		return err
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(int64(result.ID))
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(int64(result.ID))
 		k.Done()
 		return nil
@@ -117,13 +124,13 @@ func (c *CachedAuthors) Create(ctx context.Context, email string) (result *ent.A
 
 // SetEmail implements Authors.
 func (c *CachedAuthors) SetEmail(ctx context.Context, id int, email string) error {
-	return c.setEmail.Do(ctx, c.scope, func() error {
+	return c.setEmail.Do(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.SetEmail(ctx, id, email)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(int64(id))
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(int64(id))
 		k.Done()
 		return nil
@@ -132,9 +139,9 @@ func (c *CachedAuthors) SetEmail(ctx context.Context, id int, email string) erro
 
 // AddBook implements Authors.
 func (c *CachedAuthors) AddBook(ctx context.Context, author int, title string) error {
-	return c.addBook.Do(ctx, c.scope, func() error {
+	return c.addBook.Do(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.AddBook(ctx, author, title)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(int64(author))
 		k.Done()
 		return nil
@@ -143,7 +150,7 @@ func (c *CachedAuthors) AddBook(ctx context.Context, author int, title string) e
 
 // InTx implements Authors.
 func (c *CachedAuthors) InTx(ctx context.Context, fn func(Authors) error) error {
-	scope := c.scope.Begin(ctx)
+	scope := c.repo.Begin(ctx, c.scope)
 	defer scope.End()
 	return c.origin.InTx(scope.Context(ctx), func(tx Authors) error {
 		return fn(c.view(tx, scope))
@@ -152,31 +159,31 @@ func (c *CachedAuthors) InTx(ctx context.Context, fn func(Authors) error) error 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedAuthors) InvalidateByID(ctx context.Context, id int) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, c.scope, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedAuthors) WarmByID(ctx context.Context, plan runtime.Warm[int]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope, c.byID, plan)
 }
 
 // InvalidateWithBooks drops one entry of WithBooks, after its row has changed around the wrapper.
 func (c *CachedAuthors) InvalidateWithBooks(ctx context.Context, id int) error {
-	return c.withBooks.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, c.scope, c.withBooks, id)
 }
 
 // WarmWithBooks fills entries of WithBooks ahead of use.
 func (c *CachedAuthors) WarmWithBooks(ctx context.Context, plan runtime.Warm[int]) error {
-	return c.withBooks.Warm(ctx, plan)
+	return wrap.Warm(ctx, c.scope, c.withBooks, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedAuthors) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, c.scope)
 }
 
 // view returns the wrapper of an origin that is bound to a transaction.
-func (c *CachedAuthors) view(origin Authors, scope runtime.Scope) *CachedAuthors {
+func (c *CachedAuthors) view(origin Authors, scope wrap.Scope) *CachedAuthors {
 	view := *c
 	view.origin, view.scope = origin, scope
 	return &view

@@ -8,22 +8,26 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 )
 
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
+
 // CachedListings is a caching wrapper of Listings.
 type CachedListings struct {
 	origin Listings
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID     *runtime.Read[bson.ObjectID, *Listing]
-	document *runtime.Read[bson.ObjectID, bson.M]
-	find     *runtime.Read[bson.M, []Listing]
-	insert   *runtime.Write
-	set      *runtime.Write
-	delete   *runtime.Write
+	byID     *wrap.Read[bson.ObjectID, *Listing]
+	document *wrap.Read[bson.ObjectID, bson.M]
+	find     *wrap.Read[bson.M, []Listing]
+	insert   *wrap.Write
+	set      *wrap.Write
+	delete   *wrap.Write
 }
 
 var _ Listings = (*CachedListings)(nil)
@@ -38,10 +42,10 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedListings{
 		origin: origin,
-		repo:   runtime.NewRepository("Listings", "a59dc7faf171", options),
+		repo:   wrap.NewRepository("Listings", "fbdc37b25c5c", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[bson.ObjectID, *Listing]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID, *Listing]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
 		Codec:  listingsListingCodec,
 		Key: func(k *wire.Key, id bson.ObjectID) {
 			{
@@ -54,8 +58,8 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		NotFound: func(id bson.ObjectID) (*Listing, error) { return nil, mongo.ErrNoDocuments },
 		Detach:   wire.Same[bson.ObjectID],
 	})
-	c.document = runtime.NewRead(c.repo, runtime.ReadSpec[bson.ObjectID, bson.M]{
-		Policy: runtime.Policy{Name: "Document", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.document = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID, bson.M]{
+		Policy: wrap.Policy{Name: "Document", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
 		Codec:  listingsMCodec,
 		Key: func(k *wire.Key, id bson.ObjectID) {
 			{
@@ -68,8 +72,8 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		NotFound: func(id bson.ObjectID) (bson.M, error) { return nil, mongo.ErrNoDocuments },
 		Detach:   wire.Same[bson.ObjectID],
 	})
-	c.find = runtime.NewRead(c.repo, runtime.ReadSpec[bson.M, []Listing]{
-		Policy: runtime.Policy{Name: "Find", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[bson.M, []Listing]{
+		Policy: wrap.Policy{Name: "Find", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  listingsListingListCodec,
 		Key: func(k *wire.Key, filter bson.M) {
 			{
@@ -82,22 +86,25 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		NotFound: func(filter bson.M) ([]Listing, error) { return nil, mongo.ErrNoDocuments },
 		Detach:   wire.Detach(listingsMCodec),
 	})
-	c.insert = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Insert",
-		Targets: []runtime.Target{{Read: c.byID, FromResults: true}, {Read: c.document, FromResults: true}},
-		Drops:   []runtime.Reader{c.find},
+		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.document.Reader, FromResults: true}},
+		Drops:   []wrap.Reader{c.find.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.set = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.set = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Set",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}, {Read: c.document}},
-		Drops:   []runtime.Reader{c.find},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.document.Reader}},
+		Drops:   []wrap.Reader{c.find.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.delete = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
-		Verb:    runtime.VerbDelete,
-		Targets: []runtime.Target{{Read: c.byID}, {Read: c.document}},
-		Drops:   []runtime.Reader{c.find},
+		Verb:    wrap.VerbDelete,
+		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.document.Reader}},
+		Drops:   []wrap.Reader{c.find.Reader},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -107,25 +114,28 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 
 // ByID implements Listings.
 func (c *CachedListings) ByID(ctx context.Context, id bson.ObjectID) (*Listing, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // Document implements Listings.
 func (c *CachedListings) Document(ctx context.Context, id bson.ObjectID) (bson.M, error) {
-	return c.document.Get(ctx, id)
+	return wrap.Get(ctx, c.document, id)
 }
 
 // Find implements Listings.
 func (c *CachedListings) Find(ctx context.Context, filter bson.M) ([]Listing, error) {
-	return c.find.Get(ctx, filter)
+	if wrap.Holding[wrap.Committer](wrap.Scope{}, filter).Inside() {
+		return c.origin.Find(ctx, filter)
+	}
+	return wrap.Get(ctx, c.find, filter)
 }
 
 // Insert implements Listings.
 func (c *CachedListings) Insert(ctx context.Context, listing Listing) (result bson.ObjectID, err error) {
-	err = c.insert.Do(ctx, runtime.Scope{}, func() error {
+	err = c.insert.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, listing), func(ctx context.Context) error {
 		result, err = c.origin.Insert(ctx, listing)
 		return err
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		key := &k.Key
 		{
 			var part bson.ObjectID = result
@@ -133,7 +143,7 @@ func (c *CachedListings) Insert(ctx context.Context, listing Listing) (result bs
 		}
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		key := &k.Key
 		{
 			var part bson.ObjectID = result
@@ -147,9 +157,9 @@ func (c *CachedListings) Insert(ctx context.Context, listing Listing) (result bs
 
 // Set implements Listings.
 func (c *CachedListings) Set(ctx context.Context, id bson.ObjectID, fields bson.M) error {
-	return c.set.Do(ctx, runtime.Scope{}, func() error {
+	return c.set.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, fields), func(ctx context.Context) error {
 		return c.origin.Set(ctx, id, fields)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		key := &k.Key
 		{
 			var part bson.ObjectID = id
@@ -157,7 +167,7 @@ func (c *CachedListings) Set(ctx context.Context, id bson.ObjectID, fields bson.
 		}
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		key := &k.Key
 		{
 			var part bson.ObjectID = id
@@ -170,9 +180,9 @@ func (c *CachedListings) Set(ctx context.Context, id bson.ObjectID, fields bson.
 
 // Delete implements Listings.
 func (c *CachedListings) Delete(ctx context.Context, id bson.ObjectID) error {
-	return c.delete.Do(ctx, runtime.Scope{}, func() error {
+	return c.delete.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		key := &k.Key
 		{
 			var part bson.ObjectID = id
@@ -180,7 +190,7 @@ func (c *CachedListings) Delete(ctx context.Context, id bson.ObjectID) error {
 		}
 		k.Done()
 		return nil
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		key := &k.Key
 		{
 			var part bson.ObjectID = id
@@ -193,37 +203,37 @@ func (c *CachedListings) Delete(ctx context.Context, id bson.ObjectID) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateByID(ctx context.Context, id bson.ObjectID) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedListings) WarmByID(ctx context.Context, plan runtime.Warm[bson.ObjectID]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateDocument drops one entry of Document, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateDocument(ctx context.Context, id bson.ObjectID) error {
-	return c.document.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.document, id)
 }
 
 // WarmDocument fills entries of Document ahead of use.
 func (c *CachedListings) WarmDocument(ctx context.Context, plan runtime.Warm[bson.ObjectID]) error {
-	return c.document.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.document, plan)
 }
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateFind(ctx context.Context, filter bson.M) error {
-	return c.find.Invalidate(ctx, filter)
+	return wrap.Invalidate(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, filter), c.find, filter)
 }
 
 // WarmFind fills entries of Find ahead of use.
 func (c *CachedListings) WarmFind(ctx context.Context, plan runtime.Warm[bson.M]) error {
-	return c.find.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.find, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedListings) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var listingsListingCodec = &wire.Codec[*Listing]{

@@ -9,18 +9,22 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // CachedProducts is a caching wrapper of Products.
 type CachedProducts struct {
 	origin Products
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID  *runtime.Read[int64, *Product]
-	byIDs *runtime.Batch[int64, *Product]
-	save  *runtime.Write
-	touch *runtime.Write
+	byID  *wrap.Read[int64, *Product]
+	byIDs *wrap.Batch[int64, *Product]
+	save  *wrap.Write
+	touch *wrap.Write
 }
 
 var _ Products = (*CachedProducts)(nil)
@@ -35,10 +39,10 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   runtime.NewRepository("Products", "c989e17a7cf2", options),
+		repo:   wrap.NewRepository("Products", "7c101d797349", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  productsProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -48,7 +52,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
+	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
 			if row != nil {
@@ -57,14 +61,16 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		}
 		return err
 	})
-	c.save = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
-		Targets: []runtime.Target{{Read: c.byID}},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.touch = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.touch = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Touch",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -74,18 +80,18 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 
 // ByID implements Products.
 func (c *CachedProducts) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ByIDs implements Products.
 func (c *CachedProducts) ByIDs(ctx context.Context, ids []int64) ([]*Product, error) {
 	rows := make([]*Product, 0, len(ids))
-	err := c.byIDs.Get(ctx, ids, func(id int64, row *Product) {
+	emit := func(id int64, row *Product) {
 		if row != nil {
 			rows = append(rows, row)
 		}
-	})
-	if err != nil {
+	}
+	if err := wrap.GetMany(ctx, c.byIDs, ids, emit); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -93,9 +99,9 @@ func (c *CachedProducts) ByIDs(ctx context.Context, ids []int64) ([]*Product, er
 
 // Save implements Products.
 func (c *CachedProducts) Save(ctx context.Context, p *Product) error {
-	return c.save.Do(ctx, runtime.Scope{}, func() error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Save(ctx, p)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(p.ID)
 		k.Done()
 		return nil
@@ -104,9 +110,9 @@ func (c *CachedProducts) Save(ctx context.Context, p *Product) error {
 
 // Touch implements Products.
 func (c *CachedProducts) Touch(ctx context.Context, ids []int64) error {
-	return c.touch.Do(ctx, runtime.Scope{}, func() error {
+	return c.touch.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Touch(ctx, ids)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		for _, item := range ids {
 			k.Int(item)
 			k.Done()
@@ -117,17 +123,17 @@ func (c *CachedProducts) Touch(ctx context.Context, ids []int64) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedProducts) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var productsProductCodec = &wire.Codec[*Product]{
@@ -190,12 +196,12 @@ var productsLayouts = []wire.Layout{
 // CachedSharedProducts is a caching wrapper of SharedProducts.
 type CachedSharedProducts struct {
 	origin SharedProducts
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID  *runtime.Read[int64, *Product]
-	byIDs *runtime.Batch[int64, *Product]
-	save  *runtime.Write
-	touch *runtime.Write
+	byID  *wrap.Read[int64, *Product]
+	byIDs *wrap.Batch[int64, *Product]
+	save  *wrap.Write
+	touch *wrap.Write
 }
 
 var _ SharedProducts = (*CachedSharedProducts)(nil)
@@ -210,10 +216,10 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 	}
 	c := &CachedSharedProducts{
 		origin: origin,
-		repo:   runtime.NewRepository("SharedProducts", "c989e17a7cf2", options),
+		repo:   wrap.NewRepository("SharedProducts", "7c101d797349", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
 		Codec:  sharedProductsProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -223,7 +229,7 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
+	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
 			if row != nil {
@@ -232,14 +238,16 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 		}
 		return err
 	})
-	c.save = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
-		Targets: []runtime.Target{{Read: c.byID}},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.touch = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.touch = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Touch",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -249,18 +257,18 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 
 // ByID implements SharedProducts.
 func (c *CachedSharedProducts) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ByIDs implements SharedProducts.
 func (c *CachedSharedProducts) ByIDs(ctx context.Context, ids []int64) ([]*Product, error) {
 	rows := make([]*Product, 0, len(ids))
-	err := c.byIDs.Get(ctx, ids, func(id int64, row *Product) {
+	emit := func(id int64, row *Product) {
 		if row != nil {
 			rows = append(rows, row)
 		}
-	})
-	if err != nil {
+	}
+	if err := wrap.GetMany(ctx, c.byIDs, ids, emit); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -268,9 +276,9 @@ func (c *CachedSharedProducts) ByIDs(ctx context.Context, ids []int64) ([]*Produ
 
 // Save implements SharedProducts.
 func (c *CachedSharedProducts) Save(ctx context.Context, p *Product) error {
-	return c.save.Do(ctx, runtime.Scope{}, func() error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Save(ctx, p)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(p.ID)
 		k.Done()
 		return nil
@@ -279,9 +287,9 @@ func (c *CachedSharedProducts) Save(ctx context.Context, p *Product) error {
 
 // Touch implements SharedProducts.
 func (c *CachedSharedProducts) Touch(ctx context.Context, ids []int64) error {
-	return c.touch.Do(ctx, runtime.Scope{}, func() error {
+	return c.touch.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Touch(ctx, ids)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		for _, item := range ids {
 			k.Int(item)
 			k.Done()
@@ -292,17 +300,17 @@ func (c *CachedSharedProducts) Touch(ctx context.Context, ids []int64) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedSharedProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedSharedProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedSharedProducts) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var sharedProductsProductCodec = &wire.Codec[*Product]{
@@ -365,12 +373,12 @@ var sharedProductsLayouts = []wire.Layout{
 // CachedRedisProducts is a caching wrapper of RedisProducts.
 type CachedRedisProducts struct {
 	origin RedisProducts
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID  *runtime.Read[int64, *Product]
-	byIDs *runtime.Batch[int64, *Product]
-	save  *runtime.Write
-	touch *runtime.Write
+	byID  *wrap.Read[int64, *Product]
+	byIDs *wrap.Batch[int64, *Product]
+	save  *wrap.Write
+	touch *wrap.Write
 }
 
 var _ RedisProducts = (*CachedRedisProducts)(nil)
@@ -385,10 +393,10 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 	}
 	c := &CachedRedisProducts{
 		origin: origin,
-		repo:   runtime.NewRepository("RedisProducts", "c989e17a7cf2", options),
+		repo:   wrap.NewRepository("RedisProducts", "7c101d797349", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  redisProductsProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -398,7 +406,7 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
+	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
 			if row != nil {
@@ -407,14 +415,16 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 		}
 		return err
 	})
-	c.save = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
-		Targets: []runtime.Target{{Read: c.byID}},
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
-	c.touch = runtime.NewWrite(c.repo, runtime.WriteSpec{
+	c.touch = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Touch",
-		Verb:    runtime.VerbUpdate,
-		Targets: []runtime.Target{{Read: c.byID}},
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -424,18 +434,18 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 
 // ByID implements RedisProducts.
 func (c *CachedRedisProducts) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ByIDs implements RedisProducts.
 func (c *CachedRedisProducts) ByIDs(ctx context.Context, ids []int64) ([]*Product, error) {
 	rows := make([]*Product, 0, len(ids))
-	err := c.byIDs.Get(ctx, ids, func(id int64, row *Product) {
+	emit := func(id int64, row *Product) {
 		if row != nil {
 			rows = append(rows, row)
 		}
-	})
-	if err != nil {
+	}
+	if err := wrap.GetMany(ctx, c.byIDs, ids, emit); err != nil {
 		return nil, err
 	}
 	return rows, nil
@@ -443,9 +453,9 @@ func (c *CachedRedisProducts) ByIDs(ctx context.Context, ids []int64) ([]*Produc
 
 // Save implements RedisProducts.
 func (c *CachedRedisProducts) Save(ctx context.Context, p *Product) error {
-	return c.save.Do(ctx, runtime.Scope{}, func() error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Save(ctx, p)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		k.Int(p.ID)
 		k.Done()
 		return nil
@@ -454,9 +464,9 @@ func (c *CachedRedisProducts) Save(ctx context.Context, p *Product) error {
 
 // Touch implements RedisProducts.
 func (c *CachedRedisProducts) Touch(ctx context.Context, ids []int64) error {
-	return c.touch.Do(ctx, runtime.Scope{}, func() error {
+	return c.touch.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Touch(ctx, ids)
-	}, func(k *runtime.Keys) error {
+	}, func(k *wrap.Keys) error {
 		for _, item := range ids {
 			k.Int(item)
 			k.Done()
@@ -467,17 +477,17 @@ func (c *CachedRedisProducts) Touch(ctx context.Context, ids []int64) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedRedisProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedRedisProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedRedisProducts) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var redisProductsProductCodec = &wire.Codec[*Product]{
@@ -540,17 +550,17 @@ var redisProductsLayouts = []wire.Layout{
 // CachedShapes is a caching wrapper of Shapes.
 type CachedShapes struct {
 	origin Shapes
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID     *runtime.Read[int64, *Product]
-	viaSKU   *runtime.Read[string, *Product]
-	bySKU    *runtime.Read[string, *Product]
-	inShop   *runtime.Read[ShapesInShopArgs, *Product]
-	find     *runtime.Read[Query, *Product]
-	ofTenant *runtime.Read[int64, *Product]
-	list     *runtime.Read[ShapesListArgs, *Page]
-	blob     *runtime.Read[ShapesBlobArgs, *Blob]
-	account  *runtime.Read[int64, *Account]
+	byID     *wrap.Read[int64, *Product]
+	viaSKU   *wrap.Read[string, *Product]
+	bySKU    *wrap.Read[string, *Product]
+	inShop   *wrap.Read[ShapesInShopArgs, *Product]
+	find     *wrap.Read[Query, *Product]
+	ofTenant *wrap.Read[int64, *Product]
+	list     *wrap.Read[ShapesListArgs, *Page]
+	blob     *wrap.Read[ShapesBlobArgs, *Blob]
+	account  *wrap.Read[int64, *Account]
 }
 
 var _ Shapes = (*CachedShapes)(nil)
@@ -583,9 +593,9 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &CachedShapes{
 		origin: origin,
-		repo:   runtime.NewRepository("Shapes", "b936baebc9c2", options),
+		repo:   wrap.NewRepository("Shapes", "f88a903986c1", options),
 	}
-	tenant := &runtime.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -593,8 +603,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		k.Text(id)
 		return true
 	}}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  shapesProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -604,8 +614,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.bySKU = runtime.NewRead(c.repo, runtime.ReadSpec[string, *Product]{
-		Policy: runtime.Policy{Name: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string, *Product]{
+		Policy: wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  shapesProductCodec,
 		Key: func(k *wire.Key, sku string) {
 			k.Text(sku)
@@ -615,8 +625,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(shapesStringCodec),
 	})
-	c.inShop = runtime.NewRead(c.repo, runtime.ReadSpec[ShapesInShopArgs, *Product]{
-		Policy: runtime.Policy{Name: "InShop", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesInShopArgs, *Product]{
+		Policy: wrap.Policy{Name: "InShop", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  shapesProductCodec,
 		Key: func(k *wire.Key, args ShapesInShopArgs) {
 			k.Int(args.Shop)
@@ -629,8 +639,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(args ShapesInShopArgs) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(shapesShapesInShopArgsCodec),
 	})
-	c.find = runtime.NewRead(c.repo, runtime.ReadSpec[Query, *Product]{
-		Policy: runtime.Policy{Name: "Find", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query, *Product]{
+		Policy: wrap.Policy{Name: "Find", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  shapesProductCodec,
 		Key: func(k *wire.Key, query Query) {
 			{
@@ -643,8 +653,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(query Query) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(shapesQueryCodec),
 	})
-	c.ofTenant = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant},
+	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
 		Codec:  shapesProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -653,8 +663,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 	})
-	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[ShapesListArgs, *Page]{
-		Policy: runtime.Policy{Name: "List", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesListArgs, *Page]{
+		Policy: wrap.Policy{Name: "List", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  shapesPageCodec,
 		Key: func(k *wire.Key, args ShapesListArgs) {
 			k.Int(args.From)
@@ -667,8 +677,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(args ShapesListArgs) (*Page, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[ShapesListArgs],
 	})
-	c.blob = runtime.NewRead(c.repo, runtime.ReadSpec[ShapesBlobArgs, *Blob]{
-		Policy: runtime.Policy{Name: "Blob", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesBlobArgs, *Blob]{
+		Policy: wrap.Policy{Name: "Blob", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  shapesBlobCodec,
 		Key: func(k *wire.Key, args ShapesBlobArgs) {
 			k.Int(args.ID)
@@ -681,8 +691,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(args ShapesBlobArgs) (*Blob, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[ShapesBlobArgs],
 	})
-	c.account = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Account]{
-		Policy: runtime.Policy{Name: "Account", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Account]{
+		Policy: wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  shapesAccountCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -692,8 +702,8 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(id int64) (*Account, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.viaSKU = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Product]{
-		Policy: runtime.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Product]{
+		Policy: wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  shapesProductCodec,
 		Key: func(k *wire.Key, sku string) {
 			k.Text(sku)
@@ -711,142 +721,142 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 
 // ByID implements Shapes.
 func (c *CachedShapes) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ViaSKU implements Shapes.
 func (c *CachedShapes) ViaSKU(ctx context.Context, sku string) (*Product, error) {
-	return c.viaSKU.Get(ctx, sku)
+	return wrap.Get(ctx, c.viaSKU, sku)
 }
 
 // BySKU implements Shapes.
 func (c *CachedShapes) BySKU(ctx context.Context, sku string) (*Product, error) {
-	return c.bySKU.Get(ctx, sku)
+	return wrap.Get(ctx, c.bySKU, sku)
 }
 
 // InShop implements Shapes.
 func (c *CachedShapes) InShop(ctx context.Context, shop int64, sku string) (*Product, error) {
-	return c.inShop.Get(ctx, ShapesInShopArgs{Shop: shop, Sku: sku})
+	return wrap.Get(ctx, c.inShop, ShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // Find implements Shapes.
 func (c *CachedShapes) Find(ctx context.Context, query Query) (*Product, error) {
-	return c.find.Get(ctx, query)
+	return wrap.Get(ctx, c.find, query)
 }
 
 // OfTenant implements Shapes.
 func (c *CachedShapes) OfTenant(ctx context.Context, id int64) (*Product, error) {
-	return c.ofTenant.Get(ctx, id)
+	return wrap.Get(ctx, c.ofTenant, id)
 }
 
 // List implements Shapes.
 func (c *CachedShapes) List(ctx context.Context, from int64, rows int) (*Page, error) {
-	return c.list.Get(ctx, ShapesListArgs{From: from, Rows: rows})
+	return wrap.Get(ctx, c.list, ShapesListArgs{From: from, Rows: rows})
 }
 
 // Blob implements Shapes.
 func (c *CachedShapes) Blob(ctx context.Context, id int64, size int) (*Blob, error) {
-	return c.blob.Get(ctx, ShapesBlobArgs{ID: id, Size: size})
+	return wrap.Get(ctx, c.blob, ShapesBlobArgs{ID: id, Size: size})
 }
 
 // Account implements Shapes.
 func (c *CachedShapes) Account(ctx context.Context, id int64) (*Account, error) {
-	return c.account.Get(ctx, id)
+	return wrap.Get(ctx, c.account, id)
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedShapes) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateBySKU drops one entry of BySKU, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateBySKU(ctx context.Context, sku string) error {
-	return c.bySKU.Invalidate(ctx, sku)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.bySKU, sku)
 }
 
 // WarmBySKU fills entries of BySKU ahead of use.
 func (c *CachedShapes) WarmBySKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return c.bySKU.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU, plan)
 }
 
 // InvalidateInShop drops one entry of InShop, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateInShop(ctx context.Context, shop int64, sku string) error {
-	return c.inShop.Invalidate(ctx, ShapesInShopArgs{Shop: shop, Sku: sku})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.inShop, ShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // WarmInShop fills entries of InShop ahead of use.
 func (c *CachedShapes) WarmInShop(ctx context.Context, plan runtime.Warm[ShapesInShopArgs]) error {
-	return c.inShop.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.inShop, plan)
 }
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateFind(ctx context.Context, query Query) error {
-	return c.find.Invalidate(ctx, query)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.find, query)
 }
 
 // WarmFind fills entries of Find ahead of use.
 func (c *CachedShapes) WarmFind(ctx context.Context, plan runtime.Warm[Query]) error {
-	return c.find.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.find, plan)
 }
 
 // InvalidateOfTenant drops one entry of OfTenant, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateOfTenant(ctx context.Context, id int64) error {
-	return c.ofTenant.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.ofTenant, id)
 }
 
 // WarmOfTenant fills entries of OfTenant ahead of use.
 func (c *CachedShapes) WarmOfTenant(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.ofTenant.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.ofTenant, plan)
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateList(ctx context.Context, from int64, rows int) error {
-	return c.list.Invalidate(ctx, ShapesListArgs{From: from, Rows: rows})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, ShapesListArgs{From: from, Rows: rows})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedShapes) WarmList(ctx context.Context, plan runtime.Warm[ShapesListArgs]) error {
-	return c.list.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
 }
 
 // InvalidateBlob drops one entry of Blob, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateBlob(ctx context.Context, id int64, size int) error {
-	return c.blob.Invalidate(ctx, ShapesBlobArgs{ID: id, Size: size})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.blob, ShapesBlobArgs{ID: id, Size: size})
 }
 
 // WarmBlob fills entries of Blob ahead of use.
 func (c *CachedShapes) WarmBlob(ctx context.Context, plan runtime.Warm[ShapesBlobArgs]) error {
-	return c.blob.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.blob, plan)
 }
 
 // InvalidateAccount drops one entry of Account, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateAccount(ctx context.Context, id int64) error {
-	return c.account.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.account, id)
 }
 
 // WarmAccount fills entries of Account ahead of use.
 func (c *CachedShapes) WarmAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.account.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.account, plan)
 }
 
 // InvalidateViaSKU drops one entry of ViaSKU, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateViaSKU(ctx context.Context, sku string) error {
-	return c.viaSKU.Invalidate(ctx, sku)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.viaSKU, sku)
 }
 
 // WarmViaSKU fills entries of ViaSKU ahead of use.
 func (c *CachedShapes) WarmViaSKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return c.viaSKU.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.viaSKU, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedShapes) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var shapesProductCodec = &wire.Codec[*Product]{
@@ -1099,17 +1109,17 @@ var shapesLayouts = []wire.Layout{
 // CachedRedisShapes is a caching wrapper of RedisShapes.
 type CachedRedisShapes struct {
 	origin RedisShapes
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID     *runtime.Read[int64, *Product]
-	viaSKU   *runtime.Read[string, *Product]
-	bySKU    *runtime.Read[string, *Product]
-	inShop   *runtime.Read[RedisShapesInShopArgs, *Product]
-	find     *runtime.Read[Query, *Product]
-	ofTenant *runtime.Read[int64, *Product]
-	list     *runtime.Read[RedisShapesListArgs, *Page]
-	blob     *runtime.Read[RedisShapesBlobArgs, *Blob]
-	account  *runtime.Read[int64, *Account]
+	byID     *wrap.Read[int64, *Product]
+	viaSKU   *wrap.Read[string, *Product]
+	bySKU    *wrap.Read[string, *Product]
+	inShop   *wrap.Read[RedisShapesInShopArgs, *Product]
+	find     *wrap.Read[Query, *Product]
+	ofTenant *wrap.Read[int64, *Product]
+	list     *wrap.Read[RedisShapesListArgs, *Page]
+	blob     *wrap.Read[RedisShapesBlobArgs, *Blob]
+	account  *wrap.Read[int64, *Account]
 }
 
 var _ RedisShapes = (*CachedRedisShapes)(nil)
@@ -1142,9 +1152,9 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 	}
 	c := &CachedRedisShapes{
 		origin: origin,
-		repo:   runtime.NewRepository("RedisShapes", "b936baebc9c2", options),
+		repo:   wrap.NewRepository("RedisShapes", "f88a903986c1", options),
 	}
-	tenant := &runtime.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -1152,8 +1162,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		k.Text(id)
 		return true
 	}}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  redisShapesProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1163,8 +1173,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.bySKU = runtime.NewRead(c.repo, runtime.ReadSpec[string, *Product]{
-		Policy: runtime.Policy{Name: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string, *Product]{
+		Policy: wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:  redisShapesProductCodec,
 		Key: func(k *wire.Key, sku string) {
 			k.Text(sku)
@@ -1174,8 +1184,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(redisShapesStringCodec),
 	})
-	c.inShop = runtime.NewRead(c.repo, runtime.ReadSpec[RedisShapesInShopArgs, *Product]{
-		Policy: runtime.Policy{Name: "InShop", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesInShopArgs, *Product]{
+		Policy: wrap.Policy{Name: "InShop", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:  redisShapesProductCodec,
 		Key: func(k *wire.Key, args RedisShapesInShopArgs) {
 			k.Int(args.Shop)
@@ -1188,8 +1198,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(args RedisShapesInShopArgs) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(redisShapesRedisShapesInShopArgsCodec),
 	})
-	c.find = runtime.NewRead(c.repo, runtime.ReadSpec[Query, *Product]{
-		Policy: runtime.Policy{Name: "Find", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query, *Product]{
+		Policy: wrap.Policy{Name: "Find", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:  redisShapesProductCodec,
 		Key: func(k *wire.Key, query Query) {
 			{
@@ -1202,8 +1212,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(query Query) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(redisShapesQueryCodec),
 	})
-	c.ofTenant = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis, Tenant: tenant},
+	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Tenant: tenant},
 		Codec:  redisShapesProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1212,8 +1222,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
 		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
 	})
-	c.list = runtime.NewRead(c.repo, runtime.ReadSpec[RedisShapesListArgs, *Page]{
-		Policy: runtime.Policy{Name: "List", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesListArgs, *Page]{
+		Policy: wrap.Policy{Name: "List", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  redisShapesPageCodec,
 		Key: func(k *wire.Key, args RedisShapesListArgs) {
 			k.Int(args.From)
@@ -1226,8 +1236,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(args RedisShapesListArgs) (*Page, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[RedisShapesListArgs],
 	})
-	c.blob = runtime.NewRead(c.repo, runtime.ReadSpec[RedisShapesBlobArgs, *Blob]{
-		Policy: runtime.Policy{Name: "Blob", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesBlobArgs, *Blob]{
+		Policy: wrap.Policy{Name: "Blob", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  redisShapesBlobCodec,
 		Key: func(k *wire.Key, args RedisShapesBlobArgs) {
 			k.Int(args.ID)
@@ -1240,8 +1250,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(args RedisShapesBlobArgs) (*Blob, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[RedisShapesBlobArgs],
 	})
-	c.account = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Account]{
-		Policy: runtime.Policy{Name: "Account", Tag: "BySKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Account]{
+		Policy: wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  redisShapesAccountCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1251,8 +1261,8 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(id int64) (*Account, error) { return nil, ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.viaSKU = runtime.NewVia(c.repo, runtime.ReadSpec[string, *Product]{
-		Policy: runtime.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: runtime.TierRedis},
+	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Product]{
+		Policy: wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:  redisShapesProductCodec,
 		Key: func(k *wire.Key, sku string) {
 			k.Text(sku)
@@ -1270,142 +1280,142 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 
 // ByID implements RedisShapes.
 func (c *CachedRedisShapes) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ViaSKU implements RedisShapes.
 func (c *CachedRedisShapes) ViaSKU(ctx context.Context, sku string) (*Product, error) {
-	return c.viaSKU.Get(ctx, sku)
+	return wrap.Get(ctx, c.viaSKU, sku)
 }
 
 // BySKU implements RedisShapes.
 func (c *CachedRedisShapes) BySKU(ctx context.Context, sku string) (*Product, error) {
-	return c.bySKU.Get(ctx, sku)
+	return wrap.Get(ctx, c.bySKU, sku)
 }
 
 // InShop implements RedisShapes.
 func (c *CachedRedisShapes) InShop(ctx context.Context, shop int64, sku string) (*Product, error) {
-	return c.inShop.Get(ctx, RedisShapesInShopArgs{Shop: shop, Sku: sku})
+	return wrap.Get(ctx, c.inShop, RedisShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // Find implements RedisShapes.
 func (c *CachedRedisShapes) Find(ctx context.Context, query Query) (*Product, error) {
-	return c.find.Get(ctx, query)
+	return wrap.Get(ctx, c.find, query)
 }
 
 // OfTenant implements RedisShapes.
 func (c *CachedRedisShapes) OfTenant(ctx context.Context, id int64) (*Product, error) {
-	return c.ofTenant.Get(ctx, id)
+	return wrap.Get(ctx, c.ofTenant, id)
 }
 
 // List implements RedisShapes.
 func (c *CachedRedisShapes) List(ctx context.Context, from int64, rows int) (*Page, error) {
-	return c.list.Get(ctx, RedisShapesListArgs{From: from, Rows: rows})
+	return wrap.Get(ctx, c.list, RedisShapesListArgs{From: from, Rows: rows})
 }
 
 // Blob implements RedisShapes.
 func (c *CachedRedisShapes) Blob(ctx context.Context, id int64, size int) (*Blob, error) {
-	return c.blob.Get(ctx, RedisShapesBlobArgs{ID: id, Size: size})
+	return wrap.Get(ctx, c.blob, RedisShapesBlobArgs{ID: id, Size: size})
 }
 
 // Account implements RedisShapes.
 func (c *CachedRedisShapes) Account(ctx context.Context, id int64) (*Account, error) {
-	return c.account.Get(ctx, id)
+	return wrap.Get(ctx, c.account, id)
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedRedisShapes) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateBySKU drops one entry of BySKU, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateBySKU(ctx context.Context, sku string) error {
-	return c.bySKU.Invalidate(ctx, sku)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.bySKU, sku)
 }
 
 // WarmBySKU fills entries of BySKU ahead of use.
 func (c *CachedRedisShapes) WarmBySKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return c.bySKU.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU, plan)
 }
 
 // InvalidateInShop drops one entry of InShop, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateInShop(ctx context.Context, shop int64, sku string) error {
-	return c.inShop.Invalidate(ctx, RedisShapesInShopArgs{Shop: shop, Sku: sku})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.inShop, RedisShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // WarmInShop fills entries of InShop ahead of use.
 func (c *CachedRedisShapes) WarmInShop(ctx context.Context, plan runtime.Warm[RedisShapesInShopArgs]) error {
-	return c.inShop.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.inShop, plan)
 }
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateFind(ctx context.Context, query Query) error {
-	return c.find.Invalidate(ctx, query)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.find, query)
 }
 
 // WarmFind fills entries of Find ahead of use.
 func (c *CachedRedisShapes) WarmFind(ctx context.Context, plan runtime.Warm[Query]) error {
-	return c.find.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.find, plan)
 }
 
 // InvalidateOfTenant drops one entry of OfTenant, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateOfTenant(ctx context.Context, id int64) error {
-	return c.ofTenant.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.ofTenant, id)
 }
 
 // WarmOfTenant fills entries of OfTenant ahead of use.
 func (c *CachedRedisShapes) WarmOfTenant(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.ofTenant.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.ofTenant, plan)
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateList(ctx context.Context, from int64, rows int) error {
-	return c.list.Invalidate(ctx, RedisShapesListArgs{From: from, Rows: rows})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, RedisShapesListArgs{From: from, Rows: rows})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedRedisShapes) WarmList(ctx context.Context, plan runtime.Warm[RedisShapesListArgs]) error {
-	return c.list.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
 }
 
 // InvalidateBlob drops one entry of Blob, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateBlob(ctx context.Context, id int64, size int) error {
-	return c.blob.Invalidate(ctx, RedisShapesBlobArgs{ID: id, Size: size})
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.blob, RedisShapesBlobArgs{ID: id, Size: size})
 }
 
 // WarmBlob fills entries of Blob ahead of use.
 func (c *CachedRedisShapes) WarmBlob(ctx context.Context, plan runtime.Warm[RedisShapesBlobArgs]) error {
-	return c.blob.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.blob, plan)
 }
 
 // InvalidateAccount drops one entry of Account, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateAccount(ctx context.Context, id int64) error {
-	return c.account.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.account, id)
 }
 
 // WarmAccount fills entries of Account ahead of use.
 func (c *CachedRedisShapes) WarmAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.account.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.account, plan)
 }
 
 // InvalidateViaSKU drops one entry of ViaSKU, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateViaSKU(ctx context.Context, sku string) error {
-	return c.viaSKU.Invalidate(ctx, sku)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.viaSKU, sku)
 }
 
 // WarmViaSKU fills entries of ViaSKU ahead of use.
 func (c *CachedRedisShapes) WarmViaSKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return c.viaSKU.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.viaSKU, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var redisShapesProductCodec = &wire.Codec[*Product]{
@@ -1658,9 +1668,9 @@ var redisShapesLayouts = []wire.Layout{
 // CachedSmallFilter is a caching wrapper of SmallFilter.
 type CachedSmallFilter struct {
 	origin SmallFilter
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID *runtime.Read[int64, *Product]
+	byID *wrap.Read[int64, *Product]
 }
 
 var _ SmallFilter = (*CachedSmallFilter)(nil)
@@ -1675,10 +1685,10 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedSmallFilter{
 		origin: origin,
-		repo:   runtime.NewRepository("SmallFilter", "35894791a48a", options),
+		repo:   wrap.NewRepository("SmallFilter", "046ef8472dd3", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 100000}},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
 		Codec:  smallFilterProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1708,7 +1718,7 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 
 // ByID implements SmallFilter.
 func (c *CachedSmallFilter) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // AllIDs implements SmallFilter.
@@ -1718,17 +1728,17 @@ func (c *CachedSmallFilter) AllIDs(ctx context.Context) iter.Seq2[int64, error] 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedSmallFilter) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedSmallFilter) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedSmallFilter) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var smallFilterProductCodec = &wire.Codec[*Product]{
@@ -1791,9 +1801,9 @@ var smallFilterLayouts = []wire.Layout{
 // CachedLargeFilter is a caching wrapper of LargeFilter.
 type CachedLargeFilter struct {
 	origin LargeFilter
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID *runtime.Read[int64, *Product]
+	byID *wrap.Read[int64, *Product]
 }
 
 var _ LargeFilter = (*CachedLargeFilter)(nil)
@@ -1808,10 +1818,10 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedLargeFilter{
 		origin: origin,
-		repo:   runtime.NewRepository("LargeFilter", "35894791a48a", options),
+		repo:   wrap.NewRepository("LargeFilter", "046ef8472dd3", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 10000000}},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
 		Codec:  largeFilterProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1841,7 +1851,7 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 
 // ByID implements LargeFilter.
 func (c *CachedLargeFilter) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // AllIDs implements LargeFilter.
@@ -1851,17 +1861,17 @@ func (c *CachedLargeFilter) AllIDs(ctx context.Context) iter.Seq2[int64, error] 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedLargeFilter) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedLargeFilter) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedLargeFilter) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var largeFilterProductCodec = &wire.Codec[*Product]{
@@ -1924,9 +1934,9 @@ var largeFilterLayouts = []wire.Layout{
 // CachedHugeFilter is a caching wrapper of HugeFilter.
 type CachedHugeFilter struct {
 	origin HugeFilter
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID *runtime.Read[int64, *Product]
+	byID *wrap.Read[int64, *Product]
 }
 
 var _ HugeFilter = (*CachedHugeFilter)(nil)
@@ -1941,10 +1951,10 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 	}
 	c := &CachedHugeFilter{
 		origin: origin,
-		repo:   runtime.NewRepository("HugeFilter", "35894791a48a", options),
+		repo:   wrap.NewRepository("HugeFilter", "046ef8472dd3", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 100000000}},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},
 		Codec:  hugeFilterProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -1974,7 +1984,7 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 
 // ByID implements HugeFilter.
 func (c *CachedHugeFilter) ByID(ctx context.Context, id int64) (*Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // AllIDs implements HugeFilter.
@@ -1984,17 +1994,17 @@ func (c *CachedHugeFilter) AllIDs(ctx context.Context) iter.Seq2[int64, error] {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedHugeFilter) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedHugeFilter) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedHugeFilter) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var hugeFilterProductCodec = &wire.Codec[*Product]{

@@ -10,15 +10,19 @@ import (
 
 	"github.com/cachewright/cachewright/example/catalog"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+// If this does not compile, the runtime is of another release: run go generate.
+const _ = wrap.Version2
 
 // cachedGuarded is a caching wrapper of guarded.
 type cachedGuarded struct {
 	origin guarded
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID *runtime.Read[int64, *catalog.Product]
+	byID *wrap.Read[int64, *catalog.Product]
 }
 
 var _ guarded = (*cachedGuarded)(nil)
@@ -33,10 +37,10 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedGuarded{
 		origin: origin,
-		repo:   runtime.NewRepository("guarded", "4f5ccfa86b15", options),
+		repo:   wrap.NewRepository("guarded", "2db0104883be", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *catalog.Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &runtime.Filter{N: 10000, P: 0.001}},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
 		Codec:  guardedProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -66,7 +70,7 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 
 // ByID implements guarded.
 func (c *cachedGuarded) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // AllIDs implements guarded.
@@ -76,17 +80,17 @@ func (c *cachedGuarded) AllIDs(ctx context.Context) iter.Seq2[int64, error] {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *cachedGuarded) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *cachedGuarded) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *cachedGuarded) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var guardedProductCodec = &wire.Codec[*catalog.Product]{
@@ -131,10 +135,10 @@ var guardedLayouts = []wire.Layout{
 // cachedSpread is a caching wrapper of spread.
 type cachedSpread struct {
 	origin spread
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID  *runtime.Read[int64, *catalog.Product]
-	byIDs *runtime.Batch[int64, *catalog.Product]
+	byID  *wrap.Read[int64, *catalog.Product]
+	byIDs *wrap.Batch[int64, *catalog.Product]
 }
 
 var _ spread = (*cachedSpread)(nil)
@@ -149,10 +153,10 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &cachedSpread{
 		origin: origin,
-		repo:   runtime.NewRepository("spread", "39a3b6d1eb66", options),
+		repo:   wrap.NewRepository("spread", "b4b1ca572374", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *catalog.Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
 		Codec:  spreadProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -162,7 +166,7 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(id int64) (*catalog.Product, error) { return nil, catalog.ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.byIDs = runtime.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *catalog.Product)) error {
+	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *catalog.Product)) error {
 		rows2, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows2 {
 			if row != nil {
@@ -179,18 +183,18 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 
 // ByID implements spread.
 func (c *cachedSpread) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // ByIDs implements spread.
 func (c *cachedSpread) ByIDs(ctx context.Context, ids []int64) ([]*catalog.Product, error) {
 	rows2 := make([]*catalog.Product, 0, len(ids))
-	err := c.byIDs.Get(ctx, ids, func(id int64, row *catalog.Product) {
+	emit := func(id int64, row *catalog.Product) {
 		if row != nil {
 			rows2 = append(rows2, row)
 		}
-	})
-	if err != nil {
+	}
+	if err := wrap.GetMany(ctx, c.byIDs, ids, emit); err != nil {
 		return nil, err
 	}
 	return rows2, nil
@@ -198,17 +202,17 @@ func (c *cachedSpread) ByIDs(ctx context.Context, ids []int64) ([]*catalog.Produ
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *cachedSpread) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *cachedSpread) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *cachedSpread) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var spreadProductCodec = &wire.Codec[*catalog.Product]{
@@ -253,9 +257,9 @@ var spreadLayouts = []wire.Layout{
 // cachedLenient is a caching wrapper of lenient.
 type cachedLenient struct {
 	origin lenient
-	repo   *runtime.Repository
+	repo   *wrap.Repository
 
-	byID *runtime.Read[int64, *catalog.Product]
+	byID *wrap.Read[int64, *catalog.Product]
 }
 
 var _ lenient = (*cachedLenient)(nil)
@@ -270,10 +274,10 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedLenient{
 		origin: origin,
-		repo:   runtime.NewRepository("lenient", "39a3b6d1eb66", options),
+		repo:   wrap.NewRepository("lenient", "b4b1ca572374", options),
 	}
-	c.byID = runtime.NewRead(c.repo, runtime.ReadSpec[int64, *catalog.Product]{
-		Policy: runtime.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
+		Policy: wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
 		Codec:  lenientProductCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -291,22 +295,22 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 
 // ByID implements lenient.
 func (c *cachedLenient) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
-	return c.byID.Get(ctx, id)
+	return wrap.Get(ctx, c.byID, id)
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *cachedLenient) InvalidateByID(ctx context.Context, id int64) error {
-	return c.byID.Invalidate(ctx, id)
+	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *cachedLenient) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return c.byID.Warm(ctx, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *cachedLenient) InvalidateAll(ctx context.Context) error {
-	return c.repo.InvalidateAll(ctx)
+	return c.repo.InvalidateAll(ctx, wrap.Scope{})
 }
 
 var lenientProductCodec = &wire.Codec[*catalog.Product]{

@@ -22,6 +22,11 @@ func (m *method) linkBatch() {
 	case m.Tenant != read.Tenant:
 		m.errorf(text.Pos, "shares the entries of %s, which has another tenant: give both the same cache:context", read.Name)
 		return
+	case !sameCarrier(m.Method, read.Method):
+		m.errorf(text.Pos, "shares the entries of %s, which takes another type of context: give both the same", read.Name)
+		return
+	case target.absenceUnknown:
+		return
 	}
 	batch := &model.Batch{Read: read, Same: map[*model.Var]*model.Var{}}
 	if m.batchResult(read) && m.batchKey(text, args, batch) && m.batchParams(batch) {
@@ -95,6 +100,11 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 			m.repo.typeName(result.Key()), read.Name, m.repo.typeName(batch.Element.Type))
 		return false
 	}
+	if batch.RowKey == nil && read.Fold != nil && read.Key[slices.Index(params, batch.Element)].Shape.HasString() {
+		m.errorf(text.Pos, "returns a map whose keys are folded, so a hit would not know how the origin spells them: "+
+			"replace _ with the row's own key, as in each(result).Name, or make it a get")
+		return false
+	}
 	if batch.RowKey != nil {
 		batch.Row = batch.RowKey.Loops[0].Element
 		if slices.ContainsFunc(batch.RowKey.Parts, func(p model.Part) bool { return p.Var != nil && p.Var.Result }) {
@@ -122,7 +132,7 @@ func (m *method) paramLike(other *model.Var) *model.Var {
 // batchParams accounts for every parameter: one that the key lacks could change the rows that are shared.
 func (m *method) batchParams(batch *model.Batch) bool {
 	read := batch.Read
-	used := map[*model.Var]bool{m.Context: true}
+	used := map[*model.Var]bool{}
 	for _, param := range read.Args.Vars {
 		if batch.Same[param] == nil && param != batch.Element {
 			if like := m.paramLike(param); like != nil {
@@ -138,7 +148,7 @@ func (m *method) batchParams(batch *model.Batch) bool {
 		slice, _ := param.Type.Underlying().(*types.Slice)
 		bypasses := slices.ContainsFunc(m.Bypass, func(e *model.Expr) bool { return e.Uses(param) })
 		switch {
-		case used[param] || m.nilOutsideTx(param):
+		case used[param] || m.IsContext(param) || m.nilOutsideTx(param):
 		case batch.Keys == nil && slice != nil && types.Identical(slice.Elem(), batch.Element.Type):
 			batch.Keys = param
 		case bypasses && (m.IsVariadic(param) || model.IsBasic(param.Type, types.IsBoolean)):

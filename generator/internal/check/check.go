@@ -26,13 +26,15 @@ type Checker struct {
 	Program  *load.Program
 	Problems diag.List
 
+	warnings diag.List
+	direct   map[*types.TypeName][]*types.TypeName // what each repository is on
 	used     map[*load.Decl]bool
 	reported map[token.Pos]bool
 }
 
 // New returns a checker with no problems yet.
 func New(program *load.Program) *Checker {
-	return &Checker{Program: program, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{}}
+	return &Checker{Program: program, direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{}}
 }
 
 // Package returns the model of pkg, which is valid only while there are no
@@ -87,9 +89,9 @@ func (c *Checker) addTypeErrors(pkg *load.Package) {
 	}
 }
 
-// Unused reports the annotated interfaces that no repository is or embeds. An
-// exported one gets only a warning, since a package outside the run may embed it.
-func (c *Checker) Unused() (warnings diag.List) {
+// Finish returns the warnings, once every package is checked. It reports the annotated interfaces that no
+// repository is or embeds. An exported one gets only a warning, since a package outside the run may embed it.
+func (c *Checker) Finish() (warnings diag.List) {
 	for _, pkg := range c.Program.Roots {
 		for _, decl := range c.Program.Index(pkg.Types).Annotated {
 			if c.used[decl] || decl.Garbled {
@@ -97,13 +99,13 @@ func (c *Checker) Unused() (warnings diag.List) {
 			}
 			list := &c.Problems
 			if decl.Spec.Name.IsExported() {
-				list = &warnings
+				list = &c.warnings
 			}
 			list.Add(c.Program.Fset.Position(decl.Spec.Pos()), "%s has directives, but no wrapper uses them: "+
 				"add //cache:repository, or embed it in an interface that has it", decl.Spec.Name)
 		}
 	}
-	return warnings
+	return c.warnings
 }
 
 func (c *Checker) errorf(pos token.Pos, format string, args ...any) {
@@ -139,15 +141,21 @@ type repository struct {
 	methods []*method
 	byName  map[string]*method
 	tenants map[string]*model.Tenant
-	levels  []*level
+	levels  []*level              // the first is the repository's own
+	codecs  map[string]*level     // by the type that each carries
+	skipped map[types.Object]bool // fields
 }
 
-func (c *Checker) repository(decl *load.Decl, name *types.TypeName, names *names.Package) *model.Repository {
-	r := &repository{
-		Checker: c, Repository: &model.Repository{Type: name},
-		pkg: name.Pkg(), names: names, rules: shapes.NewRules(name.Pkg(), c.Program),
-		byName: map[string]*method{}, tenants: map[string]*model.Tenant{},
+func (c *Checker) newRepository(name *types.TypeName, taken *names.Package) *repository {
+	return &repository{
+		Checker: c, Repository: &model.Repository{Type: name, Members: names.Members{}},
+		pkg: name.Pkg(), names: taken, rules: shapes.NewRules(name.Pkg(), c.Program),
+		byName: map[string]*method{}, tenants: map[string]*model.Tenant{}, codecs: map[string]*level{}, skipped: map[types.Object]bool{},
 	}
+}
+
+func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names.Package) *model.Repository {
+	r := c.newRepository(name, taken)
 	c.used[decl] = true
 	if decl.Spec.TypeParams != nil {
 		c.errorf(decl.Spec.Pos(), "%s is generic: move cache:repository to an instance, such as "+
@@ -176,6 +184,7 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, names *names
 		r.planDrops()
 		r.nameMethods()
 		r.digest(decl)
+		r.warnIfNeverDropped()
 	}
 	return r.Repository
 }
@@ -195,17 +204,12 @@ func (r *repository) nameWrapper(decl *load.Decl) {
 
 // nameMethods names the wrapper's own methods, which give way to the interface's.
 func (r *repository) nameMethods() {
-	taken := map[string]bool{}
-	claim := func(verb, noun string) string {
-		for r.byName[verb+noun] != nil || taken[verb+noun] {
-			verb += "Cached"
-		}
-		taken[verb+noun] = true
-		return verb + noun
+	for _, m := range r.Methods {
+		r.Members.Name(m.Name)
 	}
-	r.InvalidateAll = claim("Invalidate", "All")
+	r.InvalidateAll = r.Members.Method("Invalidate", "All")
 	for _, read := range r.Reads {
-		read.Invalidate, read.Warm = claim("Invalidate", exported(read.Name)), claim("Warm", exported(read.Name))
+		read.Invalidate, read.Warm = r.Members.Method("Invalidate", exported(read.Name)), r.Members.Method("Warm", exported(read.Name))
 	}
 }
 
@@ -218,21 +222,15 @@ func (r *repository) bundle(name string, vars []*model.Var) model.Bundle {
 		return model.Bundle{Vars: vars, Type: vars[0].Type}
 	}
 	fields := make([]*types.Var, len(vars))
-	taken := map[string]bool{}
+	members := names.Members{}
 	for i, v := range vars {
 		field := exported(v.Name)
 		if !token.IsExported(field) {
 			field = fmt.Sprint("V", i+1)
 		}
-		for taken[field] {
-			field += "_"
-		}
-		taken[field] = true
-		fields[i] = types.NewField(token.NoPos, r.pkg, field, v.Type, false)
+		fields[i] = types.NewField(token.NoPos, r.pkg, members.Name(field), v.Type, false)
 	}
-	for !r.names.Claim(name) {
-		name += "_"
-	}
+	name = r.names.Declare(name)
 	return model.Bundle{Vars: vars, Type: types.NewNamed(types.NewTypeName(token.NoPos, r.pkg, name, nil), types.NewStruct(fields, nil), nil)}
 }
 

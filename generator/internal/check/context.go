@@ -12,24 +12,32 @@ import (
 
 // context is a checked cache:context.
 type context struct {
-	tenant *model.Tenant
-	txFunc *model.Expr
-	txType *model.Expr
+	tenant    *model.Tenant
+	foldGiven bool
+	pos       token.Pos
+	txFunc    *model.Expr
+	txType    *model.Expr
 }
 
 const contextForms = "write //cache:context none, or //cache:context [tenant=F,G] tx=T"
 
 func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context {
-	c := &context{}
+	c := &context{pos: d.Pos}
 	list, err := d.Args.Options()
 	if !r.ok(err) || d.Args.Source == "none" {
 		return c
 	}
 	complete := false
+	var tenant directive.Text
+	var fold *model.Expr
 	for _, option := range list {
 		switch {
 		case option.Name.Source == "tenant" && !option.Bare:
-			c.tenant = r.tenant(scope, option.Value)
+			tenant = option.Value
+		case option.Name.Source == "fold" && !option.Bare:
+			fold, err = parseFold(scope, option.Value)
+			c.foldGiven = true
+			r.ok(err)
 		case option.Name.Source == "tx" && !option.Bare:
 			complete = true
 			r.contextTx(scope, option.Value, c)
@@ -37,6 +45,11 @@ func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context
 			r.errorf(option.Name.Pos, "unknown option %q: %s", option.Name.Source, contextForms)
 			return c
 		}
+	}
+	if tenant.Source != "" {
+		c.tenant = r.tenant(scope, tenant, fold)
+	} else if c.foldGiven {
+		r.errorf(d.Pos, "fold= here applies to the tenant, and there is none: move it to cache:repository or cache:get")
 	}
 	if !complete {
 		r.errorf(d.Pos, "cache:context must say how the origin finds its transaction: add tx=none, "+
@@ -55,33 +68,39 @@ func (r *repository) contextTx(scope *expr.Scope, value directive.Text, c *conte
 	}
 	if isType {
 		c.txType = e
-	} else if t := fromContext(e.Type); t != nil && types.Identical(t, types.Typ[types.Bool]) {
+	} else if t := r.fromContext(e.Type); t != nil && types.Identical(t, types.Typ[types.Bool]) {
 		c.txFunc = e
 	} else {
 		r.errorf(value.Pos, "tx=%s is a %s: use none, a func(context.Context) bool, or a parameter's type", value, r.typeName(e.Type))
 	}
 }
 
-// fromContext returns K if t is func(context.Context) K.
-func fromContext(t types.Type) types.Type {
+// fromContext returns K if t is a func(C) K, where C is context.Context or a framework's own.
+func (r *repository) fromContext(t types.Type) types.Type {
 	sig, ok := t.Underlying().(*types.Signature)
-	if !ok || sig.Params().Len() != 1 || sig.Results().Len() != 1 || !model.IsContext(sig.Params().At(0).Type()) {
+	if !ok || sig.Params().Len() != 1 || sig.Results().Len() != 1 {
+		return nil
+	}
+	if param := sig.Params().At(0).Type(); !model.IsContext(param) && r.carrier(&model.Var{Type: param}) == nil {
 		return nil
 	}
 	return sig.Results().At(0).Type()
 }
 
 // tenant returns one pointer for each distinct list, which is how the runtime matches writes to reads.
-func (r *repository) tenant(scope *expr.Scope, value directive.Text) *model.Tenant {
+func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model.Expr) *model.Tenant {
 	items, err := value.List()
 	r.ok(err)
-	tenant, spelling := &model.Tenant{}, ""
+	tenant, spelling := &model.Tenant{Fold: fold}, ""
+	if fold != nil {
+		spelling = fold.Canonical() + ":"
+	}
 	for _, item := range items {
 		e, err := scope.Value(item)
 		if !r.ok(err) {
 			continue
 		}
-		t := fromContext(e.Type)
+		t := r.fromContext(e.Type)
 		if t == nil || !types.Comparable(t) && !model.Nillable(t) {
 			r.errorf(item.Pos, "tenant %s is a %s: use a func(context.Context) K, where a zero K means no tenant", item, r.typeName(e.Type))
 			continue
@@ -102,52 +121,74 @@ func (r *repository) tenant(scope *expr.Scope, value directive.Text) *model.Tena
 	return r.tenants[spelling]
 }
 
-// applyContext finds the method's tenant and the ways in which it sees a transaction.
+// applyContext finds the method's context, its tenant and the ways in which it sees a transaction.
 func (m *method) applyContext() {
-	var contexts []*context
 	if d := m.find("context"); d != nil {
-		contexts = append(contexts, m.repo.context(&m.levels[0].scope, d))
+		m.contexts = []*context{m.repo.context(&m.levels[0].scope, d)}
 	} else {
-		for _, l := range m.levels {
-			if l.context != nil {
-				contexts = append(contexts, l.context)
+		for _, l := range m.saying("context") {
+			m.contexts = append(m.contexts, l.context)
+		}
+	}
+	var tenantFuncs, txFuncs []*model.Expr
+	for _, c := range m.contexts {
+		if c.tenant != nil {
+			for _, part := range c.tenant.Parts {
+				tenantFuncs = append(tenantFuncs, part.Expr)
 			}
 		}
-	}
-	for _, param := range m.Params {
-		if test, ok := m.txParam(param, contexts); ok {
-			m.InTx = append(m.InTx, test)
+		if c.txFunc != nil && !slices.ContainsFunc(txFuncs, func(f *model.Expr) bool { return f.Canonical() == c.txFunc.Canonical() }) {
+			txFuncs = append(txFuncs, c.txFunc)
+		}
+		if c.txType != nil {
+			m.TxTypes = append(m.TxTypes, c.txType.Type)
 		}
 	}
-	if m.Context == nil || m.Verb == "pass" {
+	m.findCarrier(slices.Concat(tenantFuncs, txFuncs))
+	m.findTxParams()
+	if !m.HasContext() || m.Verb == "pass" {
 		return
 	}
-	seen := map[string]bool{}
-	for _, c := range contexts {
-		if c.txFunc != nil && !seen[c.txFunc.Canonical()] {
-			seen[c.txFunc.Canonical()] = true
-			m.InTx = append(m.InTx, model.TxTest{Kind: model.TxInContext, Param: m.Context, Func: c.txFunc})
+	for _, function := range txFuncs {
+		if m.canAsk(function) {
+			m.InTx = append(m.InTx, model.TxTest{Kind: model.TxInContext, Func: function})
+		} else if m.Verb != "scan" {
+			m.lacksContext(function)
 		}
 	}
 	if m.Verb != "tx" {
-		m.applyTenant(contexts)
+		m.applyTenant(tenantFuncs)
 	}
 }
 
-func (m *method) applyTenant(contexts []*context) {
-	if len(contexts) == 0 {
+func (m *method) lacksContext(function *model.Expr) {
+	m.errorf(m.pos, "has no %s to give to %s: add that parameter, or if its origin has no use for %[2]s, give it a cache:context without that",
+		m.repo.typeName(model.Asked(function)), function.Source)
+}
+
+func (m *method) applyTenant(functions []*model.Expr) {
+	if len(m.contexts) == 0 {
 		if !m.garbledLevel() {
 			m.repo.errorf(m.repo.Type.Pos(), "%s must say what its origin reads from the context: %s", m.repo.Type.Name(), contextForms)
 		}
 		return
 	}
 
-	m.Tenant = contexts[0].tenant
-	for _, c := range contexts {
+	m.Tenant = m.contexts[0].tenant
+	for _, c := range m.contexts {
 		// Too few tenants would leak rows, and too many would leave other tenants' entries stale.
 		if c.tenant != m.Tenant {
 			m.errorf(m.pos, "comes through interfaces that disagree on the tenant: make their cache:context the same, "+
 				"or declare the method again with its own")
+		}
+	}
+	for _, function := range functions {
+		switch {
+		case m.canAsk(function) || m.Verb == "scan":
+		case m.isWrite():
+			m.Tenant = nil // so it drops for all tenants
+		default:
+			m.lacksContext(function)
 		}
 	}
 	if m.Tenant != nil && !slices.Contains(m.repo.Tenants, m.Tenant) {
@@ -155,67 +196,32 @@ func (m *method) applyTenant(contexts []*context) {
 	}
 }
 
-func (m *method) txParam(param *model.Var, contexts []*context) (model.TxTest, bool) {
-	isTx := func(t types.Type) bool {
-		return hasMethod(t, "Commit") && hasMethod(t, "Rollback") ||
-			slices.ContainsFunc(contexts, func(c *context) bool { return c.txType != nil && types.Identical(t, c.txType.Type) })
-	}
-	switch {
-	case isTx(param.Type) && model.Nillable(param.Type):
-		return model.TxTest{Kind: model.TxNotNil, Param: param}, true
-	case isTx(param.Type):
-		return model.TxTest{Kind: model.TxAlways, Param: param}, true
-	case m.IsVariadic(param) && isTx(param.Type.(*types.Slice).Elem()):
-		return model.TxTest{Kind: model.TxGiven, Param: param}, true
-	}
-	// sqlc's DBTX holds either the pool or a transaction.
-	if holder, ok := param.Type.Underlying().(*types.Interface); ok && !holder.Empty() && param != m.Context {
-		for _, c := range contexts {
-			if c.txType != nil && types.Implements(c.txType.Type, holder) {
-				return model.TxTest{Kind: model.TxHolds, Param: param, Type: c.txType.Type}, true
-			}
+// checkTenantIsKnown refuses a read whose entries two tenants could share, or one tenant could have two of.
+func (m *method) checkTenantIsKnown() {
+	read := m.Read
+	for _, c := range m.contexts {
+		switch {
+		case c.tenant == nil:
+		// With no context, only an argument can tell the origin who asks.
+		case !m.HasContext() && slices.ContainsFunc(read.Args.Vars, m.hidesFromKey):
+			m.errorf(m.pos, "has no context to find its tenant in, and its key lacks some of its arguments, so tenants could share an entry: "+
+				"give it a context, or add //cache:context none to it if all tenants get the same answer")
+		// Folding tenants that the database tells apart would leak rows, so the read's fold is not assumed.
+		case m.Tenant != nil && read.Fold != nil && !c.foldGiven && hasString(c.tenant.Parts):
+			m.repo.errorf(c.pos, "%s folds its keys, so say how the database compares the tenant: "+
+				"add fold=exact to cache:context, or fold=%s if it ignores case there too", m.repo.Type.Name(), read.Fold.Source)
 		}
 	}
-	return model.TxTest{}, false
 }
 
-func hasMethod(t types.Type, name string) bool {
-	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-	_, ok := found.(*types.Func)
-	return ok
+// hidesFromKey reports whether a value of param can differ in ways that the key does not show.
+func (m *method) hidesFromKey(param *model.Var) bool {
+	whole, err := m.repo.rules.Key(param.Type)
+	return err != nil || !slices.ContainsFunc(m.Read.Key, func(part model.KeyPart) bool {
+		return part.Expr.Bare() == param && part.Shape.Fingerprint() == whole.Fingerprint()
+	})
 }
 
-// txTest returns the test that looks at param, unless it is the context.
-func (m *method) txTest(param *model.Var) *model.TxTest {
-	for i, test := range m.InTx {
-		if test.Param == param && test.Kind != model.TxInContext {
-			return &m.InTx[i]
-		}
-	}
-	return nil
-}
-
-// nilOutsideTx reports whether param is a transaction, and so zero in every call that is cached.
-func (m *method) nilOutsideTx(param *model.Var) bool {
-	test := m.txTest(param)
-	return test != nil && test.Kind != model.TxHolds
-}
-
-// checkTxTypes catches tx=T where T travels in the context, which would go unseen.
-func (r *repository) checkTxTypes() {
-	declared := map[token.Pos]*model.Expr{}
-	for _, l := range r.levels {
-		if l.context != nil && l.context.txType != nil {
-			declared[l.context.txType.Pos] = l.context.txType
-		}
-	}
-	for _, m := range r.methods {
-		if slices.ContainsFunc(m.Params, func(p *model.Var) bool { return m.txTest(p) != nil }) {
-			return
-		}
-	}
-	for pos, e := range declared {
-		r.errorf(pos, "no method has a parameter of type %s: if the transaction is in the context, "+
-			"give tx= a func(context.Context) bool that finds it", e.Source)
-	}
+func hasString(parts []model.KeyPart) bool {
+	return slices.ContainsFunc(parts, func(part model.KeyPart) bool { return part.Shape.HasString() })
 }

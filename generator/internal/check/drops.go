@@ -1,12 +1,9 @@
 package check
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
+	"cmp"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -33,7 +30,8 @@ func (r *repository) planDrops() {
 		local     bool
 	}
 	classes := map[class]*model.Read{}
-	for _, read := range r.Reads {
+	// A class is named after its first read by name, so that reordering methods changes no key.
+	for _, read := range slices.SortedFunc(slices.Values(r.Reads), func(a, b *model.Read) int { return cmp.Compare(a.Name, b.Name) }) {
 		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 || r.byName[read.Name].pointedTo
 		droppedBy := make([]byte, len(writes))
 		for i, w := range writes {
@@ -58,50 +56,4 @@ func (r *repository) planDrops() {
 			}
 		}
 	}
-}
-
-// digest sums up all that decides which entries a write reaches. Two releases
-// with different digests cannot name each other's entries, and drop them whole.
-func (r *repository) digest(decl *load.Decl) {
-	var text []byte
-	add := func(words ...any) { text = fmt.Appendln(text, words...) }
-	parts := func(key []model.KeyPart) {
-		for _, part := range key {
-			add("part", part.Expr.Canonical(), part.Shape.Fingerprint())
-		}
-	}
-	if _, given := keyName(decl); !given {
-		add(r.pkg.Path())
-	}
-	for _, m := range r.Methods {
-		if m.Read == nil && m.Write == nil {
-			continue
-		}
-		add(m.Verb, m.Name)
-		if m.Tenant != nil {
-			parts(m.Tenant.Parts)
-		}
-		if read := m.Read; read != nil {
-			add(read.Tag.Name, read.On, read.Lag > 0, read.Tier == "local", read.Filter != nil)
-			parts(read.Key)
-			if read.Fold != nil {
-				add("fold", read.Fold.Canonical())
-			}
-			if read.Via != nil {
-				add("via", read.Via.Read.Name)
-			}
-			continue
-		}
-		for _, target := range m.Write.Targets {
-			add("target", target.Read.Name, target.Prefix)
-			for _, part := range target.Parts {
-				add(part.Canonical())
-			}
-		}
-		for _, read := range m.Write.Drops {
-			text = append(append(text, read.Name...), ' ')
-		}
-	}
-	sum := sha256.Sum256(text)
-	r.Shape = hex.EncodeToString(sum[:6])
 }

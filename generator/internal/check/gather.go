@@ -17,14 +17,14 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A level is the repository's interface, or one that it embeds.
+// A level is the repository's interface, one that it embeds, or the package clause above either.
 type level struct {
 	decl     *load.Decl
 	scope    expr.Scope // without variables
 	options  []setting
 	context  *context
 	patterns []pattern
-	on       []string
+	on       []*types.TypeName
 }
 
 // A pattern gives its verb to the methods that have none.
@@ -36,6 +36,7 @@ type pattern struct {
 // gather finds every method, with the directives that apply to it.
 func (r *repository) gather() {
 	r.walk(r.Type.Type(), nil, nil)
+	r.enterPackages()
 	for _, m := range r.methods {
 		r.Methods = append(r.Methods, m.Method)
 	}
@@ -146,33 +147,58 @@ func (r *repository) enter(decl *load.Decl, pkg *types.Package, typeArgs map[str
 		return outer
 	}
 	l := &level{decl: decl, scope: expr.Scope{Program: r.Program, Output: r.pkg, File: decl.File, Package: pkg, TypeArgs: typeArgs}}
-	again := slices.ContainsFunc(r.levels, func(other *level) bool { return other.decl == decl })
-	r.used[decl], r.levels = true, append(r.levels, l)
-	r.once(decl.Directives, "repository", "notfound", "context")
-	for _, d := range decl.Directives {
+	r.used[decl] = true
+	r.once(decl.Directives, "repository", "notfound", "context", "refused")
+	r.readLevel(l, directive.OnInterface)
+	return append([]*level{l}, outer...)
+}
+
+// readLevel checks the directives of l that do not depend on a method.
+func (r *repository) readLevel(l *level, allowed []string) {
+	again := slices.ContainsFunc(r.levels, func(other *level) bool { return other.decl == l.decl })
+	r.levels = append(r.levels, l)
+	for _, d := range l.decl.Directives {
+		if !slices.Contains(allowed, d.Name) {
+			r.misplaced(d)
+			continue
+		}
 		switch d.Name {
-		case "repository":
+		case "repository", "defaults":
 			l.options = r.settings(&l.scope, d)
 		case "context":
 			l.context = r.context(&l.scope, d)
 		case "pass", "write":
 			l.patterns = append(l.patterns, r.patterns(d)...)
 		case "on":
-			l.on = append(l.on, r.on(&l.scope, d, len(outer) == 0)...)
+			l.on = append(l.on, r.on(l, d)...)
 		case "codec":
 			if !again {
-				r.codec(&l.scope, d)
+				r.codec(l, d)
 			}
 		case "holds":
 			r.holds(&l.scope, d)
 		case "skip":
 			r.skip(&l.scope, d)
-		case "notfound":
+		case "notfound", "refused":
 		default:
-			r.errorf(d.Pos, "cache:%s belongs on a method: an interface takes %s", d.Name, diag.Choices(directive.OnInterface))
+			r.errorf(d.Pos, "cache:%s is not supported on an interface or a package: remove it", d.Name)
 		}
 	}
-	return append([]*level{l}, outer...)
+}
+
+// misplaced says where a directive belongs.
+func (r *repository) misplaced(d *directive.Directive) {
+	var places []string
+	if slices.Contains(directive.Verbs, d.Name) || slices.Contains(directive.Modifiers, d.Name) {
+		places = append(places, "on a method")
+	}
+	if slices.Contains(directive.OnInterface, d.Name) {
+		places = append(places, "on the interface")
+	}
+	if slices.Contains(directive.OnPackage, d.Name) {
+		places = append(places, "above the package clause")
+	}
+	r.errorf(d.Pos, "cache:%s belongs %s: move it there", d.Name, diag.Choices(places))
 }
 
 // once refuses a repeat of any of these directives.
@@ -227,31 +253,6 @@ func (l *level) match(name string) (verb string) {
 	return verb
 }
 
-// on returns the key names of the interfaces that d lists.
-func (r *repository) on(scope *expr.Scope, d *directive.Directive, own bool) (names []string) {
-	for _, item := range r.list(d, "Orders") {
-		e, isType, err := scope.Check(item)
-		if !r.ok(err) {
-			continue
-		}
-		var decl *load.Decl
-		named, _ := e.Type.(interface{ Obj() *types.TypeName })
-		if isType && named != nil {
-			decl = r.Program.Decl(named.Obj())
-		}
-		switch {
-		case decl == nil || decl.Find("repository") == nil:
-			r.errorf(item.Pos, "%s is not an interface with cache:repository, so no write through it is seen: annotate it", item)
-		case named.Obj() == r.Type && own:
-			r.errorf(item.Pos, "%s is this interface, whose writes already drop its reads: remove it", item)
-		case named.Obj() != r.Type:
-			name, _ := keyName(decl)
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // keyName returns the name that a repository has in keys, and whether name= gives it.
 func keyName(decl *load.Decl) (name string, given bool) {
 	options, _ := decl.Find("repository").Args.Options()
@@ -263,11 +264,11 @@ func keyName(decl *load.Decl) (name string, given bool) {
 	return decl.Spec.Name.Name, false
 }
 
-func (r *repository) codec(scope *expr.Scope, d *directive.Directive) {
+func (r *repository) codec(l *level, d *directive.Directive) {
 	items := r.list(d, "encodeMoney, decodeMoney")
 	var pair []types.Object
 	for _, item := range items {
-		e, err := scope.Value(item)
+		e, err := l.scope.Value(item)
 		if !r.ok(err) {
 			return
 		}
@@ -276,7 +277,14 @@ func (r *repository) codec(scope *expr.Scope, d *directive.Directive) {
 		}
 	}
 	if len(items) == 2 && len(pair) == 2 {
-		r.carried(d.Pos, "cache:codec", r.rules.Pair(pair[0], pair[1]))
+		carries := pair[0].Type().Underlying().String()
+		if encode, ok := pair[0].Type().Underlying().(*types.Signature); ok && encode.Params().Len() == 1 {
+			carries = encode.Params().At(0).Type().String()
+		}
+		if nearer := r.codecs[carries]; nearer == nil || nearer.isPackage() || !l.isPackage() {
+			r.codecs[carries] = l
+			r.carried(d.Pos, "cache:codec", r.rules.Pair(pair[0], pair[1]))
+		}
 	} else if len(items) > 0 {
 		r.errorf(d.Pos, "cache:codec takes two package-level functions: a func(T) ([]byte, error), then a func([]byte) (T, error)")
 	}
@@ -297,6 +305,8 @@ func (r *repository) skip(scope *expr.Scope, d *directive.Directive) {
 			r.errorf(item.Pos, "%s is not a type: write Type.field", owner.Source)
 		default:
 			r.carried(item.Pos, "cache:skip", r.rules.Skip(owner.Type, field))
+			found, _, _ := types.LookupFieldOrMethod(owner.Type, true, r.pkg, field)
+			r.skipped[found] = true
 		}
 	}
 }

@@ -24,11 +24,14 @@ type method struct {
 	directives []*directive.Directive
 	verb       *directive.Directive // nil if a pattern gave the verb
 	scope      *expr.Scope
+	contexts   []*context
+	// carrierAsked says that a tenant= or tx= function takes the framework's context.
+	carrierAsked bool
 
 	// broken says that a problem was reported which would make later ones noise.
 	broken bool
-	// Of a read: whether fold= is given, and whether another read is via it.
-	foldGiven, pointedTo bool
+	// Of a read: whether fold= is given, whether another read is via it, and whether its notfound has a problem.
+	foldGiven, pointedTo, absenceUnknown bool
 }
 
 var writeVerbs = []string{"write", "update", "delete"}
@@ -37,7 +40,7 @@ var writeVerbs = []string{"write", "update", "delete"}
 var modifies = map[string][]string{
 	"key": {"get"}, "bloom": {"get"}, "via": {"get"}, "until": {"get"}, "on": {"get"}, "notfound": {"get"},
 	"bypass": {"get", "batch"},
-	"keep":   writeVerbs,
+	"keep":   writeVerbs, "refused": writeVerbs,
 }
 
 func (m *method) errorf(pos token.Pos, format string, args ...any) {
@@ -118,6 +121,9 @@ func (m *method) link() {
 }
 
 func (m *method) finish() {
+	if m.Read != nil {
+		m.shapeValue()
+	}
 	if m.broken {
 		return
 	}
@@ -166,7 +172,7 @@ func (m *method) chooseVerb() bool {
 		switch {
 		case slices.Contains(directive.Modifiers, d.Name):
 		case !slices.Contains(directive.Verbs, d.Name):
-			m.repo.errorf(d.Pos, "cache:%s belongs on the interface: move it there", d.Name)
+			m.repo.misplaced(d)
 		case m.verb != nil:
 			m.errorf(d.Pos, "has two verbs, %s and %s: keep one", m.Verb, d.Name)
 			valid = false
@@ -185,7 +191,7 @@ func (m *method) chooseVerb() bool {
 		return false
 	}
 
-	m.repo.once(m.directives, "bloom", "via", "until", "notfound", "context")
+	m.repo.once(m.directives, "bloom", "via", "until", "notfound", "context", "refused")
 	for _, d := range m.directives {
 		if verbs := modifies[d.Name]; verbs != nil && !slices.Contains(verbs, m.Verb) {
 			m.errorf(d.Pos, "has the verb %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name, diag.Choices(verbs))
@@ -236,6 +242,7 @@ type allowed int
 
 const (
 	useContext allowed = 1 << iota // and transaction parameters
+	useCarrier                     // a framework's context, which a key may take parts from
 	useValues
 	useErr
 	useEach
@@ -266,7 +273,7 @@ func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *mod
 			return refuse("it is evaluated only on success, so remove err")
 		case v.Result && v != m.Err && may&useValues == 0:
 			return refuse("a cached absence has no result, so use only parameters")
-		case v == m.Context && may&useContext == 0:
+		case m.IsContext(v) && may&useContext == 0 && (v == m.Context || may&useCarrier == 0 && (m.Read == nil || !m.Read.KeyUses(v))):
 			return refuse("entries are shared between calls, so what they need from the context goes in cache:context tenant=")
 		case m.nilOutsideTx(v) && may&useContext == 0:
 			return refuse("calls with a transaction are never cached, so remove it")

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"go/token"
 	"go/types"
 	"math"
 	"regexp"
@@ -128,8 +127,7 @@ func parseFold(scope *expr.Scope, value directive.Text) (*model.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := types.NewTuple(types.NewParam(token.NoPos, nil, "", types.Typ[types.String]))
-	if !types.Identical(fold.Type.Underlying(), types.NewSignatureType(nil, nil, nil, text, text, false)) {
+	if text := types.Typ[types.String]; !isFunc(fold.Type, text, text) {
 		return nil, directive.Errorf(value.Pos, "fold=%s is not a func(string) string: use exact, or one such as strings.ToLower", value)
 	}
 	return fold, nil

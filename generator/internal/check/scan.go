@@ -2,8 +2,8 @@ package check
 
 import (
 	"go/types"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -53,6 +53,10 @@ func (m *method) scansEverything(call *model.Call) bool {
 			"or each(fn) on a func(T) error parameter")
 		return false
 	}
+	if m.Carrier != nil {
+		m.errorf(m.pos, "is called outside any request, where there is no %s: scan with a method that takes a context.Context", m.repo.typeName(m.Carrier.Param.Type))
+		return false
+	}
 	for _, param := range m.Params {
 		if param != m.Context && param != source && !m.IsVariadic(param) && !m.nilOutsideTx(param) {
 			m.errorf(m.pos, "must list every key in one call, but has a parameter of type %s: scan with a method that has none", m.repo.typeName(param.Type))
@@ -80,8 +84,9 @@ func isCollection(t types.Type) bool {
 
 // scanNames reports whether a scan mentions the read, even if that scan has a problem.
 func (r *repository) scanNames(read string) bool {
+	mention := regexp.MustCompile(`(^|,)\s*` + regexp.QuoteMeta(read) + `\s*($|[,(])`)
 	return slices.ContainsFunc(r.methods, func(m *method) bool {
 		d := m.find("scan")
-		return d != nil && strings.Contains(d.Args.Source, read)
+		return d != nil && mention.MatchString(d.Args.Source)
 	})
 }

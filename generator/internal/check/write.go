@@ -7,12 +7,14 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
-	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 func (m *method) linkWrite() {
 	m.Write = &model.Write{}
+	m.declareRefused()
+	m.checkFinishes()
 	if m.verb != nil {
 		items, err := m.verb.Args.List()
 		m.broken = !m.repo.ok(err)
@@ -42,6 +44,11 @@ func (m *method) linkWrite() {
 func (m *method) target(text directive.Text) *model.Target {
 	named, args := m.reference(text)
 	if named == nil {
+		for _, arg := range args {
+			if arg.Source != "_" {
+				m.value(m.scope, arg, anything) // for its own problems
+			}
+		}
 		return nil
 	}
 	read := named.Read
@@ -124,6 +131,7 @@ func (m *method) finishWrite() {
 	}
 	m.checkGroups()
 	m.checkSecondKeys()
+	m.askWhatIsRefused()
 	for _, other := range m.repo.methods {
 		read := other.Read
 		if read == nil || read.Filter == nil || !shareGroup(m.Groups, read.Groups) {
@@ -192,7 +200,7 @@ func rowType(read *model.Read) types.Type {
 	if _, ok := t.Underlying().(*types.Struct); !ok {
 		return nil
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && slices.Contains(load.Standard(named.Obj().Pkg().Name()), named.Obj().Pkg().Path()) {
+	if named, ok := types.Unalias(t).(*types.Named); ok && shape.IsStandard(named.Obj().Pkg()) {
 		return nil
 	}
 	return t

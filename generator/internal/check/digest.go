@@ -1,0 +1,85 @@
+package check
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"go/types"
+	"slices"
+
+	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// format is the version of the layout in Redis. Releases of two formats name their entries differently.
+const format = 2
+
+// digest sums up all that decides which entries a write reaches. Two releases
+// with different digests cannot name each other's entries, and drop them whole.
+// Neither the names of parameters nor the order of methods is part of it.
+func (r *repository) digest(decl *load.Decl) {
+	var text digestText
+	text.add("format", format)
+	if _, given := keyName(decl); !given {
+		text.add(r.pkg.Path())
+	}
+	for _, m := range slices.SortedFunc(slices.Values(r.Methods), func(a, b *model.Method) int { return cmp.Compare(a.Name, b.Name) }) {
+		if m.Read == nil && m.Write == nil {
+			continue
+		}
+		text.add(m.Verb, m.Name)
+		if m.Tenant != nil {
+			text.key(m, m.Tenant.Parts, m.Tenant.Fold)
+		}
+		if m.Read != nil {
+			text.read(m.Read)
+		} else {
+			text.write(m)
+		}
+	}
+	sum := sha256.Sum256(text)
+	r.Shape = hex.EncodeToString(sum[:6])
+}
+
+type digestText []byte
+
+func (d *digestText) add(words ...any) { *d = fmt.Appendln(*d, words...) }
+
+func (d *digestText) key(m *model.Method, parts []model.KeyPart, fold *model.Expr) {
+	for _, part := range parts {
+		d.add("part", part.Expr.ByPosition(m), part.Shape.Fingerprint())
+	}
+	if fold != nil {
+		d.add("fold", fold.Canonical())
+	}
+}
+
+func (d *digestText) read(read *model.Read) {
+	d.add(read.Tag.Name, read.On, read.Lag > 0, read.Tier == "local", read.Filter != nil)
+	d.key(read.Method, read.Key, read.Fold)
+	// Swapping (from, to int) changes what a key means, and shows only in the names. So the
+	// alphabetical order of parameters with one type counts, although some renames change it too.
+	for i, a := range read.Args.Vars {
+		for _, b := range read.Args.Vars[:i] {
+			if types.Identical(a.Type, b.Type) && read.KeyUses(a) && read.KeyUses(b) {
+				d.add("order", a.Name < b.Name)
+			}
+		}
+	}
+	if read.Via != nil {
+		d.add("via", read.Via.Read.Name)
+	}
+}
+
+func (d *digestText) write(m *model.Method) {
+	for _, target := range m.Write.Targets {
+		d.add("target", target.Read.Name, target.Prefix)
+		for _, part := range target.Parts {
+			d.add(part.ByPosition(m))
+		}
+	}
+	for _, read := range m.Write.Drops {
+		*d = append(append(*d, read.Name...), ' ')
+	}
+}

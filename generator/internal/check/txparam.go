@@ -1,0 +1,138 @@
+package check
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/shape"
+)
+
+// isTx reports whether a t is a transaction whenever it is not nil.
+func (m *method) isTx(t types.Type) bool {
+	return hasMethod(t, "Commit") && hasMethod(t, "Rollback") ||
+		slices.ContainsFunc(m.TxTypes, func(declared types.Type) bool { return types.Identical(t, declared) })
+}
+
+func hasMethod(t types.Type, name string) bool { return signatureOf(t, name) != nil }
+
+// signatureOf returns the type of an exported method of t, or nil.
+func signatureOf(t types.Type, name string) *types.Signature {
+	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
+	if method, ok := found.(*types.Func); ok {
+		return method.Signature()
+	}
+	return nil
+}
+
+// findTxParams adds a test for each parameter that is a transaction, or could hold one.
+func (m *method) findTxParams() {
+	for _, param := range m.Params {
+		// gorm's one type is both the pool and a transaction. To a read it is always
+		// one, since it may carry conditions that no key has.
+		either := m.isWrite() && model.IsNamed(model.Pointee(param.Type), "gorm.io/gorm", "DB")
+		test := model.TxTest{Kind: model.TxHeld, Param: param}
+		switch options := m.optionsStruct(param); {
+		case m.isTx(param.Type) && !model.Nillable(param.Type):
+			test.Kind = model.TxAlways
+		case m.isTx(param.Type) && !either:
+			test.Kind = model.TxNotNil
+		case options != nil && m.reaches(options, m.isConnection):
+			test.Kind = model.TxInOptions
+		case m.IsContext(param) && !m.reaches(param.Type, m.isTx), !m.mayHoldTx(param.Type):
+			continue
+		}
+		m.InTx = append(m.InTx, test)
+	}
+}
+
+// optionsStruct returns S if param is ...func(*S).
+func (m *method) optionsStruct(param *model.Var) types.Type {
+	if !m.IsVariadic(param) {
+		return nil
+	}
+	option, ok := model.Element(param.Type).Underlying().(*types.Signature)
+	if !ok || option.Params().Len() != 1 {
+		return nil
+	}
+	if t := option.Params().At(0).Type(); model.Pointee(t) != t {
+		return model.Pointee(t)
+	}
+	return nil
+}
+
+func (m *method) mayHoldTx(t types.Type) bool {
+	return m.reaches(t, func(t types.Type) bool { return m.isTx(t) || types.IsInterface(t) && !model.IsError(t) })
+}
+
+// isConnection reports whether a t is a transaction, or an interface for "the pool or a transaction".
+func (m *method) isConnection(t types.Type) bool {
+	methods, ok := t.Underlying().(*types.Interface)
+	return m.isTx(t) || m.holdsDeclaredTx(t) || ok && slices.ContainsFunc(slices.Collect(methods.Methods()), func(f *types.Func) bool {
+		return strings.HasPrefix(f.Name(), "Exec") || strings.HasPrefix(f.Name(), "Query")
+	})
+}
+
+// holdsDeclaredTx reports whether t is an interface, such as sqlc's DBTX, that a tx=T implements.
+func (m *method) holdsDeclaredTx(t types.Type) bool {
+	holder, ok := t.Underlying().(*types.Interface)
+	return ok && !holder.Empty() && !model.IsContext(t) &&
+		slices.ContainsFunc(m.TxTypes, func(declared types.Type) bool { return types.Implements(declared, holder) })
+}
+
+// reaches reports whether t, or the type of anything that a t holds outside a context, matches.
+func (m *method) reaches(t types.Type, matches func(types.Type) bool) bool {
+	var seen typeutil.Map
+	var visit func(types.Type) bool
+	visit = func(t types.Type) bool {
+		if model.IsContext(t) || seen.Set(t, true) != nil {
+			return false
+		}
+		if matches(t) {
+			return true
+		}
+		switch under := t.Underlying().(type) {
+		case *types.Chan:
+		case interface{ Elem() types.Type }:
+			return visit(under.Elem())
+		case *types.Struct:
+			return slices.ContainsFunc(slices.Collect(under.Fields()), func(field *types.Var) bool {
+				return (field.Exported() || !shape.IsStandard(field.Pkg())) && visit(field.Type())
+			})
+		}
+		return false
+	}
+	return visit(t)
+}
+
+// nilOutsideTx reports whether param is a transaction, and so empty in every call that is cached.
+func (m *method) nilOutsideTx(param *model.Var) bool {
+	return m.isTx(param.Type) || m.IsVariadic(param) && m.isTx(model.Element(param.Type))
+}
+
+// checkTxTypes catches tx=T where T travels in the context, which would go unseen.
+func (r *repository) checkTxTypes() {
+	for _, m := range r.methods {
+		seen := func(t types.Type) bool { return m.isTx(t) || m.holdsDeclaredTx(t) || isAny(t) }
+		for _, test := range m.InTx {
+			if test.Kind == model.TxInOptions || test.Param != nil && m.reaches(test.Param.Type, seen) {
+				return
+			}
+		}
+	}
+	for _, l := range r.levels {
+		// A package's default need not suit each of its repositories.
+		if l.context != nil && l.context.txType != nil && (!l.isPackage() || r.aloneIn(l)) {
+			r.errorf(l.context.txType.Pos, "no method has a parameter of type %s: if the transaction is in the context, "+
+				"give tx= a func(context.Context) bool that finds it", l.context.txType.Source)
+		}
+	}
+}
+
+func isAny(t types.Type) bool {
+	methods, ok := t.Underlying().(*types.Interface)
+	return ok && methods.Empty()
+}

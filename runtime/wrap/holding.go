@@ -1,0 +1,203 @@
+package wrap
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// Committer is the type argument of [Holding] where no other transaction type is declared.
+type Committer interface {
+	Commit() error
+	Rollback() error
+}
+
+// Holding adds to scope the transactions that args hold, in their fields, elements and interfaces.
+// A transaction is a T, or anything with the methods Commit and Rollback.
+func Holding[T any](scope Scope, args ...any) Scope {
+	s := search{declared: reflect.TypeFor[T]()}
+	for _, arg := range args {
+		before := s.count
+		if s.visit(reflect.ValueOf(arg), 0, open); s.count > before {
+			s.found = append(s.found, arg)
+		}
+	}
+	return scope.Given(s.count > 0, s.found...)
+}
+
+// Applied returns the settings that functional options make, for [Holding] to search. An O is a func(*Settings).
+func Applied[O any](options []O) any {
+	if len(options) == 0 {
+		return nil
+	}
+	settings := reflect.New(reflect.TypeFor[O]().In(0).Elem())
+	for _, option := range options {
+		func() {
+			// An option may expect defaults that only the origin sets, such as a map.
+			defer func() { _ = recover() }()
+			reflect.ValueOf(option).Call([]reflect.Value{settings})
+		}()
+	}
+	return settings.Interface()
+}
+
+// searchDepth is how many fields and elements deep a search goes.
+const searchDepth = 12
+
+// reach says how far a search may go from a value without racing with its owner.
+type reach uint8
+
+const (
+	open    reach = iota // exported all the way: the origin reads it too
+	private              // no maps or slices, which hidden state may be changing
+	guarded              // beside a lock: only the value's own type
+)
+
+type search struct {
+	declared reflect.Type
+	count    int
+	found    []any // the arguments that hold one, and each one that is not in an unexported field
+	seen map[address]bool
+}
+
+type address struct {
+	to reflect.Type
+	at uintptr
+}
+
+func (s *search) visit(v reflect.Value, depth int, r reach) {
+	if !v.IsValid() || depth > searchDepth {
+		return
+	}
+	kind, facts := v.Kind(), s.factsOf(v.Type())
+	switch {
+	case !facts.mayHold || kind >= reflect.Chan && kind <= reflect.Slice && v.IsNil():
+	case facts.isTx && kind != reflect.Interface:
+		if s.count++; v.CanInterface() {
+			s.found = append(s.found, v.Interface())
+		}
+	case kind == reflect.Interface:
+		s.visit(v.Elem(), depth, r)
+	case r == guarded:
+	case kind == reflect.Pointer:
+		if depth == 0 && v.Elem().Kind() == reflect.Struct || s.firstVisit(v) {
+			s.visit(v.Elem(), depth, r)
+		}
+	case kind == reflect.Struct:
+		for _, field := range facts.fields {
+			s.visit(v.Field(field.index), depth+1, max(r, field.reach))
+		}
+	case r != open, kind == reflect.Map && !s.firstVisit(v):
+	case kind == reflect.Map:
+		for _, element := range v.Seq2() {
+			s.visit(element, depth+1, r)
+		}
+	default:
+		for i := range v.Len() {
+			s.visit(v.Index(i), depth+1, r)
+		}
+	}
+}
+
+// firstVisit keeps the search of rows that point to each other linear.
+func (s *search) firstVisit(reference reflect.Value) bool {
+	if s.seen == nil {
+		s.seen = map[address]bool{}
+	}
+	at := address{reference.Type(), reference.Pointer()}
+	first := !s.seen[at]
+	s.seen[at] = true
+	return first
+}
+
+// typeFacts is what a search needs to know of a type.
+type typeFacts struct {
+	isTx, mayHold bool
+	fields        []searchedField
+}
+
+type searchedField struct {
+	index int
+	reach reach
+}
+
+var factsByType sync.Map // [2]reflect.Type{declared, t} to *typeFacts
+
+func (s *search) factsOf(t reflect.Type) *typeFacts {
+	key := [2]reflect.Type{s.declared, t}
+	if facts, ok := factsByType.Load(key); ok {
+		return facts.(*typeFacts)
+	}
+	facts := &typeFacts{isTx: s.isTx(t), mayHold: s.mayHold(t, map[reflect.Type]bool{})}
+	for _, field := range s.fieldsOf(t) {
+		if s.mayHold(t.Field(field.index).Type, map[reflect.Type]bool{}) {
+			facts.fields = append(facts.fields, field)
+		}
+	}
+	factsByType.Store(key, facts)
+	return facts
+}
+
+func (s *search) isTx(t reflect.Type) bool {
+	// gorm's one type is both the pool and a transaction: its statement's connection tells which.
+	if t.Kind() == reflect.Pointer && isGorm(t.Elem(), "DB") {
+		return false
+	}
+	_, commits := t.MethodByName("Commit")
+	_, rollsBack := t.MethodByName("Rollback")
+	return commits && rollsBack || t == s.declared || s.declared.Kind() == reflect.Interface && t.Implements(s.declared)
+}
+
+func isGorm(t reflect.Type, name string) bool { return t.PkgPath() == "gorm.io/gorm" && t.Name() == name }
+
+func (s *search) mayHold(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch kind := t.Kind(); {
+	case s.isTx(t) || kind == reflect.Interface:
+		return true
+	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array || kind == reflect.Map:
+		return s.mayHold(t.Elem(), seen)
+	}
+	for _, field := range s.fieldsOf(t) {
+		if s.mayHold(t.Field(field.index).Type, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+// fieldsOf lists the fields of a struct in which a transaction could be meant for the call.
+func (s *search) fieldsOf(t reflect.Type) (fields []searchedField) {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	locked, isRow := false, false
+	for field := range t.Fields() {
+		kind := field.Type.Kind()
+		locked = locked || strings.HasPrefix(field.Type.PkgPath()+"/", "sync/")
+		isRow = isRow || field.Tag.Get("json") != "" && (kind <= reflect.Float64 || kind == reflect.String)
+	}
+	for i := range t.NumField() {
+		switch field := t.Field(i); {
+		case isGorm(t, "DB") && field.Name != "Statement", isGorm(t, "Statement") && field.Name != "ConnPool":
+		case field.Type.PkgPath() == "context":
+		case field.IsExported() && !locked:
+			fields = append(fields, searchedField{i, open})
+		case field.IsExported() || s.isTx(field.Type):
+			fields = append(fields, searchedField{i, private})
+		case isRow:
+			// ent's rows remember the transaction that loaded them, long after its end.
+		case locked && !field.Anonymous:
+			// A pool knows the connections of all its callers.
+			if field.Type.Kind() == reflect.Interface {
+				fields = append(fields, searchedField{i, guarded})
+			}
+		default:
+			fields = append(fields, searchedField{i, private})
+		}
+	}
+	return fields
+}

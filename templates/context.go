@@ -1,0 +1,214 @@
+package templates
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// context spells the context.Context that the runtime gets.
+func (f *fn) context() jen.Code {
+	if f.ctx == nil {
+		return f.file.Qual("context", "Background").Call()
+	}
+	return f.ctx
+}
+
+// takeContext finds the runtime's context among the parameters of m, which are bound.
+// It returns the statement that derives it from a framework's own, if one is needed.
+func (f *fn) takeContext(m *model.Method) jen.Code {
+	f.ctx = f.vars[m.Context]
+	if m.Carrier == nil {
+		return jen.Null()
+	}
+	own := f.vars[m.Carrier.Param]
+	if f.ctx != nil {
+		return jen.Add(f.ctx).Op("=").Add(f.wrap("Carry")).Call(f.ctx, own)
+	}
+	f.ctx = f.local("ctx")
+	return jen.Add(f.ctx).Op(":=").Add(f.contextOf(m.Carrier, own))
+}
+
+// withContext starts a function that the runtime calls with a context, on behalf of m.
+func (f *fn) withContext(m *model.Method) (inner *fn, param jen.Code) {
+	inner = f.child()
+	if !m.HasContext() {
+		return inner, jen.Id("_").Add(f.contextType())
+	}
+	if inner.ctx == nil {
+		inner.ctx = inner.local("ctx")
+	}
+	if m.Context != nil {
+		inner.vars[m.Context] = inner.ctx
+	}
+	if m.Carrier != nil && inner.vars[m.Carrier.Param] == nil {
+		inner.vars[m.Carrier.Param] = f.carried(m.Carrier.Param.Type, inner.ctx)
+	}
+	return inner, jen.Add(inner.ctx).Add(f.contextType())
+}
+
+func (f *fn) carried(t types.Type, ctx jen.Code) jen.Code {
+	return f.wrap("Carried").Types(f.file.Type(t)).Call(ctx)
+}
+
+// A converter is the wrapper's method that turns a framework's context into the runtime's.
+type converter struct {
+	name    string
+	carrier *model.Carrier
+}
+
+func (f *fn) contextOf(carrier *model.Carrier, own jen.Code) jen.Code {
+	i := slices.IndexFunc(f.converters, func(c converter) bool { return types.Identical(c.carrier.Param.Type, carrier.Param.Type) })
+	if i < 0 {
+		i, f.converters = len(f.converters), append(f.converters, converter{f.Members.Name("context"), carrier})
+	}
+	return f.field(f.converters[i].name).Call(own)
+}
+
+func (w *wrapper) declareConverter(c converter) {
+	f, t := w.newFunc(), c.carrier.Param.Type
+	own, ctx := f.local("own"), f.local("ctx")
+	body := []jen.Code{jen.Var().Add(ctx).Add(w.contextType())}
+	for _, path := range c.carrier.Paths {
+		var present []jen.Code
+		value := jen.Add(own)
+		if model.Nillable(t) {
+			present = append(present, notNil(own))
+		}
+		for _, step := range path {
+			if value = jen.Add(value).Dot(step.Name); step.Call {
+				value.Call()
+			}
+			if step.Type != nil && model.Nillable(step.Type) {
+				present = append(present, notNil(value))
+			}
+		}
+		body = append(body, when(join("&&", present), jen.Add(ctx).Op("=").Add(w.wrap("Join")).Call(ctx, value)))
+	}
+	w.file.Line().Commentf("%s returns a context that carries own, with the values of the contexts in it.", c.name)
+	f.declare(c.name).Params(jen.Add(own).Add(w.file.Type(t))).Add(w.contextType()).Block(append(body, jen.Return(w.wrap("Carry").Call(ctx, own)))...)
+}
+
+// txFuncs returns a func(context.Context) bool for each way in which test applies to a call of m.
+func (f *fn) txFuncs(m *model.Method, test model.TxTest) []jen.Code {
+	function := f.operand(test.Func)
+	switch {
+	case !model.IsContext(model.Asked(test.Func)):
+		return []jen.Code{f.wrap("Ask").Call(function)}
+	case m.Carrier != nil && model.ImplementsContext(m.Carrier.Param.Type):
+		// The function may assert the framework's type, which the runtime's context does not have.
+		return []jen.Code{f.wrap("Ask").Call(function), function}
+	}
+	return []jen.Code{function}
+}
+
+// holding adds to scope the transactions that a search of m's arguments finds. It returns nil if none could hold one.
+func (f *fn) holding(m *model.Method, scope jen.Code) jen.Code {
+	var searched []jen.Code
+	for _, test := range m.InTx {
+		switch param := f.vars[test.Param]; {
+		case param == nil:
+		case test.Kind == model.TxHeld:
+			searched = append(searched, param)
+		case test.Kind == model.TxInOptions:
+			searched = append(searched, f.wrap("Applied").Call(param))
+		}
+	}
+	if len(searched) == 0 {
+		return nil
+	}
+	declared := []jen.Code{f.wrap("Committer")}
+	if len(m.TxTypes) > 0 {
+		declared = nil
+	}
+	for _, t := range m.TxTypes {
+		declared = append(declared, f.file.Type(t))
+	}
+	for _, t := range declared {
+		scope = f.wrap("Holding").Types(t).Call(append([]jen.Code{scope}, searched...)...)
+	}
+	return scope
+}
+
+// isGiven is the condition under which a parameter is itself a transaction, or nil if test is of another kind.
+func (f *fn) isGiven(test model.TxTest) jen.Code {
+	switch param := f.vars[test.Param]; {
+	case param == nil:
+	case test.Kind == model.TxNotNil:
+		return notNil(param)
+	case test.Kind == model.TxAlways:
+		return jen.True()
+	}
+	return nil
+}
+
+// currentScope is the wrap.Scope of a call of m, as far as the parameters that are bound show it.
+func (f *fn) currentScope(m *model.Method) *jen.Statement {
+	scope := f.wrap("Scope").Values()
+	if f.HasTx() {
+		scope = f.field(f.scope)
+	}
+	for _, test := range m.InTx {
+		if given := f.isGiven(test); given != nil {
+			scope.Dot("Given").Call(given, f.vars[test.Param])
+		} else if test.Kind == model.TxInContext {
+			for _, function := range f.txFuncs(m, test) {
+				scope.Dot("In").Call(f.context(), function)
+			}
+		}
+	}
+	if holding := f.holding(m, scope); holding != nil {
+		return jen.Add(holding)
+	}
+	return scope
+}
+
+// insideTx lists the conditions under which a call of m is inside a transaction. Unlike a scope, they cost a hit nothing.
+func (f *fn) insideTx(m *model.Method) (conditions []jen.Code) {
+	if f.HasTx() {
+		conditions = append(conditions, f.field(f.scope).Dot("Inside").Call())
+	}
+	for _, test := range m.InTx {
+		if given := f.isGiven(test); given != nil {
+			conditions = append(conditions, given)
+		} else if test.Kind == model.TxInContext {
+			for _, function := range f.txFuncs(m, test) {
+				conditions = append(conditions, jen.Add(function).Call(f.context()))
+			}
+		}
+	}
+	if holding := f.holding(m, f.wrap("Scope").Values()); holding != nil {
+		conditions = append(conditions, jen.Add(holding).Dot("Inside").Call())
+	}
+	return conditions
+}
+
+func (b *builder) tenant(tenant *model.Tenant) jen.Code {
+	f := b.child()
+	ctx, k := f.local("ctx"), f.local("k")
+	var body []jen.Code
+	for _, part := range tenant.Parts {
+		id, t := f.local("id"), part.Shape.Type
+		missing := jen.Add(id).Op("==").Parens(f.zero(t))
+		switch t.Underlying().(type) {
+		case *types.Slice, *types.Map:
+			missing = jen.Len(id).Op("==").Lit(0)
+		case *types.Basic, *types.Pointer:
+			missing = jen.Add(id).Op("==").Add(f.zero(t))
+		}
+		function := f.operand(part.Expr)
+		if !model.IsContext(model.Asked(part.Expr)) {
+			function = f.wrap("Ask").Call(function)
+		}
+		body = append(body,
+			jen.Add(id).Op(":=").Add(function).Call(ctx),
+			jen.If(missing).Block(jen.Return(jen.False())),
+			b.values.KeyPart(f.names, k, id, part.Shape, f.optional(tenant.Fold)),
+		)
+	}
+	key := jen.Func().Params(jen.Add(ctx).Add(b.contextType()), jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key"))).Bool()
+	return jen.Op("&").Add(b.wrap("Tenant")).Values(keyed("Parts", jen.Lit(len(tenant.Parts))), keyed("Key", key.Block(append(body, jen.Return(jen.True()))...)))
+}

@@ -1,0 +1,58 @@
+package templates
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+func (b *builder) policy(read *model.Read) jen.Code {
+	var fields literal
+	fields.add(true, "Name", jen.Lit(read.Name))
+	fields.add(read.Tag != read, "Tag", jen.Lit(read.Tag.Name))
+	fields.add(true, "TTL", b.duration(read.TTL))
+	fields.add(read.Null > 0, "Null", b.duration(read.Null))
+	fields.add(read.Stale > 0, "Stale", b.duration(read.Stale))
+	fields.add(read.Lag > 0, "Lag", b.duration(read.Lag))
+	fields.add(read.Jitter > 0, "Jitter", jen.Lit(read.Jitter))
+	fields.add(read.Tier == "redis", "Tier", b.wrap("TierRedis"))
+	fields.add(read.Tier == "local", "Tier", b.wrap("TierLocal"))
+	fields.add(read.Shared, "Shared", jen.True())
+	fields.add(read.Optional, "Optional", jen.True())
+	fields.add(read.HasText(), "Text", jen.True())
+	fields.add(read.Loose, "Loose", jen.True())
+	fields.add(read.Tenant != nil, "Tenant", b.tenants[read.Tenant])
+	var on []jen.Code
+	for _, name := range read.On {
+		on = append(on, jen.Lit(name))
+	}
+	fields.add(len(on) > 0, "On", jen.Index().String().Values(on...))
+	if filter := read.Filter; filter != nil {
+		var size literal
+		size.add(filter.N > 0, "N", number(filter.N))
+		size.add(filter.P > 0, "P", jen.Lit(filter.P))
+		fields.add(true, "Filter", jen.Op("&").Add(b.wrap("Filter")).Values(size...))
+	}
+	return b.wrap("Policy").Values(fields...)
+}
+
+func number[N int64 | uint64](n N) jen.Code { return jen.Id(fmt.Sprint(n)) }
+
+func (b *builder) duration(d time.Duration) jen.Code {
+	units := []struct {
+		name string
+		size time.Duration
+	}{{"Hour", time.Hour}, {"Minute", time.Minute}, {"Second", time.Second}, {"Millisecond", time.Millisecond}}
+	for _, unit := range units {
+		if d == unit.size {
+			return b.file.Qual("time", unit.name)
+		}
+		if d%unit.size == 0 {
+			return jen.Add(number(int64(d / unit.size))).Op("*").Add(b.file.Qual("time", unit.name))
+		}
+	}
+	return number(int64(d))
+}
