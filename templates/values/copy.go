@@ -1,6 +1,8 @@
 package values
 
 import (
+	"go/types"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/cachewright/cachewright/generator/model/shape"
@@ -22,6 +24,9 @@ func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
 		}
 		return when(b.call("CopyPointer", v.address()), b.copy(s.Elem, v.pointee(s))...)
 	case shape.Bytes, shape.Slice:
+		if s.Kind == shape.Slice && isPlainPointer(s.Elem) {
+			return b.copyPointers(s, v)
+		}
 		copied := b.call("CopySlice", v.address())
 		if s.Kind == shape.Bytes || !s.Elem.Shares() {
 			return one(copied)
@@ -48,6 +53,21 @@ func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
 	default:
 		return one(b.call("Copy"+leaves[s.Kind], v.address()))
 	}
+}
+
+func isPlainPointer(s *shape.Shape) bool {
+	_, literal := types.Unalias(s.Type).(*types.Pointer)
+	return literal && s.Kind == shape.Pointer && s.Elem.Kind != shape.Message
+}
+
+func (b body) copyPointers(s *shape.Shape, v place) []jen.Code {
+	copied := b.call("CopyPointers", v.address())
+	if !s.Elem.Elem.Shares() {
+		return one(copied)
+	}
+	return b.elements(s, v, copied, func(b body, pointer *shape.Shape, p place) []jen.Code {
+		return when(p.notNil(), b.copy(pointer.Elem, p.pointee(pointer))...)
+	})
 }
 
 func (b body) merge(message *shape.Shape) jen.Code {

@@ -185,16 +185,18 @@ func TestAllocations(t *testing.T) {
 	row.Created = row.Created.In(locations[5])
 	buf := must(codec.Marshal(c, nil, row, noLimit))
 	data := string(buf)
+	rows := []*Entity{{}, nil, {}, {}}
 	var k codec.Key
 	intKey, pairKey := keyCases["Int"].(keyOf[int64]), keyCases["Pair"].(keyOf[struct{ A, B string }])
 	for name, c := range map[string]struct {
 		want float64
 		run  func()
 	}{
-		"encode": {0, func() { buf, _ = codec.Marshal(c, buf[:0], row, noLimit) }},
-		"decode": {2, func() { row, _, _ = codec.Unmarshal(c, data) }}, // the struct and its tags
-		"copy":   {2, func() { row = c.Copy(row) }},
-		"key":    {0, func() { k.Truncate(0); intKey(&k, 42); pairKey(&k, struct{ A, B string }{"a:", "b"}) }},
+		"encode":    {0, func() { buf, _ = codec.Marshal(c, buf[:0], row, noLimit) }},
+		"decode":    {2, func() { row, _, _ = codec.Unmarshal(c, data) }}, // the struct and its tags
+		"copy":      {2, func() { row = c.Copy(row) }},
+		"copy rows": {2, func() { rows = codecOf[[]*Entity]("Rows").Copy(rows) }},
+		"key":       {0, func() { k.Truncate(0); intKey(&k, 42); pairKey(&k, struct{ A, B string }{"a:", "b"}) }},
 	} {
 		if got := testing.AllocsPerRun(100, c.run); got != c.want {
 			t.Errorf("%s: %v allocations, want %v", name, got, c.want)

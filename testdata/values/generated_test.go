@@ -47,6 +47,7 @@ var valueCases = map[string]valueCase{
 		Rows  []*Entity
 		Total int `json:"total"`
 	}]{storeValueCodec, wire2.Detach(storeValueCodec)},
+	"Rows":     valueOf[[]*Entity]{storeEntityListCodec2, wire2.Detach(storeEntityListCodec2)},
 	"Scalars":  valueOf[Scalars]{storeScalarsCodec, wire2.Detach(storeScalarsCodec)},
 	"Secret":   valueOf[foreign.Token]{storeTokenCodec, wire2.Detach(storeTokenCodec)},
 	"Standard": valueOf[*Standard]{storeStandardCodec, wire2.Detach(storeStandardCodec)},
@@ -785,6 +786,33 @@ var storeEntityListCodec = &wire2.Codec[[]Entity]{
 	},
 }
 
+var storeEntityListCodec2 = &wire2.Codec[[]*Entity]{
+	Fingerprint: "b6f048c52c6b1018",
+	Encode: func(e *wire2.Encoder, v2 []*Entity) {
+		for i2 := range wire2.PutSlice(e, v2) {
+			if e.Present(v2[i2] != nil) {
+				storeEncodeEntity(e, v2[i2])
+			}
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 []*Entity) {
+		for i2 := range wire2.Slice(d, &v2, 1) {
+			if wire2.Pointer(d, &v2[i2], 9) {
+				storeDecodeEntity(d, v2[i2])
+			}
+		}
+		return v2
+	},
+	Copy: func(v2 []*Entity) []*Entity {
+		for i2 := range wire2.CopyPointers(&v2) {
+			if v2[i2] != nil {
+				storeCopyEntity(v2[i2])
+			}
+		}
+		return v2
+	},
+}
+
 var storeInt64Codec = &wire2.Codec[int64]{
 	Fingerprint: "0dd2f9c71604108d",
 	Encode: func(e *wire2.Encoder, v2 int64) {
@@ -994,9 +1022,7 @@ func storeCopyNested(v2 *Nested) {
 	}
 	wire2.CopyPointer(&v2.Email)
 	for i2 := range v2.Grid {
-		for i3 := range wire2.CopySlice(&v2.Grid[i2]) {
-			wire2.CopyPointer(&v2.Grid[i2][i3])
-		}
+		wire2.CopyPointers(&v2.Grid[i2])
 	}
 	if wire2.CopyPointer(&v2.Twice) {
 		if wire2.CopyPointer(v2.Twice) {
@@ -2071,17 +2097,13 @@ func storeCopyRecord(v2 *foreign.Record) {
 	wire2.CopySlice(&v2.Tags)
 	if wire2.CopyPointer(&v2.Detail) {
 		for key, elem := range wire2.RenewMap(&v2.Detail.Notes) {
-			for i2 := range wire2.CopySlice(&elem) {
-				wire2.CopyPointer(&elem[i2])
-			}
+			wire2.CopyPointers(&elem)
 			v2.Detail.Notes[key] = elem
 		}
 	}
 	for i2 := range wire2.CopySlice(&v2.Details) {
 		for key, elem := range wire2.RenewMap(&v2.Details[i2].Notes) {
-			for i3 := range wire2.CopySlice(&elem) {
-				wire2.CopyPointer(&elem[i3])
-			}
+			wire2.CopyPointers(&elem)
 			v2.Details[i2].Notes[key] = elem
 		}
 	}
@@ -2257,8 +2279,8 @@ var storeValueCodec = &wire2.Codec[struct {
 		Rows  []*Entity
 		Total int `json:"total"`
 	} {
-		for i2 := range wire2.CopySlice(&v2.Rows) {
-			if wire2.CopyPointer(&v2.Rows[i2]) {
+		for i2 := range wire2.CopyPointers(&v2.Rows) {
+			if v2.Rows[i2] != nil {
 				storeCopyEntity(v2.Rows[i2])
 			}
 		}
@@ -2422,8 +2444,8 @@ func storeCopyUser(v2 *ent.User) {
 }
 
 func storeCopyUserEdges(v2 *ent.UserEdges) {
-	for i2 := range wire2.CopySlice(&v2.Friends) {
-		if wire2.CopyPointer(&v2.Friends[i2]) {
+	for i2 := range wire2.CopyPointers(&v2.Friends) {
+		if v2.Friends[i2] != nil {
 			storeCopyUser(v2.Friends[i2])
 		}
 	}

@@ -39,6 +39,7 @@ type (
 type Values struct {
 	Entity   *Entity
 	Entities []Entity
+	Rows     []*Entity
 	Int      int64
 	Scalars  Scalars
 	Nested   Nested

@@ -2,15 +2,17 @@ package load
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"go/build"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/packages"
 )
 
 const (
@@ -52,25 +54,41 @@ func (p *Program) directories(patterns []string) ([]string, error) {
 		}
 	}
 	if len(others) > 0 {
-		config := p.config
-		config.Mode = packages.NeedName | packages.NeedFiles
-		found, err := packages.Load(&config, others...)
+		found, err := p.find(others)
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 {
-			return nil, fmt.Errorf("no package matches %s", strings.Join(others, " "))
-		}
-		for _, pkg := range found {
-			if pkg.Dir != "" {
-				dirs = append(dirs, pkg.Dir)
-			} else if len(pkg.Errors) > 0 {
-				return nil, listError(pkg)
-			}
-		}
+		dirs = append(dirs, found...)
 	}
 	slices.Sort(dirs)
 	return slices.Compact(dirs), nil
+}
+
+// find asks the go command for the directories that patterns match. go/packages would run it twice for that.
+func (p *Program) find(patterns []string) (dirs []string, err error) {
+	var stderr strings.Builder
+	list := exec.Command("go", slices.Concat([]string{"list", "-e", "-find", "-json=Dir,Error"}, p.config.BuildFlags, []string{"--"}, patterns)...)
+	list.Dir, list.Stderr = p.config.Dir, &stderr
+	out, err := list.Output()
+	if err != nil {
+		return nil, errors.New(cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	for listed := json.NewDecoder(bytes.NewReader(out)); listed.More(); {
+		var pkg struct {
+			Dir   string
+			Error struct{ Err string }
+		}
+		if err := listed.Decode(&pkg); err != nil {
+			return nil, err
+		} else if pkg.Dir == "" {
+			return nil, errors.New(pkg.Error.Err)
+		}
+		dirs = append(dirs, pkg.Dir)
+	}
+	if len(dirs) == 0 {
+		return nil, fmt.Errorf("no package matches %s", strings.Join(patterns, " "))
+	}
+	return dirs, nil
 }
 
 func isSource(entry os.DirEntry) bool {

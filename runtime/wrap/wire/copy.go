@@ -27,6 +27,25 @@ func CopySlice[S ~[]E, E any](s *S) S {
 	return to
 }
 
+// CopyPointers replaces *s with a slice of pointers to shallow copies, and returns it. The copies are
+// allocated in blocks, which are small so that a caller who keeps one row does not keep a whole list.
+func CopyPointers[S ~[]*T, T any](s *S) S {
+	const blockRows = 16
+	var block []T
+	to := CopySlice(s)
+	for i, from := range to {
+		if from == nil {
+			continue
+		}
+		if len(block) == 0 {
+			block = make([]T, min(len(to)-i, blockRows))
+		}
+		block[0] = *from
+		to[i], block = &block[0], block[1:]
+	}
+	return to
+}
+
 // CopyMap replaces *m with a shallow copy.
 func CopyMap[M ~map[K]V, K comparable, V any](m *M) { *m = maps.Clone(*m) }
 
