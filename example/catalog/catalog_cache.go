@@ -339,9 +339,7 @@ func productsDecodeProductsListResult(d *wire.Decoder, v *productsListResult) {
 }
 
 func productsCopyProductsListResult(v *productsListResult) {
-	for i := range wire.CopySlice(&v.Rows) {
-		wire.CopyPointer(&v.Rows[i])
-	}
+	wire.CopyPointers(&v.Rows)
 }
 
 func productsKeyPage(k *wire.Key, v *Page) {

@@ -160,9 +160,7 @@ func wrongKeepDecodeProduct(d *wire.Decoder, v *catalog.Product) {
 }
 
 func wrongKeepCopyWrongKeepListResult(v *wrongKeepListResult) {
-	for i := range wire.CopySlice(&v.Rows) {
-		wire.CopyPointer(&v.Rows[i])
-	}
+	wire.CopyPointers(&v.Rows)
 }
 
 func wrongKeepKeyPage(k *wire.Key, v *catalog.Page) {

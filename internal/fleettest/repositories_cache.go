@@ -326,9 +326,7 @@ var itemsItemListCodec = &wire.Codec[[]*Item]{
 		return v
 	},
 	Copy: func(v []*Item) []*Item {
-		for i := range wire.CopySlice(&v) {
-			wire.CopyPointer(&v[i])
-		}
+		wire.CopyPointers(&v)
 		return v
 	},
 }

@@ -323,8 +323,8 @@ func authorsCopyAuthor(v *ent.Author) {
 }
 
 func authorsCopyAuthorEdges(v *ent.AuthorEdges) {
-	for i := range wire.CopySlice(&v.Books) {
-		if wire.CopyPointer(&v.Books[i]) {
+	for i := range wire.CopyPointers(&v.Books) {
+		if v.Books[i] != nil {
 			authorsCopyBook(v.Books[i])
 		}
 	}
