@@ -213,7 +213,7 @@ func storeDecodeAccount(d *wire.Decoder, v *db.Account) {
 var storeTransferListCodec = &wire.Codec[[]db.Transfer]{
 	Fingerprint: "c1ac2198af872778",
 	Encode: func(e *wire.Encoder, v []db.Transfer) {
-		for i := range wire.PutSlice(e, v) {
+		for i := range e.Length(len(v), v == nil) {
 			storeEncodeTransfer(e, &v[i])
 		}
 	},

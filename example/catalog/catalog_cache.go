@@ -321,7 +321,7 @@ var productsProductsListResultCodec = &wire.Codec[productsListResult]{
 }
 
 func productsEncodeProductsListResult(e *wire.Encoder, v *productsListResult) {
-	for i := range wire.PutSlice(e, v.Rows) {
+	for i := range e.Length(len(v.Rows), v.Rows == nil) {
 		if e.Present(v.Rows[i] != nil) {
 			productsEncodeProduct(e, v.Rows[i])
 		}

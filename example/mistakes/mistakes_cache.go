@@ -126,7 +126,7 @@ var wrongKeepWrongKeepListResultCodec = &wire.Codec[wrongKeepListResult]{
 }
 
 func wrongKeepEncodeWrongKeepListResult(e *wire.Encoder, v *wrongKeepListResult) {
-	for i := range wire.PutSlice(e, v.Rows) {
+	for i := range e.Length(len(v.Rows), v.Rows == nil) {
 		if e.Present(v.Rows[i] != nil) {
 			wrongKeepEncodeProduct(e, v.Rows[i])
 		}

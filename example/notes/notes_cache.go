@@ -241,7 +241,7 @@ func notesDecodeDeletedAt(d *wire.Decoder, v *gorm.DeletedAt) {
 var notesNoteListCodec = &wire.Codec[[]Note]{
 	Fingerprint: "3c4b757986a9bd99",
 	Encode: func(e *wire.Encoder, v []Note) {
-		for i := range wire.PutSlice(e, v) {
+		for i := range e.Length(len(v), v == nil) {
 			notesEncodeNote(e, &v[i])
 		}
 	},

@@ -311,7 +311,7 @@ func itemsDecodeItem(d *wire.Decoder, v *Item) {
 var itemsItemListCodec = &wire.Codec[[]*Item]{
 	Fingerprint: "9d3292ec9f47051f",
 	Encode: func(e *wire.Encoder, v []*Item) {
-		for i := range wire.PutSlice(e, v) {
+		for i := range e.Length(len(v), v == nil) {
 			if e.Present(v[i] != nil) {
 				itemsEncodeItem(e, v[i])
 			}

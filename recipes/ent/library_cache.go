@@ -227,7 +227,7 @@ func authorsEncodeAuthor(e *wire.Encoder, v *ent.Author) {
 }
 
 func authorsEncodeAuthorEdges(e *wire.Encoder, v *ent.AuthorEdges) {
-	for i := range wire.PutSlice(e, v.Books) {
+	for i := range e.Length(len(v.Books), v.Books == nil) {
 		if e.Present(v.Books[i] != nil) {
 			authorsEncodeBook(e, v.Books[i])
 		}

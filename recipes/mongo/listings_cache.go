@@ -284,12 +284,12 @@ func listingsEncodeAny(e *wire.Encoder, v *any) {
 		listingsEncodeM(e, &held)
 	case bson.D:
 		e.Case(2)
-		for i := range wire.PutSlice(e, held) {
+		for i := range e.Length(len(held), held == nil) {
 			listingsEncodeE(e, &held[i])
 		}
 	case bson.A:
 		e.Case(3)
-		for i := range wire.PutSlice(e, held) {
+		for i := range e.Length(len(held), held == nil) {
 			listingsEncodeAny(e, &held[i])
 		}
 	case bson.ObjectID:
@@ -315,12 +315,12 @@ func listingsEncodeAny(e *wire.Encoder, v *any) {
 		entries.Sort()
 	case []interface{}:
 		e.Case(9)
-		for i := range wire.PutSlice(e, held) {
+		for i := range e.Length(len(held), held == nil) {
 			listingsEncodeAny(e, &held[i])
 		}
 	case []map[string]interface{}:
 		e.Case(10)
-		for i := range wire.PutSlice(e, held) {
+		for i := range e.Length(len(held), held == nil) {
 			entries := wire.PutMap(e, held[i])
 			for key, elem := range held[i] {
 				wire.PutString(e, key)
@@ -534,7 +534,7 @@ var listingsMCodec = &wire.Codec[bson.M]{
 var listingsListingListCodec = &wire.Codec[[]Listing]{
 	Fingerprint: "ee9bc72b73265ce3",
 	Encode: func(e *wire.Encoder, v []Listing) {
-		for i := range wire.PutSlice(e, v) {
+		for i := range e.Length(len(v), v == nil) {
 			listingsEncodeListing(e, &v[i])
 		}
 	},

@@ -32,7 +32,7 @@ func (b body) encodeInline(s *shape.Shape, v place) []jen.Code {
 	case shape.Pointer:
 		return when(b.method("Present", v.notNil()), b.encode(s.Elem, v.pointee(s))...)
 	case shape.Slice:
-		return b.elements(s, v, b.call("PutSlice", v.value()), body.encode, b.method("Present", jen.False()))
+		return b.elements(s, v, b.method("Length", jen.Len(v.value()), v.value().Op("==").Nil()), body.encode, b.method("Present", jen.False()))
 	case shape.Array:
 		return b.elements(s, v, v.value(), body.encode)
 	case shape.Map:

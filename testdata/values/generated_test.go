@@ -740,7 +740,7 @@ func storeEncodeEntity(e *wire2.Encoder, v2 *Entity) {
 	wire2.PutString(e, v2.Name)
 	wire2.PutString(e, v2.Description)
 	wire2.PutBool(e, v2.Active)
-	for i2 := range wire2.PutSlice(e, v2.Tags) {
+	for i2 := range e.Length(len(v2.Tags), v2.Tags == nil) {
 		wire2.PutString(e, v2.Tags[i2])
 	}
 	wire2.PutTime(e, v2.Created)
@@ -768,7 +768,7 @@ func storeCopyEntity(v2 *Entity) {
 var storeEntityListCodec = &wire2.Codec[[]Entity]{
 	Fingerprint: "a5b235bfabdad3f8",
 	Encode: func(e *wire2.Encoder, v2 []Entity) {
-		for i2 := range wire2.PutSlice(e, v2) {
+		for i2 := range e.Length(len(v2), v2 == nil) {
 			storeEncodeEntity(e, &v2[i2])
 		}
 	},
@@ -789,7 +789,7 @@ var storeEntityListCodec = &wire2.Codec[[]Entity]{
 var storeEntityListCodec2 = &wire2.Codec[[]*Entity]{
 	Fingerprint: "b6f048c52c6b1018",
 	Encode: func(e *wire2.Encoder, v2 []*Entity) {
-		for i2 := range wire2.PutSlice(e, v2) {
+		for i2 := range e.Length(len(v2), v2 == nil) {
 			if e.Present(v2[i2] != nil) {
 				storeEncodeEntity(e, v2[i2])
 			}
@@ -892,7 +892,7 @@ func storeEncodeNested(e *wire2.Encoder, v2 *Nested) {
 	if e.Present(v2.Scalars != nil) {
 		storeEncodeScalars(e, v2.Scalars)
 	}
-	for i2 := range wire2.PutSlice(e, v2.Octets) {
+	for i2 := range e.Length(len(v2.Octets), v2.Octets == nil) {
 		wire2.PutUint(e, v2.Octets[i2])
 	}
 	if e.Present(v2.Ref != nil) {
@@ -904,7 +904,7 @@ func storeEncodeNested(e *wire2.Encoder, v2 *Nested) {
 		}
 	}
 	for i2 := range v2.Grid {
-		for i3 := range wire2.PutSlice(e, v2.Grid[i2]) {
+		for i3 := range e.Length(len(v2.Grid[i2]), v2.Grid[i2] == nil) {
 			if e.Present(v2.Grid[i2][i3] != nil) {
 				for i4 := range *v2.Grid[i2][i3] {
 					wire2.PutString(e, (*v2.Grid[i2][i3])[i4])
@@ -914,7 +914,7 @@ func storeEncodeNested(e *wire2.Encoder, v2 *Nested) {
 	}
 	if e.Present(v2.Twice != nil) {
 		if e.Present(*v2.Twice != nil) {
-			for i2 := range wire2.PutSlice(e, *(*v2.Twice)) {
+			for i2 := range e.Length(len(*(*v2.Twice)), *(*v2.Twice) == nil) {
 				wire2.PutInt(e, (*(*v2.Twice))[i2])
 			}
 		}
@@ -1059,7 +1059,7 @@ var storeHollowCodec = &wire2.Codec[Hollow]{
 }
 
 func storeEncodeHollow(e *wire2.Encoder, v2 *Hollow) {
-	for range wire2.PutSlice(e, v2.List) {
+	for range e.Length(len(v2.List), v2.List == nil) {
 		e.Present(false)
 	}
 	entries := wire2.PutMap(e, v2.Set)
@@ -1082,10 +1082,10 @@ func storeEncodeHollow(e *wire2.Encoder, v2 *Hollow) {
 	}
 	entries3.Sort()
 	e.Present(v2.Pointer != nil)
-	for range wire2.PutSlice(e, v2.Arrays) {
+	for range e.Length(len(v2.Arrays), v2.Arrays == nil) {
 		e.Present(false)
 	}
-	for range wire2.PutSlice(e, v2.Shadows) {
+	for range e.Length(len(v2.Shadows), v2.Shadows == nil) {
 		e.Present(false)
 	}
 }
@@ -1200,7 +1200,7 @@ var storeListCodec = &wire2.Codec[List]{
 
 func storeEncodeList(e *wire2.Encoder, v2 *List) {
 	e.Enter()
-	for i2 := range wire2.PutSlice(e, *v2) {
+	for i2 := range e.Length(len(*v2), *v2 == nil) {
 		storeEncodeList(e, &(*v2)[i2])
 	}
 	e.Leave()
@@ -1300,7 +1300,7 @@ var storePageStampedCodec = &wire2.Codec[Page[foreign.Stamped]]{
 
 func storeEncodePageStamped(e *wire2.Encoder, v2 *Page[foreign.Stamped]) {
 	e.Enter()
-	for i2 := range wire2.PutSlice(e, v2.Rows) {
+	for i2 := range e.Length(len(v2.Rows), v2.Rows == nil) {
 		storeEncodeStamped(e, &v2.Rows[i2])
 	}
 	if e.Present(v2.Next != nil) {
@@ -1340,7 +1340,7 @@ func storeCopyPageStamped(v2 *Page[foreign.Stamped]) {
 var storeTimeListCodec = &wire2.Codec[[]time.Time]{
 	Fingerprint: "1e9ac556e54f6303",
 	Encode: func(e *wire2.Encoder, v2 []time.Time) {
-		for i2 := range wire2.PutSlice(e, v2) {
+		for i2 := range e.Length(len(v2), v2 == nil) {
 			wire2.PutTime(e, v2[i2])
 		}
 	},
@@ -1645,10 +1645,10 @@ func storeEncodeInterval(e *wire2.Encoder, v2 *pgtype.Interval) {
 }
 
 func storeEncodeArrayInt8(e *wire2.Encoder, v2 *pgtype.Array[pgtype.Int8]) {
-	for i2 := range wire2.PutSlice(e, v2.Elements) {
+	for i2 := range e.Length(len(v2.Elements), v2.Elements == nil) {
 		storeEncodeInt8(e, &v2.Elements[i2])
 	}
-	for i2 := range wire2.PutSlice(e, v2.Dims) {
+	for i2 := range e.Length(len(v2.Dims), v2.Dims == nil) {
 		storeEncodeArrayDimension(e, &v2.Dims[i2])
 	}
 	wire2.PutBool(e, v2.Valid)
@@ -1907,7 +1907,7 @@ func storeEncodeMessages(e *wire2.Encoder, v2 *Messages) {
 	if e.Present(v2.Value != nil) {
 		storeMessages.Put(e, v2.Value)
 	}
-	for i2 := range wire2.PutSlice(e, v2.Stamps) {
+	for i2 := range e.Length(len(v2.Stamps), v2.Stamps == nil) {
 		if e.Present(v2.Stamps[i2] != nil) {
 			storeMessages.Put(e, v2.Stamps[i2])
 		}
@@ -1983,7 +1983,7 @@ var storeRecordCodec = &wire2.Codec[foreign.Record]{
 
 func storeEncodeRecord(e *wire2.Encoder, v2 *foreign.Record) {
 	wire2.PutInt(e, v2.ID)
-	for i2 := range wire2.PutSlice(e, v2.Tags) {
+	for i2 := range e.Length(len(v2.Tags), v2.Tags == nil) {
 		wire2.PutString(e, v2.Tags[i2])
 	}
 	wire2.PutString(e, v2.Status)
@@ -1992,7 +1992,7 @@ func storeEncodeRecord(e *wire2.Encoder, v2 *foreign.Record) {
 		entries := wire2.PutMap(e, v2.Detail.Notes)
 		for key, elem := range v2.Detail.Notes {
 			wire2.PutInt(e, key)
-			for i2 := range wire2.PutSlice(e, elem) {
+			for i2 := range e.Length(len(elem), elem == nil) {
 				if e.Present(elem[i2] != nil) {
 					wire2.PutString(e, elem[i2].Text)
 				}
@@ -2001,12 +2001,12 @@ func storeEncodeRecord(e *wire2.Encoder, v2 *foreign.Record) {
 		}
 		entries.Sort()
 	}
-	for i2 := range wire2.PutSlice(e, v2.Details) {
+	for i2 := range e.Length(len(v2.Details), v2.Details == nil) {
 		wire2.PutInt(e, v2.Details[i2].Level)
 		entries2 := wire2.PutMap(e, v2.Details[i2].Notes)
 		for key, elem := range v2.Details[i2].Notes {
 			wire2.PutInt(e, key)
-			for i3 := range wire2.PutSlice(e, elem) {
+			for i3 := range e.Length(len(elem), elem == nil) {
 				if e.Present(elem[i3] != nil) {
 					wire2.PutString(e, elem[i3].Text)
 				}
@@ -2031,7 +2031,7 @@ func storeEncodeAliased(e *wire2.Encoder, v2 *foreign.Aliased) {
 func storeEncodeTree(e *wire2.Encoder, v2 *foreign.Tree) {
 	e.Enter()
 	if e.Present(v2.Branch != nil) {
-		for i2 := range wire2.PutSlice(e, v2.Branch.Trees) {
+		for i2 := range e.Length(len(v2.Branch.Trees), v2.Branch.Trees == nil) {
 			storeEncodeTree(e, &v2.Branch.Trees[i2])
 		}
 	}
@@ -2142,13 +2142,13 @@ var storeOpaqueCodec = &wire2.Codec[Opaque]{
 
 func storeEncodeOpaque(e *wire2.Encoder, v2 *Opaque) {
 	wire2.PutString(e, v2.Account.Name)
-	for i2 := range wire2.PutSlice(e, v2.Account.Roles) {
+	for i2 := range e.Length(len(v2.Account.Roles), v2.Account.Roles == nil) {
 		wire2.PutString(e, v2.Account.Roles[i2])
 	}
 	e.Marshalled(wire2.BinaryFormat.Verified(&v2.Account, "balance"))
-	for i2 := range wire2.PutSlice(e, v2.Accounts) {
+	for i2 := range e.Length(len(v2.Accounts), v2.Accounts == nil) {
 		wire2.PutString(e, v2.Accounts[i2].Name)
-		for i3 := range wire2.PutSlice(e, v2.Accounts[i2].Roles) {
+		for i3 := range e.Length(len(v2.Accounts[i2].Roles), v2.Accounts[i2].Roles == nil) {
 			wire2.PutString(e, v2.Accounts[i2].Roles[i3])
 		}
 		e.Marshalled(wire2.BinaryFormat.Verified(&v2.Accounts[i2], "balance"))
@@ -2253,7 +2253,7 @@ var storeValueCodec = &wire2.Codec[struct {
 		Rows  []*Entity
 		Total int `json:"total"`
 	}) {
-		for i2 := range wire2.PutSlice(e, v2.Rows) {
+		for i2 := range e.Length(len(v2.Rows), v2.Rows == nil) {
 			if e.Present(v2.Rows[i2] != nil) {
 				storeEncodeEntity(e, v2.Rows[i2])
 			}
@@ -2396,7 +2396,7 @@ func storeEncodeUser(e *wire2.Encoder, v2 *ent.User) {
 }
 
 func storeEncodeUserEdges(e *wire2.Encoder, v2 *ent.UserEdges) {
-	for i2 := range wire2.PutSlice(e, v2.Friends) {
+	for i2 := range e.Length(len(v2.Friends), v2.Friends == nil) {
 		if e.Present(v2.Friends[i2] != nil) {
 			storeEncodeUser(e, v2.Friends[i2])
 		}
@@ -3309,12 +3309,12 @@ func mongoEncodeAny(e *wire2.Encoder, v2 *any) {
 		mongoEncodeM(e, &held)
 	case bson.D:
 		e.Case(2)
-		for i2 := range wire2.PutSlice(e, held) {
+		for i2 := range e.Length(len(held), held == nil) {
 			mongoEncodeE(e, &held[i2])
 		}
 	case bson.A:
 		e.Case(3)
-		for i2 := range wire2.PutSlice(e, held) {
+		for i2 := range e.Length(len(held), held == nil) {
 			mongoEncodeAny(e, &held[i2])
 		}
 	case bson.ObjectID:
@@ -3337,12 +3337,12 @@ func mongoEncodeAny(e *wire2.Encoder, v2 *any) {
 		entries.Sort()
 	case []interface{}:
 		e.Case(8)
-		for i2 := range wire2.PutSlice(e, held) {
+		for i2 := range e.Length(len(held), held == nil) {
 			mongoEncodeAny(e, &held[i2])
 		}
 	case []map[string]interface{}:
 		e.Case(9)
-		for i2 := range wire2.PutSlice(e, held) {
+		for i2 := range e.Length(len(held), held == nil) {
 			entries := wire2.PutMap(e, held[i2])
 			for key, elem := range held[i2] {
 				wire2.PutString(e, key)

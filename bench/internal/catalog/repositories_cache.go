@@ -164,7 +164,7 @@ func productsEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -341,7 +341,7 @@ func sharedProductsEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -518,7 +518,7 @@ func redisProductsEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -887,7 +887,7 @@ func shapesEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -1001,7 +1001,7 @@ var shapesPageCodec = &wire.Codec[*Page]{
 }
 
 func shapesEncodePage(e *wire.Encoder, v *Page) {
-	for i := range wire.PutSlice(e, v.Rows) {
+	for i := range e.Length(len(v.Rows), v.Rows == nil) {
 		shapesEncodeProduct(e, &v.Rows[i])
 	}
 }
@@ -1446,7 +1446,7 @@ func redisShapesEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -1560,7 +1560,7 @@ var redisShapesPageCodec = &wire.Codec[*Page]{
 }
 
 func redisShapesEncodePage(e *wire.Encoder, v *Page) {
-	for i := range wire.PutSlice(e, v.Rows) {
+	for i := range e.Length(len(v.Rows), v.Rows == nil) {
 		redisShapesEncodeProduct(e, &v.Rows[i])
 	}
 }
@@ -1769,7 +1769,7 @@ func smallFilterEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -1902,7 +1902,7 @@ func largeFilterEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)
@@ -2035,7 +2035,7 @@ func hugeFilterEncodeProduct(e *wire.Encoder, v *Product) {
 	wire.PutString(e, v.Name)
 	wire.PutString(e, v.Description)
 	wire.PutBool(e, v.InStock)
-	for i := range wire.PutSlice(e, v.Tags) {
+	for i := range e.Length(len(v.Tags), v.Tags == nil) {
 		wire.PutString(e, v.Tags[i])
 	}
 	wire.PutTime(e, v.Created)

@@ -152,8 +152,8 @@ func binaryOf[S ~[]byte]() typed[S] {
 func sliceOf[E any](elem typed[E]) typed[[]E] {
 	return typed[[]E]{
 		put: func(e *Encoder, s []E) {
-			for _, v := range PutSlice(e, s) {
-				elem.put(e, v)
+			for i := range e.Length(len(s), s == nil) {
+				elem.put(e, s[i])
 			}
 		},
 		read: func(d *Decoder, s *[]E) {

@@ -97,21 +97,65 @@ func unmarshal(data string, borrow bool, clients []client, decode func(*Decoder)
 	return d.heap, nil
 }
 
+// Erased is a Codec without its type, for code that is compiled once.
+type Erased struct {
+	encode  func(*Encoder, any)
+	decode  func(*Decoder) any
+	size    int
+	clients []client
+}
+
+// Erase returns c without its type.
+//
+//go:noinline
+func Erase[V any](c *Codec[V]) *Erased {
+	encode, decode := c.Encode, c.Decode
+	return &Erased{
+		encode: func(e *Encoder, held any) {
+			v, _ := held.(V) // a nil interface is its own zero value
+			encode(e, v)
+		},
+		decode:  func(d *Decoder) any { return decode(d) },
+		size:    int(unsafe.Sizeof(*new(V))),
+		clients: c.clients,
+	}
+}
+
+// Marshal is the function [Marshal].
+func (c *Erased) Marshal(dst []byte, v any, limit int) ([]byte, error) {
+	return marshal(dst, limit, c.clients, func(e *Encoder) { c.encode(e, v) })
+}
+
+// Unmarshal is the function [Unmarshal], with v itself counted in heap. A value is owned if one caller gets it, and
+// may change it. Otherwise callers get copies, so its byte slices share data's memory too, and are held once.
+func (c *Erased) Unmarshal(data string, owned bool) (v any, heap int, err error) {
+	heap, err = unmarshal(data, !owned, c.clients, func(d *Decoder) { v = c.decode(d) })
+	return v, heap + c.size, err
+}
+
 // Detach returns a function that copies a value so that it shares no memory, not even a string's bytes.
 // That reports false if the value cannot be encoded.
+//
+//go:noinline
 func Detach[V any](c *Codec[V]) func(V) (V, bool) {
+	erased := Erase(c)
 	return func(v V) (V, bool) {
-		ok := recode(func(e *Encoder) { c.Encode(e, v) }, func(d *Decoder) { v = c.Decode(d) })
+		held, ok := erased.detach(v)
+		v, _ = held.(V)
 		return v, ok
 	}
 }
 
-func recode(encode func(*Encoder), decode func(*Decoder)) bool {
-	data, err := marshal(make([]byte, 0, 64), detachLimit, nil, encode)
-	if err == nil {
-		_, err = unmarshal(unsafe.String(unsafe.SliceData(data), len(data)), false, nil, decode) // nothing else holds data
+func (c *Erased) detach(v any) (any, bool) {
+	data, err := c.Marshal(make([]byte, 0, 64), v, detachLimit)
+	if err != nil {
+		return v, false
 	}
-	return err == nil
+	copied, _, err := c.Unmarshal(unsafe.String(unsafe.SliceData(data), len(data)), true) // nothing else holds data
+	if err != nil {
+		return v, false
+	}
+	return copied, true
 }
 
 // Same stands in for Detach with a type that points to nothing.

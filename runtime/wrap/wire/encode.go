@@ -15,7 +15,7 @@ type unsigned interface {
 	~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
 }
 
-// Encoder is the state of one call to Marshal.
+// Encoder is the state of one call to Marshal. What every field calls is not inlined, which keeps generated code small.
 type Encoder struct {
 	depth
 	buf          []byte
@@ -31,15 +31,21 @@ func (e *Encoder) need(n int) {
 	}
 }
 
+//go:noinline
 func (e *Encoder) uvarint(x uint64) { e.buf = binary.AppendUvarint(e.buf, x) }
 
-// length writes the size of a slice or map, keeping nil apart from empty.
-func (e *Encoder) length(n int, isNil bool) {
+// Length writes and returns the size n of a slice or map, keeping nil apart from empty.
+// The caller then writes the elements.
+//
+//go:noinline
+func (e *Encoder) Length(n int, isNil bool) int {
 	e.need(n)
-	if !isNil {
-		n++
+	if isNil {
+		e.uvarint(0)
+	} else {
+		e.uvarint(uint64(n) + 1)
 	}
-	e.uvarint(uint64(n))
+	return n
 }
 
 // Present writes and returns whether a value follows.
@@ -92,6 +98,7 @@ func PutComplex128[T ~complex128](e *Encoder, v T) {
 // PutString writes a string.
 func PutString[T ~string](e *Encoder, v T) { e.text(string(v)) }
 
+//go:noinline
 func (e *Encoder) text(s string) {
 	e.need(len(s))
 	e.buf = append(binary.AppendUvarint(e.buf, uint64(len(s))), s...)
@@ -99,7 +106,7 @@ func (e *Encoder) text(s string) {
 
 // PutBytes writes a byte slice.
 func PutBytes(e *Encoder, v []byte) {
-	e.length(len(v), v == nil)
+	e.Length(len(v), v == nil)
 	e.buf = append(e.buf, v...)
 }
 
@@ -109,15 +116,9 @@ func PutRaw(e *Encoder, v []byte) {
 	e.buf = append(e.buf, v...)
 }
 
-// PutSlice writes the length of s and returns s, whose elements the caller then writes.
-func PutSlice[S ~[]E, E any](e *Encoder, s S) S {
-	e.length(len(s), s == nil)
-	return s
-}
-
 // PutMap writes the size of m. The caller then writes each key and element, marking them in the result.
 func PutMap[M ~map[K]V, K comparable, V any](e *Encoder, m M) Entries {
-	e.length(len(m), m == nil)
+	e.Length(len(m), m == nil)
 	return newEntries(&e.buf, len(m))
 }
 
