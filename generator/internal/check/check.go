@@ -16,6 +16,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/shapes"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
@@ -26,6 +27,7 @@ type Checker struct {
 	Program  *load.Program
 	Problems diag.List
 
+	origins  *origin.Reader
 	warnings diag.List
 	direct   map[*types.TypeName][]*types.TypeName // what each repository is on
 	used     map[*load.Decl]bool
@@ -34,7 +36,7 @@ type Checker struct {
 
 // New returns a checker with no problems yet.
 func New(program *load.Program) *Checker {
-	return &Checker{Program: program, direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{}}
+	return &Checker{Program: program, origins: origin.NewReader(program), direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{}}
 }
 
 // Package returns the model of pkg, which is valid only while there are no
@@ -136,6 +138,7 @@ type repository struct {
 	*Checker
 	*model.Repository
 	pkg     *types.Package
+	origin  types.Type // nil if unknown
 	names   *names.Package
 	rules   *shapes.Rules
 	methods []*method
@@ -170,6 +173,7 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	before := len(c.Problems) + len(c.Program.Problems)
 	r.nameWrapper(decl)
 	r.gather()
+	r.findOrigin()
 	for _, m := range r.methods {
 		m.declare()
 	}

@@ -17,6 +17,7 @@ type context struct {
 	pos       token.Pos
 	txFunc    *model.Expr
 	txType    *model.Expr
+	ignored   []*types.Func
 }
 
 const contextForms = "write //cache:context none, or //cache:context [tenant=F,G] tx=T"
@@ -38,6 +39,10 @@ func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context
 			fold, err = parseFold(scope, option.Value)
 			c.foldGiven = true
 			r.ok(err)
+		case option.Name.Source == "ignore" && !option.Bare:
+			c.ignored = r.ignored(scope, option.Value)
+		case option.Name.Source == "none" && option.Bare && len(list) == 2 && list[1].Name.Source == "ignore":
+			complete = true
 		case option.Name.Source == "tx" && !option.Bare:
 			complete = true
 			r.contextTx(scope, option.Value, c)

@@ -179,7 +179,7 @@ func (r *repository) readLevel(l *level, allowed []string) {
 			r.holds(&l.scope, d)
 		case "skip":
 			r.skip(&l.scope, d)
-		case "notfound", "refused":
+		case "notfound", "refused", "origin":
 		default:
 			r.errorf(d.Pos, "cache:%s is not supported on an interface or a package: remove it", d.Name)
 		}

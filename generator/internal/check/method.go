@@ -9,6 +9,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/expr"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 )
@@ -25,6 +26,7 @@ type method struct {
 	verb       *directive.Directive // nil if a pattern gave the verb
 	scope      *expr.Scope
 	contexts   []*context
+	source     *origin.Method // see code
 	// carrierAsked says that a tenant= or tx= function takes the framework's context.
 	carrierAsked bool
 
@@ -128,6 +130,7 @@ func (m *method) finish() {
 		return
 	}
 	m.checkOriginStaysHidden()
+	m.checkAgainstCode()
 	if m.Read != nil {
 		m.finishRead()
 	}

@@ -45,6 +45,7 @@ type Program struct {
 	config   packages.Config
 	byPath   map[string]*Package
 	universe map[string]*types.Package
+	outlines map[Module][]Outline
 }
 
 // A Package is one package of the import graph.

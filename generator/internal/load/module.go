@@ -6,7 +6,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/packages"
 )
 
 // A Module is a module on disk, whatever part of it has been loaded.
@@ -63,4 +67,27 @@ func (m Module) Sources() iter.Seq2[string, []byte] {
 			}
 		}
 	}
+}
+
+// Find returns the import paths of the module's packages that have this name, or this very path.
+func (m Module) Find(name string) (paths []string) {
+	clause := regexp.MustCompile(`(?m)^\x{feff}?package\s+` + regexp.QuoteMeta(name) + `\b`)
+	for file, content := range m.Sources() {
+		if path := m.ImportPath(file); !slices.Contains(paths, path) && (path == name || clause.Match(content)) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// DependsOn reports whether the package at path imports another, directly or not.
+func (p *Program) DependsOn(path, other string) bool {
+	if pkg := p.byPath[path]; pkg != nil {
+		for imported := range packages.Postorder([]*packages.Package{pkg.listed}) {
+			if imported.PkgPath == other {
+				return true
+			}
+		}
+	}
+	return false
 }

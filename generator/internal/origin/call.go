@@ -29,7 +29,7 @@ func (c call) operands() []value { return append([]value{c.recv}, c.args...) }
 func (c call) data() []value {
 	data := []value{c.recv}
 	for i, arg := range c.args {
-		if !isContext(c.param(i)) {
+		if !IsContext(c.param(i)) {
 			data = append(data, arg)
 		}
 	}

@@ -23,6 +23,8 @@ type ContextValue struct {
 
 	// Library says that a function outside the module takes it.
 	Library bool
+	// OfFramework says that it is a field of a framework's own context, or comes from one of its methods.
+	OfFramework bool
 	// Key is the key as code in KeyPackage can spell it, or "".
 	Key, KeyPackage string
 
@@ -45,10 +47,14 @@ func (v ContextValue) Through(from *types.Package) string {
 
 // Accounts returns a test of whether a value is one that fn takes from the context, or a part of it.
 func (r *Reader) Accounts(fn *types.Func) func(ContextValue) bool {
-	run := r.newRun()
-	run.apply(entry(fn), is(&function{fn, anything}))
-	run.useResults()
-	own := run.contextValues()
+	own, known := r.taken[fn]
+	if !known {
+		run := r.newRun()
+		run.apply(entry(fn), is(&function{fn, anything}))
+		run.useResults()
+		own = run.contextValues()
+		r.taken[fn] = own
+	}
 	return func(v ContextValue) bool {
 		if slices.ContainsFunc(v.Chain, func(link *types.Func) bool {
 			// What a library's functions share cannot be seen.
@@ -84,11 +90,15 @@ func (r *run) contextValues() (values []ContextValue) {
 	return values
 }
 
+// fieldKey starts the key of a field of a framework's context.
+const fieldKey = "field "
+
 // contextValue returns a value from the context. library is the function that takes it, if that is not followed.
 func (r *run) contextValue(pos token.Pos, key string, library *types.Func) value {
 	i := slices.IndexFunc(r.reads, func(read *contextRead) bool { return read.Pos == pos && read.frame == r.frame && read.key == key })
 	if i < 0 {
 		read := &contextRead{ContextValue{Pos: pos, key: key}, r.frame}
+		read.OfFramework = strings.HasPrefix(key, fieldKey) || library != nil && library.Signature().Recv() != nil
 		if read.Library = library != nil; read.Library {
 			read.Chain = append(read.Chain, library)
 		}
@@ -113,6 +123,7 @@ func noteAssertion(v value, t types.Type) {
 
 // noteConnection marks the values from the context on which a statement runs.
 func (r *run) noteConnection(handle value) {
+	r.Database = true
 	from := r.presence(handle)
 	for _, a := range handle.atoms {
 		if c, ok := a.(contextual); ok {
@@ -190,7 +201,7 @@ var (
 func (r *run) contextCall(c call) ([]value, bool) {
 	recv, name, pkg := c.fn.Signature().Recv(), c.fn.Name(), packageOf(c.fn)
 	followed := r.program.ModuleFiles(pkg) != nil && !r.isEnt(c.fn) && (recv == nil || !types.IsInterface(recv.Type()))
-	onContext := recv != nil && isContext(recv.Type()) && !IsConnection(recv.Type())
+	onContext := recv != nil && IsContext(recv.Type()) && !IsConnection(recv.Type())
 	switch {
 	case onContext && name == "Value":
 		key := keyOf(c.args[0])
@@ -211,12 +222,12 @@ func (r *run) contextCall(c call) ([]value, bool) {
 		return r.fromLibrary(c, keyOf(c.args[0])), true
 	case onContext:
 		return r.fromLibrary(c, c.fn.FullName()+strings.Join(r.stringsIn(c.args...), ",")), true
-	case c.find(isContext) < 0 || c.signature.Results().Len() == 0 || isObserver(pkg) || pkg == "context":
+	case c.find(IsContext) < 0 || c.signature.Results().Len() == 0 || isObserver(pkg) || pkg == "context":
 		return nil, false
 	}
 	t := c.signature.Results().At(0).Type()
 	alone := recv == nil && len(c.args) == 1 && !isError(c.signature.Results().At(c.signature.Results().Len()-1).Type())
-	if (takesFromContext.MatchString(name) || alone) && !isError(t) && (!isContext(t) || IsConnection(t)) && (c.signature.Results().Len() == 1 || !isContext(c.signature.Results().At(1).Type())) {
+	if (takesFromContext.MatchString(name) || alone) && !isError(t) && (!IsContext(t) || IsConnection(t)) && (c.signature.Results().Len() == 1 || !IsContext(c.signature.Results().At(1).Type())) {
 		return r.fromLibrary(c, c.fn.FullName()), true
 	}
 	return nil, false
@@ -225,7 +236,7 @@ func (r *run) contextCall(c call) ([]value, bool) {
 func (r *run) fromLibrary(c call, key string) []value {
 	v := r.contextValue(c.pos, key, c.fn)
 	results := r.returning(c, anything.with(r.presence(v)))
-	if len(results) > 0 && !isContext(c.signature.Results().At(0).Type()) && !isError(c.signature.Results().At(0).Type()) {
+	if len(results) > 0 && !IsContext(c.signature.Results().At(0).Type()) && !isError(c.signature.Results().At(0).Type()) {
 		noteAssertion(v, c.signature.Results().At(0).Type())
 		results[0] = v
 	}

@@ -68,7 +68,9 @@ func IsConnection(t types.Type) bool {
 	return methodOf(t, "Commit") != nil && methodOf(t, "Rollback") != nil
 }
 
-// holdsConnection is like IsConnection, but also looks that many levels into a struct.
+// HoldsConnection is like [IsConnection], but also looks a few levels into a struct.
+func HoldsConnection(t types.Type) bool { return holdsConnection(t, 2) }
+
 func holdsConnection(t types.Type, depth int) bool {
 	if isBasic(t, ^types.BasicInfo(0)) {
 		return false
@@ -82,7 +84,7 @@ func holdsConnection(t types.Type, depth int) bool {
 }
 
 func (r *run) leadsToConnection(v value) bool {
-	found := v.typ != nil && (isPointer(v.typ) || has[held](v) || has[*record](v)) && holdsConnection(v.typ, 2)
+	found := v.typ != nil && (isPointer(v.typ) || has[held](v) || has[*record](v)) && HoldsConnection(v.typ)
 	r.reach(v, func(a atom) {
 		switch a.(type) {
 		case transaction, cursor, prepared:
@@ -94,7 +96,7 @@ func (r *run) leadsToConnection(v value) bool {
 
 // connectionOf returns the receiver of a driver's method, or the handle that its function is given.
 func connectionOf(c call) value {
-	if i := c.find(func(t types.Type) bool { return IsConnection(t) || types.IsInterface(t) && !isAny(t) && !isContext(t) }); c.fn.Signature().Recv() == nil && i >= 0 {
+	if i := c.find(func(t types.Type) bool { return IsConnection(t) || types.IsInterface(t) && !isAny(t) && !IsContext(t) }); c.fn.Signature().Recv() == nil && i >= 0 {
 		return c.args[i]
 	}
 	return c.recv

@@ -107,9 +107,9 @@ func (r *run) returning(c call, v value) []value {
 			results[i] = is(harmless{}).with(v.from)
 		case isError(t):
 			results[i] = r.anyError()
-		case isContext(t):
-			if results[i] = anything; c.find(isContext) >= 0 {
-				results[i] = c.args[c.find(isContext)]
+		case IsContext(t):
+			if results[i] = anything; c.find(IsContext) >= 0 {
+				results[i] = c.args[c.find(IsContext)]
 			}
 		}
 	}

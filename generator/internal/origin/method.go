@@ -20,6 +20,10 @@ type Method struct {
 	Statements []*Statement
 	// Opaque says why the method may run other statements too.
 	Opaque *Finding
+	// Later says that it is opaque because a statement may finish after it has returned.
+	Later bool
+	// Database says that it calls a driver or an ORM.
+	Database bool
 	// Impure is the first thing, besides its statements, that may change its results or
 	// that a cache hit would skip. Logging, tracing and locking do not count.
 	Impure *Finding

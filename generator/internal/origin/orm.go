@@ -39,7 +39,7 @@ func (r *run) usesORM(c call, library string, writes bool) {
 	for i, arg := range c.args {
 		if t := c.param(i); IsConnection(t) || arg.typ != nil && IsConnection(arg.typ) {
 			r.noteConnection(arg)
-		} else if !isContext(t) {
+		} else if !IsContext(t) {
 			r.use(arg)
 		}
 	}
@@ -231,7 +231,7 @@ func (r *run) entCall(c call) []value {
 		r.usesORM(c, "ent", false)
 		return r.begin(c)
 	case entWrites.MatchString(owner):
-		if r.usesORM(c, "ent", true); c.find(isContext) < 0 {
+		if r.usesORM(c, "ent", true); c.find(IsContext) < 0 {
 			r.callBack(c, anything)
 			return r.returning(c, sameConnection(c.recv))
 		}
@@ -247,9 +247,9 @@ func (r *run) entCall(c call) []value {
 		if owner == "" {
 			return r.pure(c) // a predicate such as CreatedAtGT
 		}
-	case client || owner == "Tx" || c.find(isContext) >= 0 && c.signature.Results().Len() == 2 && owner == "config" || name == "Open":
+	case client || owner == "Tx" || c.find(IsContext) >= 0 && c.signature.Results().Len() == 2 && owner == "config" || name == "Open":
 		return r.unfollowed(c, "calls "+c.name()+", which is not understood")
-	case c.find(isContext) < 0:
+	case c.find(IsContext) < 0:
 		return r.pure(c)
 	}
 	r.usesORM(c, "ent", false)
@@ -257,7 +257,7 @@ func (r *run) entCall(c call) []value {
 	if dest := c.find(isAny); dest >= 0 && strings.HasPrefix(name, "Scan") {
 		r.fill(c.pos, c.args[dest], 0)
 	}
-	if c.find(isContext) < 0 {
+	if c.find(IsContext) < 0 {
 		return r.returning(c, sameConnection(c.recv))
 	}
 	r.reachesStore(c.pos, false, false)

@@ -79,8 +79,8 @@ func (r *run) fields(p place, indexes []int, pos token.Pos) place {
 		switch {
 		case field.Embedded() && IsConnection(p.typ):
 			next.value = p.value
-		case has[input](next.value) && isContext(p.typ) && !isContext(field.Type()):
-			next.value = r.contextValue(pos, "field "+field.Name(), nil)
+		case has[input](next.value) && IsContext(p.typ) && !IsContext(field.Type()):
+			next.value = r.contextValue(pos, fieldKey+field.Name(), nil)
 		case has[held](next.value):
 			next.value = labelled(next.value, field, p.typ, pos)
 		}

@@ -16,11 +16,13 @@ type Reader struct {
 	initializers map[ast.Expr]*types.Info
 	// byEnt says of each file that has been looked at whether ent generated it.
 	byEnt map[string]bool
+	// taken holds what each function that has been asked about takes from a context.
+	taken map[*types.Func][]ContextValue
 }
 
 // NewReader returns a reader that has read nothing yet.
 func NewReader(program *load.Program) *Reader {
-	return &Reader{program, map[string]*sourcePackage{}, map[ast.Expr]*types.Info{}, map[string]bool{}}
+	return &Reader{program, map[string]*sourcePackage{}, map[ast.Expr]*types.Info{}, map[string]bool{}, map[*types.Func][]ContextValue{}}
 }
 
 var testDouble = regexp.MustCompile(`^(?i:mock|fake|stub|noop|nop|unimplemented)|(Mock|Fake|Stub)$`)
@@ -81,6 +83,11 @@ func (r *Reader) Method(origin types.Type, method *types.Func) *Method {
 	return &run.Method
 }
 
+// SameShape reports whether two methods have as many parameters and results. Their types may come from two readings of a package.
+func SameShape(a, b *types.Func) bool {
+	return a.Signature().Params().Len() == b.Signature().Params().Len() && a.Signature().Results().Len() == b.Signature().Results().Len()
+}
+
 // entry is a call of fn in which each argument is the caller's own.
 func entry(fn *types.Func) call {
 	c := call{pos: fn.Pos(), signature: fn.Signature()}
@@ -93,7 +100,7 @@ func entry(fn *types.Func) call {
 func (r *run) follow(origin types.Type, method *types.Func) {
 	found, indexes, _ := types.LookupFieldOrMethod(origin, true, method.Pkg(), method.Name())
 	concrete, ok := found.(*types.Func)
-	if !ok || concrete.Signature().Params().Len() != method.Signature().Params().Len() || concrete.Signature().Results().Len() != method.Signature().Results().Len() {
+	if !ok || !SameShape(concrete, method) {
 		r.opaque(method.Pos(), "is not a method of "+typeName(origin))
 		return
 	}

@@ -71,6 +71,11 @@ func (r *run) opaque(pos token.Pos, what string) {
 	r.mayWrite(pos, what)
 }
 
+func (r *run) finishesLater(pos token.Pos, what string) {
+	r.Later = r.Later || r.Opaque == nil
+	note(&r.Opaque, pos, what)
+}
+
 func (r *run) mayWrite(pos token.Pos, what string) {
 	note(&r.MayWrite, pos, what)
 	note(&r.Impure, pos, what)

@@ -134,7 +134,7 @@ func (r *run) inBackground(pos token.Pos, start func()) {
 	before := r.executions
 	r.repeat(start)
 	if r.executions > before {
-		note(&r.Opaque, pos, "runs a statement in a goroutine, which may finish later")
+		r.finishesLater(pos, "runs a statement in a goroutine, which may finish later")
 	}
 }
 

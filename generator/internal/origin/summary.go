@@ -17,7 +17,7 @@ func (r *run) summarize(signature *types.Signature) {
 	}
 	r.useResults()
 	if r.unfinished.IsValid() {
-		note(&r.Opaque, r.unfinished, "runs a statement in a goroutine, which may finish later")
+		r.finishesLater(r.unfinished, "runs a statement in a goroutine, which may finish later")
 	}
 	for _, s := range r.statements {
 		if s.SQL != "" {

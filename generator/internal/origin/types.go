@@ -25,8 +25,8 @@ func isAny(t types.Type) bool {
 	return ok && methods.Empty()
 }
 
-// isContext accepts a framework's own context too.
-func isContext(t types.Type) bool {
+// IsContext accepts a framework's own context too.
+func IsContext(t types.Type) bool {
 	return methodOf(t, "Deadline") != nil && methodOf(t, "Value") != nil
 }
 
