@@ -32,6 +32,9 @@ type WrongKeep interface {
 type UndeclaredTenant interface {
 	//cache:get
 	Settings(ctx context.Context) (*Settings, error)
+
+	//cache:write
+	Save(ctx context.Context, s *Settings) error
 }
 
 // Settings differ from tenant to tenant.

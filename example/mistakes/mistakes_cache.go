@@ -214,6 +214,7 @@ type CachedUndeclaredTenant struct {
 	repo   *wrap.Repository
 
 	settings *wrap.Read[struct{}, *Settings]
+	save     *wrap.Write
 }
 
 var _ UndeclaredTenant = (*CachedUndeclaredTenant)(nil)
@@ -228,7 +229,7 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 	}
 	c := &CachedUndeclaredTenant{
 		origin: origin,
-		repo:   wrap.NewRepository("UndeclaredTenant", "a27387591f14", options),
+		repo:   wrap.NewRepository("UndeclaredTenant", "9a474eb68b1d", options),
 	}
 	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}, *Settings]{
 		Policy: wrap.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -241,6 +242,10 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 		NotFound: func(args struct{}) (*Settings, error) { return nil, nil },
 		Detach:   wire.Same[struct{}],
 	})
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:  "Save",
+		Drops: []wrap.Reader{c.settings.Reader},
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -250,6 +255,13 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 // Settings implements UndeclaredTenant.
 func (c *CachedUndeclaredTenant) Settings(ctx context.Context) (*Settings, error) {
 	return wrap.Get(ctx, c.settings, struct{}{})
+}
+
+// Save implements UndeclaredTenant.
+func (c *CachedUndeclaredTenant) Save(ctx context.Context, s *Settings) error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Save(ctx, s)
+	})
 }
 
 // InvalidateSettings drops one entry of Settings, after its row has changed around the wrapper.

@@ -54,6 +54,11 @@ func (s settingsByTenant) Settings(ctx context.Context) (*Settings, error) {
 	return s[ctx.Value(tenantKey{}).(string)], nil
 }
 
+func (s settingsByTenant) Save(ctx context.Context, settings *Settings) error {
+	s[ctx.Value(tenantKey{}).(string)] = settings
+	return nil
+}
+
 // recorder keeps the failures that would fail a user's test.
 type recorder struct {
 	testing.TB

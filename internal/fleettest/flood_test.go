@@ -2,6 +2,8 @@ package fleettest
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -108,32 +110,36 @@ func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 		p.create(1000)
 	})
 
-	// Keys are told apart by their place in sorted order, since some names are random.
 	var kinds []string
-	t.Run("list the keys", func(t *testing.T) { kinds = keysInUse(newFloodedPair(t)) })
-	for i, key := range kinds {
-		scenario(fmt.Sprint("without ", key), func(p *floodedPair) {
-			keys := keysInUse(p)
-			if len(keys) != len(kinds) {
-				p.Fatalf("the keys are %q, and were %q", keys, kinds)
-			}
-			must(p, p.site.client(p).Del(p.Context(), keys[i]).Err())
+	t.Run("list the keys", func(t *testing.T) { kinds = slices.Sorted(maps.Keys(keysInUse(newFloodedPair(t)))) })
+	for _, kind := range kinds {
+		scenario(fmt.Sprint("without ", kind), func(p *floodedPair) {
+			var key string
+			await(p, "the key to exist", func() bool {
+				key = keysInUse(p)[kind]
+				return key != ""
+			})
+			must(p, p.site.client(p).Del(p.Context(), key).Err())
 			p.create(1000)
 		})
 	}
 }
 
-// keysInUse returns the log's, the tags' and the ID filter's keys, and one entry's.
-func keysInUse(p *floodedPair) []string {
+// blockVersion is the random part of the name of a filter's block.
+var blockVersion = regexp.MustCompile(`:\w+:0$`)
+
+// keysInUse returns the log's, the holders', the tags' and the ID filter's keys, and one entry's, by names that are not random.
+func keysInUse(p *floodedPair) map[string]string {
 	p.create(1)
 	client := p.site.client(p)
 	keys, err := client.Keys(p.Context(), "fleet:{fleet}:*").Result()
 	must(p, err)
-	keys = slices.DeleteFunc(keys, func(key string) bool {
-		// Marks and locks lapse by themselves, and B reads nothing by code.
-		life := client.PTTL(p.Context(), key).Val()
-		return life != -1 && life <= settle || strings.Contains(key, "ByCode")
-	})
-	slices.Sort(keys)
-	return append(keys, fmt.Sprint("fleet:Items:ByID:", newRow(0).ID))
+	byKind := map[string]string{"an entry": fmt.Sprint("fleet:Items:ByID:", newRow(0).ID)}
+	for _, key := range keys {
+		// Marks and locks lapse by themselves, and B reads no row by code.
+		if life := client.PTTL(p.Context(), key).Val(); (life == -1 || life > settle) && !strings.Contains(key, "ByCode") {
+			byKind[blockVersion.ReplaceAllString(key, ":block")] = key
+		}
+	}
+	return byKind
 }

@@ -10,11 +10,14 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
+// leastCalls is the length of a quick run.
+const leastCalls = 16_000
+
 // TestHistory checks every read of a fleet whose instances keep being disrupted, while Redis stays healthy.
 func TestHistory(t *testing.T) {
 	t.Parallel()
 	// The quick runs mostly sleep. A long one has the machine to itself, and enough callers to fill it.
-	load, atOnce := paced(20*time.Millisecond, 0), 5
+	load, atOnce := paced(3*time.Millisecond, 0), 5
 	if *operations > 0 {
 		load.Workers, load.Pause, atOnce = *workers, 0, 1
 	}
@@ -23,7 +26,7 @@ func TestHistory(t *testing.T) {
 	run := func(name string, writeShare float64, calls int64, servers func(*testing.T) site) {
 		load := load
 		load.WriteShare = writeShare
-		each.run(fmt.Sprintf("%v%% writes%s", 100*writeShare, name), func(t *testing.T) { checkHistory(t, servers(t), load, calls) })
+		each.run(fmt.Sprintf("%v%% writes%s", 100*writeShare, name), func(t *testing.T) { checkHistory(t, servers(t), load, max(calls, leastCalls)) })
 	}
 	for _, share := range []float64{0.0025, 0.1, 0.5} {
 		run("", share, *operations, func(t *testing.T) site { return newSite(t, "", testenv.Redis(t).Addr) })

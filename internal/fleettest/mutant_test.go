@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -16,13 +15,11 @@ import (
 func TestCheckerCatchesMutants(t *testing.T) {
 	t.Parallel()
 	for name, m := range map[string]*mutation{
-		// On a busy machine the default window can end before a sync returns, which hides this mutant.
-		"no wait for other instances": {old: "math.max(0, math.min(others, longest))", new: "0", window: 100 * time.Millisecond},
+		"no wait for other instances": {old: "math.max(0, math.min(ends - earliest, longest))", new: "0"},
 		"no compare-and-set":          {old: "lease == mine", new: "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, "", testenv.Redis(t).Addr)
-			s.Window = m.window
 			f := s.fleet(t, 3, m)
 			l, stop := f[0].ledger, f.work(t, workload{Seed: *seed, Workers: 4, WriteShare: 0.02})
 			await(t, "a script that holds "+m.old, m.applied.Load)
@@ -37,7 +34,6 @@ func TestCheckerCatchesMutants(t *testing.T) {
 // original's digest, so the runtime sends the source each time.
 type mutation struct {
 	old, new string
-	window   time.Duration
 	applied  atomic.Bool
 }
 

@@ -152,3 +152,5 @@ func (o *arithmetic) Of(ctx context.Context, n int64) (int64, error) {
 }
 
 func (o *arithmetic) Brief(ctx context.Context, n int64) (int64, error) { return o.Of(ctx, n) }
+
+func (o *arithmetic) Reset(context.Context) error { return nil }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -13,11 +14,14 @@ import (
 // lastRelease is the commit that users upgrade from.
 const lastRelease = "e8d4497"
 
-// childSources are the files that a child process needs. They keep to what the last release has too.
+// childSources are the files that a child process needs besides the repositories. They keep to what the last release has too.
 var childSources = []string{
-	"repositories.go", "main_test.go", "child_test.go", "fleet_test.go", "ledger_test.go", "model_test.go",
+	"main_test.go", "child_test.go", "fleet_test.go", "ledger_test.go", "model_test.go",
 	"origin_test.go", "memory_test.go", "postgres_test.go", "workload_test.go",
 }
+
+// newerDirectives matches those that the last release would refuse.
+var newerDirectives = regexp.MustCompile(`\t//cache:refused .*\n`)
 
 // buildLastRelease compiles the child against the last release's runtime, with a wrapper from its generator.
 func buildLastRelease(t *testing.T) (program string) {
@@ -27,6 +31,9 @@ func buildLastRelease(t *testing.T) (program string) {
 	testenv.Run(t, root, "tar", "-xf", archive)
 	must(t, os.Mkdir(dir, 0o755))
 	testenv.Run(t, "", append(append([]string{"cp"}, childSources...), dir)...)
+	source, err := os.ReadFile("repositories.go")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "repositories.go"), newerDirectives.ReplaceAll(source, nil), 0o644))
 	program = filepath.Join(root, "child.test")
 	// With -trimpath, the build cache serves the same sources in any directory.
 	testenv.Run(t, dir, "env", "GOFLAGS=-trimpath", "go", "generate")

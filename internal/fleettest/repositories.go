@@ -65,7 +65,7 @@ type Items interface {
 	Codes(ctx context.Context) ([]string, error)
 }
 
-// Squares has no writes and no filter, so that its loads can be counted exactly.
+// Squares has no filter, and no test calls its write, so that its loads can be counted exactly.
 //
 //cache:repository
 //cache:notfound ErrNoItem
@@ -76,4 +76,7 @@ type Squares interface {
 
 	//cache:get ttl=1s
 	Brief(ctx context.Context, n int64) (int64, error)
+
+	//cache:write
+	Reset(ctx context.Context) error
 }

@@ -364,6 +364,7 @@ type CachedSquares struct {
 
 	of    *wrap.Read[int64, int64]
 	brief *wrap.Read[int64, int64]
+	reset *wrap.Write
 }
 
 var _ Squares = (*CachedSquares)(nil)
@@ -375,7 +376,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedSquares{
 		origin: origin,
-		repo:   wrap.NewRepository("Squares", "e7d3605c221f", options),
+		repo:   wrap.NewRepository("Squares", "9dbdb850263f", options),
 	}
 	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
 		Policy: wrap.Policy{Name: "Of", Tag: "Brief", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -399,6 +400,10 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(n int64) (int64, error) { return 0, ErrNoItem },
 		Detach:   wire.Same[int64],
 	})
+	c.reset = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:  "Reset",
+		Drops: []wrap.Reader{c.brief.Reader},
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -413,6 +418,13 @@ func (c *CachedSquares) Of(ctx context.Context, n int64) (int64, error) {
 // Brief implements Squares.
 func (c *CachedSquares) Brief(ctx context.Context, n int64) (int64, error) {
 	return wrap.Get(ctx, c.brief, n)
+}
+
+// Reset implements Squares.
+func (c *CachedSquares) Reset(ctx context.Context) error {
+	return c.reset.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Reset(ctx)
+	})
 }
 
 // InvalidateOf drops one entry of Of, after its row has changed around the wrapper.

@@ -67,6 +67,8 @@ type Shapes interface {
 	Blob(ctx context.Context, id int64, size int) (*Blob, error)
 	//cache:get
 	Account(ctx context.Context, id int64) (*Account, error)
+	//cache:write ByID(p.ID)
+	Save(ctx context.Context, p *Product) error
 }
 
 // RedisShapes has no local tier.
@@ -85,6 +87,8 @@ type SmallFilter interface {
 	//cache:get
 	//cache:bloom n=100_000
 	ByID(ctx context.Context, id int64) (*Product, error)
+	//cache:write ByID(p.ID)
+	Save(ctx context.Context, p *Product) error
 	//cache:scan ByID(each(result))
 	AllIDs(ctx context.Context) iter.Seq2[int64, error]
 }
@@ -98,6 +102,8 @@ type LargeFilter interface {
 	//cache:get
 	//cache:bloom n=10_000_000
 	ByID(ctx context.Context, id int64) (*Product, error)
+	//cache:write ByID(p.ID)
+	Save(ctx context.Context, p *Product) error
 	//cache:scan ByID(each(result))
 	AllIDs(ctx context.Context) iter.Seq2[int64, error]
 }
@@ -111,6 +117,8 @@ type HugeFilter interface {
 	//cache:get
 	//cache:bloom n=100_000_000
 	ByID(ctx context.Context, id int64) (*Product, error)
+	//cache:write ByID(p.ID)
+	Save(ctx context.Context, p *Product) error
 	//cache:scan ByID(each(result))
 	AllIDs(ctx context.Context) iter.Seq2[int64, error]
 }

@@ -561,6 +561,7 @@ type CachedShapes struct {
 	list     *wrap.Read[ShapesListArgs, *Page]
 	blob     *wrap.Read[ShapesBlobArgs, *Blob]
 	account  *wrap.Read[int64, *Account]
+	save     *wrap.Write
 }
 
 var _ Shapes = (*CachedShapes)(nil)
@@ -593,7 +594,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &CachedShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("Shapes", "f88a903986c1", options),
+		repo:   wrap.NewRepository("Shapes", "1f54b040cc7a", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -713,6 +714,12 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(shapesStringCodec),
 	}, c.byID, shapesInt64Codec, func(sku string, result *Product) int64 { return result.ID })
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Save",
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.account.Reader, c.ofTenant.Reader, c.viaSKU.Reader},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -762,6 +769,17 @@ func (c *CachedShapes) Blob(ctx context.Context, id int64, size int) (*Blob, err
 // Account implements Shapes.
 func (c *CachedShapes) Account(ctx context.Context, id int64) (*Account, error) {
 	return wrap.Get(ctx, c.account, id)
+}
+
+// Save implements Shapes.
+func (c *CachedShapes) Save(ctx context.Context, p *Product) error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Save(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
@@ -1120,6 +1138,7 @@ type CachedRedisShapes struct {
 	list     *wrap.Read[RedisShapesListArgs, *Page]
 	blob     *wrap.Read[RedisShapesBlobArgs, *Blob]
 	account  *wrap.Read[int64, *Account]
+	save     *wrap.Write
 }
 
 var _ RedisShapes = (*CachedRedisShapes)(nil)
@@ -1152,7 +1171,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 	}
 	c := &CachedRedisShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("RedisShapes", "f88a903986c1", options),
+		repo:   wrap.NewRepository("RedisShapes", "1f54b040cc7a", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -1272,6 +1291,12 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
 		Detach:   wire.Detach(redisShapesStringCodec),
 	}, c.byID, redisShapesInt64Codec, func(sku string, result *Product) int64 { return result.ID })
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Save",
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Drops:   []wrap.Reader{c.account.Reader, c.ofTenant.Reader, c.viaSKU.Reader},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -1321,6 +1346,17 @@ func (c *CachedRedisShapes) Blob(ctx context.Context, id int64, size int) (*Blob
 // Account implements RedisShapes.
 func (c *CachedRedisShapes) Account(ctx context.Context, id int64) (*Account, error) {
 	return wrap.Get(ctx, c.account, id)
+}
+
+// Save implements RedisShapes.
+func (c *CachedRedisShapes) Save(ctx context.Context, p *Product) error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Save(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
@@ -1671,6 +1707,7 @@ type CachedSmallFilter struct {
 	repo   *wrap.Repository
 
 	byID *wrap.Read[int64, *Product]
+	save *wrap.Write
 }
 
 var _ SmallFilter = (*CachedSmallFilter)(nil)
@@ -1685,7 +1722,7 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedSmallFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("SmallFilter", "046ef8472dd3", options),
+		repo:   wrap.NewRepository("SmallFilter", "c14152605034", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
@@ -1710,6 +1747,11 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 			return nil
 		},
 	})
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Save",
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -1719,6 +1761,17 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 // ByID implements SmallFilter.
 func (c *CachedSmallFilter) ByID(ctx context.Context, id int64) (*Product, error) {
 	return wrap.Get(ctx, c.byID, id)
+}
+
+// Save implements SmallFilter.
+func (c *CachedSmallFilter) Save(ctx context.Context, p *Product) error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Save(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // AllIDs implements SmallFilter.
@@ -1804,6 +1857,7 @@ type CachedLargeFilter struct {
 	repo   *wrap.Repository
 
 	byID *wrap.Read[int64, *Product]
+	save *wrap.Write
 }
 
 var _ LargeFilter = (*CachedLargeFilter)(nil)
@@ -1818,7 +1872,7 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedLargeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("LargeFilter", "046ef8472dd3", options),
+		repo:   wrap.NewRepository("LargeFilter", "c14152605034", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
@@ -1843,6 +1897,11 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 			return nil
 		},
 	})
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Save",
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -1852,6 +1911,17 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 // ByID implements LargeFilter.
 func (c *CachedLargeFilter) ByID(ctx context.Context, id int64) (*Product, error) {
 	return wrap.Get(ctx, c.byID, id)
+}
+
+// Save implements LargeFilter.
+func (c *CachedLargeFilter) Save(ctx context.Context, p *Product) error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Save(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // AllIDs implements LargeFilter.
@@ -1937,6 +2007,7 @@ type CachedHugeFilter struct {
 	repo   *wrap.Repository
 
 	byID *wrap.Read[int64, *Product]
+	save *wrap.Write
 }
 
 var _ HugeFilter = (*CachedHugeFilter)(nil)
@@ -1951,7 +2022,7 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 	}
 	c := &CachedHugeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("HugeFilter", "046ef8472dd3", options),
+		repo:   wrap.NewRepository("HugeFilter", "c14152605034", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},
@@ -1976,6 +2047,11 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 			return nil
 		},
 	})
+	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Save",
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -1985,6 +2061,17 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 // ByID implements HugeFilter.
 func (c *CachedHugeFilter) ByID(ctx context.Context, id int64) (*Product, error) {
 	return wrap.Get(ctx, c.byID, id)
+}
+
+// Save implements HugeFilter.
+func (c *CachedHugeFilter) Save(ctx context.Context, p *Product) error {
+	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Save(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // AllIDs implements HugeFilter.

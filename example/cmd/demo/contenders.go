@@ -33,6 +33,9 @@ type guarded interface {
 
 	//cache:scan ByID(each(result))
 	AllIDs(ctx context.Context) iter.Seq2[int64, error]
+
+	//cache:update ByID(p.ID)
+	Update(ctx context.Context, p *catalog.Product) error
 }
 
 // spread has four seconds of jitter. At the default 10%, a TTL of 30 minutes has three minutes.
@@ -46,6 +49,9 @@ type spread interface {
 
 	//cache:batch ByID(each(result).ID)
 	ByIDs(ctx context.Context, ids []int64) ([]*catalog.Product, error)
+
+	//cache:update ByID(p.ID)
+	Update(ctx context.Context, p *catalog.Product) error
 }
 
 // lenient may answer from memory while Redis is down.
@@ -56,6 +62,9 @@ type spread interface {
 type lenient interface {
 	//cache:get ttl=2s stale=1m
 	ByID(ctx context.Context, id int64) (*catalog.Product, error)
+
+	//cache:update ByID(p.ID)
+	Update(ctx context.Context, p *catalog.Product) error
 }
 
 type reader interface {

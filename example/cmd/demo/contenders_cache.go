@@ -22,7 +22,8 @@ type cachedGuarded struct {
 	origin guarded
 	repo   *wrap.Repository
 
-	byID *wrap.Read[int64, *catalog.Product]
+	byID   *wrap.Read[int64, *catalog.Product]
+	update *wrap.Write
 }
 
 var _ guarded = (*cachedGuarded)(nil)
@@ -37,7 +38,7 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedGuarded{
 		origin: origin,
-		repo:   wrap.NewRepository("guarded", "2db0104883be", options),
+		repo:   wrap.NewRepository("guarded", "636dd416ac5f", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
@@ -62,6 +63,12 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 			return nil
 		},
 	})
+	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Update",
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -76,6 +83,17 @@ func (c *cachedGuarded) ByID(ctx context.Context, id int64) (*catalog.Product, e
 // AllIDs implements guarded.
 func (c *cachedGuarded) AllIDs(ctx context.Context) iter.Seq2[int64, error] {
 	return c.origin.AllIDs(ctx)
+}
+
+// Update implements guarded.
+func (c *cachedGuarded) Update(ctx context.Context, p *catalog.Product) error {
+	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Update(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
@@ -137,8 +155,9 @@ type cachedSpread struct {
 	origin spread
 	repo   *wrap.Repository
 
-	byID  *wrap.Read[int64, *catalog.Product]
-	byIDs *wrap.Batch[int64, *catalog.Product]
+	byID   *wrap.Read[int64, *catalog.Product]
+	byIDs  *wrap.Batch[int64, *catalog.Product]
+	update *wrap.Write
 }
 
 var _ spread = (*cachedSpread)(nil)
@@ -153,7 +172,7 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &cachedSpread{
 		origin: origin,
-		repo:   wrap.NewRepository("spread", "b4b1ca572374", options),
+		repo:   wrap.NewRepository("spread", "5ec72076a921", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
@@ -174,6 +193,12 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 			}
 		}
 		return err
+	})
+	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Update",
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -198,6 +223,17 @@ func (c *cachedSpread) ByIDs(ctx context.Context, ids []int64) ([]*catalog.Produ
 		return nil, err
 	}
 	return rows2, nil
+}
+
+// Update implements spread.
+func (c *cachedSpread) Update(ctx context.Context, p *catalog.Product) error {
+	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Update(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
@@ -259,7 +295,8 @@ type cachedLenient struct {
 	origin lenient
 	repo   *wrap.Repository
 
-	byID *wrap.Read[int64, *catalog.Product]
+	byID   *wrap.Read[int64, *catalog.Product]
+	update *wrap.Write
 }
 
 var _ lenient = (*cachedLenient)(nil)
@@ -274,7 +311,7 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedLenient{
 		origin: origin,
-		repo:   wrap.NewRepository("lenient", "b4b1ca572374", options),
+		repo:   wrap.NewRepository("lenient", "5ec72076a921", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
@@ -287,6 +324,12 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(id int64) (*catalog.Product, error) { return nil, catalog.ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
+	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "Update",
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Refused: wrap.RefusedByDatabase,
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -296,6 +339,17 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 // ByID implements lenient.
 func (c *cachedLenient) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
 	return wrap.Get(ctx, c.byID, id)
+}
+
+// Update implements lenient.
+func (c *cachedLenient) Update(ctx context.Context, p *catalog.Product) error {
+	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.Update(ctx, p)
+	}, func(k *wrap.Keys) error {
+		k.Int(p.ID)
+		k.Done()
+		return nil
+	})
 }
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.

@@ -1,0 +1,46 @@
+// Package members caches a gorm repository on MariaDB or MySQL whose methods take gin's own context.
+package members
+
+import (
+	"github.com/gin-gonic/gin"
+	"gorm.io/gorm"
+)
+
+//go:generate go tool cachewright
+
+// Member belongs to one club. The default collation ignores case, in the club's name and in the email.
+type Member struct {
+	gorm.Model
+	Club  string `gorm:"size:64;uniqueIndex:club_email"`
+	Email string `gorm:"size:191;uniqueIndex:club_email"`
+	Name  string
+}
+
+// Members stores the members of the request's club.
+//
+//cache:repository
+//cache:notfound gorm.ErrRecordNotFound
+//cache:context tenant=club tx=inTransaction fold=strings.ToLower
+type Members interface {
+	//cache:get
+	ByID(c *gin.Context, id uint) (*Member, error)
+
+	//cache:get fold=strings.ToLower
+	//cache:via ByID(result.ID)
+	ByEmail(c *gin.Context, email string) (*Member, error)
+
+	//cache:write ByID(member.ID), ByEmail(member.Email)
+	Create(c *gin.Context, member *Member) error
+
+	//cache:update ByID(id)
+	Rename(c *gin.Context, id uint, name string) error
+
+	//cache:tx
+	Transaction(c *gin.Context, fn func(c *gin.Context) error) error
+}
+
+const clubHeader, txKey = "X-Club", "tx"
+
+func club(c *gin.Context) string { return c.GetHeader(clubHeader) }
+
+func inTransaction(c *gin.Context) bool { return c.Value(txKey) != nil }
