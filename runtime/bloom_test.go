@@ -210,6 +210,7 @@ func TestAFloodOfAbsentKeys(t *testing.T) {
 	t.Parallel()
 	server, db := testenv.Redis(t), tableOf(100_000)
 	in := onNode(t, server.Addr)(db, setup{bloom: &wrap.Filter{N: 100_000, P: 0.001}, Options: runtime.Options{AuditRate: 50}}).ready()
+	in.expect(-1, "") // makes the list of holders
 	keys := server.Client().DBSize(t.Context()).Val()
 	for _, id := range span(1e6, 100_000) {
 		in.expect(id, "")

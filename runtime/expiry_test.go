@@ -109,12 +109,18 @@ func TestAPanicInARefreshStaysThere(t *testing.T) {
 
 func TestUntil(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
-		ends := map[int64]time.Time{1: time.Now().Add(3 * time.Second), 2: {}, 3: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
-		db := newTable("a", "b", "c")
-		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ *row) time.Time { return ends[id] }}
+		ends := map[int64]time.Time{1: time.Now().Add(3 * time.Second), 2: time.Unix(1, 0), 3: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), 4: {}}
+		db := newTable("a", "b", "c", "zero", "nil")
+		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ *row) time.Time {
+			var none *time.Time
+			if id == 5 {
+				return *none //nolint:govet,staticcheck // as an expression such as *result.ExpiresAt does
+			}
+			return ends[id]
+		}}
 		a, b := join(db, s), join(db, s)
-		equal(t, "the rows", a.names(1, 2, 3)+b.names(1, 3), "a b ca c")
-		for id := range ends {
+		equal(t, "the rows", a.names(1, 2, 3, 4, 5)+b.names(1, 3), "a b c zero nila c")
+		for _, id := range span(1, 5) {
 			db.set(id, "")
 		}
 		b.expect(2, "")
@@ -124,7 +130,7 @@ func TestUntil(t *testing.T) {
 			equal(t, "served after its time", past && name != "", false)
 			return name == ""
 		})
-		b.expect(3, "c")
+		equal(t, "the rows with no end in sight", b.names(3, 4, 5), "c zero nil")
 	})
 }
 

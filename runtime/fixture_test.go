@@ -269,7 +269,7 @@ func start(t *testing.T, db *table, s setup) *instance {
 	write := func(name string, verb wrap.Verb, target wrap.Target) *wrap.Write {
 		target.Read = in.byID.Reader
 		return wrap.NewWrite(in.repo, wrap.WriteSpec{
-			Name: name, Verb: verb, Tenant: tenant, Targets: []wrap.Target{target}, Drops: []wrap.Reader{in.byName.Reader, in.count.Reader},
+			Name: name, Verb: verb, Refused: wrap.RefusedByDatabase, Tenant: tenant, Targets: []wrap.Target{target}, Drops: []wrap.Reader{in.byName.Reader, in.count.Reader},
 		})
 	}
 	in.save, in.remove = write("Save", wrap.VerbWrite, wrap.Target{}), write("Delete", wrap.VerbDelete, wrap.Target{})

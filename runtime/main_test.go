@@ -143,3 +143,51 @@ func (l *lockedText) String() string {
 func having(word string) func(command) bool {
 	return func(cmd command) bool { return slices.Contains(cmd, word) }
 }
+
+func named(name string) func(command) bool {
+	return func(cmd command) bool { return cmd.Name() == name }
+}
+
+// commandLog is a user's hook, which notes the words of each round trip and may rewrite them.
+type commandLog struct {
+	rewrite func(string) string
+
+	mu    sync.Mutex
+	trips [][]string
+}
+
+func (l *commandLog) note(cmds ...redis.Cmder) {
+	var words []string
+	for _, cmd := range cmds {
+		for i, arg := range cmd.Args() {
+			if text, ok := arg.(*string); ok {
+				arg = *text
+			}
+			if text, ok := arg.(string); ok && l.rewrite != nil {
+				cmd.Args()[i] = l.rewrite(text)
+			}
+			words = append(words, fmt.Sprint(arg))
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.trips = append(l.trips, words)
+}
+
+func (l *commandLog) all() [][]string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.trips)
+}
+
+func (l *commandLog) has(word string) bool { return slices.Contains(slices.Concat(l.all()...), word) }
+
+func (l *commandLog) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error { l.note(cmd); return next(ctx, cmd) }
+}
+
+func (l *commandLog) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return func(ctx context.Context, cmds []redis.Cmder) error { l.note(cmds...); return next(ctx, cmds) }
+}
+
+func (*commandLog) DialHook(next redis.DialHook) redis.DialHook { return next }

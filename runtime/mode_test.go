@@ -58,12 +58,14 @@ func TestVerifyNamesTheFieldButNoValue(t *testing.T) {
 
 func TestVerifyGivesEveryCallerTheOriginsAnswer(t *testing.T) {
 	p := newPair(t, setup{})
-	p.a.expect(1, "old")
+	p.stored(p.a, "old")
 	p.db.set(1, "changed")
 	must(t, p.b.cache.SetMode("", runtime.Verify))
 	equal(t, "cold keys", p.b.names(2)+p.b.names(3), "") // so the next lookup is a shared one
 	claim := p.tapB.holdReply(t, having(entryKey))
 	var waiting, callers sync.WaitGroup
+	callers.Go(func() { p.b.expect(1, "changed") })
+	<-claim.reached
 	for range 20 {
 		waiting.Add(1)
 		callers.Go(func() {

@@ -16,7 +16,17 @@ import (
 	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
-func (tp *tap) fail() { tp.Set(func(command, func() error) error { return errBroke }) }
+// failAll fails the matching commands, unsent.
+func (tp *tap) failAll(matches func(command) bool) {
+	tp.Set(func(cmd command, send func() error) error {
+		if matches(cmd) {
+			return errBroke
+		}
+		return send()
+	})
+}
+
+func (tp *tap) fail() { tp.failAll(func(command) bool { return true }) }
 func (tp *tap) heal() { tp.Set(nil) }
 
 func (in *instance) until(state stats.Breaker) {
@@ -126,20 +136,6 @@ func TestAHungRedisFailsNoCall(t *testing.T) {
 	equal(t, "the user's client is as it was", client.Options().ContextTimeoutEnabled, false)
 	proxy.Heal()
 	in.trusting("new")
-}
-
-func TestARestartFromAnOldSnapshotIsNoticed(t *testing.T) {
-	t.Parallel()
-	server, db := testenv.Redis(t), newTable("old")
-	join := onNode(t, server.Addr)
-	a := join(db, setup{})
-	a.expect(1, "old")
-	server.Save()
-	a.put(1, "new")
-	must(t, a.cache.Close())
-	server.RestartFromSnapshot()
-	equal(t, "the old entry is back", strings.HasSuffix(server.Client().Get(t.Context(), entryKey).Val(), "old"), true)
-	join(db, setup{}).expect(1, "new")
 }
 
 func TestAFullRedisStillInvalidates(t *testing.T) {

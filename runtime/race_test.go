@@ -2,7 +2,6 @@ package runtime_test
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/stats"
 	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
@@ -46,6 +46,13 @@ func newPair(t *testing.T, s setup) *pair {
 
 func window(d time.Duration) setup { return setup{Options: runtime.Options{Window: d}} }
 func settle(d time.Duration) setup { return setup{Options: runtime.Options{Settle: d}} }
+
+// stored reads key 1, and waits until Redis has the row, which the read does not.
+func (p *pair) stored(in *instance, name string) {
+	in.t.Helper()
+	in.expect(1, name)
+	eventually(in.t, "Redis has the row", func() bool { return strings.HasSuffix(p.redis.Get(in.t.Context(), entryKey).Val(), name) })
+}
 
 // trusting leaves the instance answering key 1 from memory.
 func (in *instance) trusting(name string) {
@@ -113,7 +120,7 @@ func (c waitingContext) Done() <-chan struct{} {
 
 func TestASlowReplyIsNeitherSharedNorKept(t *testing.T) {
 	p := newPair(t, setup{})
-	p.a.expect(1, "old")
+	p.stored(p.a, "old")
 	reply := p.tapB.holdReply(t, having(entryKey))
 	slow := async(t, func() string { return p.b.name(t.Context(), 1) })
 	<-reply.reached
@@ -132,7 +139,11 @@ func TestALostTagDoesNotBringAnOldEntryBack(t *testing.T) {
 		return n
 	}
 	equal(t, "the count", count(), 1)
-	old := p.redis.Get(t.Context(), "test:Rows:Count").Val()
+	var old string
+	eventually(t, "Redis has the count", func() bool {
+		old = p.redis.Get(t.Context(), "test:Rows:Count").Val()
+		return strings.HasPrefix(old, "1||||")
+	})
 	p.a.put(2, "b")
 	equal(t, "tags deleted", p.redis.Del(t.Context(), "test:{test}:tag:Rows:Count").Val(), 1)
 	equal(t, "the count", count(), 2)
@@ -179,8 +190,7 @@ func TestOnAClusterMarksPrecedeTheLog(t *testing.T) {
 		commands.Set(func(cmd command, send func() error) error {
 			err := send()
 			if having("append")(cmd) {
-				syncs := b.cache.Stats().Syncs
-				eventually(t, "B has synced", func() bool { b.name(t.Context(), 1); return b.cache.Stats().Syncs > syncs+3 })
+				eventually(t, "B has heard", func() bool { return b.name(t.Context(), 1) == "new" })
 			}
 			return err
 		})
@@ -266,13 +276,14 @@ func TestAGapInTheLogForgetsEverything(t *testing.T) {
 	p := newPair(t, setup{})
 	p.db.set(2, "old")
 	p.b.trusting("old")
-	p.a.expect(2, "old")
+	equal(t, "the rows", p.a.names(2, 3), "old")
 	reply := p.tapB.holdReply(t, having("test:Rows:ByID:2"))
 	inFlight := async(t, func() string { return p.b.name(t.Context(), 2) })
 	<-reply.reached
 
 	deaf := newGate(t)
 	p.tapB.Set(func(_ command, send func() error) error { <-deaf.opened; return send() })
+	eventually(t, "B's blocking read has ended", func() bool { return p.b.cache.Stats().Trust != stats.TrustLease })
 	p.a.put(1, "new")
 	p.a.put(2, "new")
 	p.a.put(3, "new")
@@ -288,7 +299,7 @@ func TestAGapInTheLogForgetsEverything(t *testing.T) {
 func TestTrustCountsFromTheSendingOfASync(t *testing.T) {
 	p := newPair(t, window(200*time.Millisecond))
 	p.b.expect(1, "old")
-	reply := p.tapB.holdReply(t, having("trust"))
+	reply := p.tapB.holdReply(t, having("hold"))
 	slow := async(t, func() string { return p.b.name(t.Context(), 1) })
 	<-reply.reached
 	p.a.put(1, "new")
@@ -302,33 +313,6 @@ func TestAReadLooksAgainAfterItsSync(t *testing.T) {
 	p.b.expect(1, "old") // held, but never trusted
 	p.a.put(1, "new")
 	p.b.expect(1, "new")
-}
-
-func TestAWriteOutlastsOthersTrust(t *testing.T) {
-	for name, trouble := range map[string]func(*testing.T, *pair){
-		"as recorded":          func(*testing.T, *pair) {},
-		"with the record lost": func(t *testing.T, p *pair) { must(t, p.redis.Del(t.Context(), headKey).Err()) },
-		"with its reply lost": func(_ *testing.T, p *pair) {
-			p.tapA.Set(func(_ command, send func() error) error { return errors.Join(send(), errBroke) })
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			p := &pair{db: newTable("old"), addr: testenv.AnyRedis(t)}
-			p.redis = testenv.Client(t, p.addr)
-			p.b = onNode(t, p.addr)(p.db, window(500*time.Millisecond))
-			client, commands := tapped(t, p.addr)
-			p.a, p.tapA = start(t, p.db, setup{Options: runtime.Options{Redis: client}}), commands
-			p.a.put(2, "outlasts the trust that a new namespace assumes")
-			must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
-				p.b.trusting("old")
-				p.db.set(1, "new")
-				trouble(t, p)
-				return nil
-			}, naming(1)))
-			p.b.expect(1, "new")
-		})
-	}
 }
 
 func TestABuildMissesNoWrite(t *testing.T) {

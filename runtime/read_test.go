@@ -217,7 +217,7 @@ func TestOverlappingBatchesLoadAKeyOnce(t *testing.T) {
 		earlier := async(t, func() string { return a.names(1, 2) })
 		<-load.reached
 		later := async(t, func() string { return b.names(2, 3) })
-		eventually(t, "the second batch waits", func() bool { return b.stats("ByIDs").LeaseWaits == 1 })
+		eventually(t, "the second batch has loaded its own key", func() bool { return b.stats("ByIDs").Loads.Count == 1 })
 		load.open()
 		equal(t, "the rows", earlier()+","+later(), "a b,b c")
 		equal(t, "loads", db.loads.Load(), 2)
@@ -285,15 +285,31 @@ func TestABatchOnAColumnThatIgnoresCase(t *testing.T) {
 	callers.Wait()
 }
 
-func TestALoadThatOutlivesItsLeaseIsKeptLocally(t *testing.T) {
-	p := newPair(t, setup{Options: runtime.Options{LoadTimeout: time.Millisecond}})
+func TestALoadThatOutlivesItsLeaseIsStored(t *testing.T) {
+	p := newPair(t, setup{Options: runtime.Options{LoadTimeout: 1500 * time.Millisecond}, policy: tier(wrap.TierRedis)})
 	load := p.db.onLoad.pause(t)
 	slow := async(t, func() string { return p.a.name(t.Context(), 1) })
 	<-load.reached
-	eventually(t, "the lease has lapsed", func() bool { return p.redis.Exists(t.Context(), entryKey).Val() == 0 })
+	rivalsLoad := p.db.onLoad.pause(t)
+	rival := async(t, func() string { return p.b.name(t.Context(), 1) })
+	<-rivalsLoad.reached
 	load.open()
 	equal(t, "the slow read", slow(), "old")
 	p.a.expect(1, "old")
+	rivalsLoad.open()
+	equal(t, "the rival's read", rival(), "old")
+	equal(t, "loads", p.db.loads.Load(), 2)
+}
+
+func TestALoadWithNoRivalMayTakeAnyTime(t *testing.T) {
+	p := newPair(t, setup{Options: runtime.Options{LoadTimeout: time.Millisecond}, policy: tier(wrap.TierRedis)})
+	load, lingerings := p.db.onLoad.pause(t), p.tapA.count(having("linger"))
+	slow := async(t, func() string { return p.a.name(t.Context(), 1) })
+	<-load.reached
+	eventually(t, "the lease has lapsed", func() bool { return lingerings.Load() >= 4 })
+	load.open()
+	equal(t, "the slow read", slow(), "old")
+	p.b.expect(1, "old")
 	equal(t, "loads", p.db.loads.Load(), 1)
 }
 

@@ -161,3 +161,6 @@ func Sleep(t T, d time.Duration) {
 		check(t, sleep(d))
 	}
 }
+
+// Port returns a port on loopback that stays the test's own.
+func Port(t T) string { return reservePort(t) }

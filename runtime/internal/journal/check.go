@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/link"
@@ -11,9 +12,14 @@ type checker struct {
 	nodes string
 	// A server that has given no run ID is asked again only now and then, since it may log each denial.
 	checksToInfo int
+	forgettings  atomic.Int32 // checks in a row that the server has forgotten a name by
 }
 
-const checksBetweenInfos = 60
+const (
+	checksBetweenInfos = 60
+	// A server that forgets so often keeps no scripts, and would otherwise start an epoch every second.
+	maxForgettings = 5
+)
 
 // Check starts a new epoch if a primary has restarted or been replaced, since it may have lost writes.
 // It reports whether the primaries gave their run IDs. If not, it can tell only by their forgetting a script.
@@ -56,8 +62,15 @@ func (j *Journal) Check(timeout time.Duration) (identified bool, err error) {
 
 // checkMemory has the primaries remember the name that is on record for them, and gives them a new one if they do not.
 func (j *Journal) checkMemory(timeout time.Duration, r reply) (reply, error) {
-	if known, err := j.link.Knows(timeout, j.keys.Head, r.nodes); err != nil || known && r.nodes != "" {
+	known, err := j.link.Knows(timeout, j.keys.Head, r.nodes)
+	switch {
+	case err != nil:
 		return r, err
+	case known:
+		j.forgettings.Store(0)
+		return r, nil
+	case r.nodes != "" && j.forgettings.Add(1) > maxForgettings:
+		return r, nil
 	}
 	name := link.Nonce()
 	if err := j.link.Teach(timeout, j.keys.Head, name); err != nil {

@@ -196,9 +196,10 @@ func (j *Journal) absorb(parts []string, sent clock.Time) (reply, error) {
 	case r.epoch != j.epoch:
 		j.state.Forget()
 		j.epoch, j.seen = r.epoch, r.last
+	case j.seen >= r.last:
 	case from < 0 || from > j.seen:
 		j.state.Forget()
-		j.seen = max(j.seen, r.last)
+		j.seen = r.last
 	default:
 		for i, message := range parts[head:] {
 			j.take(from+int64(i)+1, message)

@@ -23,8 +23,8 @@ func (l *link) Survey(timeout time.Duration, namespace string) error {
 	if l.cluster != nil {
 		l.reading.Store(fromPrimaries)
 	}
-	if !l.plain {
-		return nil
+	if err := l.checkHooks(timeout, *keys[0]); err != nil || !l.plain {
+		return err
 	}
 	_, err := l.getByScript(timeout, keys, len(keys))
 	if redis.HasErrorPrefix(err, "CROSSSLOT") || isRedirection(err) {
@@ -40,6 +40,21 @@ func (l *link) Survey(timeout time.Duration, namespace string) error {
 	if _, err = l.mget(timeout, keys[:1], inTransaction); err == nil {
 		l.reading.Store(inTransaction)
 	} else if _, refused := errors.AsType[redis.Error](err); refused {
+		return nil
+	}
+	return err
+}
+
+var echoScript = NewScript("return KEYS")
+
+// checkHooks refuses a hook that renames keys, since the link's own connections do not pass through it.
+func (l *link) checkHooks(timeout time.Duration, key string) error {
+	call := echoScript.Call().Key(key)
+	err := l.Run(Shared, timeout, call)
+	if err == nil && l.CanBlock() && !slices.Equal(call.Reply, []string{key}) {
+		return Unfitf("a hook of this client renames keys: pass a client without it, and put its prefix in Namespace")
+	}
+	if isRedirection(err) {
 		return nil
 	}
 	return err
@@ -119,6 +134,8 @@ func keepsake(word string) string { return "return '" + word + "'" }
 
 func (l *link) Teach(timeout time.Duration, key, word string) error {
 	_, err := l.askPrimaries(timeout, func(ctx context.Context, node redis.UniversalClient) (string, error) {
+		// Kvrocks keeps a script for all its threads only if it is loaded. An ACL may allow only running it.
+		_ = node.ScriptLoad(ctx, keepsake(word))
 		return node.Eval(ctx, keepsake(word), l.route(key)).Text()
 	})
 	return err

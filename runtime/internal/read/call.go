@@ -170,7 +170,7 @@ func (c *call) answer(keys []*key) error {
 		if keys = those(keys, (*key).isPending); len(keys) == 0 {
 			return nil
 		}
-		if c.heldBack() || c.overdue() {
+		if c.heldBack() || keys[0].turns > 0 && c.overdue() {
 			return limit.ErrOverloaded
 		}
 		// One caller in this process leads each key's flight: it takes the lease for the fleet, and loads.

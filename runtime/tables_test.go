@@ -1,0 +1,85 @@
+package runtime_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/wrap"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
+)
+
+func TestRepositoriesDropEachOtherByTable(t *testing.T) {
+	everywhere(t, func(t *testing.T, join fleet) {
+		here, there := join(newTable(), setup{}).cache, join(newTable(), setup{}).cache
+		reader, writer := wrap.NewRepository("Reader", "", nil), wrap.NewRepository("Writer", "", nil)
+		var loaded []string
+		var reads []*wrap.Read[int64, int64]
+		for _, table := range []string{"users", "orders", "*"} {
+			reads = append(reads, wrap.NewRead(reader, wrap.ReadSpec[int64, int64]{
+				Policy: wrap.Policy{Name: table, TTL: time.Hour, Tables: []string{table}}, Codec: intCodec, Key: (*wire.Key).Int,
+				Load: func(context.Context, int64) (int64, error) { loaded = append(loaded, table); return 0, nil },
+			}))
+		}
+		write := func(repo *wrap.Repository, table string) func() error {
+			w := wrap.NewWrite(repo, wrap.WriteSpec{Name: table, Tables: []string{table}})
+			return func() error { return w.Do(t.Context(), wrap.Scope{}, nothing) }
+		}
+		steps := []struct {
+			do   func() error
+			want string
+		}{
+			{func() error { return nil }, "[users orders *]"},
+			{write(reader, "users"), "[]"},
+			{write(writer, "users"), "[users *]"},
+			{write(writer, "stock"), "[*]"},
+			{write(writer, "*"), "[users orders *]"},
+			{func() error { return writer.InvalidateAll(t.Context(), wrap.Scope{}) }, "[users orders *]"},
+		}
+		must(t, reader.Open(here))
+		must(t, writer.Open(there))
+		for i, step := range steps {
+			must(t, step.do())
+			loaded = nil
+			for _, r := range reads {
+				_, err := wrap.Get(t.Context(), r, 1)
+				must(t, err)
+			}
+			equal(t, fmt.Sprint("loads after step ", i), fmt.Sprint(loaded), step.want)
+		}
+	})
+}
+
+func TestAnotherRepositorysInsertSuspendsAFilter(t *testing.T) {
+	everywhere(t, func(t *testing.T, join fleet) {
+		db := newTable()
+		in := join(db, setup{bloom: &wrap.Filter{}, policy: func(p *wrap.Policy) { p.Tables = []string{"rows"} }}).ready()
+		other := wrap.NewRepository("Other", "", nil)
+		update := wrap.NewWrite(other, wrap.WriteSpec{Name: "Update", Tables: []string{"rows"}})
+		insert := wrap.NewWrite(other, wrap.WriteSpec{Name: "Insert", Tables: []string{"rows"}, Inserts: []string{"rows"}})
+		must(t, other.Open(in.cache))
+		must(t, update.Do(t.Context(), wrap.Scope{}, nothing))
+		in.expect(1, "")
+		equal(t, "rejections", in.stats("ByID").Rejections, 1)
+		must(t, insert.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(1, "new"); return nil }))
+		in.expect(1, "new")
+	})
+}
+
+func TestDropsAreCountedByExtent(t *testing.T) {
+	repo := wrap.NewRepository("Rows", "", nil)
+	add := func(name string) wrap.Reader { return wrap.NewRead(repo, byText(name, nil)).Reader }
+	write := wrap.NewWrite(repo, wrap.WriteSpec{
+		Name: "Save", Targets: []wrap.Target{{Read: add("Key")}, {Read: add("Prefix"), Prefix: true, Parts: 1}}, Drops: []wrap.Reader{add("Whole")},
+	})
+	in := &instance{cache: start(t, newTable(), setup{option: runtime.WithName("Other")}).cache}
+	must(t, repo.Open(in.cache))
+	must(t, write.Do(t.Context(), wrap.Scope{}, nothing, naming(1, 2, 3), naming(1, 2)))
+	for _, m := range in.cache.Stats().Methods {
+		if m.Repository == "Rows" && m.Name == "Save" {
+			equal(t, "keys, prefixes and wholes", fmt.Sprint(m.KeyDrops, m.PrefixDrops, m.WholeDrops), "3 2 1")
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package runtime_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/stats"
+	"github.com/cachewright/cachewright/runtime/wrap"
+)
+
+const holdersKey = "test:{test}:holders"
+
+// deafness holds back every reply to a client once it is switched on. Its commands still run.
+func (tp *tap) deafness(t *testing.T) *atomic.Bool {
+	deaf := new(atomic.Bool)
+	ended := newGate(t)
+	tp.Set(func(_ command, send func() error) error {
+		err := send()
+		if deaf.Load() {
+			<-ended.opened
+		}
+		return err
+	})
+	return deaf
+}
+
+// fromMemory returns what the instance answers for key 1 without waiting for anything.
+func (in *instance) fromMemory() string {
+	ctx, cancel := context.WithCancel(in.t.Context())
+	cancel()
+	return in.name(ctx, 1)
+}
+
+func TestAWriteOutlastsTheTrustOfAHolderThatHearsNothing(t *testing.T) {
+	do := func(t *testing.T, p *pair, words ...any) { must(t, p.redis.Do(t.Context(), words...).Err()) }
+	anotherHolder := func(t *testing.T, p *pair) { onNode(t, p.addr)(p.db, window(time.Second)).trusting("old") }
+	for name, trouble := range map[string]func(*testing.T, *pair){
+		"as recorded":        func(*testing.T, *pair) {},
+		"with the head lost": func(t *testing.T, p *pair) { do(t, p, "del", headKey) },
+		"with the list lost": func(t *testing.T, p *pair) { do(t, p, "del", holdersKey) },
+		"with the list lost and made anew": func(t *testing.T, p *pair) {
+			do(t, p, "del", holdersKey)
+			anotherHolder(t, p)
+		},
+		"in an epoch that the first release started": func(t *testing.T, p *pair) {
+			do(t, p, "hset", headKey, "epoch", "other", "last", 0)
+			do(t, p, "del", logKey)
+			anotherHolder(t, p)
+		},
+		"after a failover that lost its grant": func(t *testing.T, p *pair) {
+			do(t, p, "zremrangebyscore", holdersKey, 0, "+inf")
+			do(t, p, "hset", headKey, "first", 0, "second", 0, "nodes", "former")
+			anotherHolder(t, p)
+		},
+		"with the acknowledgements out of reach": func(_ *testing.T, p *pair) { p.tapA.failAll(named("xread")) },
+		"with the append's reply lost once": func(_ *testing.T, p *pair) {
+			p.tapA.Set(func(_ command, send func() error) error { p.tapA.heal(); return errors.Join(send(), errBroke) })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPair(t, window(time.Second))
+			deaf := p.tapB.deafness(t)
+			p.a.put(2, "outlasts the trust that a new namespace assumes")
+			must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+				p.b.trusting("old")
+				deaf.Store(true)
+				trouble(t, p)
+				p.db.set(1, "new")
+				return nil
+			}, naming(1)))
+			equal(t, "the holder serves the old row", p.b.fromMemory() == "old", false)
+		})
+	}
+}
+
+func TestAHolderKeepsItsLeaseAcrossWrites(t *testing.T) {
+	everywhere(t, func(t *testing.T, join fleet) {
+		db := newTable("0")
+		a, b := join(db, window(time.Second)), join(db, window(time.Second))
+		if a == b {
+			equal(t, "trust without Redis", b.cache.Stats().Trust, stats.TrustNone)
+			return
+		}
+		a.put(2, "outlasts the trust that a new namespace assumes")
+		b.trusting("0")
+		for _, name := range []string{"1", "2", "3"} {
+			a.put(1, name)
+			b.trusting(name)
+		}
+		holder, delays := b.cache.Stats(), a.cache.Stats().Delays
+		equal(t, "the holder's trust", holder.Trust, stats.TrustLease)
+		equal(t, "holders", holder.Holders, 1)
+		equal(t, "writes that it was the last to acknowledge", len(delays) == 1 && delays[0].Writes == 3, true)
+	})
+}
+
+func TestWithoutBlockingReadsTrustIsShort(t *testing.T) {
+	p := newPair(t, setup{})
+	p.tapB.failAll(named("xread"))
+	eventually(t, "B takes short trust", func() bool { p.b.expect(1, "old"); return p.b.cache.Stats().Trust == stats.TrustShort })
+	for _, name := range []string{"1", "2", "3"} {
+		p.a.put(1, name)
+		p.b.trusting(name)
+	}
+	equal(t, "the breaker", p.b.cache.Stats().Breaker, stats.BreakerClosed)
+}
+
+func TestAReadLeavesASyncOnItsContext(t *testing.T) {
+	p := newPair(t, setup{})
+	p.stored(p.b, "old")
+	sync := p.tapB.holdReply(t, having("hold"))
+	ctx, cancel := context.WithCancel(t.Context())
+	read := async(t, func() string { return p.b.name(ctx, 1) })
+	<-sync.reached
+	cancel()
+	equal(t, "the result", read(), "error: context canceled")
+}
+
+func TestTheUsersHooksSeeInvalidationsButNoSyncs(t *testing.T) {
+	t.Parallel()
+	client, seen := testenv.Client(t, testenv.AnyRedis(t)), new(commandLog)
+	client.AddHook(seen)
+	in := start(t, newTable("old"), setup{Options: runtime.Options{Redis: client}})
+	in.trusting("old")
+	in.put(1, "new")
+	for word, want := range map[string]bool{"append": true, "hold": false, "xread": false} {
+		equal(t, "the hook saw "+word, seen.has(word), want)
+	}
+}
