@@ -75,12 +75,17 @@ func (a attempt) problem(at Place) string {
 		return fmt.Sprintf("unknown directive cache:%s: use %s", a.word, diag.Choices(names))
 	case name != "" && name == a.word && (exact || colon && suspect),
 		name != "" && !sentence && colon && (suspect || at == AtTopLevel),
-		name != "" && !sentence && at != InCode && (!a.capitals || !a.spaced || strings.ContainsAny(a.rest, "(=") && a.separator == " "):
+		name != "" && !sentence && at != InCode && a.lacksOnlyColon(name):
 		return fmt.Sprintf("this is nearly a directive: write //cache:%s, or reword the comment", name)
 	case a.prefix == "cache" && !a.spaced && at == OnAnInterface && (colon || a.word == ""):
 		return "no directive follows //cache: directly: use " + diag.Choices(names)
 	}
 	return ""
+}
+
+// lacksOnlyColon tells "// cache write ByID(id)" from "// Cache key" and "// cache.Get(key)".
+func (a attempt) lacksOnlyColon(name string) bool {
+	return !a.spaced || a.prefix == "cache" && a.word == name && (!a.capitals || a.separator == " " && strings.ContainsAny(a.rest, "(="))
 }
 
 var midLine = regexp.MustCompile(`(?:\s|//)cache:([a-z]+)(?:\s*$|\s+(?:[^a-z\s]|shared\b|nil\b|none\b|[a-z]\w*[=.(]\S))`)

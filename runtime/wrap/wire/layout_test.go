@@ -8,7 +8,7 @@ import (
 type order struct {
 	ID    int64
 	Lines map[string][]*line
-	done  func()
+	Done  func()
 }
 
 type line struct {
@@ -17,13 +17,13 @@ type line struct {
 }
 
 func TestUnchanged(t *testing.T) {
-	const text = "*{ID int64; Lines map[string][]*{Sum [2]uint8; Note interface}; done _}"
+	const text = "*{ID int64; Lines map[string][]*{Sum [2]uint8; Note interface}; Done _}"
 	if err := Unchanged([]Layout{{(**order)(nil), text}}); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ now, was, blamed string }{
-		{"; done _", "", "order"},
-		{"; done _", "; done _; Old bool", "order"},
+		{"; Done _", "", "order"},
+		{"; Done _", "; Done _; Old bool", "order"},
 		{"ID int64", "ID int", "order"},
 		{"ID int64", "Id int64", "order"},
 		{"[]*{", "[]{", "order"},
