@@ -80,3 +80,15 @@ func TestKeysAreReadAgainAtTheEndOfATransaction(t *testing.T) {
 		b.expect(7, "committed")
 	})
 }
+
+func TestAHookAtTheCommitSeesTheWriteWhoseContextItKept(t *testing.T) {
+	db := newTable("old")
+	in := start(t, db, setup{})
+	var kept context.Context
+	tx := in.repo.Begin(t.Context(), wrap.Scope{})
+	defer tx.End()
+	must(t, in.save.Do(t.Context(), tx, func(ctx context.Context) error { kept = ctx; return nil }, naming(1)))
+	in.expect(1, "old")
+	db.set(1, "committed")
+	equal(t, "the hook's read", in.name(kept, 1), "committed")
+}

@@ -98,6 +98,10 @@ func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context)
 			_ = env.Announce(learned) // the transaction repeats it
 		}
 	}()
+	// The origin may keep the context of a view's write, for a hook at the commit.
+	for _, t := range scope.begun {
+		ctx = t.operation.Enter(ctx)
+	}
 	return call(operation.Enter(ctx))
 }
 
