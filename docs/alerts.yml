@@ -10,6 +10,10 @@ groups:
         expr: sum by (job, cache, repository, method) (rate(cachewright_reads_total{result=~"miss|bypass"}[5m]))
       - record: method:cachewright_absent_loads:rate5m
         expr: sum by (job, cache, repository, method) (rate(cachewright_absent_loads_total[5m]))
+      - record: cache:cachewright_reads_from_memory:ratio_rate5m
+        expr: |
+          sum by (job, cache) (rate(cachewright_reads_total{result=~"local|filter"}[5m]))
+            / sum by (job, cache) (rate(cachewright_reads_total[5m]))
 
       # "Rising" is 20 points above the hour that ended 15 minutes ago. The floor of one
       # key a second keeps quiet methods from alerting on a handful of reads.
@@ -53,3 +57,22 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.instance }} is not using Redis for cache {{ $labels.cache }}"
+
+      # A holder that dies costs a few writes one Window. This is one that keeps them waiting.
+      - alert: CachewrightHolderDelaysWrites
+        expr: |
+          sum by (job, cache, holder) (rate(cachewright_write_delay_seconds_total[2m]))
+            / sum by (job, cache, holder) (rate(cachewright_delayed_writes_total[2m])) > 0.05
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Writes wait {{ $value | humanizeDuration }} for {{ $labels.holder }}"
+
+      - alert: CachewrightModeOverridden
+        expr: max by (job, cache, repository) (cachewright_mode_overridden) == 1
+        for: 1d
+        labels:
+          severity: info
+        annotations:
+          summary: "An operator's mode has overridden the program's in {{ $labels.repository }} for a day"

@@ -3,7 +3,7 @@
 //	cache, err := runtime.New(runtime.Options{Tracer: cacheotel.NewTracer(tracerProvider)})
 //	reader := metric.NewPeriodicReader(exporter, metric.WithProducer(cacheotel.NewProducer(cache)))
 //
-// Attributes hold the names of repositories and methods, never a key, a value or
+// Attributes hold the names of repositories, methods and instances, never a key, a value or
 // an error's text.
 package cacheotel
 

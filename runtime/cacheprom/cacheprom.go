@@ -2,7 +2,7 @@
 //
 //	prometheus.MustRegister(cacheprom.NewCollector(cache))
 //
-// Labels hold the names of repositories and methods, never a key. The numbers are
+// Labels hold the names of repositories, methods and instances, never a key. The numbers are
 // read at each scrape, so the collector adds nothing to a call.
 package cacheprom
 

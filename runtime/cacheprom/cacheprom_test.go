@@ -63,6 +63,13 @@ func TestScrape(t *testing.T) {
 		`cachewright_load_duration_seconds_bucket{` + byID + `,le="+Inf"} 6`,
 		`cachewright_load_duration_seconds_sum{` + byID + `} 7.5`,
 		`cachewright_drops_total{cache="shop",method="Save",repository="Products",scope="whole"} 9`,
+		`cachewright_drops_total{cache="shop",method="Save",repository="Products",scope="prefix"} 10`,
+		`cachewright_mode_overridden{` + byID + `} 1`,
+		`cachewright_trust{cache="shop",kind="lease"} 1`,
+		`cachewright_holders{cache="shop"} 3`,
+		`cachewright_delayed_writes_total{cache="shop",holder="web-2:41"} 4`,
+		`cachewright_write_delay_seconds_total{cache="shop",holder="web-2:41"} 1`,
+		`cachewright_unmatched_names{cache="shop"} 1`,
 		`# TYPE cachewright_filter_age_seconds gauge`,
 		`cachewright_filter_age_seconds{` + byID + `} 90`,
 		`cachewright_breaker_state{cache="shop",state="open"} 1`,
@@ -82,11 +89,11 @@ func TestScrape(t *testing.T) {
 func TestSeriesAreBounded(t *testing.T) {
 	shop := metricstest.Shop()
 	var got []int
-	for _, cache := range []metricstest.Source{{}, {Methods: shop.Methods[:1]}, {Methods: shop.Methods[1:]}, {Filters: shop.Filters}} {
+	for _, cache := range []metricstest.Source{{}, {Methods: shop.Methods[:1]}, {Methods: shop.Methods[1:]}, {Filters: shop.Filters}, {Delays: shop.Delays}} {
 		got = append(got, strings.Count(scrape(t, cache), "\ncachewright_"))
 	}
-	if want := []int{25, 25 + 35, 25 + 4, 25 + 16}; !slices.Equal(got, want) {
-		t.Errorf("series of a cache alone, and with a read, a write or a filter = %v, want %v", got, want)
+	if want := []int{30, 30 + 36, 30 + 5, 30 + 16, 30 + 2}; !slices.Equal(got, want) {
+		t.Errorf("series of a cache alone, and with a read, a write, a filter or a holder = %v, want %v", got, want)
 	}
 }
 

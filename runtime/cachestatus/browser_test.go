@@ -36,7 +36,7 @@ func render(t *testing.T, page http.Handler, polls int, flags ...string) string 
 	flags = append(flags,
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir(),
-		"--window-size=1280,980", "--enable-logging=stderr", fmt.Sprint("--virtual-time-budget=", 1000*polls-500), "--dump-dom")
+		"--window-size=1280,1200", "--enable-logging=stderr", fmt.Sprint("--virtual-time-budget=", 1000*polls-500), "--dump-dom")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
@@ -81,7 +81,9 @@ func wantText(t *testing.T, document string, wants ...string) {
 func TestPageUnderTraffic(t *testing.T) {
 	const polls = 20
 	ctx := t.Context()
-	products := metricstest.NewProducts(t, runtime.Options{Redis: testenv.Client(t, testenv.AnyRedis(t))})
+	addr := testenv.AnyRedis(t)
+	products := metricstest.NewProducts(t, runtime.Options{Redis: testenv.Client(t, addr)})
+	other := metricstest.NewProducts(t, runtime.Options{Redis: testenv.Client(t, addr)})
 	var flags []string
 	if *screenshot != "" {
 		flags = append(flags, "--screenshot="+*screenshot)
@@ -95,6 +97,9 @@ func TestPageUnderTraffic(t *testing.T) {
 		for i := range 2 * poll {
 			products.ByID(ctx, metricstest.Rows+100*poll+i)
 		}
+		for range 3 {
+			other.ByID(ctx, metricstest.Rows-1)
+		}
 		products.Save(ctx, poll)
 		return true
 	}), polls, flags...)
@@ -105,7 +110,7 @@ func TestPageUnderTraffic(t *testing.T) {
 		m := methods[m]
 		wantText(t, document, fmt.Sprintf("|Products.%s|on|%d|%d|%d|%d|0|", m.Name, m.Rejections, m.LocalHits, m.RedisHits, m.Misses))
 	}
-	wantText(t, document, "|Cache|shop|Live|", "|closed|0|0|", "|Products.Save|20|20|0|0|", "|Products.ByID|ready|", "|4,000|25")
+	wantText(t, document, "|Cache|shop|Live|", "|closed|0|0|", "|Products.Save|20|20|0|0|0|", "|Products.ByID|ready|", "|4,000|25")
 	if strings.Contains(document, metricstest.Secret) {
 		t.Error("the page shows a key or a value")
 	}
@@ -119,10 +124,12 @@ func TestPageUnderTraffic(t *testing.T) {
 	}
 }
 
-func TestPageShowsNamesAsText(t *testing.T) {
+func TestPageShowsFiguresAndNamesAsText(t *testing.T) {
 	shop := metricstest.Shop()
 	shop.Namespace, shop.Methods[0].Repository = "<i>shop", "<b>"
-	wantText(t, render(t, cachestatus.Handler(shop), 2), "|&lt;i&gt;shop|", "|&lt;b&gt;.ByID|on|1|2|3|4|5|", "|open|", "|0/s|")
+	shop.Delays[0].Instance, shop.WriterWaits = "<u>", shop.Methods[0].Loads
+	wantText(t, render(t, cachestatus.Handler(shop), 2), "|&lt;i&gt;shop|", "|&lt;b&gt;.ByID|on (override)|1|2|3|4|5|", "|open|", "|0/s|",
+		"|lease|20%|3|6|1.25 s|1 ms|over 5 s|", "|&lt;u&gt;|4|250 ms|1 s|", "|Product|", "|Products.Save|7|8|10|9|0|")
 }
 
 func TestPageOfAnEmptyCacheSaysWhenItIsStale(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 //	mux.Handle("/debug/cache", cachestatus.Handler(cache))
 //
-// The page shows counters and the names of repositories and methods, never a key or
+// The page shows counters and the names of repositories, methods and instances, never a key or
 // a value. It has no access control of its own.
 package cachestatus
 
@@ -59,6 +59,7 @@ type report struct {
 	// Start tells the page that another process answered, after a restart or behind a balancer.
 	Start  time.Time
 	Uptime time.Duration
+	Bounds [12]time.Duration // of the histograms
 	stats.Snapshot
 }
 
@@ -71,7 +72,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Allow", "GET, HEAD")
 		http.Error(w, "the status page is read-only", http.StatusMethodNotAllowed)
 	case r.URL.Query().Has("json"):
-		body, err := json.Marshal(report{h.start, time.Since(h.start), h.cache.Stats()})
+		body, err := json.Marshal(report{h.start, time.Since(h.start), stats.Bounds(), h.cache.Stats()})
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return

@@ -3,6 +3,7 @@
 // Durations arrive in nanoseconds.
 const second = 1e9;
 const plotted = 120 * second;
+const slowWait = 0.05 * second;
 
 const ends = [
   { id: "filter", name: "Filter", meaning: "rejected as absent", keys: m => m.Rejections },
@@ -28,8 +29,18 @@ const duration = ns => inUnits(ns, [[1e3, "µs"], [1e6, "ms"], [second, "s"], [6
 // A cell is its text, or [text, class], or a function that draws it.
 const count = (n, tone = "") => [n < 1e7 ? exact(n) : short(n), n ? tone : "zero"];
 const mean = h => h.Count ? duration(h.Sum / h.Count) : ["–", "zero"];
+function quantile(h, bounds, share) {
+  if (!h.Count) return ["–", "zero"];
+  let upTo = 0;
+  const i = h.Buckets.findIndex(n => (upTo += n) >= share * h.Count);
+  return i < 0 ? [`over ${duration(bounds.at(-1))}`, "bad"] : duration(bounds[i]);
+}
+function fromMemory(methods) {
+  const all = sum(ends.flatMap(end => methods.map(end.keys)));
+  return all ? percent(sum(methods.map(m => m.LocalHits + m.Rejections)) / all) : ["–", "zero"];
+}
 const tones = {
-  closed: "good", ready: "good", rebuilding: "good", open: "bad", doubted: "bad",
+  lease: "good", closed: "good", ready: "good", rebuilding: "good", open: "bad", doubted: "bad",
   recovering: "warn", unbuilt: "warn", building: "warn", "writes-only": "warn", verify: "warn",
 };
 const state = name => [name, tones[name]];
@@ -53,15 +64,31 @@ const columns = {
     "Redis errors": s => count(s.RedisErrors, "warn"),
     "Replay queue": s => count(s.ReplayQueue, "bad"),
     "Log syncs": s => count(s.Syncs),
-    "Writer waits": s => count(s.WriterWaits.Count),
-    "Mean wait": s => mean(s.WriterWaits),
     "Local entries": s => count(s.LocalEntries),
     "Local size": s => bytes(s.LocalBytes),
     "Local resets": s => count(s.Resets),
   },
+  trust: {
+    "Trust": s => state(s.Trust),
+    "Reads from memory": s => fromMemory(s.Methods ?? []),
+    "Holders": s => count(s.Holders),
+    "Writes that waited": s => count(s.WriterWaits.Count),
+    "Mean wait": s => mean(s.WriterWaits),
+    "Half within": s => quantile(s.WriterWaits, s.Bounds, 0.5),
+    "99% within": s => quantile(s.WriterWaits, s.Bounds, 0.99),
+  },
+  delays: {
+    "Instance": d => d.Instance,
+    "Writes": d => count(d.Writes),
+    "Mean wait": d => [duration(d.Sum / d.Writes), d.Sum / d.Writes > slowWait ? "warn" : ""],
+    "In all": d => duration(d.Sum),
+  },
+  unmatched: {
+    "In Modes or AuditRates": name => [name, "bad"],
+  },
   reads: {
     "Method": method,
-    "Mode": m => state(m.Mode),
+    "Mode": m => m.Overridden ? [`${m.Mode} (override)`, "warn"] : state(m.Mode),
     "Where they end": split,
     "Filter": m => count(m.Rejections),
     "Local": m => count(m.LocalHits),
@@ -90,6 +117,7 @@ const columns = {
     "Method": method,
     "Writes": m => count(m.Writes),
     "Dropped by key": m => count(m.KeyDrops),
+    "Dropped by prefix": m => count(m.PrefixDrops),
     "Dropped whole": m => count(m.WholeDrops),
     "Refused": m => count(m.Refusals),
   },
@@ -159,7 +187,7 @@ function drawPlots() {
   figures.forEach((figure, e) => {
     const part = name => figure.querySelector(name);
     const peak = Math.max(0, ...steps.map(step => step.rates[e]));
-    const point = (time, rates) => `${(100 * (time - samples[0].time) / span).toFixed(2)},${(100 - 100 * rates[e] / (peak || 1)).toFixed(2)}`;
+    const point = (time, rates) => `${(100 * (time - samples[0].time) / span).toFixed(2)},${(100 * (1 - rates[e] / (peak || 1))).toFixed(2)}`;
     const line = latest ? [point(samples[0].time, steps[0].rates), ...steps.map(step => point(step.time, step.rates))].join(" ") : "";
     part("polyline").setAttribute("points", line);
     part("polygon").setAttribute("points", `0,100 ${line} 100,100`);
@@ -176,6 +204,9 @@ function draw(report) {
   document.title = `Cache ${report.Namespace}`;
   drawCell(byId("namespace"), report.Namespace);
   drawTable("cache", [report]);
+  drawTable("trust", report.Breaker === "none" ? [] : [report]);
+  drawTable("delays", report.Delays ?? []);
+  drawTable("unmatched", report.Unmatched ?? []);
   drawTable("reads", reads);
   drawTable("loads", reads);
   drawTable("writes", methods.filter(m => !m.Mode));

@@ -65,6 +65,7 @@ const (
 type Method struct {
 	Repository, Name string
 	Mode             string // "on", "writes-only" or "verify"; empty if the method is not a read
+	Overridden       bool   // "cachewright redis mode" has set Mode, in place of the program
 
 	LocalHits  uint64
 	RedisHits  uint64

@@ -82,3 +82,41 @@ tests:
           - exp_labels: {severity: critical, instance: a, cache: shop}
             exp_annotations: {summary: a is not using Redis for cache shop}
       - {alertname: CachewrightBreakerOpen, eval_time: 10m}
+
+  - name: one holder keeps writes waiting
+    interval: 1m
+    input_series:
+      - {series: 'cachewright_delayed_writes_total{job="api", cache="shop", holder="slow:1"}', values: 0+60x20}
+      - {series: 'cachewright_write_delay_seconds_total{job="api", cache="shop", holder="slow:1"}', values: 0+15x20}
+      - {series: 'cachewright_delayed_writes_total{job="api", cache="shop", holder="quick:1"}', values: 0+60000x20}
+      - {series: 'cachewright_write_delay_seconds_total{job="api", cache="shop", holder="quick:1"}', values: 0+60x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: CachewrightHolderDelaysWrites
+        exp_alerts:
+          - exp_labels: {severity: warning, job: api, cache: shop, holder: "slow:1"}
+            exp_annotations: {summary: "Writes wait 250ms for slow:1"}
+
+  - name: an override is forgotten
+    interval: 5m
+    input_series:
+      - {series: 'cachewright_mode_overridden{job="api", cache="shop", repository="Products", method="ByID"}', values: 1x300}
+      - {series: 'cachewright_mode_overridden{job="api", cache="shop", repository="Users", method="ByID"}', values: 1x100 0x200}
+    alert_rule_test:
+      - eval_time: 1450m
+        alertname: CachewrightModeOverridden
+        exp_alerts:
+          - exp_labels: {severity: info, job: api, cache: shop, repository: Products}
+            exp_annotations: {summary: "An operator's mode has overridden the program's in Products for a day"}
+
+  - name: the share of reads from memory
+    interval: 1m
+    input_series:
+      - {series: 'cachewright_reads_total{job="api", cache="shop", result="local"}', values: 0+120x10}
+      - {series: 'cachewright_reads_total{job="api", cache="shop", result="filter"}', values: 0+60x10}
+      - {series: 'cachewright_reads_total{job="api", cache="shop", result="redis"}', values: 0+60x10}
+    promql_expr_test:
+      - expr: cache:cachewright_reads_from_memory:ratio_rate5m
+        eval_time: 10m
+        exp_samples:
+          - {labels: 'cache:cachewright_reads_from_memory:ratio_rate5m{job="api", cache="shop"}', value: 0.75}

@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"strings"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/stats"
@@ -69,6 +70,15 @@ func level[T any, N int | uint64 | float64](read func(*T) N) measure[T] {
 	return measure[T]{kind: Gauge, read: func(v *T) []Sample { return []Sample{{Value: float64(read(v))}} }}
 }
 
+func flag[T any](read func(*T) bool) measure[T] {
+	return level(func(v *T) int {
+		if read(v) {
+			return 1
+		}
+		return 0
+	})
+}
+
 func age[T any](read func(*T) time.Duration) measure[T] {
 	return level(func(v *T) float64 { return read(v).Seconds() })
 }
@@ -82,6 +92,16 @@ func countBy[T any](label string, read func(*T) map[string]uint64) measure[T] {
 	return measure[T]{Counter, []string{label}, func(v *T) (samples []Sample) {
 		for name, n := range read(v) {
 			samples = append(samples, Sample{Labels: []string{name}, Value: float64(n)})
+		}
+		return samples
+	}}
+}
+
+// byHolder has a counter for each of the few instances in Delays. Prometheus has taken the name "instance".
+func byHolder(read func(stats.Delay) float64) measure[stats.Snapshot] {
+	return measure[stats.Snapshot]{Counter, []string{"holder"}, func(s *stats.Snapshot) (samples []Sample) {
+		for _, delay := range s.Delays {
+			samples = append(samples, Sample{Labels: []string{strings.ToValidUTF8(delay.Instance, "?")}, Value: read(delay)})
 		}
 		return samples
 	}}

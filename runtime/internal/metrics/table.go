@@ -38,14 +38,16 @@ var All = []Metric{
 		count(func(m *stats.Method) uint64 { return m.Mismatches })),
 	ofRead("mode", "", "1 for the read's current mode.",
 		oneOf("mode", func(m *stats.Method) string { return m.Mode }, "on", "writes-only", "verify")),
+	ofRead("mode_overridden", "", "1 while an operator's command sets the read's mode, in place of the program.",
+		flag(func(m *stats.Method) bool { return m.Overridden })),
 
 	ofMethod("refusals", "", "Calls refused before they reached the origin.",
 		count(func(m *stats.Method) uint64 { return m.Refusals })),
 	ofWrite("writes", "", "Writes.",
 		count(func(m *stats.Method) uint64 { return m.Writes })),
-	ofWrite("drops", "", "What writes dropped: entries by key, or reads, tenants and prefixes whole.",
+	ofWrite("drops", "", "What writes dropped: entries by key, prefixes of keys, or reads and tenants whole.",
 		countBy("scope", func(m *stats.Method) map[string]uint64 {
-			return map[string]uint64{"key": m.KeyDrops, "whole": m.WholeDrops}
+			return map[string]uint64{"key": m.KeyDrops, "prefix": m.PrefixDrops, "whole": m.WholeDrops}
 		})),
 
 	ofFilter("state", "", "1 for the filter's current state.",
@@ -83,8 +85,18 @@ var All = []Metric{
 		level(func(s *stats.Snapshot) int { return s.ReplayQueue })),
 	ofCache("syncs", "", "Reads of the invalidation log.",
 		count(func(s *stats.Snapshot) uint64 { return s.Syncs })),
-	ofCache("writer_wait.duration", Seconds, "Waits of writes for other instances to stop trusting their local tier.",
+	ofCache("trust", "", "1 for the terms on which this instance answers from memory.",
+		oneOf("kind", func(s *stats.Snapshot) stats.Trust { return s.Trust }, stats.TrustNone, stats.TrustLease, stats.TrustShort)),
+	ofCache("holders", "", "Instances that hold a lease, as this one last saw; zero unless it holds one.",
+		level(func(s *stats.Snapshot) int { return s.Holders })),
+	ofCache("writer_wait.duration", Seconds, "Waits of writes for other instances to acknowledge them, or for their trust to end.",
 		durations(func(s *stats.Snapshot) stats.Histogram { return s.WriterWaits })),
+	ofCache("delayed_writes", "", "Writes that the holder was the last to acknowledge, or never did.",
+		byHolder(func(d stats.Delay) float64 { return float64(d.Writes) })),
+	ofCache("write_delay", Seconds, "How long those writes waited in all.",
+		byHolder(func(d stats.Delay) float64 { return d.Sum.Seconds() })),
+	ofCache("unmatched_names", "", "Names in Modes and AuditRates that no wrapper has.",
+		level(func(s *stats.Snapshot) int { return len(s.Unmatched) })),
 	ofCache("local.resets", "", "Times that the local tier was forgotten whole.",
 		count(func(s *stats.Snapshot) uint64 { return s.Resets })),
 	ofCache("local.size", Bytes, "Weight of the local tier's entries.",

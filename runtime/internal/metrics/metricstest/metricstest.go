@@ -18,14 +18,18 @@ func Shop() Source {
 	return Source{
 		Namespace: "shop",
 		Breaker:   stats.BreakerOpen,
+		Trust:     stats.TrustLease,
+		Holders:   3,
+		Delays:    []stats.Delay{{Instance: "web-2:41", Writes: 4, Sum: time.Second}},
+		Unmatched: []string{"Product"},
 		Methods: []stats.Method{
 			{
-				Repository: "Products", Name: "ByID", Mode: "on",
+				Repository: "Products", Name: "ByID", Mode: "on", Overridden: true,
 				Rejections: 1, LocalHits: 2, RedisHits: 3, Misses: 4, Bypasses: 5,
 				// One load is longer than the last bound.
 				Loads: stats.Histogram{Count: 6, Sum: 7500 * time.Millisecond, Buckets: [12]uint64{0: 2, 3: 3}},
 			},
-			{Repository: "Products", Name: "Save", Writes: 7, KeyDrops: 8, WholeDrops: 9},
+			{Repository: "Products", Name: "Save", Writes: 7, KeyDrops: 8, PrefixDrops: 10, WholeDrops: 9},
 		},
 		Filters: []stats.Filter{{Repository: "Products", Name: "ByID", State: stats.FilterReady, Age: 90 * time.Second, Fill: 0.25}},
 	}
