@@ -10,7 +10,8 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// Explain describes each read's key, lives and guards, and what each write drops.
+// Explain describes each read's key, lives and guards, what each write drops of each read and why, and what
+// the directives claim that nothing has checked.
 func (r *Result) Explain() string {
 	var text strings.Builder
 	for i, repository := range r.Repositories {
@@ -38,6 +39,9 @@ func (e explainer) repository() {
 	fmt.Fprintf(e.out, "%s.%s, in keys as %s\n", e.Type.Pkg().Name(), e.Type.Name(), e.Name)
 	for _, m := range e.Methods {
 		fmt.Fprintf(e.out, "\n  %s %s\n", m.Verb, m.Name)
+		if m.Note != "" {
+			e.fact("why", m.Note)
+		}
 		e.fact("groups", m.Groups...)
 		if m.Tenant != nil {
 			var funcs []string
@@ -59,6 +63,7 @@ func (e explainer) repository() {
 			e.write(m)
 		}
 	}
+	e.claims(e.table())
 }
 
 func (e explainer) read(read *model.Read) {
@@ -96,6 +101,7 @@ func (e explainer) read(read *model.Read) {
 		}
 		e.fact("absent", text, life)
 	}
+	e.fact("tables", read.Tables...)
 	if read.Via != nil {
 		e.fact("via", read.Via.Read.Name)
 	}
@@ -130,9 +136,6 @@ func (e explainer) filter(read *model.Read) {
 		rate = fmt.Sprint("p=", read.Filter.P)
 	}
 	e.fact("filter", size, rate, "built by "+read.Scan.Method.Name)
-	if read.Via == nil {
-		e.fact("claim", "no update gives a row a key that it does not name")
-	}
 }
 
 // namesWhole reports whether a write drops all of a read although it names it.
@@ -165,6 +168,7 @@ func (e explainer) write(m *model.Method) {
 	e.fact("whole", whole...)
 	e.fact("absences", absences...)
 	e.fact("keeps", spared...)
+	e.fact("tables", m.Write.Tables...)
 }
 
 func (e explainer) target(m *model.Method, target *model.Target) {
@@ -184,7 +188,6 @@ func (e explainer) target(m *model.Method, target *model.Target) {
 		e.fact("whole", target.Source)
 	case target.Prefix:
 		e.fact("prefix", target.Source)
-		e.fact("claim", strings.Join(sources(target.Parts), ", ")+" never changes for a row")
 	case read.Via != nil:
 		e.fact("absence", target.Source)
 	default:

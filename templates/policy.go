@@ -25,11 +25,8 @@ func (b *builder) policy(read *model.Read) jen.Code {
 	fields.add(read.HasText(), "Text", jen.True())
 	fields.add(read.Loose, "Loose", jen.True())
 	fields.add(read.Tenant != nil, "Tenant", b.tenants[read.Tenant])
-	var on []jen.Code
-	for _, name := range read.On {
-		on = append(on, jen.Lit(name))
-	}
-	fields.add(len(on) > 0, "On", jen.Index().String().Values(on...))
+	fields.addStrings("On", read.On)
+	fields.addStrings("Tables", read.Tables)
 	if filter := read.Filter; filter != nil {
 		var size literal
 		size.add(filter.N > 0, "N", number(filter.N))
@@ -37,6 +34,14 @@ func (b *builder) policy(read *model.Read) jen.Code {
 		fields.add(true, "Filter", jen.Op("&").Add(b.wrap("Filter")).Values(size...))
 	}
 	return b.wrap("Policy").Values(fields...)
+}
+
+func (l *literal) addStrings(name string, list []string) {
+	var items []jen.Code
+	for _, item := range list {
+		items = append(items, jen.Lit(item))
+	}
+	l.add(len(items) > 0, name, jen.Index().String().Values(items...))
 }
 
 func number[N int64 | uint64](n N) jen.Code { return jen.Id(fmt.Sprint(n)) }

@@ -1,5 +1,5 @@
-// Package bank caches queries that sqlc generated for pgx. Their directives are
-// comments in query.sql: after a change there, run sqlc generate, then go generate.
+// Package bank caches queries that sqlc generated for pgx. What each write drops is derived from
+// query.sql and schema.sql: after a change there, run sqlc generate, then go generate.
 package bank
 
 import (
@@ -17,6 +17,10 @@ import (
 //cache:repository
 //cache:notfound pgx.ErrNoRows
 //cache:context none
+//cache:origin postgres
+//cache:schema postgres schema.sql
+//cache:get Get*, List*
+//cache:on none
 type Store interface {
 	db.Querier
 

@@ -24,11 +24,18 @@ type CachedStore struct {
 	repo   *wrap.Repository
 	scope  wrap.Scope
 
-	addToBalance   *wrap.Write
-	createAccount  *wrap.Write
-	createTransfer *wrap.Write
-	getAccount     *wrap.Read[int64, db.Account]
-	listTransfers  *wrap.Read[int64, []db.Transfer]
+	addToBalance    *wrap.Write
+	changeEmail     *wrap.Write
+	createAccount   *wrap.Write
+	createOwner     *wrap.Write
+	createTransfer  *wrap.Write
+	deleteOwner     *wrap.Write
+	getAccount      *wrap.Read[int64, db.Account]
+	getHoldings     *wrap.Read[int64, db.GetHoldingsRow]
+	getOwner        *wrap.Read[int64, db.Owner]
+	getOwnerByEmail *wrap.Read[string, db.Owner]
+	getSpending     *wrap.Read[int64, int64]
+	listTransfers   *wrap.Read[int64, []db.Transfer]
 }
 
 var _ Store = (*CachedStore)(nil)
@@ -43,10 +50,10 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "689d96a9f41f", options),
+		repo:   wrap.NewRepository("Store", "8d5763676bae", options),
 	}
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Account]{
-		Policy: wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},
 		Codec:  storeAccountCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -56,8 +63,41 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(id int64) (db.Account, error) { return db.Account{}, pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
+	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.GetHoldingsRow]{
+		Policy: wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts", "owners"}},
+		Codec:  storeGetHoldingsRowCodec,
+		Key: func(k *wire.Key, id int64) {
+			k.Int(id)
+		},
+		Load:     origin.GetHoldings,
+		Absent:   func(id int64, result db.GetHoldingsRow, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) (db.GetHoldingsRow, error) { return db.GetHoldingsRow{}, pgx.ErrNoRows },
+		Detach:   wire.Same[int64],
+	})
+	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Owner]{
+		Policy: wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"owners"}},
+		Codec:  storeOwnerCodec,
+		Key: func(k *wire.Key, id int64) {
+			k.Int(id)
+		},
+		Load:     origin.GetOwner,
+		Absent:   func(id int64, result db.Owner, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) (db.Owner, error) { return db.Owner{}, pgx.ErrNoRows },
+		Detach:   wire.Same[int64],
+	})
+	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
+		Policy: wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"spending"}},
+		Codec:  storeInt64Codec,
+		Key: func(k *wire.Key, accountID int64) {
+			k.Int(accountID)
+		},
+		Load:     origin.GetSpending,
+		Absent:   func(accountID int64, result int64, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(accountID int64) (int64, error) { return 0, pgx.ErrNoRows },
+		Detach:   wire.Same[int64],
+	})
 	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64, []db.Transfer]{
-		Policy: wrap.Policy{Name: "ListTransfers", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"transfers"}},
 		Codec:  storeTransferListCodec,
 		Key: func(k *wire.Key, account int64) {
 			k.Int(account)
@@ -67,20 +107,60 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(account int64) ([]db.Transfer, error) { return nil, pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
+	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string, db.Owner]{
+		Policy: wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"owners"}},
+		Codec:  storeOwnerCodec,
+		Key: func(k *wire.Key, email string) {
+			k.Text(email)
+		},
+		Load:     origin.GetOwnerByEmail,
+		Absent:   func(email string, result db.Owner, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(email string) (db.Owner, error) { return db.Owner{}, pgx.ErrNoRows },
+		Detach:   wire.Detach(storeStringCodec),
+	}, c.getOwner, storeInt64Codec, func(email string, result db.Owner) int64 { return result.ID })
 	c.addToBalance = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "AddToBalance",
 		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.getAccount.Reader}},
+		Targets: []wrap.Target{{Read: c.getAccount.Reader}, {Read: c.getHoldings.Reader, FromResults: true}},
+		Tables:  []string{"accounts"},
+		Inserts: []string{"accounts.updates"},
+		Refused: wrap.RefusedByDatabase,
+	})
+	c.changeEmail = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "ChangeEmail",
+		Verb:    wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: c.getOwner.Reader}, {Read: c.getOwnerByEmail.Reader}},
+		Tables:  []string{"owners"},
+		Inserts: []string{"owners"},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.createAccount = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateAccount",
-		Targets: []wrap.Target{{Read: c.getAccount.Reader, FromResults: true}},
+		Targets: []wrap.Target{{Read: c.getAccount.Reader, FromResults: true}, {Read: c.getHoldings.Reader}},
+		Tables:  []string{"accounts"},
+		Inserts: []string{"accounts"},
+		Refused: wrap.RefusedByDatabase,
+	})
+	c.createOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "CreateOwner",
+		Targets: []wrap.Target{{Read: c.getHoldings.Reader, FromResults: true}, {Read: c.getOwner.Reader, FromResults: true}, {Read: c.getOwnerByEmail.Reader}},
+		Tables:  []string{"owners"},
+		Inserts: []string{"owners"},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.createTransfer = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateTransfer",
-		Targets: []wrap.Target{{Read: c.listTransfers.Reader}, {Read: c.listTransfers.Reader}},
+		Targets: []wrap.Target{{Read: c.getSpending.Reader}, {Read: c.listTransfers.Reader}, {Read: c.listTransfers.Reader}},
+		Tables:  []string{"spending", "transfers"},
+		Inserts: []string{"spending", "spending.updates", "transfers"},
+		Refused: wrap.RefusedByDatabase,
+	})
+	c.deleteOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:    "DeleteOwner",
+		Verb:    wrap.VerbDelete,
+		Targets: []wrap.Target{{Read: c.getHoldings.Reader}, {Read: c.getOwner.Reader}},
+		Drops:   []wrap.Reader{c.getAccount.Reader, c.getSpending.Reader, c.listTransfers.Reader},
+		Tables:  []string{"accounts", "owners", "spending", "transfers"},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
@@ -107,8 +187,27 @@ func (c *CachedStore) AddToBalance(ctx context.Context, arg db.AddToBalanceParam
 		k.Int(arg.ID)
 		k.Done()
 		return nil
+	}, func(k *wrap.Keys) error {
+		k.Int(result.OwnerID)
+		k.Done()
+		return nil
 	})
 	return result, err
+}
+
+// ChangeEmail implements Store.
+func (c *CachedStore) ChangeEmail(ctx context.Context, arg db.ChangeEmailParams) error {
+	return c.changeEmail.Do(ctx, c.scope, func(ctx context.Context) error {
+		return c.origin.ChangeEmail(ctx, arg)
+	}, func(k *wrap.Keys) error {
+		k.Int(arg.ID)
+		k.Done()
+		return nil
+	}, func(k *wrap.Keys) error {
+		k.Text(arg.Email)
+		k.Done()
+		return nil
+	})
 }
 
 // CreateAccount implements Store.
@@ -118,6 +217,31 @@ func (c *CachedStore) CreateAccount(ctx context.Context, arg db.CreateAccountPar
 		return err
 	}, func(k *wrap.Keys) error {
 		k.Int(result.ID)
+		k.Done()
+		return nil
+	}, func(k *wrap.Keys) error {
+		k.Int(arg.OwnerID)
+		k.Done()
+		return nil
+	})
+	return result, err
+}
+
+// CreateOwner implements Store.
+func (c *CachedStore) CreateOwner(ctx context.Context, arg db.CreateOwnerParams) (result db.Owner, err error) {
+	err = c.createOwner.Do(ctx, c.scope, func(ctx context.Context) error {
+		result, err = c.origin.CreateOwner(ctx, arg)
+		return err
+	}, func(k *wrap.Keys) error {
+		k.Int(result.ID)
+		k.Done()
+		return nil
+	}, func(k *wrap.Keys) error {
+		k.Int(result.ID)
+		k.Done()
+		return nil
+	}, func(k *wrap.Keys) error {
+		k.Text(arg.Email)
 		k.Done()
 		return nil
 	})
@@ -133,7 +257,26 @@ func (c *CachedStore) CreateTransfer(ctx context.Context, arg db.CreateTransferP
 		k.Done()
 		return nil
 	}, func(k *wrap.Keys) error {
+		k.Int(arg.FromID)
+		k.Done()
+		return nil
+	}, func(k *wrap.Keys) error {
 		k.Int(arg.ToID)
+		k.Done()
+		return nil
+	})
+}
+
+// DeleteOwner implements Store.
+func (c *CachedStore) DeleteOwner(ctx context.Context, id int64) error {
+	return c.deleteOwner.Do(ctx, c.scope, func(ctx context.Context) error {
+		return c.origin.DeleteOwner(ctx, id)
+	}, func(k *wrap.Keys) error {
+		k.Int(id)
+		k.Done()
+		return nil
+	}, func(k *wrap.Keys) error {
+		k.Int(id)
 		k.Done()
 		return nil
 	})
@@ -145,6 +288,38 @@ func (c *CachedStore) GetAccount(ctx context.Context, id int64) (db.Account, err
 		return c.origin.GetAccount(ctx, id)
 	}
 	return wrap.Get(ctx, c.getAccount, id)
+}
+
+// GetHoldings implements Store.
+func (c *CachedStore) GetHoldings(ctx context.Context, id int64) (db.GetHoldingsRow, error) {
+	if c.scope.Inside() {
+		return c.origin.GetHoldings(ctx, id)
+	}
+	return wrap.Get(ctx, c.getHoldings, id)
+}
+
+// GetOwner implements Store.
+func (c *CachedStore) GetOwner(ctx context.Context, id int64) (db.Owner, error) {
+	if c.scope.Inside() {
+		return c.origin.GetOwner(ctx, id)
+	}
+	return wrap.Get(ctx, c.getOwner, id)
+}
+
+// GetOwnerByEmail implements Store.
+func (c *CachedStore) GetOwnerByEmail(ctx context.Context, email string) (db.Owner, error) {
+	if c.scope.Inside() {
+		return c.origin.GetOwnerByEmail(ctx, email)
+	}
+	return wrap.Get(ctx, c.getOwnerByEmail, email)
+}
+
+// GetSpending implements Store.
+func (c *CachedStore) GetSpending(ctx context.Context, accountID int64) (int64, error) {
+	if c.scope.Inside() {
+		return c.origin.GetSpending(ctx, accountID)
+	}
+	return wrap.Get(ctx, c.getSpending, accountID)
 }
 
 // ListTransfers implements Store.
@@ -165,6 +340,36 @@ func (c *CachedStore) WarmGetAccount(ctx context.Context, plan runtime.Warm[int6
 	return wrap.Warm(ctx, c.scope, c.getAccount, plan)
 }
 
+// InvalidateGetHoldings drops one entry of GetHoldings, after its row has changed around the wrapper.
+func (c *CachedStore) InvalidateGetHoldings(ctx context.Context, id int64) error {
+	return wrap.Invalidate(ctx, c.scope, c.getHoldings, id)
+}
+
+// WarmGetHoldings fills entries of GetHoldings ahead of use.
+func (c *CachedStore) WarmGetHoldings(ctx context.Context, plan runtime.Warm[int64]) error {
+	return wrap.Warm(ctx, c.scope, c.getHoldings, plan)
+}
+
+// InvalidateGetOwner drops one entry of GetOwner, after its row has changed around the wrapper.
+func (c *CachedStore) InvalidateGetOwner(ctx context.Context, id int64) error {
+	return wrap.Invalidate(ctx, c.scope, c.getOwner, id)
+}
+
+// WarmGetOwner fills entries of GetOwner ahead of use.
+func (c *CachedStore) WarmGetOwner(ctx context.Context, plan runtime.Warm[int64]) error {
+	return wrap.Warm(ctx, c.scope, c.getOwner, plan)
+}
+
+// InvalidateGetSpending drops one entry of GetSpending, after its row has changed around the wrapper.
+func (c *CachedStore) InvalidateGetSpending(ctx context.Context, accountID int64) error {
+	return wrap.Invalidate(ctx, c.scope, c.getSpending, accountID)
+}
+
+// WarmGetSpending fills entries of GetSpending ahead of use.
+func (c *CachedStore) WarmGetSpending(ctx context.Context, plan runtime.Warm[int64]) error {
+	return wrap.Warm(ctx, c.scope, c.getSpending, plan)
+}
+
 // InvalidateListTransfers drops one entry of ListTransfers, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateListTransfers(ctx context.Context, account int64) error {
 	return wrap.Invalidate(ctx, c.scope, c.listTransfers, account)
@@ -173,6 +378,16 @@ func (c *CachedStore) InvalidateListTransfers(ctx context.Context, account int64
 // WarmListTransfers fills entries of ListTransfers ahead of use.
 func (c *CachedStore) WarmListTransfers(ctx context.Context, plan runtime.Warm[int64]) error {
 	return wrap.Warm(ctx, c.scope, c.listTransfers, plan)
+}
+
+// InvalidateGetOwnerByEmail drops one entry of GetOwnerByEmail, after its row has changed around the wrapper.
+func (c *CachedStore) InvalidateGetOwnerByEmail(ctx context.Context, email string) error {
+	return wrap.Invalidate(ctx, c.scope, c.getOwnerByEmail, email)
+}
+
+// WarmGetOwnerByEmail fills entries of GetOwnerByEmail ahead of use.
+func (c *CachedStore) WarmGetOwnerByEmail(ctx context.Context, plan runtime.Warm[string]) error {
+	return wrap.Warm(ctx, c.scope, c.getOwnerByEmail, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -188,7 +403,7 @@ func (c *CachedStore) view(origin Store, scope wrap.Scope) *CachedStore {
 }
 
 var storeAccountCodec = &wire.Codec[db.Account]{
-	Fingerprint: "6d722e140a7e540f",
+	Fingerprint: "d5173755c09c6269",
 	Encode: func(e *wire.Encoder, v db.Account) {
 		storeEncodeAccount(e, &v)
 	},
@@ -200,14 +415,71 @@ var storeAccountCodec = &wire.Codec[db.Account]{
 
 func storeEncodeAccount(e *wire.Encoder, v *db.Account) {
 	wire.PutInt(e, v.ID)
-	wire.PutString(e, v.Owner)
+	wire.PutInt(e, v.OwnerID)
 	wire.PutInt(e, v.Balance)
 }
 
 func storeDecodeAccount(d *wire.Decoder, v *db.Account) {
 	wire.Int(d, &v.ID)
-	wire.String(d, &v.Owner)
+	wire.Int(d, &v.OwnerID)
 	wire.Int(d, &v.Balance)
+}
+
+var storeGetHoldingsRowCodec = &wire.Codec[db.GetHoldingsRow]{
+	Fingerprint: "52ec41e2d3450f75",
+	Encode: func(e *wire.Encoder, v db.GetHoldingsRow) {
+		storeEncodeGetHoldingsRow(e, &v)
+	},
+	Decode: func(d *wire.Decoder) (v db.GetHoldingsRow) {
+		storeDecodeGetHoldingsRow(d, &v)
+		return v
+	},
+}
+
+func storeEncodeGetHoldingsRow(e *wire.Encoder, v *db.GetHoldingsRow) {
+	wire.PutString(e, v.Name)
+	wire.PutInt(e, v.Accounts)
+	wire.PutInt(e, v.Total)
+}
+
+func storeDecodeGetHoldingsRow(d *wire.Decoder, v *db.GetHoldingsRow) {
+	wire.String(d, &v.Name)
+	wire.Int(d, &v.Accounts)
+	wire.Int(d, &v.Total)
+}
+
+var storeOwnerCodec = &wire.Codec[db.Owner]{
+	Fingerprint: "0326808c8575722a",
+	Encode: func(e *wire.Encoder, v db.Owner) {
+		storeEncodeOwner(e, &v)
+	},
+	Decode: func(d *wire.Decoder) (v db.Owner) {
+		storeDecodeOwner(d, &v)
+		return v
+	},
+}
+
+func storeEncodeOwner(e *wire.Encoder, v *db.Owner) {
+	wire.PutInt(e, v.ID)
+	wire.PutString(e, v.Email)
+	wire.PutString(e, v.Name)
+}
+
+func storeDecodeOwner(d *wire.Decoder, v *db.Owner) {
+	wire.Int(d, &v.ID)
+	wire.String(d, &v.Email)
+	wire.String(d, &v.Name)
+}
+
+var storeInt64Codec = &wire.Codec[int64]{
+	Fingerprint: "0dd2f9c71604108d",
+	Encode: func(e *wire.Encoder, v int64) {
+		wire.PutInt(e, v)
+	},
+	Decode: func(d *wire.Decoder) (v int64) {
+		wire.Int(d, &v)
+		return v
+	},
 }
 
 var storeTransferListCodec = &wire.Codec[[]db.Transfer]{
@@ -257,7 +529,20 @@ func storeDecodeTimestamptz(d *wire.Decoder, v *pgtype.Timestamptz) {
 	wire.Bool(d, &v.Valid)
 }
 
+var storeStringCodec = &wire.Codec[string]{
+	Fingerprint: "f7200818f96dc7b7",
+	Encode: func(e *wire.Encoder, v string) {
+		wire.PutString(e, v)
+	},
+	Decode: func(d *wire.Decoder) (v string) {
+		wire.String(d, &v)
+		return v
+	},
+}
+
 var storeLayouts = []wire.Layout{
-	{Type: (*db.Account)(nil), Text: "{ID int64; Owner string; Balance int64}"},
+	{Type: (*db.Account)(nil), Text: "{ID int64; OwnerID int64; Balance int64}"},
+	{Type: (*db.GetHoldingsRow)(nil), Text: "{Name string; Accounts int64; Total int64}"},
+	{Type: (*db.Owner)(nil), Text: "{ID int64; Email string; Name string}"},
 	{Type: (*[]db.Transfer)(nil), Text: "[]{ID int64; FromID int64; ToID int64; Amount int64; MadeAt {Time _; InfinityModifier int8; Valid bool}}"},
 }

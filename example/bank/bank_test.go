@@ -18,14 +18,22 @@ import (
 //go:embed schema.sql
 var schema string
 
-func TestTransfers(t *testing.T) {
-	ctx := t.Context()
-	pool, err := pgxpool.New(ctx, testenv.Postgres(t))
+func TestBank(t *testing.T) {
+	pool, err := pgxpool.New(t.Context(), testenv.Postgres(t))
 	check.OK(t, err)
 	defer pool.Close()
-	_, err = pool.Exec(ctx, schema)
-	check.OK(t, err)
+	t.Run("transfers", func(t *testing.T) { testTransfers(t, pool) })
+	t.Run("hit rate", func(t *testing.T) { testHitRate(t, pool) })
+}
 
+func reset(t *testing.T, pool *pgxpool.Pool) {
+	_, err := pool.Exec(t.Context(), "DROP SCHEMA public CASCADE; CREATE SCHEMA public;"+schema)
+	check.OK(t, err)
+}
+
+func testTransfers(t *testing.T, pool *pgxpool.Pool) {
+	ctx := t.Context()
+	reset(t, pool)
 	cache, otherCache := check.Fleet(t)
 	store, err := NewCachedStore(NewStore(pool), cache)
 	check.OK(t, err)
@@ -55,8 +63,10 @@ func TestTransfers(t *testing.T) {
 			t.Fatalf("GetAccount before its creation: %v", err)
 		}
 	}
-	for _, owner := range []string{"savings", "rent"} {
-		_, err := store.CreateAccount(ctx, db.CreateAccountParams{Owner: owner, Balance: 100})
+	owner, err := store.CreateOwner(ctx, db.CreateOwnerParams{Email: "club@example.com", Name: "The chess club"})
+	check.OK(t, err)
+	for range 2 {
+		_, err := store.CreateAccount(ctx, db.CreateAccountParams{OwnerID: owner.ID, Balance: 100})
 		check.OK(t, err)
 	}
 	expect(100, 100, 0)
@@ -90,6 +100,12 @@ func TestTransfers(t *testing.T) {
 	}
 	opposite.Wait()
 	expect(55, 150, 21)
+
+	// The owner's accounts go by a cascade, which no annotation mentions.
+	check.OK(t, store.DeleteOwner(ctx, owner.ID))
+	if account, err := other.GetAccount(ctx, 1); err != pgx.ErrNoRows {
+		t.Errorf("GetAccount after its owner was deleted: %v, %v", account, err)
+	}
 
 	if check.Hits(otherCache) == 0 {
 		t.Error("no read was answered by the cache")

@@ -59,6 +59,9 @@ type Method struct {
 	TxTypes []types.Type // declared with tx=T
 	Tenant  *Tenant
 	Groups  []string
+	// Note says why the SQL gave it its verb, and Claims what its directives promise that nothing has checked.
+	Note   string
+	Claims []string
 
 	Read  *Read
 	Batch *Batch
@@ -136,6 +139,7 @@ type Read struct {
 	Scan        *Scan
 	Via         *Via
 	On          []string
+	Tables      []string // whose change through another repository drops it
 	Tag         *Read
 }
 
@@ -229,6 +233,11 @@ type Write struct {
 	Drops   []*Read // the tags that it drops whole
 	Keeps   []*Read
 	Refused Refused
+	// Derived says that its SQL was read. It then changes only the reads in Effects.
+	Derived bool
+	Effects map[*Read]*Effect
+	// Tables are those that it changes, and Inserts those that it may add keys to, for other repositories.
+	Tables, Inserts []string
 	// Iterators are the results that may go on writing while the caller ranges over them.
 	Iterators []*Var
 }
@@ -254,10 +263,14 @@ type Target struct {
 	Widened bool
 	// Implied says that this is the target before it, with the read's key expressions applied to its parts.
 	Implied bool
+	// Late says that the call stores a part behind a parameter.
+	Late bool
 }
 
 // FromResults reports whether the key is known only after the call.
-func (t *Target) FromResults() bool { return slices.ContainsFunc(t.Parts, (*Expr).UsesResults) }
+func (t *Target) FromResults() bool {
+	return t.Late || slices.ContainsFunc(t.Parts, (*Expr).UsesResults)
+}
 
 // CanBeMissing reports whether results can say "no such row" without an error: by a nil, or by false after a value.
 func CanBeMissing(values []*Var) bool {

@@ -10,8 +10,19 @@ import (
 
 type Account struct {
 	ID      int64
-	Owner   string
+	OwnerID int64
 	Balance int64
+}
+
+type Owner struct {
+	ID    int64
+	Email string
+	Name  string
+}
+
+type Spending struct {
+	AccountID int64
+	Total     int64
 }
 
 type Transfer struct {

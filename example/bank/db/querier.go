@@ -9,20 +9,17 @@ import (
 )
 
 type Querier interface {
-	// cache:update GetAccount(arg.ID)
-	// cache:group accounts
 	AddToBalance(ctx context.Context, arg AddToBalanceParams) (Account, error)
-	// cache:write GetAccount(result.ID)
-	// cache:group accounts
+	ChangeEmail(ctx context.Context, arg ChangeEmailParams) error
 	CreateAccount(ctx context.Context, arg CreateAccountParams) (Account, error)
-	// cache:write ListTransfers(arg.FromID), ListTransfers(arg.ToID)
-	// cache:group transfers
+	CreateOwner(ctx context.Context, arg CreateOwnerParams) (Owner, error)
 	CreateTransfer(ctx context.Context, arg CreateTransferParams) error
-	// cache:get
-	// cache:group accounts
+	DeleteOwner(ctx context.Context, id int64) error
 	GetAccount(ctx context.Context, id int64) (Account, error)
-	// cache:get ttl=1m
-	// cache:group transfers
+	GetHoldings(ctx context.Context, id int64) (GetHoldingsRow, error)
+	GetOwner(ctx context.Context, id int64) (Owner, error)
+	GetOwnerByEmail(ctx context.Context, email string) (Owner, error)
+	GetSpending(ctx context.Context, accountID int64) (int64, error)
 	ListTransfers(ctx context.Context, account int64) ([]Transfer, error)
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 const addToBalance = `-- name: AddToBalance :one
-UPDATE accounts SET balance = balance + $1 WHERE id = $2 RETURNING id, owner, balance
+UPDATE accounts SET balance = balance + $1 WHERE id = $2 RETURNING id, owner_id, balance
 `
 
 type AddToBalanceParams struct {
@@ -18,30 +18,56 @@ type AddToBalanceParams struct {
 	ID     int64
 }
 
-// cache:update GetAccount(arg.ID)
-// cache:group accounts
 func (q *Queries) AddToBalance(ctx context.Context, arg AddToBalanceParams) (Account, error) {
 	row := q.db.QueryRow(ctx, addToBalance, arg.Amount, arg.ID)
 	var i Account
-	err := row.Scan(&i.ID, &i.Owner, &i.Balance)
+	err := row.Scan(&i.ID, &i.OwnerID, &i.Balance)
 	return i, err
 }
 
+const changeEmail = `-- name: ChangeEmail :exec
+UPDATE owners SET email = $2 WHERE id = $1
+`
+
+type ChangeEmailParams struct {
+	ID    int64
+	Email string
+}
+
+func (q *Queries) ChangeEmail(ctx context.Context, arg ChangeEmailParams) error {
+	_, err := q.db.Exec(ctx, changeEmail, arg.ID, arg.Email)
+	return err
+}
+
 const createAccount = `-- name: CreateAccount :one
-INSERT INTO accounts (owner, balance) VALUES ($1, $2) RETURNING id, owner, balance
+INSERT INTO accounts (owner_id, balance) VALUES ($1, $2) RETURNING id, owner_id, balance
 `
 
 type CreateAccountParams struct {
-	Owner   string
+	OwnerID int64
 	Balance int64
 }
 
-// cache:write GetAccount(result.ID)
-// cache:group accounts
 func (q *Queries) CreateAccount(ctx context.Context, arg CreateAccountParams) (Account, error) {
-	row := q.db.QueryRow(ctx, createAccount, arg.Owner, arg.Balance)
+	row := q.db.QueryRow(ctx, createAccount, arg.OwnerID, arg.Balance)
 	var i Account
-	err := row.Scan(&i.ID, &i.Owner, &i.Balance)
+	err := row.Scan(&i.ID, &i.OwnerID, &i.Balance)
+	return i, err
+}
+
+const createOwner = `-- name: CreateOwner :one
+INSERT INTO owners (email, name) VALUES ($1, $2) RETURNING id, email, name
+`
+
+type CreateOwnerParams struct {
+	Email string
+	Name  string
+}
+
+func (q *Queries) CreateOwner(ctx context.Context, arg CreateOwnerParams) (Owner, error) {
+	row := q.db.QueryRow(ctx, createOwner, arg.Email, arg.Name)
+	var i Owner
+	err := row.Scan(&i.ID, &i.Email, &i.Name)
 	return i, err
 }
 
@@ -55,32 +81,87 @@ type CreateTransferParams struct {
 	Amount int64
 }
 
-// cache:write ListTransfers(arg.FromID), ListTransfers(arg.ToID)
-// cache:group transfers
 func (q *Queries) CreateTransfer(ctx context.Context, arg CreateTransferParams) error {
 	_, err := q.db.Exec(ctx, createTransfer, arg.FromID, arg.ToID, arg.Amount)
 	return err
 }
 
-const getAccount = `-- name: GetAccount :one
-SELECT id, owner, balance FROM accounts WHERE id = $1
+const deleteOwner = `-- name: DeleteOwner :exec
+DELETE FROM owners WHERE id = $1
 `
 
-// cache:get
-// cache:group accounts
+func (q *Queries) DeleteOwner(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, deleteOwner, id)
+	return err
+}
+
+const getAccount = `-- name: GetAccount :one
+SELECT id, owner_id, balance FROM accounts WHERE id = $1
+`
+
 func (q *Queries) GetAccount(ctx context.Context, id int64) (Account, error) {
 	row := q.db.QueryRow(ctx, getAccount, id)
 	var i Account
-	err := row.Scan(&i.ID, &i.Owner, &i.Balance)
+	err := row.Scan(&i.ID, &i.OwnerID, &i.Balance)
 	return i, err
+}
+
+const getHoldings = `-- name: GetHoldings :one
+SELECT o.name, count(a.id) AS accounts, coalesce(sum(a.balance), 0)::bigint AS total
+FROM owners o LEFT JOIN accounts a ON a.owner_id = o.id
+WHERE o.id = $1 GROUP BY o.id
+`
+
+type GetHoldingsRow struct {
+	Name     string
+	Accounts int64
+	Total    int64
+}
+
+func (q *Queries) GetHoldings(ctx context.Context, id int64) (GetHoldingsRow, error) {
+	row := q.db.QueryRow(ctx, getHoldings, id)
+	var i GetHoldingsRow
+	err := row.Scan(&i.Name, &i.Accounts, &i.Total)
+	return i, err
+}
+
+const getOwner = `-- name: GetOwner :one
+SELECT id, email, name FROM owners WHERE id = $1
+`
+
+func (q *Queries) GetOwner(ctx context.Context, id int64) (Owner, error) {
+	row := q.db.QueryRow(ctx, getOwner, id)
+	var i Owner
+	err := row.Scan(&i.ID, &i.Email, &i.Name)
+	return i, err
+}
+
+const getOwnerByEmail = `-- name: GetOwnerByEmail :one
+SELECT id, email, name FROM owners WHERE email = $1
+`
+
+func (q *Queries) GetOwnerByEmail(ctx context.Context, email string) (Owner, error) {
+	row := q.db.QueryRow(ctx, getOwnerByEmail, email)
+	var i Owner
+	err := row.Scan(&i.ID, &i.Email, &i.Name)
+	return i, err
+}
+
+const getSpending = `-- name: GetSpending :one
+SELECT total FROM spending WHERE account_id = $1
+`
+
+func (q *Queries) GetSpending(ctx context.Context, accountID int64) (int64, error) {
+	row := q.db.QueryRow(ctx, getSpending, accountID)
+	var total int64
+	err := row.Scan(&total)
+	return total, err
 }
 
 const listTransfers = `-- name: ListTransfers :many
 SELECT id, from_id, to_id, amount, made_at FROM transfers WHERE from_id = $1 OR to_id = $1 ORDER BY id DESC LIMIT 50
 `
 
-// cache:get ttl=1m
-// cache:group transfers
 func (q *Queries) ListTransfers(ctx context.Context, account int64) ([]Transfer, error) {
 	rows, err := q.db.Query(ctx, listTransfers, account)
 	if err != nil {

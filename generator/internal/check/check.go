@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/load"
@@ -30,13 +31,17 @@ type Checker struct {
 	origins  *origin.Reader
 	warnings diag.List
 	direct   map[*types.TypeName][]*types.TypeName // what each repository is on
+	dialects map[string]derive.Dialect             // by the paths of a schema; nil if it has problems
 	used     map[*load.Decl]bool
 	reported map[token.Pos]bool
 }
 
 // New returns a checker with no problems yet.
 func New(program *load.Program) *Checker {
-	return &Checker{Program: program, origins: origin.NewReader(program), direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{}}
+	return &Checker{
+		Program: program, origins: origin.NewReader(program), dialects: map[string]derive.Dialect{},
+		direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{},
+	}
 }
 
 // Package returns the model of pkg, which is valid only while there are no
@@ -147,6 +152,7 @@ type repository struct {
 	levels  []*level              // the first is the repository's own
 	codecs  map[string]*level     // by the type that each carries
 	skipped map[types.Object]bool // fields
+	dialect derive.Dialect        // nil if it has no schema
 }
 
 func (c *Checker) newRepository(name *types.TypeName, taken *names.Package) *repository {
@@ -174,20 +180,25 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	r.nameWrapper(decl)
 	r.gather()
 	r.findOrigin()
+	r.loadSchema()
 	for _, m := range r.methods {
 		m.declare()
 	}
+	r.deriveKeys()
 	for _, m := range r.methods {
 		m.link()
 	}
+	r.deriveVias()
 	for _, m := range r.methods {
 		m.finish()
 	}
+	r.deriveDrops()
 	r.checkTxTypes()
 	if len(c.Problems)+len(c.Program.Problems) == before {
 		r.planDrops()
 		r.nameMethods()
 		r.digest(decl)
+		r.listClaims()
 		r.warnIfNeverDropped()
 	}
 	return r.Repository

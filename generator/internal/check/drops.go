@@ -37,7 +37,7 @@ func (r *repository) planDrops() {
 		for i, w := range writes {
 			named := w.Write.Names(read)
 			alone = alone || named
-			if !named && read.Lag == 0 && shareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) {
+			if !named && read.Lag == 0 && shareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) && !w.Write.Spares(read) {
 				droppedBy[i] = 1
 			}
 		}

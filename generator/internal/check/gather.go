@@ -131,10 +131,13 @@ func (r *repository) add(m *method) {
 	}
 }
 
-// patternVerb returns the verb from the nearest interface with a pattern that matches.
-func (m *method) patternVerb() string {
+// patternVerb returns write or pass if such a pattern matches.
+func (m *method) patternVerb() string { return m.bestPattern(false) }
+
+// bestPattern returns the verb from the nearest interface with a pattern that matches.
+func (m *method) bestPattern(orGet bool) string {
 	for _, l := range m.levels {
-		if verb := l.match(m.Name); verb != "" {
+		if verb := l.match(m.Name, orGet); verb != "" {
 			return verb
 		}
 	}
@@ -148,7 +151,7 @@ func (r *repository) enter(decl *load.Decl, pkg *types.Package, typeArgs map[str
 	}
 	l := &level{decl: decl, scope: expr.Scope{Program: r.Program, Output: r.pkg, File: decl.File, Package: pkg, TypeArgs: typeArgs}}
 	r.used[decl] = true
-	r.once(decl.Directives, "repository", "notfound", "context", "refused")
+	r.once(decl.Directives, "repository", "notfound", "context", "refused", "schema")
 	r.readLevel(l, directive.OnInterface)
 	return append([]*level{l}, outer...)
 }
@@ -167,7 +170,7 @@ func (r *repository) readLevel(l *level, allowed []string) {
 			l.options = r.settings(&l.scope, d)
 		case "context":
 			l.context = r.context(&l.scope, d)
-		case "pass", "write":
+		case "pass", "write", "get":
 			l.patterns = append(l.patterns, r.patterns(d)...)
 		case "on":
 			l.on = append(l.on, r.on(l, d)...)
@@ -179,7 +182,7 @@ func (r *repository) readLevel(l *level, allowed []string) {
 			r.holds(&l.scope, d)
 		case "skip":
 			r.skip(&l.scope, d)
-		case "notfound", "refused", "origin":
+		case "notfound", "refused", "origin", "schema":
 		default:
 			r.errorf(d.Pos, "cache:%s is not supported on an interface or a package: remove it", d.Name)
 		}
@@ -235,18 +238,15 @@ func (r *repository) patterns(d *directive.Directive) (patterns []pattern) {
 }
 
 // match returns the verb that l's patterns give a method. A bare * gives way to
-// any other pattern. Otherwise write, the safe verb, wins over pass.
-func (l *level) match(name string) (verb string) {
-	best := 0
+// any other pattern. Otherwise the safer verb wins.
+func (l *level) match(name string, orGet bool) (verb string) {
+	bySafety, best := []string{"get", "pass", "write"}, -1
 	for _, p := range l.patterns {
-		rank := 1
-		if p.verb == "write" {
-			rank++
-		}
+		rank := slices.Index(bySafety, p.verb)
 		if p.glob.Source != "*" {
-			rank += 2
+			rank += len(bySafety)
 		}
-		if matched, _ := path.Match(p.glob.Source, name); matched && rank > best {
+		if matched, _ := path.Match(p.glob.Source, name); matched && rank > best && (orGet || p.verb != "get") {
 			verb, best = p.verb, rank
 		}
 	}

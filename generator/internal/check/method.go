@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/expr"
@@ -23,10 +24,11 @@ type method struct {
 	pos        token.Pos
 	levels     []*level // the interface that declares it, then those around that
 	directives []*directive.Directive
-	verb       *directive.Directive // nil if a pattern gave the verb
+	verb       *directive.Directive // nil if a pattern or the SQL gave a verb other than get
 	scope      *expr.Scope
 	contexts   []*context
 	source     *origin.Method // see code
+	sql        *derive.Method // nil without a schema
 	// carrierAsked says that a tenant= or tx= function takes the framework's context.
 	carrierAsked bool
 
@@ -182,6 +184,9 @@ func (m *method) chooseVerb() bool {
 		default:
 			m.verb, m.Verb = d, d.Name
 		}
+	}
+	if m.repo.schemaLevel() != nil && !m.verbFromSQL() {
+		return false
 	}
 	if m.Verb == "" {
 		m.Verb = m.patternVerb()

@@ -86,7 +86,7 @@ func (r *repository) warnIfNeverDropped() {
 	if slices.ContainsFunc(r.methods, (*method).isWrite) {
 		return
 	}
-	if i := slices.IndexFunc(r.Reads, func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 }); i >= 0 {
+	if i := slices.IndexFunc(r.Reads, func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && read.Tables == nil }); i >= 0 {
 		r.warnings.Add(r.Program.Fset.Position(r.Type.Pos()), "%s has no write, so nothing drops the entries of %s when its rows change: "+
 			"add //cache:on with the interface that writes them, or say how long they may trail with lag=", r.Type.Name(), r.Reads[i].Name)
 	}

@@ -157,7 +157,7 @@ func answersForAnyKey(t types.Type) bool {
 
 // needFold asks how the database compares strings, if the first n parts of the key hold one.
 func (m *method) needFold(n int, why string) {
-	if !m.foldGiven && hasString(m.Read.Key[:n]) {
+	if !m.foldFromSQL(n, why) && !m.foldGiven && hasString(m.Read.Key[:n]) {
 		m.errorf(m.verb.Pos, "has a string in its key and %s, so say how the database compares it: "+
 			"add fold=exact, or fold=strings.ToLower if the column ignores case", why)
 		m.foldGiven = true

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
@@ -25,29 +26,39 @@ func (m *method) linkVia() {
 	if target == nil {
 		return
 	}
+	if obstacle := m.viaObstacle(target); obstacle != "" {
+		m.errorf(d.Pos, "%s", obstacle)
+	} else if call := m.call(items[0], target, args, useValues); call != nil {
+		m.point(&model.Via{Call: *call}, target)
+		m.checkKeyInRow(d, items[1:])
+	}
+}
+
+func (m *method) point(via *model.Via, target *method) {
+	m.Read.Via, m.Read.Value.Type, target.pointedTo = via, target.Read.Value.Type, true
+}
+
+// viaObstacle says why the read cannot be via target, or returns "".
+func (m *method) viaObstacle(target *method) string {
 	read, to := m.Read, target.Read
 	switch {
 	case target.find("via") != nil:
-		m.errorf(d.Pos, "is via %s, which is itself via a read: name the read by primary key", to.Name)
+		return fmt.Sprintf("is via %s, which is itself via a read: name the read by primary key", to.Name)
 	case !slices.EqualFunc(read.Value.Vars, to.Value.Vars, func(a, b *model.Var) bool { return types.Identical(a.Type, b.Type) }):
-		m.errorf(d.Pos, "is via %s, so both must return the same types, but they return %s and %s: remove cache:via",
+		return fmt.Sprintf("is via %s, so both must return the same types, but they return %s and %s: remove cache:via",
 			to.Name, m.repo.typeName(m.Signature.Results()), m.repo.typeName(to.Signature.Results()))
 	case read.Tenant != to.Tenant:
-		m.errorf(d.Pos, "is via %s, which has another tenant: give both the same cache:context", to.Name)
+		return fmt.Sprintf("is via %s, which has another tenant: give both the same cache:context", to.Name)
 	case to.Carrier != nil && !sameCarrier(m.Method, to.Method):
-		m.errorf(d.Pos, "is via %s, which needs a %s: give both the same context type, or remove cache:via", to.Name, m.repo.typeName(to.Carrier.Param.Type))
+		return fmt.Sprintf("is via %s, which needs a %s: give both the same context type, or remove cache:via", to.Name, m.repo.typeName(to.Carrier.Param.Type))
 	case to.Lag > read.Lag:
-		m.errorf(d.Pos, "is via %s, which may trail writes by %v, and so would it: add lag=%[2]v, or remove cache:via", to.Name, to.Lag)
+		return fmt.Sprintf("is via %s, which may trail writes by %v, and so would it: add lag=%[2]v, or remove cache:via", to.Name, to.Lag)
 	case (read.Tier == "local") != (to.Tier == "local"):
-		m.errorf(d.Pos, "is via %s, and only one of them has tier=local, so the other would send rows or keys to Redis: give it to both", to.Name)
+		return fmt.Sprintf("is via %s, and only one of them has tier=local, so the other would send rows or keys to Redis: give it to both", to.Name)
 	case !shareGroup(read.Groups, to.Groups):
-		m.errorf(d.Pos, "is via %s, which is in none of its groups: give both the same cache:group", to.Name)
-	default:
-		if call := m.call(items[0], target, args, useValues); call != nil {
-			read.Via, read.Value.Type, target.pointedTo = &model.Via{Call: *call}, to.Value.Type, true
-			m.checkKeyInRow(d, items[1:])
-		}
+		return fmt.Sprintf("is via %s, which is in none of its groups: give both the same cache:group", to.Name)
 	}
+	return ""
 }
 
 // checkKeyInRow refuses a key that the row does not hold. A pointer is served for as long as

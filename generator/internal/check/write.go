@@ -134,10 +134,10 @@ func (m *method) finishWrite() {
 	m.askWhatIsRefused()
 	for _, other := range m.repo.methods {
 		read := other.Read
-		if read == nil || read.Filter == nil || !shareGroup(m.Groups, read.Groups) {
+		if read == nil || read.Filter == nil || !shareGroup(m.Groups, read.Groups) || m.understands(other) {
 			continue
 		}
-		makesKeys := m.Verb == "write" || m.Verb == "update" && other.find("via") != nil
+		makesKeys := m.Verb == "write" || m.Verb == "update" && (read.Via != nil || other.find("via") != nil)
 		if makesKeys && !m.Write.Names(read) && !slices.Contains(m.Write.Keeps, read) {
 			m.errorf(m.verbPos(), "may make a key of %s exist, which its filter would then reject: name the key as %[1]s(key), "+
 				"add //cache:keep %[1]s if it cannot, or name %[1]s(_) to suspend the filter until it is rebuilt", read.Name)
@@ -170,7 +170,8 @@ func (m *method) checkSecondKeys() {
 	var reads []*model.Read
 	for _, target := range m.Write.Targets {
 		read := target.Read
-		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].find("via") != nil || rowType(read) == nil {
+		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].find("via") != nil || rowType(read) == nil ||
+			m.understands(m.repo.byName[read.Name]) {
 			continue
 		}
 		if keys[read] == nil {

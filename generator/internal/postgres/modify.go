@@ -133,7 +133,9 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 		for i := range proposed {
 			proposed[i] = a.conflicting(t, conflict.Infer, proposed[i])
 		}
-		a.change(t, change{op: summary.Update, columns: a.assignments(t, conflict.TargetList, s), returned: returned}, proposed...)
+		c := a.assignments(t, conflict.TargetList, s)
+		c.returned = returned
+		a.change(t, c, proposed...)
 	}
 	return result
 }
@@ -161,32 +163,40 @@ func (a *analysis) conflicting(t target, on *ast.InferClause, proposed fixes) fi
 	return fixed
 }
 
-func (a *analysis) assignments(t target, list []*ast.Node, s *scope) (set summary.Columns) {
+// assignments reads the SET of an update.
+func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
+	c, row := change{op: summary.Update}, &relation{}
 	for _, node := range list {
-		set = set.With(t.column(node.GetResTarget().Name))
-		a.expression(node, s)
+		set := node.GetResTarget()
+		a.expressions(s, set.Indirection...)
+		c.columns, row.fields = c.columns.With(t.column(set.Name)), append(row.fields, field{term: a.expression(set.Val, s)})
 	}
-	return set
+	c.assigned = t.given(list, row, ast.OverridingKind_OVERRIDING_NOT_SET)
+	return c
 }
 
 func (a *analysis) update(update *ast.UpdateStmt, outer *scope, top bool) *relation {
 	outer = a.with(update.WithClause, outer)
 	t := a.target(update.Relation)
-	s := a.from(update.FromClause, outer, itemOf(t.rows))
-	c := change{op: summary.Update, columns: a.assignments(t, update.TargetList, s)}
-	return a.changeWhere(t, c, update.WhereClause, update.ReturningClause, s, top)
+	return a.changeWhere(t, update.TargetList, update.WhereClause, update.ReturningClause, a.from(update.FromClause, outer, itemOf(t.rows)), top)
 }
 
 func (a *analysis) delete(del *ast.DeleteStmt, outer *scope, top bool) *relation {
 	outer = a.with(del.WithClause, outer)
 	t := a.target(del.Relation)
-	return a.changeWhere(t, change{op: summary.Delete}, del.WhereClause, del.ReturningClause, a.from(del.UsingClause, outer, itemOf(t.rows)), top)
+	return a.changeWhere(t, nil, del.WhereClause, del.ReturningClause, a.from(del.UsingClause, outer, itemOf(t.rows)), top)
 }
 
-func (a *analysis) changeWhere(t target, c change, where *ast.Node, returning *ast.ReturningClause, s *scope, top bool) *relation {
+// changeWhere reads an update, or with no SET a delete.
+func (a *analysis) changeWhere(t target, set []*ast.Node, where *ast.Node, returning *ast.ReturningClause, s *scope, top bool) *relation {
 	alternatives := t.matching(a.conditions(where, s))
+	sweeps := t.of != nil && !t.of.used.Meets(keyColumns(t.Table))
+	c := change{op: summary.Delete}
+	if set != nil {
+		c = a.assignments(t, set, s)
+	}
 	result := a.targets(returning.GetExprs(), s)
-	c.returned = t.returned(result, top, t.of != nil && len(fixedKeys(t.Table, alternatives)) > 0)
+	c.returned, c.sweeps = t.returned(result, top, t.of != nil && len(fixedKeys(t.Table, alternatives)) > 0), sweeps
 	a.change(t, c, alternatives...)
 	return result
 }
@@ -207,7 +217,7 @@ func (a *analysis) merge(merge *ast.MergeStmt, outer *scope) *relation {
 			row := a.values([]*ast.Node{{Node: &ast.Node_List{List: &ast.List{Items: when.Values}}}}, outer.with(source))[0]
 			a.change(t, change{op: summary.Insert}, t.given(when.TargetList, row, when.Override))
 		case ast.CmdType_CMD_UPDATE:
-			a.change(t, change{op: summary.Update, columns: a.assignments(t, when.TargetList, both)}, alternatives...)
+			a.change(t, a.assignments(t, when.TargetList, both), alternatives...)
 		case ast.CmdType_CMD_DELETE:
 			a.change(t, change{op: summary.Delete}, alternatives...)
 		}

@@ -16,8 +16,11 @@ type change struct {
 	columns, cleared summary.Columns
 	// fixed holds for the rows before an update or a delete, and for those proposed to an insert.
 	fixed fixes
+	// assigned holds the values that an update sets, before any trigger.
+	assigned fixes
 	// returned holds for the rows as they end up.
 	returned fixes
+	sweeps   bool
 }
 
 var (
@@ -27,7 +30,7 @@ var (
 
 // apply records a change, and all that follows from it.
 func (a *analysis) apply(c change, via step) {
-	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, c.fixed, c.returned) {
+	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, c.fixed, c.assigned, c.returned) {
 		return
 	}
 	direct := len(a.path) == 0
@@ -41,9 +44,11 @@ func (a *analysis) apply(c change, via step) {
 			return
 		}
 		changed, early, late := a.settle(c, family)
-		a.out.Accesses = append(a.out.Accesses, &summary.Access{
-			Table: c.table.Root(), Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct,
-		})
+		access := &summary.Access{Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct, Sweeps: c.sweeps}
+		if c.op == summary.Update {
+			access.After = merged(merged(early, except(c.assigned, a.setByTriggers(family, schema.OnUpdate))), c.returned)
+		}
+		a.record(c.table, access)
 		for _, t := range family {
 			a.triggers(t, events[c.op], changed, early, late)
 			a.rowExpressions(t, c)
@@ -140,7 +145,7 @@ func (a *analysis) truncate(table *schema.Table, via step, cascade bool) {
 	}
 	direct := len(a.path) == 0
 	a.within(via, &routine{}, func() {
-		a.out.Accesses = append(a.out.Accesses, &summary.Access{Table: table.Root(), Op: summary.Delete, Columns: allColumns, Path: a.tell(), Direct: direct})
+		a.record(table, &summary.Access{Op: summary.Delete, Columns: allColumns, Path: a.tell(), Direct: direct})
 		for _, t := range table.Family() {
 			a.triggers(t, schema.OnTruncate, allColumns, nil, nil)
 			for _, key := range t.Referrers {

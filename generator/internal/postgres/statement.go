@@ -63,15 +63,27 @@ func Summarize(s *schema.Schema, sql string) *summary.Summary {
 	}
 	for _, o := range a.occurrences {
 		for _, fixed := range o.solve() {
-			a.out.Accesses = append(a.out.Accesses, &summary.Access{
-				Table: o.table.Root(), Op: summary.Read, Columns: o.used, Fixed: fixed, Path: through(o.path), Direct: len(o.path) == 0,
-			})
+			a.record(o.table, &summary.Access{Op: summary.Read, Columns: o.used, Fixed: fixed, Path: through(o.path), Direct: len(o.path) == 0})
 		}
 	}
 	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
 		a.out.Lookup = nil
 	}
 	return a.out
+}
+
+func (a *analysis) record(t *schema.Table, access *summary.Access) {
+	access.Table, access.Keys = t.Root(), keyColumns(t)
+	a.out.Accesses = append(a.out.Accesses, access)
+}
+
+func keyColumns(t *schema.Table) (columns summary.Columns) {
+	for _, member := range t.Family() {
+		for _, key := range member.Keys {
+			columns = columns.With(schema.Names(key.Columns)...)
+		}
+	}
+	return columns
 }
 
 // command reads a statement of any kind, and returns its rows.

@@ -52,8 +52,8 @@ func (a *Access) Changes(read *Access) bool {
 func sharedParts(write, read *Access, key []Value) (parts [][]Value) {
 	for _, part := range key {
 		var values []Value
-		for column, fix := range read.Fixed {
-			if written := write.Fixed[column]; written.Kind == fix.Kind && slices.Contains(fix.Values, part) {
+		for _, column := range read.FixedBy(part) {
+			if written := write.Fixed[column]; written.Kind == read.Fixed[column].Kind {
 				values = append(values, written.Values...)
 			}
 		}
@@ -108,9 +108,36 @@ func (v Value) unpaired(other Value) bool {
 	return v.many() && other.many() && (v.Source == Element || other.Source == Element || v.Loop != other.Loop)
 }
 
-// CanAdd reports whether the overlap can make the read find a row where it found none.
-func (o Overlap) CanAdd(read *Summary) bool {
-	return read.Lookup == nil || o.Write.Op == Insert || o.Write.Op == Update && o.Write.Columns.Meets(read.Lookup.Tested)
+// CanAdd reports whether a, if it changes what read sees, can make it find a row where it found none.
+func (a *Access) CanAdd(read *Summary) bool {
+	return read.Lookup == nil || a.Op == Insert || a.Op == Update && a.Columns.Meets(read.Lookup.Tested)
+}
+
+// Arrivals returns the part of a write that can make read find a row where it found none. For a lookup only the new rows count.
+func (s *Summary) Arrivals(read *Summary) *Summary {
+	arrivals := *s
+	arrivals.Accesses = nil
+	for _, access := range s.Accesses {
+		arrival := *access
+		if access.Op == Update && read.Lookup != nil {
+			arrival.Fixed = access.After
+		}
+		if access.CanAdd(read) {
+			arrivals.Accesses = append(arrivals.Accesses, &arrival)
+		}
+	}
+	return &arrivals
+}
+
+// FixedBy returns the columns that a value fixes, in order.
+func (a *Access) FixedBy(value Value) (columns []string) {
+	for column, fix := range a.Fixed {
+		if slices.Contains(fix.Values, value) {
+			columns = append(columns, column)
+		}
+	}
+	slices.Sort(columns)
+	return columns
 }
 
 // CanPointTo reports whether a row that read found is still its answer for as long as target
@@ -120,12 +147,11 @@ func CanPointTo(read, target *Summary, kept func(int) bool) bool {
 		read.Accesses[0].Table != target.Accesses[0].Table {
 		return false
 	}
-	var seen Columns
+	var selected, seen Columns
 	for i, output := range target.Lookup.Outputs {
-		if kept(i) {
+		if selected = selected.With(output.Column); kept(i) {
 			seen = seen.With(output.Column)
 		}
 	}
-	used := read.Accesses[0].Columns
-	return !used.All && !slices.ContainsFunc(used.Names, func(name string) bool { return !seen.Has(name) })
+	return selected.Holds(read.Accesses[0].Columns) && seen.Holds(read.Lookup.Tested)
 }

@@ -42,11 +42,17 @@ type Access struct {
 	// Fixed holds, by column, what every row that counts has there unless it has NULL.
 	// That is so both before and after a change.
 	Fixed map[string]Fix
+	// After is Fixed for the rows as an update leaves them, so it also has the columns that are set.
+	After map[string]Fix
 	// Path says how a write gets here, as in "deletes from users, which cascades to tokens (2.sql:4)",
 	// or what a read looks through, as in "the view active".
 	Path string
+	// Keys are the table's columns that are part of a unique key.
+	Keys Columns
 	// Direct says that the statement itself names the table.
 	Direct bool
+	// Sweeps says that the statement's condition tests no part of a unique key, so that it finds any number of rows.
+	Sweeps bool
 }
 
 // A Table is a table, or the root of a tree of partitions.
@@ -72,6 +78,11 @@ func (c Columns) With(names ...string) Columns {
 		}
 	}
 	return c
+}
+
+// Holds reports whether the set has every column of other.
+func (c Columns) Holds(other Columns) bool {
+	return c.All || !other.All && !slices.ContainsFunc(other.Names, func(name string) bool { return !c.Has(name) })
 }
 
 // Meets reports whether two sets have a column in common.
@@ -172,18 +183,7 @@ func (s *Summary) Bind(rename func(Value, Kind) (Value, bool)) *Summary {
 	bound.Accesses, bound.Comparisons = nil, nil
 	for _, access := range s.Accesses {
 		renamed := *access
-		renamed.Fixed = map[string]Fix{}
-		for column, fix := range access.Fixed {
-			var values []Value
-			for _, value := range fix.Values {
-				if value, ok := rename(value, fix.Kind); ok {
-					values = append(values, value)
-				}
-			}
-			if len(values) > 0 {
-				renamed.Fixed[column] = Fix{fix.Kind, values}
-			}
-		}
+		renamed.Fixed, renamed.After = renameAll(access.Fixed, rename), renameAll(access.After, rename)
 		bound.Accesses = append(bound.Accesses, &renamed)
 	}
 	for _, comparison := range s.Comparisons {
@@ -193,6 +193,18 @@ func (s *Summary) Bind(rename func(Value, Kind) (Value, bool)) *Summary {
 		}
 	}
 	return &bound
+}
+
+func renameAll(fixed map[string]Fix, rename func(Value, Kind) (Value, bool)) map[string]Fix {
+	renamed := map[string]Fix{}
+	for column, fix := range fixed {
+		for _, value := range fix.Values {
+			if value, ok := rename(value, fix.Kind); ok {
+				renamed[column] = Fix{fix.Kind, append(renamed[column].Values, value)}
+			}
+		}
+	}
+	return renamed
 }
 
 // Join sums up several statements, whose values have been bound to common names.

@@ -34,14 +34,16 @@ func (t *trial) judge(write statement, arguments []any, returned [][]any, before
 		needed := false
 		for i, call := range r.calls {
 			old, now := before[r.first+i], after[r.first+i]
-			dropped := drop.Whole || slices.ContainsFunc(drop.Keys, func(key []summary.Value) bool { return r.names(key, call, arguments, returned) })
+			covers := func(d summary.Drop) bool {
+				return d.Whole || slices.ContainsFunc(d.Keys, func(key []summary.Value) bool { return r.names(key, call, arguments, returned) })
+			}
+			dropped := covers(drop)
 			needed = needed || old != now
 			t.entries, t.dropped, t.changed = t.entries+1, t.dropped+count(dropped), t.changed+count(old != now)
 			if old != now && !dropped {
 				fail(i, "an entry is stale")
 			}
-			if old == noRows && now != noRows && effect.WritesAny == "" &&
-				!slices.ContainsFunc(drop.Overlaps, func(o summary.Overlap) bool { return o.CanAdd(r.summary) }) {
+			if old == noRows && now != noRows && !covers(summary.Decide(effect.Arrivals(r.summary), r.summary, r.key)) {
 				fail(i, "a row appeared where none could")
 			}
 			if r.via != nil && old != noRows && slices.Contains(after[r.via.first:][:len(r.via.calls)], old) {

@@ -74,7 +74,8 @@ func (r *replay) createIndex(t *Table, create *ast.IndexStmt) {
 		part := node.GetIndexElem()
 		columns := t.columns(cmp.Or(part.Name, syntax.Bare(part.Expr.GetColumnRef().GetFields())))
 		if len(columns) == 0 {
-			return
+			key.Weak, key.Columns = true, append(key.Columns, t.mentioned(part.Expr)...)
+			continue
 		}
 		if len(part.Collation) > 0 && !r.deterministic(part.Collation) || len(part.Opclass) > 0 && !strings.HasSuffix(syntax.Bare(part.Opclass), "_pattern_ops") {
 			columns[0].LooseIndex = true

@@ -77,12 +77,12 @@ func (c *Column) Kind() summary.Kind {
 	return c.Type.Kind
 }
 
-// A Key is a unique constraint or index over plain columns.
+// A Key is a unique constraint or index.
 type Key struct {
 	Name    string
 	Columns []*Column
 	Primary bool
-	// Weak says that two rows may share it: it is partial, deferrable, or may not exist.
+	// Weak says that two rows may share it: it is partial, deferrable, over an expression, or may not exist.
 	Weak bool
 }
 

@@ -1,0 +1,131 @@
+package generator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// A cell is what one write does to one read.
+type cell struct {
+	read  *model.Read
+	drops string
+	model.Effect
+	// claim is what the write promises about the read, if that is unchecked.
+	claim string
+	// usual says that it is what the write does to any read that nothing ties it to.
+	usual bool
+}
+
+func cellOf(m *model.Method, read *model.Read) cell {
+	c := cell{read: read, drops: "nothing"}
+	var keys []string
+	whole := slices.Contains(m.Write.Drops, read.Tag)
+	for _, target := range m.Write.Targets {
+		if target.Read == read && !target.Implied {
+			keys, whole = append(keys, target.Source), whole || namesWhole(m, target)
+		}
+	}
+	switch {
+	case read.Lag > 0:
+		c.Effect = model.Effect{Basis: model.Claimed, Reason: "it may trail writes by " + duration(read.Lag) + " (lag)"}
+		return c
+	case whole && read.Via != nil:
+		c.drops = "absences"
+	case whole:
+		c.drops = "whole"
+	case keys != nil:
+		c.drops = strings.Join(keys, ", ")
+	}
+	switch effect := m.Write.Effects[read]; {
+	case effect != nil:
+		c.Effect, c.usual = *effect, effect.Basis == model.Default && strings.HasPrefix(effect.Reason, m.Name+" ")
+	case m.Write.Derived && read.Via != nil:
+		c.Effect = model.Effect{Basis: model.Derived, Reason: "it makes no key exist, and " + read.Via.Read.Name + " holds the rows"}
+	case m.Write.Derived:
+		c.Effect, c.usual = model.Effect{Basis: model.Derived, Reason: "it changes nothing that the read uses"}, true
+	case whole:
+		c.Effect, c.usual = model.Effect{Basis: model.Default, Reason: "nothing says which entries it changes"}, keys == nil
+	default:
+		c.Basis = model.Claimed
+	}
+	if c.Basis == model.Claimed {
+		c.describeClaim(m, keys)
+	}
+	return c
+}
+
+func (c *cell) describeClaim(m *model.Method, keys []string) {
+	source := "its verb names the key"
+	switch {
+	case keys != nil:
+		c.claim = fmt.Sprintf("changes no entry of %s but %s", c.read.Name, strings.Join(keys, ", "))
+	case slices.Contains(m.Write.Keeps, c.read):
+		source, c.claim = "cache:keep names the read", fmt.Sprintf("cannot change %s (keep)", c.read.Name)
+	default:
+		source, c.claim = "they share no group", fmt.Sprintf("cannot change %s (group)", c.read.Name)
+	}
+	c.Reason = strings.TrimSuffix(source+"; "+c.Reason, "; ")
+}
+
+// table prints what each write drops of each read, and returns the unchecked claims in that, by write.
+func (e explainer) table() map[*model.Method][]string {
+	const mostUsual = 8
+	claims := map[*model.Method][]string{}
+	var rows strings.Builder
+	for _, m := range e.Methods {
+		if m.Write == nil {
+			continue
+		}
+		var cells, usual []cell
+		for _, read := range e.Reads {
+			c := cellOf(m, read)
+			if cells = append(cells, c); c.usual && c.drops != "absences" {
+				usual = append(usual, c)
+			}
+			if c.claim != "" {
+				claims[m] = append(claims[m], c.claim)
+			}
+		}
+		row := func(reads string, c cell) {
+			fmt.Fprintf(&rows, "  %s\t%s\t%s\t%s\t%s\n", m.Name, reads, c.drops, c.Basis, c.Reason)
+		}
+		for _, c := range cells {
+			if len(usual) <= mostUsual || !c.usual || c.drops == "absences" {
+				row(c.read.Name, c)
+			}
+		}
+		if len(usual) > mostUsual {
+			row(fmt.Sprintf("the other %d", len(usual)), usual[0])
+		}
+	}
+	if rows.Len() > 0 {
+		aligned := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
+		fmt.Fprint(aligned, "\n  WRITE\tREAD\tDROPS\tBASIS\tWHY\n", &rows)
+		_ = aligned.Flush() // a strings.Builder takes everything
+	}
+	return claims
+}
+
+// claims lists all that the directives promise and nothing has checked.
+func (e explainer) claims(ofWrites map[*model.Method][]string) {
+	var list []string
+	claimants := map[string][]string{}
+	for _, m := range e.Methods {
+		for _, claim := range slices.Concat(ofWrites[m], m.Claims) {
+			if claimants[claim] == nil {
+				list = append(list, claim)
+			}
+			claimants[claim] = append(claimants[claim], m.Name)
+		}
+	}
+	if len(list) > 0 {
+		e.out.WriteString("\n  Unchecked\n")
+	}
+	for _, claim := range list {
+		e.fact("claim", strings.Join(claimants[claim], ", ")+": "+claim)
+	}
+}

@@ -1,0 +1,61 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// listClaims records what the directives promise and nothing has checked. What a write
+// claims about each read is in its effects.
+func (r *repository) listClaims() {
+	for _, m := range r.methods {
+		m.listClaims()
+	}
+}
+
+func (m *method) listClaims() {
+	claim := func(wanted bool, format string, args ...any) {
+		if wanted {
+			m.Claims = append(m.Claims, fmt.Sprintf(format, args...))
+		}
+	}
+	known := m.sql != nil && m.sql.WritesAny == ""
+	claim(m.Verb == "update" && !known, "creates no row (update)")
+	claim(m.Verb == "delete" && !known, "makes no key exist (delete)")
+	claim(m.Write == nil && m.Tx == nil && !known, "changes no row (%s)", m.Verb)
+	claim(m.Write != nil && m.Tenant != nil, "changes only its own tenant's rows (context)")
+	claim(m.Verb == "scan", "lists every key that exists (scan)")
+	if m.Batch != nil {
+		claim(true, "returns the rows that %s would (batch)", m.Batch.Read.Name)
+	}
+	if d, _ := m.inherited("refused"); m.Write != nil && d != nil {
+		claim(d.Args.Source != "none", "has written nothing if it fails with %s (refused)", d.Args)
+	}
+	read := m.Read
+	if read == nil {
+		return
+	}
+	code := m.code()
+	claim(m.HasContext() && (code == nil || code.Opaque != nil), "takes nothing from its context that cache:context does not list")
+	if code != nil && code.Varies != nil {
+		claim(true, "gives the same result although it %s (get)", m.repo.finding(code.Varies))
+	}
+	for _, d := range m.all("key") {
+		claim(strings.ContainsAny(d.Args.Source, "-("), "gives the same result for all calls with one key (key %s)", d.Args)
+	}
+	claim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))), "compares strings as its fold says")
+	if d := m.find("via"); d != nil {
+		claim(m.sql == nil || !m.sql.CanPointTo(m.repo.byName[read.Via.Read.Name].sql),
+			"finds a row by what that row holds, and by nothing else (via %s)", read.Via.Read.Name)
+	}
+	claim(read.Filter != nil && read.Via == nil && !known, "gets no key from an update that does not name it (bloom)")
+	claim(read.Shared, "has results that no caller changes (shared)")
+	if d, _ := m.inherited("on"); d != nil && read.Lag == 0 {
+		others := slices.Concat([]string{m.repo.Name}, read.On)
+		if m.sql != nil {
+			others = append(others, "or a repository that has a schema")
+		}
+		claim(true, "changes only through %s (on)", strings.Join(others, ", "))
+	}
+}

@@ -1,0 +1,175 @@
+package derive
+
+import (
+	"cmp"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// Tables holds the accesses of a repository's methods, by table.
+type Tables map[summary.Table][]*summary.Access
+
+// Add enters the changes that m makes.
+func (t Tables) Add(m *Method) {
+	for _, access := range m.Accesses {
+		if access.Op != summary.Read {
+			t[access.Table] = append(t[access.Table], access)
+		}
+	}
+}
+
+func argument(name string) summary.Value { return summary.Value{Source: summary.Argument, Name: name} }
+
+// key returns the value that each part of a read's key is.
+func (m *Method) key() []summary.Value {
+	key := make([]summary.Value, len(m.Read.Key))
+	for i, part := range m.Read.Key {
+		if !part.Shape.Ambiguous() {
+			key[i] = argument(m.plainName(part.Expr))
+		}
+	}
+	return key
+}
+
+// OrderKey returns the parts of a read's key, with those first that most of the changes could name.
+// A field that fixes a column becomes a part of its own, as with cache:key. Such a part has no Shape yet.
+func (m *Method) OrderKey(changes Tables) []model.KeyPart {
+	uses := map[string]int{}
+	for _, read := range m.Accesses {
+		for column, fix := range read.Fixed {
+			for _, v := range fix.Values {
+				if v.Source != summary.Argument || v.Loop != "" {
+					continue
+				}
+				uses[v.Name]++
+				for _, write := range changes[read.Table] {
+					if write.Changes(read) && write.Fixed[column].Values != nil {
+						uses[v.Name]++
+					}
+				}
+			}
+		}
+	}
+	var parts []model.KeyPart
+	for _, part := range m.Read.Key {
+		parts = append(parts, m.split(part, uses)...)
+	}
+	slices.SortStableFunc(parts, func(a, b model.KeyPart) int { return cmp.Compare(uses[m.plainName(b.Expr)], uses[m.plainName(a.Expr)]) })
+	return parts
+}
+
+// split returns the fields of a struct that fix columns, and the struct too unless they are all that it has.
+// It goes through no pointer, which could be nil.
+func (m *Method) split(part model.KeyPart, uses map[string]int) (parts []model.KeyPart) {
+	var visit func(e *model.Expr) (whole bool)
+	visit = func(e *model.Expr) bool {
+		fields, isStruct := e.Type.Underlying().(*types.Struct)
+		if uses[e.Source] > 0 || !isStruct {
+			if uses[e.Source] > 0 {
+				parts = append(parts, model.KeyPart{Expr: e})
+			}
+			return uses[e.Source] > 0
+		}
+		whole := fields.NumFields() > 0
+		for field := range fields.Fields() {
+			inner := m.field(e, field.Name())
+			whole = inner != nil && visit(inner) && whole
+		}
+		return whole
+	}
+	root := *part.Expr
+	if root.Source = m.plainName(part.Expr); uses[root.Source] > 0 {
+		return []model.KeyPart{part}
+	}
+	if !visit(&root) {
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// Exact reports whether the database compares every string in the first n parts of a read's key byte for byte.
+func (m *Method) Exact(n int) bool {
+	for i, v := range m.key()[:n] {
+		if m.Read.Key[i].Shape.HasString() && m.ExactColumn(v.Name) == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// ExactColumn returns a column of text that the named value must equal exactly, as in "users.email", or "".
+func (m *Method) ExactColumn(name string) string {
+	if slices.ContainsFunc(m.Comparisons, func(c summary.Comparison) bool { return c.Caseless && c.Value.Name == name }) {
+		return ""
+	}
+	for _, access := range m.Accesses {
+		for _, column := range access.FixedBy(argument(name)) {
+			if access.Fixed[column].Kind == summary.Text {
+				return access.Table.Name + "." + column
+			}
+		}
+	}
+	return ""
+}
+
+// KeyNames returns the name of each part of a read's key.
+func (m *Method) KeyNames() (list []string) {
+	for _, v := range m.key() {
+		list = append(list, v.Name)
+	}
+	return list
+}
+
+// plainName returns the name that a directive's expression would have among the method's values.
+func (m *Method) plainName(e *model.Expr) string {
+	parts := e.Parts
+	if conversion(e) {
+		parts = parts[slices.IndexFunc(parts, func(p model.Part) bool { return p.Var != nil }):]
+	}
+	var text strings.Builder
+	for _, part := range parts[1:] {
+		if part.Text == "" {
+			return e.Source
+		}
+		text.WriteString(strings.Join(strings.Fields(part.Text), ""))
+	}
+	if parts[0].Var == nil {
+		return e.Source
+	}
+	name, t, path := m.NameOf(parts[0].Var), parts[0].Var.Type, text.String()
+	if i := slices.IndexFunc(e.Loops, func(loop *model.Loop) bool { return loop.Element == parts[0].Var }); i >= 0 {
+		name = "each(" + m.plainName(e.Loops[i].Over) + ")"
+	}
+	if conversion(e) {
+		path = strings.TrimSuffix(path, ")")
+	}
+	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
+		found, indexes, _ := types.LookupFieldOrMethod(t, true, m.pkg, step)
+		if _, isField := found.(*types.Var); !isField {
+			return e.Source
+		}
+		if value := nullable(model.Pointee(t)); value == found {
+			break
+		}
+		for _, index := range indexes {
+			field := model.Pointee(t.Underlying()).Underlying().(*types.Struct).Field(index)
+			name, t = name+"."+field.Name(), field.Type()
+		}
+	}
+	return name
+}
+
+// conversion reports whether e is T(x) for an x that uses a variable.
+func conversion(e *model.Expr) bool {
+	if len(e.Vars()) == 0 || !e.IsCall() {
+		return false
+	}
+	callee, _, _ := strings.Cut(e.Source, "(")
+	_, isNamed := e.Parts[0].Object.(*types.TypeName)
+	_, isBuiltin := types.Universe.Lookup(callee).(*types.TypeName)
+	return isNamed || isBuiltin
+}
