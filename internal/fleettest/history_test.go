@@ -10,6 +10,9 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
+// calm is the time between rounds of disruptions, in which most of a long run's calls are made.
+const calm = 15 * time.Second
+
 // leastCalls is the length of a quick run.
 const leastCalls = 16_000
 
@@ -73,8 +76,8 @@ func checkHistory(t *testing.T, s site, load workload, calls int64) {
 	for !over() {
 		h.disrupt()
 		rounds++
-		calm, before := time.Now().Add(noticed+2*time.Second), h.ledger.calls.Load()
-		await(t, "the workload to advance", func() bool { return over() || time.Now().After(calm) && h.ledger.calls.Load() > before })
+		resume, before := time.Now().Add(calm), h.ledger.calls.Load()
+		await(t, "the workload to advance", func() bool { return over() || time.Now().After(resume) && h.ledger.calls.Load() > before })
 	}
 	await(t, "caching to resume", func() bool { return h.fleet.caches(t) })
 	stop()
