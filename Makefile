@@ -64,7 +64,7 @@ fleettest = cd internal/fleettest && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -
 
 # OPERATIONS at each of 0.25%, 10% and 50% writes; RUN=^50 picks one.
 history:
-	$(fleettest) -run='^TestHistory$$/$(RUN)' -operations=$(OPERATIONS)
+	export GOGC=400; $(fleettest) -run='^TestHistory$$/$(RUN)' -operations=$(OPERATIONS)
 
 soak:
 	$(fleettest) -run='^TestSoak$$' -soak=$(DURATION)

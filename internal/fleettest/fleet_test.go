@@ -3,6 +3,7 @@ package fleettest
 import (
 	"context"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,11 @@ func bareSite(addrs ...string) site { return site{Namespace: "fleet", Addrs: add
 func newSite(t testing.TB, postgres string, addrs ...string) site {
 	s := bareSite(addrs...)
 	s.Postgres, s.Ledger = postgres, filepath.Join(t.TempDir(), "ledger")
+	t.Cleanup(func() {
+		if events, err := os.ReadFile(s.events()); t.Failed() && err == nil {
+			t.Logf("the caches' last events:\n%s", events[max(0, len(events)-8<<10):])
+		}
+	})
 	if postgres != "" {
 		connect(t, postgres).createTable(t)
 	}
@@ -56,6 +62,9 @@ func newSite(t testing.TB, postgres string, addrs ...string) site {
 	}
 	return s
 }
+
+// events is the path of the log that the instances of all processes share.
+func (s site) events() string { return s.Ledger + ".log" }
 
 func (s site) database(t testing.TB, l *ledger) database {
 	if s.Postgres != "" {
@@ -93,13 +102,14 @@ func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
 		client.AddHook(hook)
 	}
 	in := &instance{id: int(instances.Add(1)), arithmetic: new(arithmetic)}
+	logger := slog.New(slog.DiscardHandler)
 	if s.Ledger != "" {
 		in.ledger = openLedger(t, s.Ledger)
 		in.table = &table{database: s.database(t, in.ledger)}
-	}
-	logger := slog.New(slog.DiscardHandler)
-	if *events {
-		logger = slog.New(slog.NewTextHandler(t.Output(), nil)).With("instance", in.id)
+		events, err := os.OpenFile(s.events(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		must(t, err)
+		t.Cleanup(func() { must(t, events.Close()) })
+		logger = slog.New(slog.NewTextHandler(events, nil)).With("instance", in.id)
 	}
 	var err error
 	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Window: s.Window, RedisTimeout: s.RedisTimeout, Logger: logger})

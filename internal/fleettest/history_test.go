@@ -112,6 +112,7 @@ func (h *history) cutOff(d time.Duration) {
 	if h.proxy == nil {
 		return
 	}
+	h.Log(time.Now().Format(clock), "instance", h.fleet[0].id, "is cut off for", d)
 	defer h.ledger.unreachable(h.fleet[0].id)()
 	h.proxy.Hang()
 	defer h.proxy.Heal()

@@ -31,7 +31,7 @@ type ledger struct {
 	longestRead, longestWrite, longestStale atomic.Int64
 
 	complaints atomic.Int64
-	firstFew   [8][256]byte
+	firstFew   [8][512]byte
 
 	lastWritten atomic.Int64 // a slot
 }
@@ -45,12 +45,15 @@ type slotRecord struct {
 
 // receipt describes a recent write, in Unix nanoseconds.
 type receipt struct {
-	returned atomic.Int64
+	returned, instance atomic.Int64
 	// due is zero, unless the invalidation was queued: then it is when the replay had taken effect.
 	due atomic.Int64
 }
 
-const notYet = math.MaxInt64
+const (
+	notYet = math.MaxInt64
+	clock  = "15:04:05.000"
+)
 
 func now() int64 { return time.Now().UnixNano() }
 
@@ -72,10 +75,11 @@ func (s *slotRecord) receipt(version int64) *receipt {
 
 // acknowledge records that the write of a version has returned. It covers the
 // version before too, if that write is still under way.
-func (s *slotRecord) acknowledge(version, due int64) (covered []*receipt) {
+func (s *slotRecord) acknowledge(instance int, version, due int64) (covered []*receipt) {
 	for old := s.returned.Load(); old < version; old = s.returned.Load() {
 		r := s.receipt(old + 1)
 		r.returned.Store(now())
+		r.instance.Store(int64(instance))
 		r.due.Store(due)
 		s.returned.CompareAndSwap(old, old+1)
 		covered = append(covered, r)
@@ -140,7 +144,10 @@ func (l *ledger) judge(instance int, began start, a answer) {
 			l.excused.Add(1)
 			return
 		}
-		verdict = fmt.Sprintf("version %d had returned %v earlier", version+1, time.Duration(age))
+		verdict = fmt.Sprintf("version %d had returned %v earlier on instance %d", version+1, time.Duration(age), missed.instance.Load())
+		if missed.due.Load() != 0 {
+			verdict += ", whose replay was over"
+		}
 	}
 	kind := &l.stale
 	if a.got == nil {
@@ -152,7 +159,7 @@ func (l *ledger) judge(instance int, began start, a answer) {
 func (l *ledger) complain(kind *atomic.Int64, format string, args ...any) {
 	kind.Add(1)
 	if n := l.complaints.Add(1); n <= int64(len(l.firstFew)) {
-		copy(l.firstFew[n-1][:], time.Now().Format("15:04:05.000 ")+fmt.Sprintf(format, args...))
+		copy(l.firstFew[n-1][:], time.Now().Format(clock)+" "+fmt.Sprintf(format, args...))
 	}
 }
 

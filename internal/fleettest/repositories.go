@@ -22,19 +22,19 @@ type Item struct {
 	Version int64
 }
 
-// Items is the repository under test.
+// Items is the repository under test. Its filters are coarse, since setting their bits is most of Redis's work in a long run.
 //
 //cache:repository ttl=1m
 //cache:notfound ErrNoItem
 //cache:context none
 type Items interface {
 	//cache:get
-	//cache:bloom
+	//cache:bloom p=0.03
 	ByID(ctx context.Context, id int64) (*Item, error)
 
 	//cache:get fold=exact
 	//cache:via ByID(result.ID)
-	//cache:bloom
+	//cache:bloom p=0.03
 	ByCode(ctx context.Context, code string) (*Item, error)
 
 	//cache:batch ByID(each(result).ID)

@@ -45,7 +45,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Items", "23f7cc095637", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Item]{
-		Policy: wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{}},
+		Policy: wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
 		Codec:  itemsItemCodec,
 		Key: func(k *wire.Key, id int64) {
 			k.Int(id)
@@ -79,7 +79,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int],
 	})
 	c.byCode = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Item]{
-		Policy: wrap.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{}},
+		Policy: wrap.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{P: 0.03}},
 		Codec:  itemsItemCodec,
 		Key: func(k *wire.Key, code string) {
 			k.Text(code)

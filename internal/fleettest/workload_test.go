@@ -211,7 +211,7 @@ func (w *worker) take(slot int) (item Item, release func()) {
 }
 
 func (w *worker) write() error {
-	if w.IntN(5) > 0 {
+	if w.IntN(10) > 0 {
 		return w.writeSlot(w.pickSlot())
 	}
 	first, release := w.take(w.pickSlot())
@@ -243,9 +243,9 @@ func (w *worker) returned(began int64, items ...Item) {
 	w.writes.Add(1)
 	for _, item := range items {
 		if s := &w.slots[item.Slot]; w.mayHaveQueued(w.id, began) {
-			w.owe(s.acknowledge(item.Version, notYet))
+			w.owe(s.acknowledge(w.id, item.Version, notYet))
 		} else {
-			s.acknowledge(item.Version, 0)
+			s.acknowledge(w.id, item.Version, 0)
 		}
 		w.lastWritten.Store(int64(item.Slot))
 	}
