@@ -24,7 +24,7 @@ func TestWhatALoadReturnsAfterItsContextEndsIsNeitherKeptNorShared(t *testing.T)
 		"part of a batch": func(ctx context.Context, in *instance) {
 			_ = wrap.GetMany(ctx, in.byIDs, []int64{1, 2}, func(int64, *row) {})
 		},
-		"a short list": func(ctx context.Context, in *instance) { _, _ = wrap.Get(ctx, in.count, struct{}{}) },
+		"a short list": func(ctx context.Context, in *instance) { _, _ = wrap.Get[int64](ctx, in.count, struct{}{}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			everywhere(t, func(t *testing.T, join fleet) {
@@ -43,7 +43,7 @@ func TestWhatALoadReturnsAfterItsContextEndsIsNeitherKeptNorShared(t *testing.T)
 				equal(t, "another caller's read", follower(), db.rows[1])
 				for _, in := range []*instance{a, b} {
 					in.expect(1, db.rows[1])
-					count, err := wrap.Get(t.Context(), in.count, struct{}{})
+					count, err := wrap.Get[int64](t.Context(), in.count, struct{}{})
 					must(t, err)
 					equal(t, "the count", count, 1)
 				}
@@ -61,26 +61,26 @@ func TestABatchCachesNoAbsenceThatAnotherSpellingMayExplain(t *testing.T) {
 	})
 	must(t, repo.Open(cache))
 	must(t, wrap.GetMany(t.Context(), batch, []string{"eve ", "eve"}, func(string, *row) {}))
-	_, err := wrap.Get(t.Context(), get, "eve ")
+	_, err := wrap.Get[*row](t.Context(), get, "eve ")
 	must(t, err)
 }
 
 func TestAnOriginThatWritesIntoAnArgumentIsNotCached(t *testing.T) {
 	type query struct{ page, total int64 }
 	page, total := func(k *wire.Key, q *query) { k.Int(q.page) }, func(k *wire.Key, q *query) { k.Int(q.total) }
-	for name, spec := range map[string]wrap.ReadSpec[*query, int64]{
+	for name, spec := range map[string]wrap.ReadSpec[*query]{
 		"in the key":     {Key: total},
 		"out of the key": {Key: page, Unkeyed: total},
 	} {
 		var log lockedText
-		spec.Policy, spec.Codec = wrap.Policy{Name: "Page", TTL: time.Hour}, intCodec
-		spec.Load = func(_ context.Context, q *query) (int64, error) { q.total = 42; return 1, nil }
+		spec.Policy, spec.Codec = wrap.Policy{Name: "Page", TTL: time.Hour}, wire.Erase(intCodec)
+		spec.Load = func(_ context.Context, q *query) (any, error) { q.total = 42; return 1, nil }
 		repo := wrap.NewRepository("Pages", "", nil)
 		read := wrap.NewRead(repo, spec)
 		must(t, repo.Open(newCache(t, runtime.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})))
 		reused := new(query)
 		for _, q := range []*query{reused, reused, new(query)} {
-			_, err := wrap.Get(t.Context(), read, q)
+			_, err := wrap.Get[int64](t.Context(), read, q)
 			must(t, err)
 			equal(t, "the total, "+name, q.total, 42)
 		}
@@ -125,12 +125,12 @@ func TestNoTextOfAKeyReachesRedis(t *testing.T) {
 	s := setup{tenanted: true, Options: runtime.Options{Redis: client}}
 	a, b, ctx := start(t, db, s), start(t, db, s), asTenant(t.Context(), tenant)
 	for _, in := range []*instance{a, b} {
-		_, err := wrap.Get(ctx, in.byName, token)
+		_, err := wrap.Get[*row](ctx, in.byName, token)
 		equal(t, "the error", err, errNoRow)
 	}
 	equal(t, "loads", db.loads.Load(), 1)
 	a.putIn(ctx, 1, "row")
-	must(t, wrap.Invalidate(ctx, wrap.Scope{}, a.byName, token))
+	must(t, a.repo.Invalidate(ctx, wrap.Scope{}, a.byName.Reader, new(token)))
 	for _, private := range []string{tenant, token} {
 		equal(t, private+" was sent", strings.Contains(sent.String(), private), false)
 	}
@@ -143,7 +143,7 @@ func TestEachViaReadCountsOnce(t *testing.T) {
 			if rename != "" {
 				in.put(1, rename)
 			}
-			_, err := wrap.Get(t.Context(), in.byName, "ann")
+			_, err := wrap.Get[*row](t.Context(), in.byName, "ann")
 			equal(t, "absent", errors.Is(err, errNoRow), rename != "")
 		}
 		counts := in.stats("ByName")

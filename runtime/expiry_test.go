@@ -111,7 +111,7 @@ func TestUntil(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		ends := map[int64]time.Time{1: time.Now().Add(3 * time.Second), 2: time.Unix(1, 0), 3: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), 4: {}}
 		db := newTable("a", "b", "c", "zero", "nil")
-		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ *row) time.Time {
+		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ any) time.Time {
 			var none *time.Time
 			if id == 5 {
 				return *none //nolint:govet,staticcheck // as an expression such as *result.ExpiresAt does
@@ -150,18 +150,18 @@ func TestWarm(t *testing.T) {
 		db.set(1000, "ann")
 		a, b := join(db, setup{Options: runtime.Options{Mode: runtime.WritesOnly, Limit: runtime.Limit{Concurrency: 1}}}), join(db, setup{})
 		var done []int
-		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID, runtime.Warm[int64]{All: true, Progress: func(n int) { done = append(done, n) }}))
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID.Reader, runtime.Warm[int64]{All: true, Progress: func(n int) { done = append(done, n) }}))
 		equal(t, "progress", fmt.Sprint(done), "[100 200 251]")
-		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byName, runtime.Warm[string]{Keys: []string{"ann"}}))
-		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID, runtime.Warm[int64]{}))
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byName.Reader, runtime.Warm[string]{Keys: []string{"ann"}}))
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID.Reader, runtime.Warm[int64]{}))
 		equal(t, "loads", db.loads.Load(), 4)
 
 		must(t, b.cache.SetMode("", runtime.On))
 		b.names(span(0, 250)...)
-		r, err := wrap.Get(t.Context(), b.byName, "ann")
+		r, err := wrap.Get[*row](t.Context(), b.byName, "ann")
 		must(t, err)
 		equal(t, "the row", r.ID, 1000)
 		equal(t, "loads after reading", db.loads.Load(), 4)
-		equal(t, "All without a scan fails", wrap.Warm(t.Context(), wrap.Scope{}, a.byName, runtime.Warm[string]{All: true}) != nil, true)
+		equal(t, "All without a scan fails", wrap.Warm(t.Context(), wrap.Scope{}, a.byName.Reader, runtime.Warm[string]{All: true}) != nil, true)
 	})
 }

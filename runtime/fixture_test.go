@@ -153,12 +153,12 @@ func first(rows []*row, err error) (*row, error) {
 }
 
 // byText describes a read with a string key.
-func byText(name string, load func(string) (*row, error)) wrap.ReadSpec[string, *row] {
-	return wrap.ReadSpec[string, *row]{
-		Policy: wrap.Policy{Name: name, TTL: time.Hour, Null: time.Hour, Text: true, Loose: true}, Codec: rowCodec, Key: (*wire.Key).Text,
-		Load:     func(_ context.Context, text string) (*row, error) { return load(text) },
-		Absent:   func(_ string, _ *row, err error) bool { return errors.Is(err, errNoRow) },
-		NotFound: func(string) (*row, error) { return nil, errNoRow },
+func byText(name string, load func(string) (*row, error)) wrap.ReadSpec[string] {
+	return wrap.ReadSpec[string]{
+		Policy: wrap.Policy{Name: name, TTL: time.Hour, Null: time.Hour, Text: true, Loose: true}, Codec: wire.Erase(rowCodec), Key: (*wire.Key).Text,
+		Load:     func(_ context.Context, text string) (any, error) { return load(text) },
+		Absent:   func(_ string, _ any, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(string) error { return errNoRow },
 	}
 }
 
@@ -166,7 +166,7 @@ func byText(name string, load func(string) (*row, error)) wrap.ReadSpec[string, 
 type setup struct {
 	runtime.Options
 	policy   func(*wrap.Policy) // of ByID
-	until    func(int64, *row) time.Time
+	until    func(int64, any) time.Time
 	shape    string
 	codec    *wire.Codec[*row]
 	bloom    *wrap.Filter
@@ -181,9 +181,9 @@ type instance struct {
 	cache *runtime.Cache
 	repo  *wrap.Repository
 
-	byID           *wrap.Read[int64, *row]
-	byName         *wrap.Read[string, *row]
-	count          *wrap.Read[struct{}, int64]
+	byID           *wrap.Read[int64]
+	byName         *wrap.Read[string]
+	count          *wrap.Read[struct{}]
 	byIDs          *wrap.Batch[int64, *row]
 	save, remove   *wrap.Write
 	create, upsert *wrap.Write
@@ -227,12 +227,12 @@ func start(t *testing.T, db *table, s setup) *instance {
 	policy := func(name string) wrap.Policy {
 		return wrap.Policy{Name: name, TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant, Text: s.tenanted || name == "ByName"}
 	}
-	byID := wrap.ReadSpec[int64, *row]{
-		Policy: policy("ByID"), Codec: cmp.Or(s.codec, rowCodec), Until: s.until, Detach: wire.Same[int64],
+	byID := wrap.ReadSpec[int64]{
+		Policy: policy("ByID"), Codec: wire.Erase(cmp.Or(s.codec, rowCodec)), Until: s.until, Detach: wire.Same[int64],
 		Key:      (*wire.Key).Int,
-		Load:     func(ctx context.Context, id int64) (*row, error) { return first(db.find(ctx, id)) },
-		Absent:   func(_ int64, _ *row, err error) bool { return errors.Is(err, errNoRow) },
-		NotFound: func(int64) (*row, error) { return nil, errNoRow },
+		Load:     func(ctx context.Context, id int64) (any, error) { return first(db.find(ctx, id)) },
+		Absent:   func(_ int64, _ any, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(int64) error { return errNoRow },
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			db.scans.Add(1)
 			slices.Values(db.ids())(yield)
@@ -250,18 +250,18 @@ func start(t *testing.T, db *table, s setup) *instance {
 		}
 		return err
 	})
-	in.byName = wrap.NewVia(in.repo, wrap.ReadSpec[string, *row]{
-		Policy: policy("ByName"), Codec: rowCodec, Key: (*wire.Key).Text,
-		Load: func(ctx context.Context, name string) (*row, error) {
+	in.byName = wrap.NewVia(in.repo, wrap.ReadSpec[string]{
+		Policy: policy("ByName"), Codec: wire.Erase(rowCodec), Key: (*wire.Key).Text,
+		Load: func(ctx context.Context, name string) (any, error) {
 			rows, err := db.find(ctx, db.ids()...)
 			return first(slices.DeleteFunc(rows, func(r *row) bool { return r.Name != name }), err)
 		},
-		Absent:   func(_ string, _ *row, err error) bool { return errors.Is(err, errNoRow) },
-		NotFound: func(string) (*row, error) { return nil, errNoRow },
-	}, in.byID, intCodec, func(_ string, r *row) int64 { return r.ID })
-	in.count = wrap.NewRead(in.repo, wrap.ReadSpec[struct{}, int64]{
-		Policy: policy("Count"), Codec: intCodec, Key: func(*wire.Key, struct{}) {},
-		Load: func(ctx context.Context, _ struct{}) (int64, error) {
+		Absent:   func(_ string, _ any, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(string) error { return errNoRow },
+	}, in.byID, intCodec, func(_ string, r any) int64 { return r.(*row).ID })
+	in.count = wrap.NewRead(in.repo, wrap.ReadSpec[struct{}]{
+		Policy: policy("Count"), Codec: wire.Erase(intCodec), Key: func(*wire.Key, struct{}) {},
+		Load: func(ctx context.Context, _ struct{}) (any, error) {
 			rows, err := db.find(ctx, db.ids()...)
 			return int64(len(rows)), err
 		},
@@ -305,7 +305,7 @@ func (in *instance) putIn(ctx context.Context, id int64, name string) {
 
 // name reads a row's name, which is empty if it is absent.
 func (in *instance) name(ctx context.Context, id int64) string {
-	r, err := wrap.Get(ctx, in.byID, id)
+	r, err := wrap.Get[*row](ctx, in.byID, id)
 	switch {
 	case errors.Is(err, errNoRow):
 		return ""

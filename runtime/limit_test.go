@@ -82,7 +82,7 @@ func TestAnOptionalReadIsShedFirst(t *testing.T) {
 	in := start(t, newTable("a"), setup{policy: optional, Options: runtime.Options{Limit: runtime.Limit{Concurrency: 4}}})
 	defer in.occupy(3)()
 	in.expect(1, overloaded)
-	_, err := wrap.Get(t.Context(), in.count, struct{}{})
+	_, err := wrap.Get[int64](t.Context(), in.count, struct{}{})
 	must(t, err)
 }
 
@@ -119,7 +119,7 @@ func TestThrottle(t *testing.T) {
 		for i := range 200_000 {
 			in.name(runtime.Caller(t.Context(), fmt.Sprint(i)), 1000)
 		}
-		_, err := wrap.Get(prober, in.byID, 50)
+		_, err := wrap.Get[*row](prober, in.byID, 50)
 		equal(t, "the prober gets no load", errors.Is(err, runtime.ErrOverloaded), true)
 		equal(t, "the shopper's load", in.name(shopper, 50), "x")
 		equal(t, "the prober's hit", in.name(prober, 50), "x")

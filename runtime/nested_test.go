@@ -59,8 +59,8 @@ func TestTwoLoadsDoNotWaitForEachOther(t *testing.T) {
 		var both sync.WaitGroup
 		both.Add(2)
 		reads := []func(context.Context) error{
-			func(ctx context.Context) error { _, err := wrap.Get(ctx, in.byID, 1); return err },
-			func(ctx context.Context) error { _, err := wrap.Get(ctx, in.count, struct{}{}); return err },
+			func(ctx context.Context) error { _, err := wrap.Get[*row](ctx, in.byID, 1); return err },
+			func(ctx context.Context) error { _, err := wrap.Get[int64](ctx, in.count, struct{}{}); return err },
 		}
 		db.onLoad.set(func(ctx context.Context) error {
 			next, outermost := ctx.Value(nextKey{}).(int)

@@ -42,7 +42,7 @@ func TestAFailedInvalidationIsReplayedBeforeRedisIsUsed(t *testing.T) {
 	p.a.put(1, "new")
 	p.a.expect(1, "new")
 	equal(t, "something is queued", p.a.cache.Stats().ReplayQueue > 0, true)
-	equal(t, "Invalidate says so", errors.Is(wrap.Invalidate(t.Context(), wrap.Scope{}, p.a.byID, 1), runtime.ErrUnavailable), true)
+	equal(t, "Invalidate says so", errors.Is(p.a.repo.Invalidate(t.Context(), wrap.Scope{}, p.a.byID.Reader, new(int64(1))), runtime.ErrUnavailable), true)
 
 	replay := p.tapA.holdCommand(t, having("append"))
 	<-replay.reached
@@ -95,7 +95,7 @@ func TestAnOptionalReadIsShedInAnOutage(t *testing.T) {
 	p := newPair(t, setup{policy: optional})
 	p.tapB.fail()
 	p.b.expect(1, overloaded)
-	count, err := wrap.Get(t.Context(), p.b.count, struct{}{})
+	count, err := wrap.Get[int64](t.Context(), p.b.count, struct{}{})
 	must(t, err)
 	equal(t, "the count", count, 1)
 }
@@ -103,7 +103,7 @@ func TestAnOptionalReadIsShedInAnOutage(t *testing.T) {
 func TestAViaReadMeetsOneFailureAtMost(t *testing.T) {
 	p := newPair(t, setup{})
 	for range 2 {
-		_, err := wrap.Get(t.Context(), p.b.byName, "old")
+		_, err := wrap.Get[*row](t.Context(), p.b.byName, "old")
 		must(t, err)
 	}
 	p.a.put(1, "new")
@@ -116,7 +116,7 @@ func TestAViaReadMeetsOneFailureAtMost(t *testing.T) {
 		failures.Add(1)
 		return errBroke
 	})
-	_, err := wrap.Get(t.Context(), p.b.byName, "old")
+	_, err := wrap.Get[*row](t.Context(), p.b.byName, "old")
 	equal(t, "the error", err, errNoRow)
 	equal(t, "failed calls to Redis", failures.Load(), 1)
 }

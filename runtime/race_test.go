@@ -84,7 +84,7 @@ func TestASlowListCarriesTheTokensFromBeforeItsLoad(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable("a")
 		a, b, load := join(db, setup{}), join(db, setup{}), db.onLoad.pause(t)
-		count := func(in *instance) int64 { n, _ := wrap.Get(t.Context(), in.count, struct{}{}); return n }
+		count := func(in *instance) int64 { n, _ := wrap.Get[int64](t.Context(), in.count, struct{}{}); return n }
 		slow := async(t, func() int64 { return count(b) })
 		<-load.reached
 		a.put(2, "b")
@@ -135,7 +135,7 @@ func TestASlowReplyIsNeitherSharedNorKept(t *testing.T) {
 func TestALostTagDoesNotBringAnOldEntryBack(t *testing.T) {
 	p := newPair(t, setup{})
 	count := func() int64 {
-		n, _ := wrap.Get(t.Context(), onNode(t, p.addr)(p.db, setup{}).count, struct{}{})
+		n, _ := wrap.Get[int64](t.Context(), onNode(t, p.addr)(p.db, setup{}).count, struct{}{})
 		return n
 	}
 	equal(t, "the count", count(), 1)

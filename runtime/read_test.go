@@ -36,7 +36,7 @@ func TestReadAfterWrite(t *testing.T) {
 					b.expect(1, name)
 					b.expect(1, name)
 					equal(t, "loads by hits", db.loads.Load()-loads, 0)
-					count, err := wrap.Get(t.Context(), b.count, struct{}{})
+					count, err := wrap.Get[int64](t.Context(), b.count, struct{}{})
 					must(t, err)
 					equal(t, "the count", count, int64(len(db.ids())))
 				}
@@ -82,7 +82,7 @@ func TestEachCallerOwnsItsResult(t *testing.T) {
 		db := newTable("a")
 		for _, in := range []*instance{join(db, setup{}), join(db, setup{}), join(db, setup{policy: tier(wrap.TierRedis)})} {
 			for range 3 {
-				r, err := wrap.Get(t.Context(), in.byID, 1)
+				r, err := wrap.Get[*row](t.Context(), in.byID, 1)
 				must(t, err)
 				equal(t, "the name", r.Name, "a")
 				r.Name = "edited"
@@ -97,7 +97,7 @@ func TestAnErrorIsNotCached(t *testing.T) {
 		db := newTable("a")
 		a, b := join(db, setup{}), join(db, setup{})
 		db.onLoad.set(func(context.Context) error { return errBroke })
-		_, err := wrap.Get(t.Context(), a.byID, 1)
+		_, err := wrap.Get[*row](t.Context(), a.byID, 1)
 		equal(t, "the error", err, errBroke)
 		db.onLoad.Store(nil)
 		b.expect(1, "a")
@@ -229,7 +229,7 @@ func TestVia(t *testing.T) {
 		db := newTable("ann", "bob")
 		a, b := join(db, setup{}), join(db, setup{})
 		idOf := func(name string) int64 {
-			r, err := wrap.Get(t.Context(), b.byName, name)
+			r, err := wrap.Get[*row](t.Context(), b.byName, name)
 			if errors.Is(err, errNoRow) {
 				return 0
 			}
@@ -266,7 +266,7 @@ func TestABatchOnAColumnThatIgnoresCase(t *testing.T) {
 		return n
 	}
 	equal(t, "rows for two spellings", rows(t.Context(), "bar", "BAR"), 1)
-	_, err := wrap.Get(t.Context(), get, "BAR")
+	_, err := wrap.Get[*row](t.Context(), get, "BAR")
 	must(t, err)
 
 	// Those that wait for the first load go on to share the second.
@@ -320,7 +320,7 @@ func TestTenants(t *testing.T) {
 		loadsOf := func(tenant string) int64 {
 			ctx, before := asTenant(t.Context(), tenant), db.loads.Load()
 			b.name(ctx, 1)
-			_, err := wrap.Get(ctx, b.count, struct{}{})
+			_, err := wrap.Get[int64](ctx, b.count, struct{}{})
 			must(t, err)
 			return db.loads.Load() - before
 		}
@@ -367,7 +367,7 @@ func TestLongKeysStayApart(t *testing.T) {
 	in := onNode(t, addr)(db, setup{})
 	for range 3 {
 		for id, name := range []string{long + "a", long + "b"} {
-			r, err := wrap.Get(t.Context(), in.byName, name)
+			r, err := wrap.Get[*row](t.Context(), in.byName, name)
 			must(t, err)
 			equal(t, "the ID", r.ID, int64(id+1))
 		}
@@ -397,6 +397,6 @@ func TestALocalHitAllocatesOnlyItsCopy(t *testing.T) {
 		in := start(t, newTable("a"), setup{policy: func(p *wrap.Policy) { p.Shared = shared }})
 		ctx := t.Context()
 		in.expect(1, "a")
-		equal(t, "allocations", testing.AllocsPerRun(1000, func() { _, _ = wrap.Get(ctx, in.byID, 1) }), want)
+		equal(t, "allocations", testing.AllocsPerRun(1000, func() { _, _ = wrap.Get[*row](ctx, in.byID, 1) }), want)
 	}
 }

@@ -16,11 +16,11 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 		here, there := join(newTable(), setup{}).cache, join(newTable(), setup{}).cache
 		reader, writer := wrap.NewRepository("Reader", "", nil), wrap.NewRepository("Writer", "", nil)
 		var loaded []string
-		var reads []*wrap.Read[int64, int64]
+		var reads []*wrap.Read[int64]
 		for _, table := range []string{"users", "orders", "*"} {
-			reads = append(reads, wrap.NewRead(reader, wrap.ReadSpec[int64, int64]{
-				Policy: wrap.Policy{Name: table, TTL: time.Hour, Tables: []string{table}}, Codec: intCodec, Key: (*wire.Key).Int,
-				Load: func(context.Context, int64) (int64, error) { loaded = append(loaded, table); return 0, nil },
+			reads = append(reads, wrap.NewRead(reader, wrap.ReadSpec[int64]{
+				Policy: wrap.Policy{Name: table, TTL: time.Hour, Tables: []string{table}}, Codec: wire.Erase(intCodec), Key: (*wire.Key).Int,
+				Load: func(context.Context, int64) (any, error) { loaded = append(loaded, table); return 0, nil },
 			}))
 		}
 		write := func(repo *wrap.Repository, table string) func() error {
@@ -44,7 +44,7 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 			must(t, step.do())
 			loaded = nil
 			for _, r := range reads {
-				_, err := wrap.Get(t.Context(), r, 1)
+				_, err := wrap.Get[int64](t.Context(), r, 1)
 				must(t, err)
 			}
 			equal(t, fmt.Sprint("loads after step ", i), fmt.Sprint(loaded), step.want)

@@ -46,8 +46,8 @@ func TestACallbackCoversOnlyItsOwnTransaction(t *testing.T) {
 		"any, if the user marks it":        {stock, marked, wrap.Scope{}.Given(true, foreign).In(marked, holds(stockKey{})), true},
 	} {
 		equal(t, "refused a write in "+name, errors.Is(c.in.save.Do(c.ctx, c.scope, nothing, naming(1)), runtime.ErrOpenTransaction), !c.covered)
-		equal(t, "refused Invalidate in "+name, errors.Is(wrap.Invalidate(c.ctx, c.scope, c.in.byID, 1), runtime.ErrOpenTransaction), !c.covered)
-		refused(t, wrap.Warm(c.ctx, c.scope, c.in.byID, runtime.Warm[int64]{Keys: []int64{1}}), "store nothing in a transaction")
+		equal(t, "refused Invalidate in "+name, errors.Is(c.in.repo.Invalidate(c.ctx, c.scope, c.in.byID.Reader, new(int64(1))), runtime.ErrOpenTransaction), !c.covered)
+		refused(t, wrap.Warm(c.ctx, c.scope, c.in.byID.Reader, runtime.Warm[int64]{Keys: []int64{1}}), "store nothing in a transaction")
 	}
 }
 

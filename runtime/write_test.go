@@ -155,7 +155,7 @@ func TestInvalidate(t *testing.T) {
 		a, b := join(db, s).ready(), join(db, s).ready()
 		equal(t, "the rows", b.names(1, 2, 3), "a")
 		db.set(2, "b")
-		must(t, wrap.Invalidate(t.Context(), wrap.Scope{}, a.byID, 2))
+		must(t, a.repo.Invalidate(t.Context(), wrap.Scope{}, a.byID.Reader, new(int64(2))))
 		equal(t, "the rows after Invalidate", b.names(1, 2, 3), "a b")
 		db.set(1, "A")
 		db.set(3, "c")

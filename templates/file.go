@@ -117,7 +117,7 @@ func (w *wrapper) declare() {
 		for _, m := range w.Methods {
 			switch {
 			case m.Read != nil:
-				g.Id(w.fields[m]).Op("*").Add(w.instance("Read", m.Read))
+				g.Id(w.fields[m]).Op("*").Add(w.wrap("Read")).Types(f.Type(m.Read.Args.Type))
 			case m.Batch != nil:
 				g.Id(w.fields[m]).Op("*").Add(w.instance("Batch", m.Batch.Read))
 			case m.Write != nil:

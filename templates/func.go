@@ -204,6 +204,9 @@ func (f *fn) field(name string) *jen.Statement { return jen.Id(f.self).Dot(name)
 // handle is the field that holds the runtime's side of m.
 func (f *fn) handle(m *model.Method) *jen.Statement { return f.field(f.fields[m]) }
 
+// reader is the runtime's side of a read, without its types.
+func (f *fn) reader(read *model.Read) jen.Code { return f.handle(read.Method).Dot("Reader") }
+
 // declare starts a method of the wrapper.
 func (f *fn) declare(name string) *jen.Statement {
 	return f.file.Func().Params(jen.Id(f.self).Op("*").Id(f.Wrapper)).Id(name)

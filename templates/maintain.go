@@ -29,9 +29,13 @@ func hasTxFunc(m *model.Method) bool {
 func (w *wrapper) invalidate(read *model.Read) {
 	used := slices.DeleteFunc(slices.Clone(read.Args.Vars), func(v *model.Var) bool { return !read.KeyUses(v) })
 	f, params, prelude := w.maintenance(read.Method, read.Tenant != nil || hasTxFunc(read.Method), used...)
+	var address jen.Code = jen.Op("&").Add(f.bundle(read.Args, f.bound))
+	if len(read.Args.Vars) == 1 && len(used) == 0 {
+		address = jen.New(w.file.Type(read.Args.Type))
+	}
 	w.file.Line().Commentf("%s drops one entry of %s, after its row has changed around the wrapper.", read.Invalidate, read.Name)
 	f.declare(read.Invalidate).Params(params...).Error().Block(prelude,
-		jen.Return(w.wrap("Invalidate").Call(f.ctx, f.currentScope(read.Method), f.handle(read.Method), f.bundle(read.Args, f.bound))),
+		jen.Return(f.field(w.repo).Dot("Invalidate").Call(f.ctx, f.currentScope(read.Method), f.reader(read), address)),
 	)
 }
 
@@ -40,7 +44,7 @@ func (w *wrapper) warm(read *model.Read) {
 	plan := f.local("plan")
 	w.file.Line().Commentf("%s fills entries of %s ahead of use.", read.Warm, read.Name)
 	f.declare(read.Warm).Params(append(params, jen.Add(plan).Add(w.runtime("Warm")).Types(w.file.Type(read.Args.Type)))...).Error().Block(prelude,
-		jen.Return(w.wrap("Warm").Call(f.ctx, f.currentScope(read.Method), f.handle(read.Method), plan)),
+		jen.Return(w.wrap("Warm").Call(f.ctx, f.currentScope(read.Method), f.reader(read), plan)),
 	)
 }
 

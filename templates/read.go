@@ -13,7 +13,7 @@ import (
 // get is the body of a get method.
 func (f *fn) get(read *model.Read) []jen.Code {
 	call := func(f *fn, how string) []jen.Code {
-		result := f.wrap(how).Call(f.context(), f.handle(read.Method), f.bundle(read.Args, f.bound))
+		result := f.wrap(how).Types(f.file.Type(read.Value.Type)).Call(f.context(), f.handle(read.Method), f.bundle(read.Args, f.bound))
 		if len(read.Value.Vars) == 1 {
 			return []jen.Code{jen.Return(result)}
 		}
@@ -35,7 +35,7 @@ func (f *fn) get(read *model.Read) []jen.Code {
 func (b *builder) read(read *model.Read) jen.Code {
 	spec := []jen.Code{
 		keyed("Policy", b.policy(read)),
-		keyed("Codec", b.values.Codec(read.Value.Shape)),
+		keyed("Codec", b.file.Qual(wirePath, "Erase").Call(b.values.Codec(read.Value.Shape))),
 		keyed("Key", b.key(read, read.Key, read.Fold)),
 		keyed("Load", b.load(read)),
 	}
@@ -43,7 +43,10 @@ func (b *builder) read(read *model.Read) jen.Code {
 		spec = append(spec, keyed("Unkeyed", b.key(read, read.Unkeyed, nil)))
 	}
 	if read.Absence != nil {
-		spec = append(spec, keyed("Absent", b.absent(read)), keyed("NotFound", b.notFound(read)))
+		spec = append(spec, keyed("Absent", b.absent(read)))
+	}
+	if read.Absence != nil && read.Absence.Err != nil {
+		spec = append(spec, keyed("NotFound", b.notFound(read)))
 	}
 	if read.Until != nil {
 		spec = append(spec, keyed("Until", b.until(read)))
@@ -58,7 +61,7 @@ func (b *builder) read(read *model.Read) jen.Code {
 		spec = append(spec, keyed("Scan", b.scan(read.Scan)))
 	}
 
-	value := b.instance("ReadSpec", read).Add(lines(spec...))
+	value := b.wrap("ReadSpec").Types(b.file.Type(read.Args.Type)).Add(lines(spec...))
 	if read.Via == nil {
 		return b.wrap("NewRead").Call(b.field(b.repo), value)
 	}
@@ -94,10 +97,24 @@ func (b *builder) until(read *model.Read) jen.Code {
 	return head.Block(append(body, jen.Return(value))...)
 }
 
-// withRow starts a function of a read's arguments and its result.
+// withRow starts a function of a read's arguments and its boxed result.
 func (b *builder) withRow(read *model.Read) (f *fn, params []jen.Code) {
 	f = b.child()
-	return f, []jen.Code{f.unbundle(read.Args, "args"), f.unbundle(read.Value, "result")}
+	args, row := f.unbundle(read.Args, "args"), f.local("row")
+	value := jen.Add(row).Assert(b.file.Type(read.Value.Type))
+	if types.IsInterface(read.Value.Type) {
+		value = b.wrap("Unbox").Types(b.file.Type(read.Value.Type)).Call(row)
+	}
+	f.bindFields(read.Value, value)
+	return f, []jen.Code{args, jen.Add(row).Add(b.boxed())}
+}
+
+// boxed is any, spelled out in a package that declares that name for itself.
+func (b *builder) boxed() jen.Code {
+	if b.Type.Pkg().Scope().Lookup("any") != nil {
+		return jen.Interface()
+	}
+	return jen.Any()
 }
 
 // arguments builds the arguments that call gives to its read.
@@ -107,7 +124,15 @@ func (f *fn) arguments(call model.Call) jen.Code {
 	})
 }
 
+var plainKeys = map[types.Type]string{types.Typ[types.Int64]: "Int", types.Typ[types.String]: "Text"}
+
 func (b *builder) key(read *model.Read, parts []model.KeyPart, fold *model.Expr) jen.Code {
+	// The commonest keys need no function of their own.
+	if len(parts) == 1 && len(read.Args.Vars) == 1 && parts[0].Expr.Bare() != nil && fold == nil {
+		if method := plainKeys[read.Args.Type]; method != "" {
+			return jen.Parens(jen.Op("*").Add(b.file.Qual(wirePath, "Key"))).Dot(method)
+		}
+	}
 	f := b.child()
 	args, k := f.unbundle(read.Args, "args"), f.local("k")
 	return jen.Func().Params(jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key")), args).BlockFunc(func(g *jen.Group) {
@@ -118,19 +143,16 @@ func (b *builder) key(read *model.Read, parts []model.KeyPart, fold *model.Expr)
 }
 
 func (b *builder) load(read *model.Read) jen.Code {
-	if len(read.Params) == 2 && read.Params[0] == read.Context && model.IsNamed(read.Context.Type, "context", "Context") &&
-		len(read.Args.Vars) == 1 && len(read.Results) == 2 && !read.Signature.Variadic() {
-		return jen.Add(b.bare).Dot(read.Name)
-	}
 	f, ctx := b.withContext(read.Method)
 	head := jen.Func().Params(ctx, f.unbundle(read.Args, "args"))
-	call, result := f.forward(b.bare, read.Method), b.file.Type(read.Value.Type)
+	call := f.forward(b.bare, read.Method)
 	if len(read.Value.Vars) == 1 {
-		return head.Params(result, jen.Error()).Block(jen.Return(call))
+		return head.Params(b.boxed(), jen.Error()).Add(returning(call))
 	}
 	value, err := f.local("result"), f.local("err")
 	f.bindFields(read.Value, value)
-	return head.Params(jen.Add(value).Add(result), jen.Add(err).Error()).Block(
+	return head.Params(jen.Id("_").Add(b.boxed()), jen.Add(err).Error()).Block(
+		jen.Var().Add(value).Add(b.file.Type(read.Value.Type)),
 		jen.List(append(f.spellAll(read.Value.Vars), err)...).Op("=").Add(call),
 		jen.Return(value, err),
 	)
@@ -192,9 +214,5 @@ func (f *fn) isZero(value jen.Code, t types.Type) (conditions []jen.Code) {
 
 func (b *builder) notFound(read *model.Read) jen.Code {
 	f := b.child()
-	head := jen.Func().Params(f.unbundle(read.Args, "args")).Params(b.file.Type(read.Value.Type), jen.Error())
-	if read.Absence.Err == nil {
-		return head.Add(returning(f.zero(read.Value.Type), jen.Nil()))
-	}
-	return head.Add(returning(f.zero(read.Value.Type), f.expr(read.Absence.Err)))
+	return jen.Func().Params(f.unbundle(read.Args, "args")).Error().Add(returning(f.expr(read.Absence.Err)))
 }

@@ -172,5 +172,3 @@ func (b *builder) readers(reads []*model.Read) (list []jen.Code) {
 	}
 	return list
 }
-
-func (b *builder) reader(read *model.Read) jen.Code { return b.handle(read.Method).Dot("Reader") }

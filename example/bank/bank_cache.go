@@ -30,12 +30,12 @@ type CachedStore struct {
 	createOwner     *wrap.Write
 	createTransfer  *wrap.Write
 	deleteOwner     *wrap.Write
-	getAccount      *wrap.Read[int64, db.Account]
-	getHoldings     *wrap.Read[int64, db.GetHoldingsRow]
-	getOwner        *wrap.Read[int64, db.Owner]
-	getOwnerByEmail *wrap.Read[string, db.Owner]
-	getSpending     *wrap.Read[int64, int64]
-	listTransfers   *wrap.Read[int64, []db.Transfer]
+	getAccount      *wrap.Read[int64]
+	getHoldings     *wrap.Read[int64]
+	getOwner        *wrap.Read[int64]
+	getOwnerByEmail *wrap.Read[string]
+	getSpending     *wrap.Read[int64]
+	listTransfers   *wrap.Read[int64]
 }
 
 var _ Store = (*CachedStore)(nil)
@@ -52,72 +52,60 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Store", "8d5763676bae", options),
 	}
-	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Account]{
-		Policy: wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},
-		Codec:  storeAccountCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.GetAccount,
-		Absent:   func(id int64, result db.Account, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(id int64) (db.Account, error) { return db.Account{}, pgx.ErrNoRows },
+	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},
+		Codec:    wire.Erase(storeAccountCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetAccount(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.GetHoldingsRow]{
-		Policy: wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts", "owners"}},
-		Codec:  storeGetHoldingsRowCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.GetHoldings,
-		Absent:   func(id int64, result db.GetHoldingsRow, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(id int64) (db.GetHoldingsRow, error) { return db.GetHoldingsRow{}, pgx.ErrNoRows },
+	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts", "owners"}},
+		Codec:    wire.Erase(storeGetHoldingsRowCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetHoldings(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Owner]{
-		Policy: wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"owners"}},
-		Codec:  storeOwnerCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.GetOwner,
-		Absent:   func(id int64, result db.Owner, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(id int64) (db.Owner, error) { return db.Owner{}, pgx.ErrNoRows },
+	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"owners"}},
+		Codec:    wire.Erase(storeOwnerCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetOwner(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
-		Policy: wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"spending"}},
-		Codec:  storeInt64Codec,
-		Key: func(k *wire.Key, accountID int64) {
-			k.Int(accountID)
-		},
-		Load:     origin.GetSpending,
-		Absent:   func(accountID int64, result int64, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(accountID int64) (int64, error) { return 0, pgx.ErrNoRows },
+	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"spending"}},
+		Codec:    wire.Erase(storeInt64Codec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, accountID int64) (any, error) { return origin.GetSpending(ctx, accountID) },
+		Absent:   func(accountID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(accountID int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64, []db.Transfer]{
-		Policy: wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"transfers"}},
-		Codec:  storeTransferListCodec,
-		Key: func(k *wire.Key, account int64) {
-			k.Int(account)
-		},
-		Load:     origin.ListTransfers,
-		Absent:   func(account int64, result []db.Transfer, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(account int64) ([]db.Transfer, error) { return nil, pgx.ErrNoRows },
+	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"transfers"}},
+		Codec:    wire.Erase(storeTransferListCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, account int64) (any, error) { return origin.ListTransfers(ctx, account) },
+		Absent:   func(account int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(account int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string, db.Owner]{
-		Policy: wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"owners"}},
-		Codec:  storeOwnerCodec,
-		Key: func(k *wire.Key, email string) {
-			k.Text(email)
-		},
-		Load:     origin.GetOwnerByEmail,
-		Absent:   func(email string, result db.Owner, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(email string) (db.Owner, error) { return db.Owner{}, pgx.ErrNoRows },
+	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"owners"}},
+		Codec:    wire.Erase(storeOwnerCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, email string) (any, error) { return origin.GetOwnerByEmail(ctx, email) },
+		Absent:   func(email string, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(email string) error { return pgx.ErrNoRows },
 		Detach:   wire.Detach(storeStringCodec),
-	}, c.getOwner, storeInt64Codec, func(email string, result db.Owner) int64 { return result.ID })
+	}, c.getOwner, storeInt64Codec, func(email string, row any) int64 { return row.(db.Owner).ID })
 	c.addToBalance = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "AddToBalance",
 		Verb:    wrap.VerbUpdate,
@@ -287,7 +275,7 @@ func (c *CachedStore) GetAccount(ctx context.Context, id int64) (db.Account, err
 	if c.scope.Inside() {
 		return c.origin.GetAccount(ctx, id)
 	}
-	return wrap.Get(ctx, c.getAccount, id)
+	return wrap.Get[db.Account](ctx, c.getAccount, id)
 }
 
 // GetHoldings implements Store.
@@ -295,7 +283,7 @@ func (c *CachedStore) GetHoldings(ctx context.Context, id int64) (db.GetHoldings
 	if c.scope.Inside() {
 		return c.origin.GetHoldings(ctx, id)
 	}
-	return wrap.Get(ctx, c.getHoldings, id)
+	return wrap.Get[db.GetHoldingsRow](ctx, c.getHoldings, id)
 }
 
 // GetOwner implements Store.
@@ -303,7 +291,7 @@ func (c *CachedStore) GetOwner(ctx context.Context, id int64) (db.Owner, error) 
 	if c.scope.Inside() {
 		return c.origin.GetOwner(ctx, id)
 	}
-	return wrap.Get(ctx, c.getOwner, id)
+	return wrap.Get[db.Owner](ctx, c.getOwner, id)
 }
 
 // GetOwnerByEmail implements Store.
@@ -311,7 +299,7 @@ func (c *CachedStore) GetOwnerByEmail(ctx context.Context, email string) (db.Own
 	if c.scope.Inside() {
 		return c.origin.GetOwnerByEmail(ctx, email)
 	}
-	return wrap.Get(ctx, c.getOwnerByEmail, email)
+	return wrap.Get[db.Owner](ctx, c.getOwnerByEmail, email)
 }
 
 // GetSpending implements Store.
@@ -319,7 +307,7 @@ func (c *CachedStore) GetSpending(ctx context.Context, accountID int64) (int64, 
 	if c.scope.Inside() {
 		return c.origin.GetSpending(ctx, accountID)
 	}
-	return wrap.Get(ctx, c.getSpending, accountID)
+	return wrap.Get[int64](ctx, c.getSpending, accountID)
 }
 
 // ListTransfers implements Store.
@@ -327,67 +315,67 @@ func (c *CachedStore) ListTransfers(ctx context.Context, account int64) ([]db.Tr
 	if c.scope.Inside() {
 		return c.origin.ListTransfers(ctx, account)
 	}
-	return wrap.Get(ctx, c.listTransfers, account)
+	return wrap.Get[[]db.Transfer](ctx, c.listTransfers, account)
 }
 
 // InvalidateGetAccount drops one entry of GetAccount, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateGetAccount(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, c.scope, c.getAccount, id)
+	return c.repo.Invalidate(ctx, c.scope, c.getAccount.Reader, &id)
 }
 
 // WarmGetAccount fills entries of GetAccount ahead of use.
 func (c *CachedStore) WarmGetAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, c.scope, c.getAccount, plan)
+	return wrap.Warm(ctx, c.scope, c.getAccount.Reader, plan)
 }
 
 // InvalidateGetHoldings drops one entry of GetHoldings, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateGetHoldings(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, c.scope, c.getHoldings, id)
+	return c.repo.Invalidate(ctx, c.scope, c.getHoldings.Reader, &id)
 }
 
 // WarmGetHoldings fills entries of GetHoldings ahead of use.
 func (c *CachedStore) WarmGetHoldings(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, c.scope, c.getHoldings, plan)
+	return wrap.Warm(ctx, c.scope, c.getHoldings.Reader, plan)
 }
 
 // InvalidateGetOwner drops one entry of GetOwner, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateGetOwner(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, c.scope, c.getOwner, id)
+	return c.repo.Invalidate(ctx, c.scope, c.getOwner.Reader, &id)
 }
 
 // WarmGetOwner fills entries of GetOwner ahead of use.
 func (c *CachedStore) WarmGetOwner(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, c.scope, c.getOwner, plan)
+	return wrap.Warm(ctx, c.scope, c.getOwner.Reader, plan)
 }
 
 // InvalidateGetSpending drops one entry of GetSpending, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateGetSpending(ctx context.Context, accountID int64) error {
-	return wrap.Invalidate(ctx, c.scope, c.getSpending, accountID)
+	return c.repo.Invalidate(ctx, c.scope, c.getSpending.Reader, &accountID)
 }
 
 // WarmGetSpending fills entries of GetSpending ahead of use.
 func (c *CachedStore) WarmGetSpending(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, c.scope, c.getSpending, plan)
+	return wrap.Warm(ctx, c.scope, c.getSpending.Reader, plan)
 }
 
 // InvalidateListTransfers drops one entry of ListTransfers, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateListTransfers(ctx context.Context, account int64) error {
-	return wrap.Invalidate(ctx, c.scope, c.listTransfers, account)
+	return c.repo.Invalidate(ctx, c.scope, c.listTransfers.Reader, &account)
 }
 
 // WarmListTransfers fills entries of ListTransfers ahead of use.
 func (c *CachedStore) WarmListTransfers(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, c.scope, c.listTransfers, plan)
+	return wrap.Warm(ctx, c.scope, c.listTransfers.Reader, plan)
 }
 
 // InvalidateGetOwnerByEmail drops one entry of GetOwnerByEmail, after its row has changed around the wrapper.
 func (c *CachedStore) InvalidateGetOwnerByEmail(ctx context.Context, email string) error {
-	return wrap.Invalidate(ctx, c.scope, c.getOwnerByEmail, email)
+	return c.repo.Invalidate(ctx, c.scope, c.getOwnerByEmail.Reader, &email)
 }
 
 // WarmGetOwnerByEmail fills entries of GetOwnerByEmail ahead of use.
 func (c *CachedStore) WarmGetOwnerByEmail(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, c.scope, c.getOwnerByEmail, plan)
+	return wrap.Warm(ctx, c.scope, c.getOwnerByEmail.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

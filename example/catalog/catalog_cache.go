@@ -21,10 +21,10 @@ type CachedProducts struct {
 	origin Products
 	repo   *wrap.Repository
 
-	byID   *wrap.Read[int64, *Product]
-	bySKU  *wrap.Read[string, *Product]
+	byID   *wrap.Read[int64]
+	bySKU  *wrap.Read[string]
 	byIDs  *wrap.Batch[int64, *Product]
-	list   *wrap.Read[ProductsListArgs, productsListResult]
+	list   *wrap.Read[ProductsListArgs]
 	create *wrap.Write
 	update *wrap.Write
 	delete *wrap.Write
@@ -55,15 +55,13 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		origin: origin,
 		repo:   wrap.NewRepository("Products", "f9309d03e741", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},
-		Codec:  productsProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},
+		Codec:    wire.Erase(productsProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			result := origin.AllIDs(ctx)
@@ -78,9 +76,9 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 			return nil
 		},
 	})
-	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ProductsListArgs, productsListResult]{
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ProductsListArgs]{
 		Policy: wrap.Policy{Name: "List", TTL: time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  productsProductsListResultCodec,
+		Codec:  wire.Erase(productsProductsListResultCodec),
 		Key: func(k *wire.Key, args ProductsListArgs) {
 			k.Text(args.Category)
 			{
@@ -88,27 +86,24 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 				productsKeyPage(k, &part)
 			}
 		},
-		Load: func(ctx context.Context, args ProductsListArgs) (result productsListResult, err error) {
+		Load: func(ctx context.Context, args ProductsListArgs) (_ any, err error) {
+			var result productsListResult
 			result.Rows, result.Total, err = origin.List(ctx, args.Category, args.Page)
 			return result, err
 		},
-		Absent: func(args ProductsListArgs, result productsListResult, err error) bool {
-			return errors.Is(err, ErrNotFound)
-		},
-		NotFound: func(args ProductsListArgs) (productsListResult, error) { return productsListResult{}, ErrNotFound },
+		Absent:   func(args ProductsListArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args ProductsListArgs) error { return ErrNotFound },
 		Detach:   wire.Detach(productsProductsListArgsCodec),
 	})
-	c.bySKU = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Product]{
-		Policy: wrap.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  productsProductCodec,
-		Key: func(k *wire.Key, sku string) {
-			k.Text(sku)
-		},
-		Load:     origin.BySKU,
-		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
+	c.bySKU = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Codec:    wire.Erase(productsProductCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, sku string) (any, error) { return origin.BySKU(ctx, sku) },
+		Absent:   func(sku string, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(sku string) error { return ErrNotFound },
 		Detach:   wire.Detach(productsStringCodec),
-	}, c.byID, productsInt64Codec, func(sku string, result *Product) int64 { return result.ID })
+	}, c.byID, productsInt64Codec, func(sku string, row any) int64 { return row.(*Product).ID })
 	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
@@ -149,7 +144,7 @@ func (c *CachedProducts) ByID(ctx context.Context, id int64) (*Product, error) {
 	if !(id > 0) {
 		return nil, c.repo.Refuse("ByID", "id > 0", nil)
 	}
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // BySKU implements Products.
@@ -157,7 +152,7 @@ func (c *CachedProducts) BySKU(ctx context.Context, sku string) (*Product, error
 	if !isText(sku) {
 		return nil, c.repo.Refuse("BySKU", "isText(sku)", nil)
 	}
-	return wrap.Get(ctx, c.bySKU, sku)
+	return wrap.Get[*Product](ctx, c.bySKU, sku)
 }
 
 // ByIDs implements Products.
@@ -187,7 +182,7 @@ func (c *CachedProducts) List(ctx context.Context, category string, page Page) (
 	if !(isText(category) && page.valid()) {
 		return nil, 0, c.repo.Refuse("List", "isText(category) && page.valid()", nil)
 	}
-	result, err := wrap.Get(ctx, c.list, ProductsListArgs{Category: category, Page: page})
+	result, err := wrap.Get[productsListResult](ctx, c.list, ProductsListArgs{Category: category, Page: page})
 	return result.Rows, result.Total, err
 }
 
@@ -237,32 +232,32 @@ func (c *CachedProducts) AllIDs(ctx context.Context) iter.Seq2[int64, error] {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateList(ctx context.Context, category string, page Page) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, ProductsListArgs{Category: category, Page: page})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.list.Reader, &ProductsListArgs{Category: category, Page: page})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedProducts) WarmList(ctx context.Context, plan runtime.Warm[ProductsListArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list.Reader, plan)
 }
 
 // InvalidateBySKU drops one entry of BySKU, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateBySKU(ctx context.Context, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.bySKU, sku)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.bySKU.Reader, &sku)
 }
 
 // WarmBySKU fills entries of BySKU ahead of use.
 func (c *CachedProducts) WarmBySKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -21,9 +21,9 @@ type CachedForum struct {
 	origin Forum
 	repo   *wrap.Repository
 
-	member       *wrap.Read[int64, Member]
-	memberByName *wrap.Read[string, Member]
-	posts        *wrap.Read[ForumPostsArgs, []Post]
+	member       *wrap.Read[int64]
+	memberByName *wrap.Read[string]
+	posts        *wrap.Read[ForumPostsArgs]
 	join         *wrap.Write
 	publish      *wrap.Write
 	leave        *wrap.Write
@@ -49,42 +49,38 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Forum", "f56c5822d774", options),
 	}
-	c.member = wrap.NewRead(c.repo, wrap.ReadSpec[int64, Member]{
-		Policy: wrap.Policy{Name: "Member", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},
-		Codec:  forumMemberCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.Member,
-		Absent:   func(id int64, result Member, err error) bool { return errors.Is(err, sql.ErrNoRows) },
-		NotFound: func(id int64) (Member, error) { return Member{}, sql.ErrNoRows },
+	c.member = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "Member", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},
+		Codec:    wire.Erase(forumMemberCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Member(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
+		NotFound: func(id int64) error { return sql.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.posts = wrap.NewRead(c.repo, wrap.ReadSpec[ForumPostsArgs, []Post]{
+	c.posts = wrap.NewRead(c.repo, wrap.ReadSpec[ForumPostsArgs]{
 		Policy: wrap.Policy{Name: "Posts", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"posts"}},
-		Codec:  forumPostListCodec,
+		Codec:  wire.Erase(forumPostListCodec),
 		Key: func(k *wire.Key, args ForumPostsArgs) {
 			k.Int(args.Member)
 			k.Int(int64(args.Limit))
 		},
-		Load: func(ctx context.Context, args ForumPostsArgs) ([]Post, error) {
+		Load: func(ctx context.Context, args ForumPostsArgs) (any, error) {
 			return origin.Posts(ctx, args.Limit, args.Member)
 		},
-		Absent:   func(args ForumPostsArgs, result []Post, err error) bool { return errors.Is(err, sql.ErrNoRows) },
-		NotFound: func(args ForumPostsArgs) ([]Post, error) { return nil, sql.ErrNoRows },
+		Absent:   func(args ForumPostsArgs, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
+		NotFound: func(args ForumPostsArgs) error { return sql.ErrNoRows },
 		Detach:   wire.Same[ForumPostsArgs],
 	})
-	c.memberByName = wrap.NewVia(c.repo, wrap.ReadSpec[string, Member]{
-		Policy: wrap.Policy{Name: "MemberByName", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"members"}},
-		Codec:  forumMemberCodec,
-		Key: func(k *wire.Key, name string) {
-			k.Text(name)
-		},
-		Load:     origin.MemberByName,
-		Absent:   func(name string, result Member, err error) bool { return errors.Is(err, sql.ErrNoRows) },
-		NotFound: func(name string) (Member, error) { return Member{}, sql.ErrNoRows },
+	c.memberByName = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "MemberByName", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"members"}},
+		Codec:    wire.Erase(forumMemberCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, name string) (any, error) { return origin.MemberByName(ctx, name) },
+		Absent:   func(name string, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
+		NotFound: func(name string) error { return sql.ErrNoRows },
 		Detach:   wire.Detach(forumStringCodec),
-	}, c.member, forumInt64Codec, func(name string, result Member) int64 { return result.ID })
+	}, c.member, forumInt64Codec, func(name string, row any) int64 { return row.(Member).ID })
 	c.join = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Join",
 		Targets: []wrap.Target{{Read: c.member.Reader, FromResults: true}, {Read: c.memberByName.Reader}},
@@ -114,17 +110,17 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 
 // Member implements Forum.
 func (c *CachedForum) Member(ctx context.Context, id int64) (Member, error) {
-	return wrap.Get(ctx, c.member, id)
+	return wrap.Get[Member](ctx, c.member, id)
 }
 
 // MemberByName implements Forum.
 func (c *CachedForum) MemberByName(ctx context.Context, name string) (Member, error) {
-	return wrap.Get(ctx, c.memberByName, name)
+	return wrap.Get[Member](ctx, c.memberByName, name)
 }
 
 // Posts implements Forum.
 func (c *CachedForum) Posts(ctx context.Context, limit int, member int64) ([]Post, error) {
-	return wrap.Get(ctx, c.posts, ForumPostsArgs{Limit: limit, Member: member})
+	return wrap.Get[[]Post](ctx, c.posts, ForumPostsArgs{Limit: limit, Member: member})
 }
 
 // Join implements Forum.
@@ -177,32 +173,32 @@ func (c *CachedForum) Search(ctx context.Context, words []string) ([]Post, error
 
 // InvalidateMember drops one entry of Member, after its row has changed around the wrapper.
 func (c *CachedForum) InvalidateMember(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.member, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.member.Reader, &id)
 }
 
 // WarmMember fills entries of Member ahead of use.
 func (c *CachedForum) WarmMember(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.member, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.member.Reader, plan)
 }
 
 // InvalidatePosts drops one entry of Posts, after its row has changed around the wrapper.
 func (c *CachedForum) InvalidatePosts(ctx context.Context, limit int, member int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.posts, ForumPostsArgs{Limit: limit, Member: member})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.posts.Reader, &ForumPostsArgs{Limit: limit, Member: member})
 }
 
 // WarmPosts fills entries of Posts ahead of use.
 func (c *CachedForum) WarmPosts(ctx context.Context, plan runtime.Warm[ForumPostsArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.posts, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.posts.Reader, plan)
 }
 
 // InvalidateMemberByName drops one entry of MemberByName, after its row has changed around the wrapper.
 func (c *CachedForum) InvalidateMemberByName(ctx context.Context, name string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.memberByName, name)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.memberByName.Reader, &name)
 }
 
 // WarmMemberByName fills entries of MemberByName ahead of use.
 func (c *CachedForum) WarmMemberByName(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.memberByName, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.memberByName.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -21,7 +21,7 @@ type CachedWrongKeep struct {
 	origin WrongKeep
 	repo   *wrap.Repository
 
-	list   *wrap.Read[WrongKeepListArgs, wrongKeepListResult]
+	list   *wrap.Read[WrongKeepListArgs]
 	update *wrap.Write
 }
 
@@ -50,9 +50,9 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 		origin: origin,
 		repo:   wrap.NewRepository("WrongKeep", "8abe04f3f9f1", options),
 	}
-	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[WrongKeepListArgs, wrongKeepListResult]{
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[WrongKeepListArgs]{
 		Policy: wrap.Policy{Name: "List", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  wrongKeepWrongKeepListResultCodec,
+		Codec:  wire.Erase(wrongKeepWrongKeepListResultCodec),
 		Key: func(k *wire.Key, args WrongKeepListArgs) {
 			k.Text(args.Category)
 			{
@@ -60,17 +60,14 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 				wrongKeepKeyPage(k, &part)
 			}
 		},
-		Load: func(ctx context.Context, args WrongKeepListArgs) (result wrongKeepListResult, err error) {
+		Load: func(ctx context.Context, args WrongKeepListArgs) (_ any, err error) {
+			var result wrongKeepListResult
 			result.Rows, result.Total, err = origin.List(ctx, args.Category, args.Page)
 			return result, err
 		},
-		Absent: func(args WrongKeepListArgs, result wrongKeepListResult, err error) bool {
-			return errors.Is(err, catalog.ErrNotFound)
-		},
-		NotFound: func(args WrongKeepListArgs) (wrongKeepListResult, error) {
-			return wrongKeepListResult{}, catalog.ErrNotFound
-		},
-		Detach: wire.Detach(wrongKeepWrongKeepListArgsCodec),
+		Absent:   func(args WrongKeepListArgs, row any, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
+		NotFound: func(args WrongKeepListArgs) error { return catalog.ErrNotFound },
+		Detach:   wire.Detach(wrongKeepWrongKeepListArgsCodec),
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name: "Update",
@@ -84,7 +81,7 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 
 // List implements WrongKeep.
 func (c *CachedWrongKeep) List(ctx context.Context, category string, page catalog.Page) ([]*catalog.Product, int, error) {
-	result, err := wrap.Get(ctx, c.list, WrongKeepListArgs{Category: category, Page: page})
+	result, err := wrap.Get[wrongKeepListResult](ctx, c.list, WrongKeepListArgs{Category: category, Page: page})
 	return result.Rows, result.Total, err
 }
 
@@ -97,12 +94,12 @@ func (c *CachedWrongKeep) Update(ctx context.Context, p *catalog.Product) error 
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedWrongKeep) InvalidateList(ctx context.Context, category string, page catalog.Page) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, WrongKeepListArgs{Category: category, Page: page})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.list.Reader, &WrongKeepListArgs{Category: category, Page: page})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedWrongKeep) WarmList(ctx context.Context, plan runtime.Warm[WrongKeepListArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -213,7 +210,7 @@ type CachedUndeclaredTenant struct {
 	origin UndeclaredTenant
 	repo   *wrap.Repository
 
-	settings *wrap.Read[struct{}, *Settings]
+	settings *wrap.Read[struct{}]
 	save     *wrap.Write
 }
 
@@ -231,16 +228,13 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 		origin: origin,
 		repo:   wrap.NewRepository("UndeclaredTenant", "9a474eb68b1d", options),
 	}
-	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}, *Settings]{
+	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
 		Policy: wrap.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  undeclaredTenantSettingsCodec,
+		Codec:  wire.Erase(undeclaredTenantSettingsCodec),
 		Key:    func(k *wire.Key, args struct{}) {},
-		Load: func(ctx context.Context, args struct{}) (*Settings, error) {
-			return origin.Settings(ctx)
-		},
-		Absent:   func(args struct{}, result *Settings, err error) bool { return err == nil && result == nil },
-		NotFound: func(args struct{}) (*Settings, error) { return nil, nil },
-		Detach:   wire.Same[struct{}],
+		Load:   func(ctx context.Context, args struct{}) (any, error) { return origin.Settings(ctx) },
+		Absent: func(args struct{}, row any, err error) bool { return err == nil && row.(*Settings) == nil },
+		Detach: wire.Same[struct{}],
 	})
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:  "Save",
@@ -254,7 +248,7 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 
 // Settings implements UndeclaredTenant.
 func (c *CachedUndeclaredTenant) Settings(ctx context.Context) (*Settings, error) {
-	return wrap.Get(ctx, c.settings, struct{}{})
+	return wrap.Get[*Settings](ctx, c.settings, struct{}{})
 }
 
 // Save implements UndeclaredTenant.
@@ -266,12 +260,12 @@ func (c *CachedUndeclaredTenant) Save(ctx context.Context, s *Settings) error {
 
 // InvalidateSettings drops one entry of Settings, after its row has changed around the wrapper.
 func (c *CachedUndeclaredTenant) InvalidateSettings(ctx context.Context) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.settings, struct{}{})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.settings.Reader, &struct{}{})
 }
 
 // WarmSettings fills entries of Settings ahead of use.
 func (c *CachedUndeclaredTenant) WarmSettings(ctx context.Context, plan runtime.Warm[struct{}]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.settings, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.settings.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -22,8 +22,8 @@ type CachedNotes struct {
 	repo   *wrap.Repository
 	scope  wrap.Scope
 
-	byID    *wrap.Read[uint, *Note]
-	latest  *wrap.Read[int, []Note]
+	byID    *wrap.Read[uint]
+	latest  *wrap.Read[int]
 	create  *wrap.Write
 	setText *wrap.Write
 	delete  *wrap.Write
@@ -51,25 +51,25 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		k.Text(id)
 		return true
 	}}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint, *Note]{
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
-		Codec:  notesNoteCodec,
+		Codec:  wire.Erase(notesNoteCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
 		},
-		Load:     origin.ByID,
-		Absent:   func(id uint, result *Note, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
-		NotFound: func(id uint) (*Note, error) { return nil, gorm.ErrRecordNotFound },
+		Load:     func(ctx context.Context, id uint) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id uint, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
+		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
 	})
-	c.latest = wrap.NewRead(c.repo, wrap.ReadSpec[int, []Note]{
+	c.latest = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
 		Policy: wrap.Policy{Name: "Latest", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
-		Codec:  notesNoteListCodec,
+		Codec:  wire.Erase(notesNoteListCodec),
 		Key: func(k *wire.Key, limit int) {
 			k.Int(int64(limit))
 		},
-		Load:     origin.Latest,
-		Absent:   func(limit int, result []Note, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
-		NotFound: func(limit int) ([]Note, error) { return nil, gorm.ErrRecordNotFound },
+		Load:     func(ctx context.Context, limit int) (any, error) { return origin.Latest(ctx, limit) },
+		Absent:   func(limit int, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
+		NotFound: func(limit int) error { return gorm.ErrRecordNotFound },
 	})
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
@@ -105,7 +105,7 @@ func (c *CachedNotes) ByID(ctx context.Context, id uint) (*Note, error) {
 	if c.scope.Inside() || inTransaction(ctx) {
 		return c.origin.ByID(ctx, id)
 	}
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Note](ctx, c.byID, id)
 }
 
 // Latest implements Notes.
@@ -113,7 +113,7 @@ func (c *CachedNotes) Latest(ctx context.Context, limit int) ([]Note, error) {
 	if c.scope.Inside() || inTransaction(ctx) {
 		return c.origin.Latest(ctx, limit)
 	}
-	return wrap.Get(ctx, c.latest, limit)
+	return wrap.Get[[]Note](ctx, c.latest, limit)
 }
 
 // Create implements Notes.
@@ -160,22 +160,22 @@ func (c *CachedNotes) Transaction(ctx context.Context, fn func(context.Context) 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedNotes) InvalidateByID(ctx context.Context, id uint) error {
-	return wrap.Invalidate(ctx, c.scope.In(ctx, inTransaction), c.byID, id)
+	return c.repo.Invalidate(ctx, c.scope.In(ctx, inTransaction), c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedNotes) WarmByID(ctx context.Context, plan runtime.Warm[uint]) error {
-	return wrap.Warm(ctx, c.scope.In(ctx, inTransaction), c.byID, plan)
+	return wrap.Warm(ctx, c.scope.In(ctx, inTransaction), c.byID.Reader, plan)
 }
 
 // InvalidateLatest drops one entry of Latest, after its row has changed around the wrapper.
 func (c *CachedNotes) InvalidateLatest(ctx context.Context, limit int) error {
-	return wrap.Invalidate(ctx, c.scope.In(ctx, inTransaction), c.latest, limit)
+	return c.repo.Invalidate(ctx, c.scope.In(ctx, inTransaction), c.latest.Reader, &limit)
 }
 
 // WarmLatest fills entries of Latest ahead of use.
 func (c *CachedNotes) WarmLatest(ctx context.Context, plan runtime.Warm[int]) error {
-	return wrap.Warm(ctx, c.scope.In(ctx, inTransaction), c.latest, plan)
+	return wrap.Warm(ctx, c.scope.In(ctx, inTransaction), c.latest.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -21,7 +21,7 @@ type CachedUsers struct {
 	origin Users
 	repo   *wrap.Repository
 
-	byID *wrap.Read[int64, *User]
+	byID *wrap.Read[int64]
 	save *wrap.Write
 }
 
@@ -39,15 +39,13 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Users", "dfa7bc255e8f", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *User]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  usersUserCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *User, err error) bool { return errors.Is(err, sql.ErrNoRows) },
-		NotFound: func(id int64) (*User, error) { return nil, sql.ErrNoRows },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(usersUserCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
+		NotFound: func(id int64) error { return sql.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -63,7 +61,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 
 // ByID implements Users.
 func (c *CachedUsers) ByID(ctx context.Context, id int64) (*User, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*User](ctx, c.byID, id)
 }
 
 // Save implements Users.
@@ -79,12 +77,12 @@ func (c *CachedUsers) Save(ctx context.Context, u *User) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedUsers) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedUsers) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -22,7 +22,7 @@ type CachedStock struct {
 	repo   *wrap.Repository
 	scope  wrap.Scope
 
-	count  *wrap.Read[int64, int]
+	count  *wrap.Read[int64]
 	add    *wrap.Write
 	remove *wrap.Write
 }
@@ -38,15 +38,13 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Stock", "f57eee01d1f7", options),
 	}
-	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int]{
-		Policy: wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  stockIntCodec,
-		Key: func(k *wire.Key, item int64) {
-			k.Int(item)
-		},
-		Load:     origin.Count,
-		Absent:   func(item int64, result int, err error) bool { return errors.Is(err, sql.ErrNoRows) },
-		NotFound: func(item int64) (int, error) { return 0, sql.ErrNoRows },
+	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(stockIntCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, item int64) (any, error) { return origin.Count(ctx, item) },
+		Absent:   func(item int64, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
+		NotFound: func(item int64) error { return sql.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
 	c.add = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -71,7 +69,7 @@ func (c *CachedStock) Count(ctx context.Context, item int64) (int, error) {
 	if c.scope.Inside() {
 		return c.origin.Count(ctx, item)
 	}
-	return wrap.Get(ctx, c.count, item)
+	return wrap.Get[int](ctx, c.count, item)
 }
 
 // Add implements Stock.
@@ -107,12 +105,12 @@ func (c *CachedStock) WithTx(tx *sql.Tx) (result Stock) {
 
 // InvalidateCount drops one entry of Count, after its row has changed around the wrapper.
 func (c *CachedStock) InvalidateCount(ctx context.Context, item int64) error {
-	return wrap.Invalidate(ctx, c.scope, c.count, item)
+	return c.repo.Invalidate(ctx, c.scope, c.count.Reader, &item)
 }
 
 // WarmCount fills entries of Count ahead of use.
 func (c *CachedStock) WarmCount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, c.scope, c.count, plan)
+	return wrap.Warm(ctx, c.scope, c.count.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

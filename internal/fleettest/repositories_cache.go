@@ -20,10 +20,10 @@ type CachedItems struct {
 	origin Items
 	repo   *wrap.Repository
 
-	byID    *wrap.Read[int64, *Item]
-	byCode  *wrap.Read[string, *Item]
+	byID    *wrap.Read[int64]
+	byCode  *wrap.Read[string]
 	byIDs   *wrap.Batch[int64, *Item]
-	onShelf *wrap.Read[int, []*Item]
+	onShelf *wrap.Read[int]
 	create  *wrap.Write
 	insert  *wrap.Write
 	update  *wrap.Write
@@ -44,15 +44,13 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Items", "23f7cc095637", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Item]{
-		Policy: wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
-		Codec:  itemsItemCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Item, err error) bool { return errors.Is(err, ErrNoItem) },
-		NotFound: func(id int64) (*Item, error) { return nil, ErrNoItem },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
+		Codec:    wire.Erase(itemsItemCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(id int64) error { return ErrNoItem },
 		Detach:   wire.Same[int64],
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			result, err := origin.IDs(ctx)
@@ -67,26 +65,24 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 			return nil
 		},
 	})
-	c.onShelf = wrap.NewRead(c.repo, wrap.ReadSpec[int, []*Item]{
+	c.onShelf = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
 		Policy: wrap.Policy{Name: "OnShelf", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  itemsItemListCodec,
+		Codec:  wire.Erase(itemsItemListCodec),
 		Key: func(k *wire.Key, shelf int) {
 			k.Int(int64(shelf))
 		},
-		Load:     origin.OnShelf,
-		Absent:   func(shelf int, result []*Item, err error) bool { return errors.Is(err, ErrNoItem) },
-		NotFound: func(shelf int) ([]*Item, error) { return nil, ErrNoItem },
+		Load:     func(ctx context.Context, shelf int) (any, error) { return origin.OnShelf(ctx, shelf) },
+		Absent:   func(shelf int, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(shelf int) error { return ErrNoItem },
 		Detach:   wire.Same[int],
 	})
-	c.byCode = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Item]{
-		Policy: wrap.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{P: 0.03}},
-		Codec:  itemsItemCodec,
-		Key: func(k *wire.Key, code string) {
-			k.Text(code)
-		},
-		Load:     origin.ByCode,
-		Absent:   func(code string, result *Item, err error) bool { return errors.Is(err, ErrNoItem) },
-		NotFound: func(code string) (*Item, error) { return nil, ErrNoItem },
+	c.byCode = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{P: 0.03}},
+		Codec:    wire.Erase(itemsItemCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, code string) (any, error) { return origin.ByCode(ctx, code) },
+		Absent:   func(code string, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(code string) error { return ErrNoItem },
 		Detach:   wire.Detach(itemsStringCodec),
 		Scan: func(ctx context.Context, yield func(string) bool) error {
 			result, err := origin.Codes(ctx)
@@ -100,7 +96,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 			}
 			return nil
 		},
-	}, c.byID, itemsInt64Codec, func(code string, result *Item) int64 { return result.ID })
+	}, c.byID, itemsInt64Codec, func(code string, row any) int64 { return row.(*Item).ID })
 	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Item)) error {
 		rows, err := origin.ByIDs(ctx, missing)
 		for _, row := range rows {
@@ -143,12 +139,12 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 
 // ByID implements Items.
 func (c *CachedItems) ByID(ctx context.Context, id int64) (*Item, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Item](ctx, c.byID, id)
 }
 
 // ByCode implements Items.
 func (c *CachedItems) ByCode(ctx context.Context, code string) (*Item, error) {
-	return wrap.Get(ctx, c.byCode, code)
+	return wrap.Get[*Item](ctx, c.byCode, code)
 }
 
 // ByIDs implements Items.
@@ -167,7 +163,7 @@ func (c *CachedItems) ByIDs(ctx context.Context, ids []int64) ([]*Item, error) {
 
 // OnShelf implements Items.
 func (c *CachedItems) OnShelf(ctx context.Context, shelf int) ([]*Item, error) {
-	return wrap.Get(ctx, c.onShelf, shelf)
+	return wrap.Get[[]*Item](ctx, c.onShelf, shelf)
 }
 
 // Create implements Items.
@@ -240,32 +236,32 @@ func (c *CachedItems) Codes(ctx context.Context) ([]string, error) {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedItems) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedItems) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateOnShelf drops one entry of OnShelf, after its row has changed around the wrapper.
 func (c *CachedItems) InvalidateOnShelf(ctx context.Context, shelf int) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.onShelf, shelf)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.onShelf.Reader, &shelf)
 }
 
 // WarmOnShelf fills entries of OnShelf ahead of use.
 func (c *CachedItems) WarmOnShelf(ctx context.Context, plan runtime.Warm[int]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.onShelf, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.onShelf.Reader, plan)
 }
 
 // InvalidateByCode drops one entry of ByCode, after its row has changed around the wrapper.
 func (c *CachedItems) InvalidateByCode(ctx context.Context, code string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byCode, code)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byCode.Reader, &code)
 }
 
 // WarmByCode fills entries of ByCode ahead of use.
 func (c *CachedItems) WarmByCode(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byCode, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byCode.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -362,8 +358,8 @@ type CachedSquares struct {
 	origin Squares
 	repo   *wrap.Repository
 
-	of    *wrap.Read[int64, int64]
-	brief *wrap.Read[int64, int64]
+	of    *wrap.Read[int64]
+	brief *wrap.Read[int64]
 	reset *wrap.Write
 }
 
@@ -378,26 +374,22 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		origin: origin,
 		repo:   wrap.NewRepository("Squares", "9dbdb850263f", options),
 	}
-	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
-		Policy: wrap.Policy{Name: "Of", Tag: "Brief", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  squaresInt64Codec,
-		Key: func(k *wire.Key, n int64) {
-			k.Int(n)
-		},
-		Load:     origin.Of,
-		Absent:   func(n int64, result int64, err error) bool { return errors.Is(err, ErrNoItem) },
-		NotFound: func(n int64) (int64, error) { return 0, ErrNoItem },
+	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "Of", Tag: "Brief", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(squaresInt64Codec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, n int64) (any, error) { return origin.Of(ctx, n) },
+		Absent:   func(n int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(n int64) error { return ErrNoItem },
 		Detach:   wire.Same[int64],
 	})
-	c.brief = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
-		Policy: wrap.Policy{Name: "Brief", TTL: time.Second, Null: time.Second, Jitter: 0.1},
-		Codec:  squaresInt64Codec,
-		Key: func(k *wire.Key, n int64) {
-			k.Int(n)
-		},
-		Load:     origin.Brief,
-		Absent:   func(n int64, result int64, err error) bool { return errors.Is(err, ErrNoItem) },
-		NotFound: func(n int64) (int64, error) { return 0, ErrNoItem },
+	c.brief = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "Brief", TTL: time.Second, Null: time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(squaresInt64Codec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, n int64) (any, error) { return origin.Brief(ctx, n) },
+		Absent:   func(n int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(n int64) error { return ErrNoItem },
 		Detach:   wire.Same[int64],
 	})
 	c.reset = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -412,12 +404,12 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 
 // Of implements Squares.
 func (c *CachedSquares) Of(ctx context.Context, n int64) (int64, error) {
-	return wrap.Get(ctx, c.of, n)
+	return wrap.Get[int64](ctx, c.of, n)
 }
 
 // Brief implements Squares.
 func (c *CachedSquares) Brief(ctx context.Context, n int64) (int64, error) {
-	return wrap.Get(ctx, c.brief, n)
+	return wrap.Get[int64](ctx, c.brief, n)
 }
 
 // Reset implements Squares.
@@ -429,22 +421,22 @@ func (c *CachedSquares) Reset(ctx context.Context) error {
 
 // InvalidateOf drops one entry of Of, after its row has changed around the wrapper.
 func (c *CachedSquares) InvalidateOf(ctx context.Context, n int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.of, n)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.of.Reader, &n)
 }
 
 // WarmOf fills entries of Of ahead of use.
 func (c *CachedSquares) WarmOf(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.of, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.of.Reader, plan)
 }
 
 // InvalidateBrief drops one entry of Brief, after its row has changed around the wrapper.
 func (c *CachedSquares) InvalidateBrief(ctx context.Context, n int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.brief, n)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.brief.Reader, &n)
 }
 
 // WarmBrief fills entries of Brief ahead of use.
 func (c *CachedSquares) WarmBrief(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.brief, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.brief.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -23,8 +23,8 @@ type CachedAuthors struct {
 	repo   *wrap.Repository
 	scope  wrap.Scope
 
-	byID      *wrap.Read[int, *ent.Author]
-	withBooks *wrap.Read[int, *ent.Author]
+	byID      *wrap.Read[int]
+	withBooks *wrap.Read[int]
 	create    *wrap.Write
 	setEmail  *wrap.Write
 	addBook   *wrap.Write
@@ -44,26 +44,26 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 		origin: origin,
 		repo:   wrap.NewRepository("Authors", "928d50461358", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int, *ent.Author]{
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  wire.Attach(authorsAuthorCodec, origin),
+		Codec:  wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
 		},
-		Load:     origin.ByID,
-		Absent:   func(id int, result *ent.Author, err error) bool { return err != nil && ent.IsNotFound(err) },
-		NotFound: func(id int) (*ent.Author, error) { return nil, &ent.NotFoundError{} },
+		Load:     func(ctx context.Context, id int) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int, row any, err error) bool { return err != nil && ent.IsNotFound(err) },
+		NotFound: func(id int) error { return &ent.NotFoundError{} },
 		Detach:   wire.Same[int],
 	})
-	c.withBooks = wrap.NewRead(c.repo, wrap.ReadSpec[int, *ent.Author]{
+	c.withBooks = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
 		Policy: wrap.Policy{Name: "WithBooks", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  wire.Attach(authorsAuthorCodec, origin),
+		Codec:  wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
 		},
-		Load:     origin.WithBooks,
-		Absent:   func(id int, result *ent.Author, err error) bool { return err != nil && ent.IsNotFound(err) },
-		NotFound: func(id int) (*ent.Author, error) { return nil, &ent.NotFoundError{} },
+		Load:     func(ctx context.Context, id int) (any, error) { return origin.WithBooks(ctx, id) },
+		Absent:   func(id int, row any, err error) bool { return err != nil && ent.IsNotFound(err) },
+		NotFound: func(id int) error { return &ent.NotFoundError{} },
 		Detach:   wire.Same[int],
 	})
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -94,7 +94,7 @@ func (c *CachedAuthors) ByID(ctx context.Context, id int) (*ent.Author, error) {
 	if c.scope.Inside() {
 		return c.origin.ByID(ctx, id)
 	}
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*ent.Author](ctx, c.byID, id)
 }
 
 // WithBooks implements Authors.
@@ -102,7 +102,7 @@ func (c *CachedAuthors) WithBooks(ctx context.Context, id int) (*ent.Author, err
 	if c.scope.Inside() {
 		return c.origin.WithBooks(ctx, id)
 	}
-	return wrap.Get(ctx, c.withBooks, id)
+	return wrap.Get[*ent.Author](ctx, c.withBooks, id)
 }
 
 // Create implements Authors.
@@ -159,22 +159,22 @@ func (c *CachedAuthors) InTx(ctx context.Context, fn func(Authors) error) error 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedAuthors) InvalidateByID(ctx context.Context, id int) error {
-	return wrap.Invalidate(ctx, c.scope, c.byID, id)
+	return c.repo.Invalidate(ctx, c.scope, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedAuthors) WarmByID(ctx context.Context, plan runtime.Warm[int]) error {
-	return wrap.Warm(ctx, c.scope, c.byID, plan)
+	return wrap.Warm(ctx, c.scope, c.byID.Reader, plan)
 }
 
 // InvalidateWithBooks drops one entry of WithBooks, after its row has changed around the wrapper.
 func (c *CachedAuthors) InvalidateWithBooks(ctx context.Context, id int) error {
-	return wrap.Invalidate(ctx, c.scope, c.withBooks, id)
+	return c.repo.Invalidate(ctx, c.scope, c.withBooks.Reader, &id)
 }
 
 // WarmWithBooks fills entries of WithBooks ahead of use.
 func (c *CachedAuthors) WarmWithBooks(ctx context.Context, plan runtime.Warm[int]) error {
-	return wrap.Warm(ctx, c.scope, c.withBooks, plan)
+	return wrap.Warm(ctx, c.scope, c.withBooks.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

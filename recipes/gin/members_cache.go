@@ -24,8 +24,8 @@ type CachedMembers struct {
 	repo   *wrap.Repository
 	scope  wrap.Scope
 
-	byID    *wrap.Read[uint, *Member]
-	byEmail *wrap.Read[string, *Member]
+	byID    *wrap.Read[uint]
+	byEmail *wrap.Read[string]
 	create  *wrap.Write
 	rename  *wrap.Write
 }
@@ -54,32 +54,32 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		k.Fold(nil)
 		return true
 	}}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint, *Member]{
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
-		Codec:  membersMemberCodec,
+		Codec:  wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
 		},
-		Load: func(ctx context.Context, id uint) (*Member, error) {
+		Load: func(ctx context.Context, id uint) (any, error) {
 			return origin.ByID(wrap.Carried[*gin.Context](ctx), id)
 		},
-		Absent:   func(id uint, result *Member, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
-		NotFound: func(id uint) (*Member, error) { return nil, gorm.ErrRecordNotFound },
+		Absent:   func(id uint, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
+		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
 	})
-	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Member]{
+	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
 		Policy: wrap.Policy{Name: "ByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
-		Codec:  membersMemberCodec,
+		Codec:  wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, email string) {
 			k.Fold(strings.ToLower)
 			k.Text(email)
 			k.Fold(nil)
 		},
-		Load: func(ctx context.Context, email string) (*Member, error) {
+		Load: func(ctx context.Context, email string) (any, error) {
 			return origin.ByEmail(wrap.Carried[*gin.Context](ctx), email)
 		},
-		Absent:   func(email string, result *Member, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
-		NotFound: func(email string) (*Member, error) { return nil, gorm.ErrRecordNotFound },
-	}, c.byID, membersUintCodec, func(email string, result *Member) uint { return result.ID })
+		Absent:   func(email string, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
+		NotFound: func(email string) error { return gorm.ErrRecordNotFound },
+	}, c.byID, membersUintCodec, func(email string, row any) uint { return row.(*Member).ID })
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
 		Tenant:  tenant,
@@ -106,7 +106,7 @@ func (c *CachedMembers) ByID(c2 *gin.Context, id uint) (*Member, error) {
 	if c.scope.Inside() || wrap.Ask(inTransaction)(ctx) {
 		return c.origin.ByID(c2, id)
 	}
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Member](ctx, c.byID, id)
 }
 
 // ByEmail implements Members.
@@ -115,7 +115,7 @@ func (c *CachedMembers) ByEmail(c2 *gin.Context, email string) (*Member, error) 
 	if c.scope.Inside() || wrap.Ask(inTransaction)(ctx) {
 		return c.origin.ByEmail(c2, email)
 	}
-	return wrap.Get(ctx, c.byEmail, email)
+	return wrap.Get[*Member](ctx, c.byEmail, email)
 }
 
 // Create implements Members.
@@ -163,25 +163,25 @@ func (c *CachedMembers) Transaction(c2 *gin.Context, fn func(*gin.Context) error
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedMembers) InvalidateByID(c2 *gin.Context, id uint) error {
 	ctx := c.context(c2)
-	return wrap.Invalidate(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byID, id)
+	return c.repo.Invalidate(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedMembers) WarmByID(c2 *gin.Context, plan runtime.Warm[uint]) error {
 	ctx := c.context(c2)
-	return wrap.Warm(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byID, plan)
+	return wrap.Warm(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byID.Reader, plan)
 }
 
 // InvalidateByEmail drops one entry of ByEmail, after its row has changed around the wrapper.
 func (c *CachedMembers) InvalidateByEmail(c2 *gin.Context, email string) error {
 	ctx := c.context(c2)
-	return wrap.Invalidate(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byEmail, email)
+	return c.repo.Invalidate(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byEmail.Reader, &email)
 }
 
 // WarmByEmail fills entries of ByEmail ahead of use.
 func (c *CachedMembers) WarmByEmail(c2 *gin.Context, plan runtime.Warm[string]) error {
 	ctx := c.context(c2)
-	return wrap.Warm(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byEmail, plan)
+	return wrap.Warm(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), c.byEmail.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

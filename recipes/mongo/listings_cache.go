@@ -22,9 +22,9 @@ type CachedListings struct {
 	origin Listings
 	repo   *wrap.Repository
 
-	byID     *wrap.Read[bson.ObjectID, *Listing]
-	document *wrap.Read[bson.ObjectID, bson.M]
-	find     *wrap.Read[bson.M, []Listing]
+	byID     *wrap.Read[bson.ObjectID]
+	document *wrap.Read[bson.ObjectID]
+	find     *wrap.Read[bson.M]
 	insert   *wrap.Write
 	set      *wrap.Write
 	delete   *wrap.Write
@@ -44,46 +44,46 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		origin: origin,
 		repo:   wrap.NewRepository("Listings", "fbdc37b25c5c", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID, *Listing]{
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID]{
 		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
-		Codec:  listingsListingCodec,
+		Codec:  wire.Erase(listingsListingCodec),
 		Key: func(k *wire.Key, id bson.ObjectID) {
 			{
 				var part bson.ObjectID = id
 				k.Raw(part[:])
 			}
 		},
-		Load:     origin.ByID,
-		Absent:   func(id bson.ObjectID, result *Listing, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
-		NotFound: func(id bson.ObjectID) (*Listing, error) { return nil, mongo.ErrNoDocuments },
+		Load:     func(ctx context.Context, id bson.ObjectID) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id bson.ObjectID, row any, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
+		NotFound: func(id bson.ObjectID) error { return mongo.ErrNoDocuments },
 		Detach:   wire.Same[bson.ObjectID],
 	})
-	c.document = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID, bson.M]{
+	c.document = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID]{
 		Policy: wrap.Policy{Name: "Document", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
-		Codec:  listingsMCodec,
+		Codec:  wire.Erase(listingsMCodec),
 		Key: func(k *wire.Key, id bson.ObjectID) {
 			{
 				var part bson.ObjectID = id
 				k.Raw(part[:])
 			}
 		},
-		Load:     origin.Document,
-		Absent:   func(id bson.ObjectID, result bson.M, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
-		NotFound: func(id bson.ObjectID) (bson.M, error) { return nil, mongo.ErrNoDocuments },
+		Load:     func(ctx context.Context, id bson.ObjectID) (any, error) { return origin.Document(ctx, id) },
+		Absent:   func(id bson.ObjectID, row any, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
+		NotFound: func(id bson.ObjectID) error { return mongo.ErrNoDocuments },
 		Detach:   wire.Same[bson.ObjectID],
 	})
-	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[bson.M, []Listing]{
+	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[bson.M]{
 		Policy: wrap.Policy{Name: "Find", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  listingsListingListCodec,
+		Codec:  wire.Erase(listingsListingListCodec),
 		Key: func(k *wire.Key, filter bson.M) {
 			{
 				var part bson.M = filter
 				listingsKeyM(k, &part)
 			}
 		},
-		Load:     origin.Find,
-		Absent:   func(filter bson.M, result []Listing, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
-		NotFound: func(filter bson.M) ([]Listing, error) { return nil, mongo.ErrNoDocuments },
+		Load:     func(ctx context.Context, filter bson.M) (any, error) { return origin.Find(ctx, filter) },
+		Absent:   func(filter bson.M, row any, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
+		NotFound: func(filter bson.M) error { return mongo.ErrNoDocuments },
 		Detach:   wire.Detach(listingsMCodec),
 	})
 	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -114,12 +114,12 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 
 // ByID implements Listings.
 func (c *CachedListings) ByID(ctx context.Context, id bson.ObjectID) (*Listing, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Listing](ctx, c.byID, id)
 }
 
 // Document implements Listings.
 func (c *CachedListings) Document(ctx context.Context, id bson.ObjectID) (bson.M, error) {
-	return wrap.Get(ctx, c.document, id)
+	return wrap.Get[bson.M](ctx, c.document, id)
 }
 
 // Find implements Listings.
@@ -127,7 +127,7 @@ func (c *CachedListings) Find(ctx context.Context, filter bson.M) ([]Listing, er
 	if wrap.Holding[wrap.Committer](wrap.Scope{}, filter).Inside() {
 		return c.origin.Find(ctx, filter)
 	}
-	return wrap.Get(ctx, c.find, filter)
+	return wrap.Get[[]Listing](ctx, c.find, filter)
 }
 
 // Insert implements Listings.
@@ -203,32 +203,32 @@ func (c *CachedListings) Delete(ctx context.Context, id bson.ObjectID) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateByID(ctx context.Context, id bson.ObjectID) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedListings) WarmByID(ctx context.Context, plan runtime.Warm[bson.ObjectID]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateDocument drops one entry of Document, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateDocument(ctx context.Context, id bson.ObjectID) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.document, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.document.Reader, &id)
 }
 
 // WarmDocument fills entries of Document ahead of use.
 func (c *CachedListings) WarmDocument(ctx context.Context, plan runtime.Warm[bson.ObjectID]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.document, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.document.Reader, plan)
 }
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateFind(ctx context.Context, filter bson.M) error {
-	return wrap.Invalidate(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, filter), c.find, filter)
+	return c.repo.Invalidate(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, filter), c.find.Reader, &filter)
 }
 
 // WarmFind fills entries of Find ahead of use.
 func (c *CachedListings) WarmFind(ctx context.Context, plan runtime.Warm[bson.M]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.find, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.find.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -14,8 +14,8 @@ type Batch[A, V any] struct {
 
 // NewBatch adds a batch method to a read's repository. The function load calls
 // the origin once, and reports each row with the arguments that would get it.
-func NewBatch[A, V any](r *Read[A, V], name string, load func(ctx context.Context, missing []A, found func(A, V)) error) *Batch[A, V] {
-	return &Batch[A, V]{r.repo.core.AddBatch(r.Reader, name, loader(load)), r.copy}
+func NewBatch[A, V any](r *Read[A], name string, load func(ctx context.Context, missing []A, found func(A, V)) error) *Batch[A, V] {
+	return &Batch[A, V]{r.repo.core.AddBatch(r.Reader, name, loader(load)), Unbox[func(V) V](r.copy)}
 }
 
 func loader[A, V any](load func(context.Context, []A, func(A, V)) error) read.Loader {
@@ -46,7 +46,7 @@ func LoadMany[A, V any](ctx context.Context, b *Batch[A, V], args []A, load func
 
 func getMany[A, V any](ctx context.Context, b *Batch[A, V], args []A, direct bool, inTransaction read.Loader, emit func(A, V)) error {
 	return b.batch.Get(ctx, pointers(args), direct, inTransaction, func(args any, answer read.Answer) {
-		row := unbox[V](answer.Row)
+		row := Unbox[V](answer.Row)
 		if answer.Kind == read.Common && b.copy != nil {
 			row = b.copy(row)
 		}

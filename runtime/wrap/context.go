@@ -15,4 +15,4 @@ func Carry(ctx context.Context, own any) context.Context {
 }
 
 // Carried returns the framework's context that Carry was given, or zero.
-func Carried[T any](ctx context.Context) T { return unbox[T](intent.Carried(ctx)) }
+func Carried[T any](ctx context.Context) T { return Unbox[T](intent.Carried(ctx)) }

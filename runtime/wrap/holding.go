@@ -57,7 +57,7 @@ type search struct {
 	declared reflect.Type
 	count    int
 	found    []any // the arguments that hold one, and each one that is not in an unexported field
-	seen map[address]bool
+	seen     map[address]bool
 }
 
 type address struct {
@@ -148,7 +148,9 @@ func (s *search) isTx(t reflect.Type) bool {
 	return commits && rollsBack || t == s.declared || s.declared.Kind() == reflect.Interface && t.Implements(s.declared)
 }
 
-func isGorm(t reflect.Type, name string) bool { return t.PkgPath() == "gorm.io/gorm" && t.Name() == name }
+func isGorm(t reflect.Type, name string) bool {
+	return t.PkgPath() == "gorm.io/gorm" && t.Name() == name
+}
 
 func (s *search) mayHold(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {

@@ -1,7 +1,7 @@
 // Package wrap is what generated wrappers call. Programs have no need of it, and it changes with the generator.
 //
 // Go compiles generic code again for each shape of its type arguments, and a generic type's methods in every
-// importer too. So no generic type here has methods, and the generic functions only box and unbox.
+// importer too. So no generic type here has methods, and the generic functions only box and Unbox.
 package wrap
 
 import (

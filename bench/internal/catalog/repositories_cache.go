@@ -21,7 +21,7 @@ type CachedProducts struct {
 	origin Products
 	repo   *wrap.Repository
 
-	byID  *wrap.Read[int64, *Product]
+	byID  *wrap.Read[int64]
 	byIDs *wrap.Batch[int64, *Product]
 	save  *wrap.Write
 	touch *wrap.Write
@@ -41,15 +41,13 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		origin: origin,
 		repo:   wrap.NewRepository("Products", "7c101d797349", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  productsProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(productsProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
 	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
@@ -80,7 +78,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 
 // ByID implements Products.
 func (c *CachedProducts) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // ByIDs implements Products.
@@ -123,12 +121,12 @@ func (c *CachedProducts) Touch(ctx context.Context, ids []int64) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -198,7 +196,7 @@ type CachedSharedProducts struct {
 	origin SharedProducts
 	repo   *wrap.Repository
 
-	byID  *wrap.Read[int64, *Product]
+	byID  *wrap.Read[int64]
 	byIDs *wrap.Batch[int64, *Product]
 	save  *wrap.Write
 	touch *wrap.Write
@@ -218,15 +216,13 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 		origin: origin,
 		repo:   wrap.NewRepository("SharedProducts", "7c101d797349", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
-		Codec:  sharedProductsProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
+		Codec:    wire.Erase(sharedProductsProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
 	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
@@ -257,7 +253,7 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 
 // ByID implements SharedProducts.
 func (c *CachedSharedProducts) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // ByIDs implements SharedProducts.
@@ -300,12 +296,12 @@ func (c *CachedSharedProducts) Touch(ctx context.Context, ids []int64) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedSharedProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedSharedProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -375,7 +371,7 @@ type CachedRedisProducts struct {
 	origin RedisProducts
 	repo   *wrap.Repository
 
-	byID  *wrap.Read[int64, *Product]
+	byID  *wrap.Read[int64]
 	byIDs *wrap.Batch[int64, *Product]
 	save  *wrap.Write
 	touch *wrap.Write
@@ -395,15 +391,13 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 		origin: origin,
 		repo:   wrap.NewRepository("RedisProducts", "7c101d797349", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
-		Codec:  redisProductsProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Codec:    wire.Erase(redisProductsProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
 	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *Product)) error {
@@ -434,7 +428,7 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 
 // ByID implements RedisProducts.
 func (c *CachedRedisProducts) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // ByIDs implements RedisProducts.
@@ -477,12 +471,12 @@ func (c *CachedRedisProducts) Touch(ctx context.Context, ids []int64) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedRedisProducts) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedRedisProducts) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -552,15 +546,15 @@ type CachedShapes struct {
 	origin Shapes
 	repo   *wrap.Repository
 
-	byID     *wrap.Read[int64, *Product]
-	viaSKU   *wrap.Read[string, *Product]
-	bySKU    *wrap.Read[string, *Product]
-	inShop   *wrap.Read[ShapesInShopArgs, *Product]
-	find     *wrap.Read[Query, *Product]
-	ofTenant *wrap.Read[int64, *Product]
-	list     *wrap.Read[ShapesListArgs, *Page]
-	blob     *wrap.Read[ShapesBlobArgs, *Blob]
-	account  *wrap.Read[int64, *Account]
+	byID     *wrap.Read[int64]
+	viaSKU   *wrap.Read[string]
+	bySKU    *wrap.Read[string]
+	inShop   *wrap.Read[ShapesInShopArgs]
+	find     *wrap.Read[Query]
+	ofTenant *wrap.Read[int64]
+	list     *wrap.Read[ShapesListArgs]
+	blob     *wrap.Read[ShapesBlobArgs]
+	account  *wrap.Read[int64]
 	save     *wrap.Write
 }
 
@@ -604,116 +598,106 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		k.Text(id)
 		return true
 	}}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  shapesProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(shapesProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string, *Product]{
-		Policy: wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  shapesProductCodec,
-		Key: func(k *wire.Key, sku string) {
-			k.Text(sku)
-		},
-		Load:     origin.BySKU,
-		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
+	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Codec:    wire.Erase(shapesProductCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, sku string) (any, error) { return origin.BySKU(ctx, sku) },
+		Absent:   func(sku string, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(sku string) error { return ErrNotFound },
 		Detach:   wire.Detach(shapesStringCodec),
 	})
-	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesInShopArgs, *Product]{
+	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesInShopArgs]{
 		Policy: wrap.Policy{Name: "InShop", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  shapesProductCodec,
+		Codec:  wire.Erase(shapesProductCodec),
 		Key: func(k *wire.Key, args ShapesInShopArgs) {
 			k.Int(args.Shop)
 			k.Text(args.Sku)
 		},
-		Load: func(ctx context.Context, args ShapesInShopArgs) (*Product, error) {
+		Load: func(ctx context.Context, args ShapesInShopArgs) (any, error) {
 			return origin.InShop(ctx, args.Shop, args.Sku)
 		},
-		Absent:   func(args ShapesInShopArgs, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(args ShapesInShopArgs) (*Product, error) { return nil, ErrNotFound },
+		Absent:   func(args ShapesInShopArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args ShapesInShopArgs) error { return ErrNotFound },
 		Detach:   wire.Detach(shapesShapesInShopArgsCodec),
 	})
-	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query, *Product]{
+	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query]{
 		Policy: wrap.Policy{Name: "Find", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  shapesProductCodec,
+		Codec:  wire.Erase(shapesProductCodec),
 		Key: func(k *wire.Key, query Query) {
 			{
 				var part Query = query
 				shapesKeyQuery(k, &part)
 			}
 		},
-		Load:     origin.Find,
-		Absent:   func(query Query, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(query Query) (*Product, error) { return nil, ErrNotFound },
+		Load:     func(ctx context.Context, query Query) (any, error) { return origin.Find(ctx, query) },
+		Absent:   func(query Query, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(query Query) error { return ErrNotFound },
 		Detach:   wire.Detach(shapesQueryCodec),
 	})
-	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
-		Codec:  shapesProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.OfTenant,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
+		Codec:    wire.Erase(shapesProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.OfTenant(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 	})
-	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesListArgs, *Page]{
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesListArgs]{
 		Policy: wrap.Policy{Name: "List", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  shapesPageCodec,
+		Codec:  wire.Erase(shapesPageCodec),
 		Key: func(k *wire.Key, args ShapesListArgs) {
 			k.Int(args.From)
 			k.Int(int64(args.Rows))
 		},
-		Load: func(ctx context.Context, args ShapesListArgs) (*Page, error) {
+		Load: func(ctx context.Context, args ShapesListArgs) (any, error) {
 			return origin.List(ctx, args.From, args.Rows)
 		},
-		Absent:   func(args ShapesListArgs, result *Page, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(args ShapesListArgs) (*Page, error) { return nil, ErrNotFound },
+		Absent:   func(args ShapesListArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args ShapesListArgs) error { return ErrNotFound },
 		Detach:   wire.Same[ShapesListArgs],
 	})
-	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesBlobArgs, *Blob]{
+	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesBlobArgs]{
 		Policy: wrap.Policy{Name: "Blob", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  shapesBlobCodec,
+		Codec:  wire.Erase(shapesBlobCodec),
 		Key: func(k *wire.Key, args ShapesBlobArgs) {
 			k.Int(args.ID)
 			k.Int(int64(args.Size))
 		},
-		Load: func(ctx context.Context, args ShapesBlobArgs) (*Blob, error) {
+		Load: func(ctx context.Context, args ShapesBlobArgs) (any, error) {
 			return origin.Blob(ctx, args.ID, args.Size)
 		},
-		Absent:   func(args ShapesBlobArgs, result *Blob, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(args ShapesBlobArgs) (*Blob, error) { return nil, ErrNotFound },
+		Absent:   func(args ShapesBlobArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args ShapesBlobArgs) error { return ErrNotFound },
 		Detach:   wire.Same[ShapesBlobArgs],
 	})
-	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Account]{
-		Policy: wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  shapesAccountCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.Account,
-		Absent:   func(id int64, result *Account, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Account, error) { return nil, ErrNotFound },
+	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(shapesAccountCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Account(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Product]{
-		Policy: wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
-		Codec:  shapesProductCodec,
-		Key: func(k *wire.Key, sku string) {
-			k.Text(sku)
-		},
-		Load:     origin.ViaSKU,
-		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
+	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Codec:    wire.Erase(shapesProductCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, sku string) (any, error) { return origin.ViaSKU(ctx, sku) },
+		Absent:   func(sku string, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(sku string) error { return ErrNotFound },
 		Detach:   wire.Detach(shapesStringCodec),
-	}, c.byID, shapesInt64Codec, func(sku string, result *Product) int64 { return result.ID })
+	}, c.byID, shapesInt64Codec, func(sku string, row any) int64 { return row.(*Product).ID })
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
@@ -728,47 +712,47 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 
 // ByID implements Shapes.
 func (c *CachedShapes) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // ViaSKU implements Shapes.
 func (c *CachedShapes) ViaSKU(ctx context.Context, sku string) (*Product, error) {
-	return wrap.Get(ctx, c.viaSKU, sku)
+	return wrap.Get[*Product](ctx, c.viaSKU, sku)
 }
 
 // BySKU implements Shapes.
 func (c *CachedShapes) BySKU(ctx context.Context, sku string) (*Product, error) {
-	return wrap.Get(ctx, c.bySKU, sku)
+	return wrap.Get[*Product](ctx, c.bySKU, sku)
 }
 
 // InShop implements Shapes.
 func (c *CachedShapes) InShop(ctx context.Context, shop int64, sku string) (*Product, error) {
-	return wrap.Get(ctx, c.inShop, ShapesInShopArgs{Shop: shop, Sku: sku})
+	return wrap.Get[*Product](ctx, c.inShop, ShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // Find implements Shapes.
 func (c *CachedShapes) Find(ctx context.Context, query Query) (*Product, error) {
-	return wrap.Get(ctx, c.find, query)
+	return wrap.Get[*Product](ctx, c.find, query)
 }
 
 // OfTenant implements Shapes.
 func (c *CachedShapes) OfTenant(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.ofTenant, id)
+	return wrap.Get[*Product](ctx, c.ofTenant, id)
 }
 
 // List implements Shapes.
 func (c *CachedShapes) List(ctx context.Context, from int64, rows int) (*Page, error) {
-	return wrap.Get(ctx, c.list, ShapesListArgs{From: from, Rows: rows})
+	return wrap.Get[*Page](ctx, c.list, ShapesListArgs{From: from, Rows: rows})
 }
 
 // Blob implements Shapes.
 func (c *CachedShapes) Blob(ctx context.Context, id int64, size int) (*Blob, error) {
-	return wrap.Get(ctx, c.blob, ShapesBlobArgs{ID: id, Size: size})
+	return wrap.Get[*Blob](ctx, c.blob, ShapesBlobArgs{ID: id, Size: size})
 }
 
 // Account implements Shapes.
 func (c *CachedShapes) Account(ctx context.Context, id int64) (*Account, error) {
-	return wrap.Get(ctx, c.account, id)
+	return wrap.Get[*Account](ctx, c.account, id)
 }
 
 // Save implements Shapes.
@@ -784,92 +768,92 @@ func (c *CachedShapes) Save(ctx context.Context, p *Product) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedShapes) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateBySKU drops one entry of BySKU, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateBySKU(ctx context.Context, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.bySKU, sku)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.bySKU.Reader, &sku)
 }
 
 // WarmBySKU fills entries of BySKU ahead of use.
 func (c *CachedShapes) WarmBySKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU.Reader, plan)
 }
 
 // InvalidateInShop drops one entry of InShop, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateInShop(ctx context.Context, shop int64, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.inShop, ShapesInShopArgs{Shop: shop, Sku: sku})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.inShop.Reader, &ShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // WarmInShop fills entries of InShop ahead of use.
 func (c *CachedShapes) WarmInShop(ctx context.Context, plan runtime.Warm[ShapesInShopArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.inShop, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.inShop.Reader, plan)
 }
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateFind(ctx context.Context, query Query) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.find, query)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.find.Reader, &query)
 }
 
 // WarmFind fills entries of Find ahead of use.
 func (c *CachedShapes) WarmFind(ctx context.Context, plan runtime.Warm[Query]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.find, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.find.Reader, plan)
 }
 
 // InvalidateOfTenant drops one entry of OfTenant, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateOfTenant(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.ofTenant, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.ofTenant.Reader, &id)
 }
 
 // WarmOfTenant fills entries of OfTenant ahead of use.
 func (c *CachedShapes) WarmOfTenant(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.ofTenant, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.ofTenant.Reader, plan)
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateList(ctx context.Context, from int64, rows int) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, ShapesListArgs{From: from, Rows: rows})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.list.Reader, &ShapesListArgs{From: from, Rows: rows})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedShapes) WarmList(ctx context.Context, plan runtime.Warm[ShapesListArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list.Reader, plan)
 }
 
 // InvalidateBlob drops one entry of Blob, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateBlob(ctx context.Context, id int64, size int) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.blob, ShapesBlobArgs{ID: id, Size: size})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.blob.Reader, &ShapesBlobArgs{ID: id, Size: size})
 }
 
 // WarmBlob fills entries of Blob ahead of use.
 func (c *CachedShapes) WarmBlob(ctx context.Context, plan runtime.Warm[ShapesBlobArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.blob, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.blob.Reader, plan)
 }
 
 // InvalidateAccount drops one entry of Account, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateAccount(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.account, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.account.Reader, &id)
 }
 
 // WarmAccount fills entries of Account ahead of use.
 func (c *CachedShapes) WarmAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.account, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.account.Reader, plan)
 }
 
 // InvalidateViaSKU drops one entry of ViaSKU, after its row has changed around the wrapper.
 func (c *CachedShapes) InvalidateViaSKU(ctx context.Context, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.viaSKU, sku)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.viaSKU.Reader, &sku)
 }
 
 // WarmViaSKU fills entries of ViaSKU ahead of use.
 func (c *CachedShapes) WarmViaSKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.viaSKU, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.viaSKU.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -1129,15 +1113,15 @@ type CachedRedisShapes struct {
 	origin RedisShapes
 	repo   *wrap.Repository
 
-	byID     *wrap.Read[int64, *Product]
-	viaSKU   *wrap.Read[string, *Product]
-	bySKU    *wrap.Read[string, *Product]
-	inShop   *wrap.Read[RedisShapesInShopArgs, *Product]
-	find     *wrap.Read[Query, *Product]
-	ofTenant *wrap.Read[int64, *Product]
-	list     *wrap.Read[RedisShapesListArgs, *Page]
-	blob     *wrap.Read[RedisShapesBlobArgs, *Blob]
-	account  *wrap.Read[int64, *Account]
+	byID     *wrap.Read[int64]
+	viaSKU   *wrap.Read[string]
+	bySKU    *wrap.Read[string]
+	inShop   *wrap.Read[RedisShapesInShopArgs]
+	find     *wrap.Read[Query]
+	ofTenant *wrap.Read[int64]
+	list     *wrap.Read[RedisShapesListArgs]
+	blob     *wrap.Read[RedisShapesBlobArgs]
+	account  *wrap.Read[int64]
 	save     *wrap.Write
 }
 
@@ -1181,116 +1165,106 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		k.Text(id)
 		return true
 	}}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
-		Codec:  redisShapesProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Codec:    wire.Erase(redisShapesProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string, *Product]{
-		Policy: wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
-		Codec:  redisShapesProductCodec,
-		Key: func(k *wire.Key, sku string) {
-			k.Text(sku)
-		},
-		Load:     origin.BySKU,
-		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
+	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
+		Codec:    wire.Erase(redisShapesProductCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, sku string) (any, error) { return origin.BySKU(ctx, sku) },
+		Absent:   func(sku string, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(sku string) error { return ErrNotFound },
 		Detach:   wire.Detach(redisShapesStringCodec),
 	})
-	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesInShopArgs, *Product]{
+	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesInShopArgs]{
 		Policy: wrap.Policy{Name: "InShop", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
-		Codec:  redisShapesProductCodec,
+		Codec:  wire.Erase(redisShapesProductCodec),
 		Key: func(k *wire.Key, args RedisShapesInShopArgs) {
 			k.Int(args.Shop)
 			k.Text(args.Sku)
 		},
-		Load: func(ctx context.Context, args RedisShapesInShopArgs) (*Product, error) {
+		Load: func(ctx context.Context, args RedisShapesInShopArgs) (any, error) {
 			return origin.InShop(ctx, args.Shop, args.Sku)
 		},
-		Absent:   func(args RedisShapesInShopArgs, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(args RedisShapesInShopArgs) (*Product, error) { return nil, ErrNotFound },
+		Absent:   func(args RedisShapesInShopArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args RedisShapesInShopArgs) error { return ErrNotFound },
 		Detach:   wire.Detach(redisShapesRedisShapesInShopArgsCodec),
 	})
-	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query, *Product]{
+	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query]{
 		Policy: wrap.Policy{Name: "Find", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
-		Codec:  redisShapesProductCodec,
+		Codec:  wire.Erase(redisShapesProductCodec),
 		Key: func(k *wire.Key, query Query) {
 			{
 				var part Query = query
 				redisShapesKeyQuery(k, &part)
 			}
 		},
-		Load:     origin.Find,
-		Absent:   func(query Query, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(query Query) (*Product, error) { return nil, ErrNotFound },
+		Load:     func(ctx context.Context, query Query) (any, error) { return origin.Find(ctx, query) },
+		Absent:   func(query Query, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(query Query) error { return ErrNotFound },
 		Detach:   wire.Detach(redisShapesQueryCodec),
 	})
-	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Tenant: tenant},
-		Codec:  redisShapesProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.OfTenant,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Tenant: tenant},
+		Codec:    wire.Erase(redisShapesProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.OfTenant(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 	})
-	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesListArgs, *Page]{
+	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesListArgs]{
 		Policy: wrap.Policy{Name: "List", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
-		Codec:  redisShapesPageCodec,
+		Codec:  wire.Erase(redisShapesPageCodec),
 		Key: func(k *wire.Key, args RedisShapesListArgs) {
 			k.Int(args.From)
 			k.Int(int64(args.Rows))
 		},
-		Load: func(ctx context.Context, args RedisShapesListArgs) (*Page, error) {
+		Load: func(ctx context.Context, args RedisShapesListArgs) (any, error) {
 			return origin.List(ctx, args.From, args.Rows)
 		},
-		Absent:   func(args RedisShapesListArgs, result *Page, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(args RedisShapesListArgs) (*Page, error) { return nil, ErrNotFound },
+		Absent:   func(args RedisShapesListArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args RedisShapesListArgs) error { return ErrNotFound },
 		Detach:   wire.Same[RedisShapesListArgs],
 	})
-	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesBlobArgs, *Blob]{
+	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesBlobArgs]{
 		Policy: wrap.Policy{Name: "Blob", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
-		Codec:  redisShapesBlobCodec,
+		Codec:  wire.Erase(redisShapesBlobCodec),
 		Key: func(k *wire.Key, args RedisShapesBlobArgs) {
 			k.Int(args.ID)
 			k.Int(int64(args.Size))
 		},
-		Load: func(ctx context.Context, args RedisShapesBlobArgs) (*Blob, error) {
+		Load: func(ctx context.Context, args RedisShapesBlobArgs) (any, error) {
 			return origin.Blob(ctx, args.ID, args.Size)
 		},
-		Absent:   func(args RedisShapesBlobArgs, result *Blob, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(args RedisShapesBlobArgs) (*Blob, error) { return nil, ErrNotFound },
+		Absent:   func(args RedisShapesBlobArgs, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(args RedisShapesBlobArgs) error { return ErrNotFound },
 		Detach:   wire.Same[RedisShapesBlobArgs],
 	})
-	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Account]{
-		Policy: wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
-		Codec:  redisShapesAccountCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.Account,
-		Absent:   func(id int64, result *Account, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Account, error) { return nil, ErrNotFound },
+	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Codec:    wire.Erase(redisShapesAccountCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Account(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
-	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string, *Product]{
-		Policy: wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
-		Codec:  redisShapesProductCodec,
-		Key: func(k *wire.Key, sku string) {
-			k.Text(sku)
-		},
-		Load:     origin.ViaSKU,
-		Absent:   func(sku string, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(sku string) (*Product, error) { return nil, ErrNotFound },
+	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
+		Codec:    wire.Erase(redisShapesProductCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, sku string) (any, error) { return origin.ViaSKU(ctx, sku) },
+		Absent:   func(sku string, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(sku string) error { return ErrNotFound },
 		Detach:   wire.Detach(redisShapesStringCodec),
-	}, c.byID, redisShapesInt64Codec, func(sku string, result *Product) int64 { return result.ID })
+	}, c.byID, redisShapesInt64Codec, func(sku string, row any) int64 { return row.(*Product).ID })
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
@@ -1305,47 +1279,47 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 
 // ByID implements RedisShapes.
 func (c *CachedRedisShapes) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // ViaSKU implements RedisShapes.
 func (c *CachedRedisShapes) ViaSKU(ctx context.Context, sku string) (*Product, error) {
-	return wrap.Get(ctx, c.viaSKU, sku)
+	return wrap.Get[*Product](ctx, c.viaSKU, sku)
 }
 
 // BySKU implements RedisShapes.
 func (c *CachedRedisShapes) BySKU(ctx context.Context, sku string) (*Product, error) {
-	return wrap.Get(ctx, c.bySKU, sku)
+	return wrap.Get[*Product](ctx, c.bySKU, sku)
 }
 
 // InShop implements RedisShapes.
 func (c *CachedRedisShapes) InShop(ctx context.Context, shop int64, sku string) (*Product, error) {
-	return wrap.Get(ctx, c.inShop, RedisShapesInShopArgs{Shop: shop, Sku: sku})
+	return wrap.Get[*Product](ctx, c.inShop, RedisShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // Find implements RedisShapes.
 func (c *CachedRedisShapes) Find(ctx context.Context, query Query) (*Product, error) {
-	return wrap.Get(ctx, c.find, query)
+	return wrap.Get[*Product](ctx, c.find, query)
 }
 
 // OfTenant implements RedisShapes.
 func (c *CachedRedisShapes) OfTenant(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.ofTenant, id)
+	return wrap.Get[*Product](ctx, c.ofTenant, id)
 }
 
 // List implements RedisShapes.
 func (c *CachedRedisShapes) List(ctx context.Context, from int64, rows int) (*Page, error) {
-	return wrap.Get(ctx, c.list, RedisShapesListArgs{From: from, Rows: rows})
+	return wrap.Get[*Page](ctx, c.list, RedisShapesListArgs{From: from, Rows: rows})
 }
 
 // Blob implements RedisShapes.
 func (c *CachedRedisShapes) Blob(ctx context.Context, id int64, size int) (*Blob, error) {
-	return wrap.Get(ctx, c.blob, RedisShapesBlobArgs{ID: id, Size: size})
+	return wrap.Get[*Blob](ctx, c.blob, RedisShapesBlobArgs{ID: id, Size: size})
 }
 
 // Account implements RedisShapes.
 func (c *CachedRedisShapes) Account(ctx context.Context, id int64) (*Account, error) {
-	return wrap.Get(ctx, c.account, id)
+	return wrap.Get[*Account](ctx, c.account, id)
 }
 
 // Save implements RedisShapes.
@@ -1361,92 +1335,92 @@ func (c *CachedRedisShapes) Save(ctx context.Context, p *Product) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedRedisShapes) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateBySKU drops one entry of BySKU, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateBySKU(ctx context.Context, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.bySKU, sku)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.bySKU.Reader, &sku)
 }
 
 // WarmBySKU fills entries of BySKU ahead of use.
 func (c *CachedRedisShapes) WarmBySKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.bySKU.Reader, plan)
 }
 
 // InvalidateInShop drops one entry of InShop, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateInShop(ctx context.Context, shop int64, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.inShop, RedisShapesInShopArgs{Shop: shop, Sku: sku})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.inShop.Reader, &RedisShapesInShopArgs{Shop: shop, Sku: sku})
 }
 
 // WarmInShop fills entries of InShop ahead of use.
 func (c *CachedRedisShapes) WarmInShop(ctx context.Context, plan runtime.Warm[RedisShapesInShopArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.inShop, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.inShop.Reader, plan)
 }
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateFind(ctx context.Context, query Query) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.find, query)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.find.Reader, &query)
 }
 
 // WarmFind fills entries of Find ahead of use.
 func (c *CachedRedisShapes) WarmFind(ctx context.Context, plan runtime.Warm[Query]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.find, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.find.Reader, plan)
 }
 
 // InvalidateOfTenant drops one entry of OfTenant, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateOfTenant(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.ofTenant, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.ofTenant.Reader, &id)
 }
 
 // WarmOfTenant fills entries of OfTenant ahead of use.
 func (c *CachedRedisShapes) WarmOfTenant(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.ofTenant, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.ofTenant.Reader, plan)
 }
 
 // InvalidateList drops one entry of List, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateList(ctx context.Context, from int64, rows int) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.list, RedisShapesListArgs{From: from, Rows: rows})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.list.Reader, &RedisShapesListArgs{From: from, Rows: rows})
 }
 
 // WarmList fills entries of List ahead of use.
 func (c *CachedRedisShapes) WarmList(ctx context.Context, plan runtime.Warm[RedisShapesListArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.list, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.list.Reader, plan)
 }
 
 // InvalidateBlob drops one entry of Blob, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateBlob(ctx context.Context, id int64, size int) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.blob, RedisShapesBlobArgs{ID: id, Size: size})
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.blob.Reader, &RedisShapesBlobArgs{ID: id, Size: size})
 }
 
 // WarmBlob fills entries of Blob ahead of use.
 func (c *CachedRedisShapes) WarmBlob(ctx context.Context, plan runtime.Warm[RedisShapesBlobArgs]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.blob, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.blob.Reader, plan)
 }
 
 // InvalidateAccount drops one entry of Account, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateAccount(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.account, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.account.Reader, &id)
 }
 
 // WarmAccount fills entries of Account ahead of use.
 func (c *CachedRedisShapes) WarmAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.account, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.account.Reader, plan)
 }
 
 // InvalidateViaSKU drops one entry of ViaSKU, after its row has changed around the wrapper.
 func (c *CachedRedisShapes) InvalidateViaSKU(ctx context.Context, sku string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.viaSKU, sku)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.viaSKU.Reader, &sku)
 }
 
 // WarmViaSKU fills entries of ViaSKU ahead of use.
 func (c *CachedRedisShapes) WarmViaSKU(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.viaSKU, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.viaSKU.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -1706,7 +1680,7 @@ type CachedSmallFilter struct {
 	origin SmallFilter
 	repo   *wrap.Repository
 
-	byID *wrap.Read[int64, *Product]
+	byID *wrap.Read[int64]
 	save *wrap.Write
 }
 
@@ -1724,15 +1698,13 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 		origin: origin,
 		repo:   wrap.NewRepository("SmallFilter", "c14152605034", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
-		Codec:  smallFilterProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
+		Codec:    wire.Erase(smallFilterProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			result := origin.AllIDs(ctx)
@@ -1760,7 +1732,7 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 
 // ByID implements SmallFilter.
 func (c *CachedSmallFilter) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // Save implements SmallFilter.
@@ -1781,12 +1753,12 @@ func (c *CachedSmallFilter) AllIDs(ctx context.Context) iter.Seq2[int64, error] 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedSmallFilter) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedSmallFilter) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -1856,7 +1828,7 @@ type CachedLargeFilter struct {
 	origin LargeFilter
 	repo   *wrap.Repository
 
-	byID *wrap.Read[int64, *Product]
+	byID *wrap.Read[int64]
 	save *wrap.Write
 }
 
@@ -1874,15 +1846,13 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 		origin: origin,
 		repo:   wrap.NewRepository("LargeFilter", "c14152605034", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
-		Codec:  largeFilterProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
+		Codec:    wire.Erase(largeFilterProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			result := origin.AllIDs(ctx)
@@ -1910,7 +1880,7 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 
 // ByID implements LargeFilter.
 func (c *CachedLargeFilter) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // Save implements LargeFilter.
@@ -1931,12 +1901,12 @@ func (c *CachedLargeFilter) AllIDs(ctx context.Context) iter.Seq2[int64, error] 
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedLargeFilter) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedLargeFilter) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -2006,7 +1976,7 @@ type CachedHugeFilter struct {
 	origin HugeFilter
 	repo   *wrap.Repository
 
-	byID *wrap.Read[int64, *Product]
+	byID *wrap.Read[int64]
 	save *wrap.Write
 }
 
@@ -2024,15 +1994,13 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 		origin: origin,
 		repo:   wrap.NewRepository("HugeFilter", "c14152605034", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},
-		Codec:  hugeFilterProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result *Product, err error) bool { return errors.Is(err, ErrNotFound) },
-		NotFound: func(id int64) (*Product, error) { return nil, ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},
+		Codec:    wire.Erase(hugeFilterProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNotFound) },
+		NotFound: func(id int64) error { return ErrNotFound },
 		Detach:   wire.Same[int64],
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			result := origin.AllIDs(ctx)
@@ -2060,7 +2028,7 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 
 // ByID implements HugeFilter.
 func (c *CachedHugeFilter) ByID(ctx context.Context, id int64) (*Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*Product](ctx, c.byID, id)
 }
 
 // Save implements HugeFilter.
@@ -2081,12 +2049,12 @@ func (c *CachedHugeFilter) AllIDs(ctx context.Context) iter.Seq2[int64, error] {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *CachedHugeFilter) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *CachedHugeFilter) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -23,12 +23,12 @@ type CachedQueries struct {
 	origin Queries
 	repo   *wrap.Repository
 
-	getOwner        *wrap.Read[int64, db.Owner]
-	getOwnerByEmail *wrap.Read[string, db.Owner]
-	getHoldings     *wrap.Read[int64, db.GetHoldingsRow]
-	getAccount      *wrap.Read[int64, db.Account]
-	listTransfers   *wrap.Read[int64, []db.Transfer]
-	getSpending     *wrap.Read[int64, int64]
+	getOwner        *wrap.Read[int64]
+	getOwnerByEmail *wrap.Read[string]
+	getHoldings     *wrap.Read[int64]
+	getAccount      *wrap.Read[int64]
+	listTransfers   *wrap.Read[int64]
+	getSpending     *wrap.Read[int64]
 	createOwner     *wrap.Write
 	changeEmail     *wrap.Write
 	deleteOwner     *wrap.Write
@@ -51,72 +51,60 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		origin: origin,
 		repo:   wrap.NewRepository("Queries", "338dcb3456f1", options),
 	}
-	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Owner]{
-		Policy: wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  queriesOwnerCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.GetOwner,
-		Absent:   func(id int64, result db.Owner, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(id int64) (db.Owner, error) { return db.Owner{}, pgx.ErrNoRows },
+	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(queriesOwnerCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetOwner(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.GetHoldingsRow]{
-		Policy: wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  queriesGetHoldingsRowCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.GetHoldings,
-		Absent:   func(id int64, result db.GetHoldingsRow, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(id int64) (db.GetHoldingsRow, error) { return db.GetHoldingsRow{}, pgx.ErrNoRows },
+	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(queriesGetHoldingsRowCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetHoldings(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64, db.Account]{
-		Policy: wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  queriesAccountCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.GetAccount,
-		Absent:   func(id int64, result db.Account, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(id int64) (db.Account, error) { return db.Account{}, pgx.ErrNoRows },
+	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(queriesAccountCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetAccount(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(id int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64, []db.Transfer]{
-		Policy: wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  queriesTransferListCodec,
-		Key: func(k *wire.Key, account int64) {
-			k.Int(account)
-		},
-		Load:     origin.ListTransfers,
-		Absent:   func(account int64, result []db.Transfer, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(account int64) ([]db.Transfer, error) { return nil, pgx.ErrNoRows },
+	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(queriesTransferListCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, account int64) (any, error) { return origin.ListTransfers(ctx, account) },
+		Absent:   func(account int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(account int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64, int64]{
-		Policy: wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  queriesInt64Codec,
-		Key: func(k *wire.Key, accountID int64) {
-			k.Int(accountID)
-		},
-		Load:     origin.GetSpending,
-		Absent:   func(accountID int64, result int64, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(accountID int64) (int64, error) { return 0, pgx.ErrNoRows },
+	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Codec:    wire.Erase(queriesInt64Codec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, accountID int64) (any, error) { return origin.GetSpending(ctx, accountID) },
+		Absent:   func(accountID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(accountID int64) error { return pgx.ErrNoRows },
 		Detach:   wire.Same[int64],
 	})
-	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string, db.Owner]{
-		Policy: wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
-		Codec:  queriesOwnerCodec,
-		Key: func(k *wire.Key, email string) {
-			k.Text(email)
-		},
-		Load:     origin.GetOwnerByEmail,
-		Absent:   func(email string, result db.Owner, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
-		NotFound: func(email string) (db.Owner, error) { return db.Owner{}, pgx.ErrNoRows },
+	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
+		Policy:   wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
+		Codec:    wire.Erase(queriesOwnerCodec),
+		Key:      (*wire.Key).Text,
+		Load:     func(ctx context.Context, email string) (any, error) { return origin.GetOwnerByEmail(ctx, email) },
+		Absent:   func(email string, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
+		NotFound: func(email string) error { return pgx.ErrNoRows },
 		Detach:   wire.Detach(queriesStringCodec),
-	}, c.getOwner, queriesInt64Codec, func(email string, result db.Owner) int64 { return result.ID })
+	}, c.getOwner, queriesInt64Codec, func(email string, row any) int64 { return row.(db.Owner).ID })
 	c.createOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateOwner",
 		Targets: []wrap.Target{{Read: c.getOwner.Reader, FromResults: true}, {Read: c.getOwnerByEmail.Reader}, {Read: c.getHoldings.Reader, FromResults: true}},
@@ -159,32 +147,32 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 
 // GetOwner implements Queries.
 func (c *CachedQueries) GetOwner(ctx context.Context, id int64) (db.Owner, error) {
-	return wrap.Get(ctx, c.getOwner, id)
+	return wrap.Get[db.Owner](ctx, c.getOwner, id)
 }
 
 // GetOwnerByEmail implements Queries.
 func (c *CachedQueries) GetOwnerByEmail(ctx context.Context, email string) (db.Owner, error) {
-	return wrap.Get(ctx, c.getOwnerByEmail, email)
+	return wrap.Get[db.Owner](ctx, c.getOwnerByEmail, email)
 }
 
 // GetHoldings implements Queries.
 func (c *CachedQueries) GetHoldings(ctx context.Context, id int64) (db.GetHoldingsRow, error) {
-	return wrap.Get(ctx, c.getHoldings, id)
+	return wrap.Get[db.GetHoldingsRow](ctx, c.getHoldings, id)
 }
 
 // GetAccount implements Queries.
 func (c *CachedQueries) GetAccount(ctx context.Context, id int64) (db.Account, error) {
-	return wrap.Get(ctx, c.getAccount, id)
+	return wrap.Get[db.Account](ctx, c.getAccount, id)
 }
 
 // ListTransfers implements Queries.
 func (c *CachedQueries) ListTransfers(ctx context.Context, account int64) ([]db.Transfer, error) {
-	return wrap.Get(ctx, c.listTransfers, account)
+	return wrap.Get[[]db.Transfer](ctx, c.listTransfers, account)
 }
 
 // GetSpending implements Queries.
 func (c *CachedQueries) GetSpending(ctx context.Context, accountID int64) (int64, error) {
-	return wrap.Get(ctx, c.getSpending, accountID)
+	return wrap.Get[int64](ctx, c.getSpending, accountID)
 }
 
 // CreateOwner implements Queries.
@@ -293,62 +281,62 @@ func (c *CachedQueries) CreateTransfer(ctx context.Context, arg db.CreateTransfe
 
 // InvalidateGetOwner drops one entry of GetOwner, after its row has changed around the wrapper.
 func (c *CachedQueries) InvalidateGetOwner(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.getOwner, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.getOwner.Reader, &id)
 }
 
 // WarmGetOwner fills entries of GetOwner ahead of use.
 func (c *CachedQueries) WarmGetOwner(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.getOwner, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.getOwner.Reader, plan)
 }
 
 // InvalidateGetHoldings drops one entry of GetHoldings, after its row has changed around the wrapper.
 func (c *CachedQueries) InvalidateGetHoldings(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.getHoldings, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.getHoldings.Reader, &id)
 }
 
 // WarmGetHoldings fills entries of GetHoldings ahead of use.
 func (c *CachedQueries) WarmGetHoldings(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.getHoldings, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.getHoldings.Reader, plan)
 }
 
 // InvalidateGetAccount drops one entry of GetAccount, after its row has changed around the wrapper.
 func (c *CachedQueries) InvalidateGetAccount(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.getAccount, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.getAccount.Reader, &id)
 }
 
 // WarmGetAccount fills entries of GetAccount ahead of use.
 func (c *CachedQueries) WarmGetAccount(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.getAccount, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.getAccount.Reader, plan)
 }
 
 // InvalidateListTransfers drops one entry of ListTransfers, after its row has changed around the wrapper.
 func (c *CachedQueries) InvalidateListTransfers(ctx context.Context, account int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.listTransfers, account)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.listTransfers.Reader, &account)
 }
 
 // WarmListTransfers fills entries of ListTransfers ahead of use.
 func (c *CachedQueries) WarmListTransfers(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.listTransfers, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.listTransfers.Reader, plan)
 }
 
 // InvalidateGetSpending drops one entry of GetSpending, after its row has changed around the wrapper.
 func (c *CachedQueries) InvalidateGetSpending(ctx context.Context, accountID int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.getSpending, accountID)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.getSpending.Reader, &accountID)
 }
 
 // WarmGetSpending fills entries of GetSpending ahead of use.
 func (c *CachedQueries) WarmGetSpending(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.getSpending, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.getSpending.Reader, plan)
 }
 
 // InvalidateGetOwnerByEmail drops one entry of GetOwnerByEmail, after its row has changed around the wrapper.
 func (c *CachedQueries) InvalidateGetOwnerByEmail(ctx context.Context, email string) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.getOwnerByEmail, email)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.getOwnerByEmail.Reader, &email)
 }
 
 // WarmGetOwnerByEmail fills entries of GetOwnerByEmail ahead of use.
 func (c *CachedQueries) WarmGetOwnerByEmail(ctx context.Context, plan runtime.Warm[string]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.getOwnerByEmail, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.getOwnerByEmail.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

@@ -22,7 +22,7 @@ type cachedGuarded struct {
 	origin guarded
 	repo   *wrap.Repository
 
-	byID   *wrap.Read[int64, *catalog.Product]
+	byID   *wrap.Read[int64]
 	update *wrap.Write
 }
 
@@ -40,15 +40,13 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 		origin: origin,
 		repo:   wrap.NewRepository("guarded", "636dd416ac5f", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
-		Codec:  guardedProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result2 *catalog.Product, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
-		NotFound: func(id int64) (*catalog.Product, error) { return nil, catalog.ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
+		Codec:    wire.Erase(guardedProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
+		NotFound: func(id int64) error { return catalog.ErrNotFound },
 		Detach:   wire.Same[int64],
 		Scan: func(ctx context.Context, yield func(int64) bool) error {
 			result2 := origin.AllIDs(ctx)
@@ -77,7 +75,7 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 
 // ByID implements guarded.
 func (c *cachedGuarded) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*catalog.Product](ctx, c.byID, id)
 }
 
 // AllIDs implements guarded.
@@ -98,12 +96,12 @@ func (c *cachedGuarded) Update(ctx context.Context, p *catalog.Product) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *cachedGuarded) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *cachedGuarded) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -155,7 +153,7 @@ type cachedSpread struct {
 	origin spread
 	repo   *wrap.Repository
 
-	byID   *wrap.Read[int64, *catalog.Product]
+	byID   *wrap.Read[int64]
 	byIDs  *wrap.Batch[int64, *catalog.Product]
 	update *wrap.Write
 }
@@ -174,15 +172,13 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 		origin: origin,
 		repo:   wrap.NewRepository("spread", "5ec72076a921", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
-		Codec:  spreadProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result2 *catalog.Product, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
-		NotFound: func(id int64) (*catalog.Product, error) { return nil, catalog.ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
+		Codec:    wire.Erase(spreadProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
+		NotFound: func(id int64) error { return catalog.ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
 	c.byIDs = wrap.NewBatch(c.byID, "ByIDs", func(ctx context.Context, missing []int64, found func(int64, *catalog.Product)) error {
@@ -208,7 +204,7 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 
 // ByID implements spread.
 func (c *cachedSpread) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*catalog.Product](ctx, c.byID, id)
 }
 
 // ByIDs implements spread.
@@ -238,12 +234,12 @@ func (c *cachedSpread) Update(ctx context.Context, p *catalog.Product) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *cachedSpread) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *cachedSpread) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
@@ -295,7 +291,7 @@ type cachedLenient struct {
 	origin lenient
 	repo   *wrap.Repository
 
-	byID   *wrap.Read[int64, *catalog.Product]
+	byID   *wrap.Read[int64]
 	update *wrap.Write
 }
 
@@ -313,15 +309,13 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 		origin: origin,
 		repo:   wrap.NewRepository("lenient", "5ec72076a921", options),
 	}
-	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64, *catalog.Product]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
-		Codec:  lenientProductCodec,
-		Key: func(k *wire.Key, id int64) {
-			k.Int(id)
-		},
-		Load:     origin.ByID,
-		Absent:   func(id int64, result2 *catalog.Product, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
-		NotFound: func(id int64) (*catalog.Product, error) { return nil, catalog.ErrNotFound },
+	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
+		Codec:    wire.Erase(lenientProductCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, catalog.ErrNotFound) },
+		NotFound: func(id int64) error { return catalog.ErrNotFound },
 		Detach:   wire.Same[int64],
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -338,7 +332,7 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 
 // ByID implements lenient.
 func (c *cachedLenient) ByID(ctx context.Context, id int64) (*catalog.Product, error) {
-	return wrap.Get(ctx, c.byID, id)
+	return wrap.Get[*catalog.Product](ctx, c.byID, id)
 }
 
 // Update implements lenient.
@@ -354,12 +348,12 @@ func (c *cachedLenient) Update(ctx context.Context, p *catalog.Product) error {
 
 // InvalidateByID drops one entry of ByID, after its row has changed around the wrapper.
 func (c *cachedLenient) InvalidateByID(ctx context.Context, id int64) error {
-	return wrap.Invalidate(ctx, wrap.Scope{}, c.byID, id)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.byID.Reader, &id)
 }
 
 // WarmByID fills entries of ByID ahead of use.
 func (c *cachedLenient) WarmByID(ctx context.Context, plan runtime.Warm[int64]) error {
-	return wrap.Warm(ctx, wrap.Scope{}, c.byID, plan)
+	return wrap.Warm(ctx, wrap.Scope{}, c.byID.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

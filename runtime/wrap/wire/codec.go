@@ -99,6 +99,10 @@ func unmarshal(data string, borrow bool, clients []client, decode func(*Decoder)
 
 // Erased is a Codec without its type, for code that is compiled once.
 type Erased struct {
+	Fingerprint string
+	// Copy is the codec's, a func(V) V, or nil. Copying through an any would allocate.
+	Copy any
+
 	encode  func(*Encoder, any)
 	decode  func(*Decoder) any
 	size    int
@@ -110,7 +114,8 @@ type Erased struct {
 //go:noinline
 func Erase[V any](c *Codec[V]) *Erased {
 	encode, decode := c.Encode, c.Decode
-	return &Erased{
+	erased := &Erased{
+		Fingerprint: c.Fingerprint,
 		encode: func(e *Encoder, held any) {
 			v, _ := held.(V) // a nil interface is its own zero value
 			encode(e, v)
@@ -119,6 +124,10 @@ func Erase[V any](c *Codec[V]) *Erased {
 		size:    int(unsafe.Sizeof(*new(V))),
 		clients: c.clients,
 	}
+	if c.Copy != nil {
+		erased.Copy = c.Copy
+	}
+	return erased
 }
 
 // Marshal is the function [Marshal].

@@ -23,7 +23,7 @@ type Products struct {
 	Cache *runtime.Cache
 
 	t           *testing.T
-	byID, stock *wrap.Read[string, string]
+	byID, stock *wrap.Read[string]
 	save        *wrap.Write
 }
 
@@ -41,20 +41,20 @@ func NewProducts(t *testing.T, options runtime.Options) *Products {
 	}
 	t.Cleanup(func() { _ = cache.Close() })
 
-	spec := wrap.ReadSpec[string, string]{
-		Codec: &wire.Codec[string]{
+	spec := wrap.ReadSpec[string]{
+		Codec: wire.Erase(&wire.Codec[string]{
 			Encode: wire.PutString[string],
 			Decode: func(d *wire.Decoder) (v string) { wire.String(d, &v); return v },
-		},
+		}),
 		Key: (*wire.Key).Text,
-		Load: func(_ context.Context, id string) (string, error) {
+		Load: func(_ context.Context, id string) (any, error) {
 			if n, _ := strconv.Atoi(id[len(Secret):]); n >= Rows {
 				return "", errNoRow
 			}
 			return id, nil
 		},
-		Absent:   func(_, _ string, err error) bool { return errors.Is(err, errNoRow) },
-		NotFound: func(string) (string, error) { return "", errNoRow },
+		Absent:   func(_ string, _ any, err error) bool { return errors.Is(err, errNoRow) },
+		NotFound: func(string) error { return errNoRow },
 		Scan: func(_ context.Context, yield func(string) bool) error {
 			for n := 0; n < Rows && yield(key(n)); n++ {
 			}
@@ -80,13 +80,13 @@ func (p *Products) check(err error) {
 
 // ByID is a read with both tiers and a filter.
 func (p *Products) ByID(ctx context.Context, n int) {
-	_, err := wrap.Get(ctx, p.byID, key(n))
+	_, err := wrap.Get[string](ctx, p.byID, key(n))
 	p.check(err)
 }
 
 // Stock is a read with no local tier.
 func (p *Products) Stock(ctx context.Context, n int) {
-	_, err := wrap.Get(ctx, p.stock, key(n))
+	_, err := wrap.Get[string](ctx, p.stock, key(n))
 	p.check(err)
 }
 
