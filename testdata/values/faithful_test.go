@@ -92,11 +92,11 @@ func TestNullKeys(t *testing.T) {
 func TestBorrowedBytesAreHeldOnce(t *testing.T) {
 	c, want := codecOf[Document]("Document"), Document{Raw: make([]byte, 1<<16), Payload: []byte("ab")}
 	data := string(must(codec.Marshal(c, nil, want, noLimit)))
-	borrowed, heap, err := codec.Borrow(c, data)
+	borrowed, heap, err := codec.Erase(c).Unmarshal(data, false)
 	if err != nil || heap > 100 || !reflect.DeepEqual(borrowed, want) {
 		t.Fatalf("heap %d, error %v", heap, err)
 	}
-	copied := c.Copy(borrowed)
+	copied := c.Copy(borrowed.(Document))
 	copied.Raw[0], copied.Payload.([]byte)[0] = 1, 1
 	if again, _, _ := codec.Unmarshal(c, data); !reflect.DeepEqual(again, want) {
 		t.Error("changing a copy changed the encoded value")
