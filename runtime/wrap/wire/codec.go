@@ -75,13 +75,6 @@ func Unmarshal[V any](c *Codec[V], data string) (v V, heap int, err error) {
 	return v, heap, err
 }
 
-// Borrow is Unmarshal for a value that nobody will change, because callers get copies of it.
-// Its byte slices share data's memory too, so they are held once.
-func Borrow[V any](c *Codec[V], data string) (v V, heap int, err error) {
-	heap, err = unmarshal(data, true, c.clients, func(d *Decoder) { v = c.Decode(d) })
-	return v, heap, err
-}
-
 func unmarshal(data string, borrow bool, clients []client, decode func(*Decoder)) (heap int, err error) {
 	d := decoders.Get().(*Decoder)
 	*d = Decoder{data: data, credit: len(data), borrow: borrow, clients: clients}
