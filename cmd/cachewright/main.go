@@ -3,6 +3,7 @@
 // Usage:
 //
 //	cachewright [flags] [packages]
+//	cachewright init [-type T] [package]
 //
 // For each source file with an interface marked //cache:repository, it writes
 // <file>_cache.go beside it. The default is the package in the current
@@ -22,6 +23,9 @@
 //
 // All problems are reported in one run, as path:line:col: message. Then no file
 // changes, and the exit status is 1. The directives are described in docs/directives.md.
+//
+// The init command writes a store's first directives, from what its code shows. It
+// annotates an interface, or writes one for a concrete type, and asks what it cannot tell.
 package main
 
 import (
@@ -51,10 +55,13 @@ func main() {
 }
 
 func run(args []string, stdout, stderr io.Writer) int {
+	if len(args) > 0 && args[0] == "init" {
+		return runInit(args[1:], stdout, stderr)
+	}
 	flags := flag.NewFlagSet("cachewright", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: cachewright [flags] [packages]")
+		fmt.Fprintln(stderr, "usage: cachewright [flags] [packages]\n       cachewright init [-type T] [package]")
 		flags.PrintDefaults()
 	}
 	check := flags.Bool("check", false, "write nothing; print a diff and exit with 1 if the output is stale")
@@ -74,12 +81,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 	if err == nil && !*check && !*explain {
 		err = result.Write()
 	}
-	if problems, ok := errors.AsType[generator.Problems](err); ok {
-		fmt.Fprintln(stderr, problems)
-		return exitFailed
-	} else if err != nil {
-		fmt.Fprintln(stderr, "cachewright:", err)
-		return exitFailed
+	if err != nil {
+		return fail(stderr, err)
 	}
 
 	for _, warning := range result.Warnings {
@@ -99,4 +102,14 @@ func run(args []string, stdout, stderr io.Writer) int {
 		}
 	}
 	return 0
+}
+
+// fail prints err, and returns the exit status for it.
+func fail(stderr io.Writer, err error) int {
+	if problems, ok := errors.AsType[generator.Problems](err); ok {
+		fmt.Fprintln(stderr, problems)
+	} else {
+		fmt.Fprintln(stderr, "cachewright:", err)
+	}
+	return exitFailed
 }

@@ -65,7 +65,8 @@ func IsConnection(t types.Type) bool {
 	if methods, ok := t.Underlying().(*types.Interface); ok && slices.ContainsFunc(slices.Collect(methods.Methods()), isDriverShaped) {
 		return true
 	}
-	return methodOf(t, "Commit") != nil && methodOf(t, "Rollback") != nil
+	isEntClient := typeName(t) == "Client" && methodOf(t, "BeginTx") != nil
+	return isEntClient || methodOf(t, "Commit") != nil && methodOf(t, "Rollback") != nil
 }
 
 // HoldsConnection is like [IsConnection], but also looks a few levels into a struct.

@@ -67,8 +67,7 @@ func (r *run) evalAll(e ast.Expr) []value {
 		return r.assertion(assertion)
 	}
 	v := r.eval(e)
-	if _, lookup := ast.Unparen(e).(*ast.IndexExpr); lookup && r.absent != nil && has[held](v) {
-		r.findsNothing()
+	if _, lookup := ast.Unparen(e).(*ast.IndexExpr); lookup && v.isZero() && r.state.holds(r.absent) {
 		return []value{nothing, nothing}
 	}
 	return []value{r.join(v, nothing), anything.with(r.presence(v))}

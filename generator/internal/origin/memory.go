@@ -228,6 +228,11 @@ func (r *run) reach(v value, visit func(atom)) (from sources) {
 					seen = append(seen, a)
 					walk(r.load(is(a)))
 				}
+			case input:
+				if p := (pointer{cell: r.given[a]}); r.state.holds(p.cell) && !slices.Contains(seen, p) {
+					seen = append(seen, p)
+					walk(r.state.cells[p.cell])
+				}
 			case *record:
 				walk(a.base)
 				for _, field := range inOrder(a.fields) {

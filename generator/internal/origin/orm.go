@@ -23,8 +23,9 @@ var (
 	mongoReads  = regexp.MustCompile(`^(Client\.Database|Database\.(Collection|Client|Name)|Collection\.(Database|Name|Find|FindOne|CountDocuments|EstimatedDocumentCount|Distinct|Aggregate)|(Cursor|SingleResult|DistinctResult)\.\w+|mongo\.Is\w+|Session\.EndSession|Client\.StartSession)$`)
 	mongoWrites = regexp.MustCompile(`^Collection\.(Insert|Update|Replace|Delete|BulkWrite|FindOneAnd|Drop)`)
 
-	entWrites = regexp.MustCompile(`(Create|Update|UpdateOne|Delete|DeleteOne|Upsert|UpsertOne|Bulk|Mutation)$`)
-	entReads  = regexp.MustCompile(`(Query|Select|GroupBy|^selector)$`)
+	entWrites   = regexp.MustCompile(`(Create|Update|UpdateOne|Delete|DeleteOne|Upsert|UpsertOne|Bulk|Mutation)$`)
+	entBuilders = regexp.MustCompile(`^(Query|Create|MapCreate|Update|Delete)`)
+	entReads    = regexp.MustCompile(`(Query|Select|GroupBy|^selector)$`)
 )
 
 // usesORM notes a call of a library whose statements cannot be read. Its own chain shows whether it writes.
@@ -242,14 +243,12 @@ func (r *run) entCall(c call) []value {
 	case name == "ForUpdate" || name == "ForShare":
 		r.mayWrite(c.pos, "locks rows")
 	case owner == "Tx" && r.Begins, entReads.MatchString(owner):
-	case strings.HasPrefix(name, "Query") && name != "QueryContext":
-	case client && (strings.HasPrefix(name, "Get") || name == "Debug"), strings.HasPrefix(name, "Create"), strings.HasPrefix(name, "Update"), strings.HasPrefix(name, "Delete"):
-		if owner == "" {
-			return r.pure(c) // a predicate such as CreatedAtGT
-		}
-	case client || owner == "Tx" || c.find(IsContext) >= 0 && c.signature.Results().Len() == 2 && owner == "config" || name == "Open":
+	case client && (strings.HasPrefix(name, "Get") || name == "Debug"):
+	case owner != "" && c.find(IsContext) < 0 && entBuilders.MatchString(name):
+	case owner == "Tx" && name == "Client":
+	case client || owner == "Tx" || name == "Open" || c.find(IsContext) >= 0:
 		return r.unfollowed(c, "calls "+c.name()+", which is not understood")
-	case c.find(IsContext) < 0:
+	default:
 		return r.pure(c)
 	}
 	r.usesORM(c, "ent", false)

@@ -141,6 +141,11 @@ func (r *run) index(e *ast.IndexExpr, t types.Type) place {
 		address = of.address
 	}
 
+	if r.absent != nil && isMap(of.typ) && has[held](content) {
+		r.findsNothing()
+		return place{nothing, address, t}
+	}
+
 	// Within a statement, the same variable or constant is the same index.
 	step := fmt.Sprint(someIndex, r.frame.id, ":", e.Pos())
 	if _, simple := e.Index.(*ast.Ident); simple || r.frame.info.Types[e.Index].Value != nil {

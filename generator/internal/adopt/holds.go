@@ -1,0 +1,44 @@
+package adopt
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// decideHolds lists what MongoDB's driver puts in an any, if a read has a document without a schema. It would not be cached otherwise.
+func (p *Plan) decideHolds() {
+	for _, m := range p.reads() {
+		if bson := documentPackage(m.Signature(), map[types.Type]bool{}); bson != nil {
+			prefix := p.imports.forDirective(bson)
+			p.say("holds " + prefix + strings.Join(words("M D A ObjectID DateTime Decimal128 Binary"), ", "+prefix))
+			return
+		}
+	}
+}
+
+// documentPackage returns the package of a bson.M, D or A that t holds, or nil.
+func documentPackage(t types.Type, seen map[types.Type]bool) *types.Package {
+	if t = types.Unalias(t); seen[t] {
+		return nil
+	}
+	seen[t] = true
+	if named, ok := t.(*types.Named); ok && slices.Contains(words("M D A"), named.Obj().Name()) && strings.HasPrefix(named.Obj().Pkg().Path(), "go.mongodb.org/") {
+		return named.Obj().Pkg()
+	}
+	var parts []*types.Var
+	switch t := t.Underlying().(type) {
+	case interface{ Elem() types.Type }:
+		return documentPackage(t.Elem(), seen)
+	case *types.Signature:
+		parts = slices.AppendSeq(slices.Collect(t.Params().Variables()), t.Results().Variables())
+	case *types.Struct:
+		parts = slices.DeleteFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return !field.Exported() })
+	}
+	for _, part := range parts {
+		if found := documentPackage(part.Type(), seen); found != nil {
+			return found
+		}
+	}
+	return nil
+}
