@@ -76,7 +76,7 @@ func TestAccepted(t *testing.T) {
 	var imports, calls strings.Builder
 	checks := 0
 	for _, c := range cases {
-		c.extract(t, filepath.Join(dir, c.name))
+		c.extractApart(t, filepath.Join(dir, c.name))
 		if bytes.Contains(txtar.Format(c.Archive), []byte("\nfunc Check(")) {
 			fmt.Fprintf(&imports, "\t%s %q\n", c.name, "example.com/cases/"+c.name)
 			fmt.Fprintf(&calls, "\tt.Run(%q, %[1]s.Check)\n", c.name)
@@ -127,7 +127,7 @@ func manualExample(t *testing.T) string {
 	if !strings.Contains(example, "//cache:repository") {
 		t.Fatal("the directive reference has no example")
 	}
-	return "package manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\ntype Product struct {\nID int64\nSKU string\n}\n\ntype Page struct{ N int }\n" + example
+	return "//cache:on none\npackage manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\ntype Product struct {\nID int64\nSKU string\n}\n\ntype Page struct{ N int }\n" + example
 }
 
 // TestRefused checks every refusal's place and wording, and that one run reports them all.
@@ -136,7 +136,7 @@ func TestRefused(t *testing.T) {
 	dir := newModule(t, t.TempDir())
 	cases := archives(t, "refused")
 	for _, c := range cases {
-		c.extract(t, filepath.Join(dir, c.name))
+		c.extractApart(t, filepath.Join(dir, c.name))
 	}
 	_, err := generator.Generate(generator.Config{Dir: dir, Patterns: []string{"./..."}})
 	problems, ok := errors.AsType[generator.Problems](err)
@@ -162,7 +162,7 @@ func generateCase(t *testing.T, name string) (archive, func() *generator.Result)
 	cases := archives(t, "accepted")
 	dir := newModule(t, t.TempDir())
 	for _, c := range cases {
-		c.extract(t, filepath.Join(dir, c.name))
+		c.extractApart(t, filepath.Join(dir, c.name))
 	}
 	return cases[slices.IndexFunc(cases, func(c archive) bool { return c.name == name })], func() *generator.Result {
 		result, err := generator.Generate(generator.Config{Dir: filepath.Join(dir, name)})
@@ -194,7 +194,7 @@ func TestTwentyRunsGiveTheSameBytes(t *testing.T) {
 func manyMethods(n int) string {
 	var source strings.Builder
 	source.WriteString("package many\n\nimport \"context\"\n\ntype Row struct {\n\tID int64\n\tName string\n\tTags []string\n}\n\n" +
-		"//cache:repository\n//cache:notfound nil\n//cache:context none\ntype Store interface {\n")
+		"//cache:repository\n//cache:notfound nil\n//cache:context none\n//cache:on none\ntype Store interface {\n")
 	for i := range n {
 		fmt.Fprintf(&source, "\t//cache:get\n\tGet%d(ctx context.Context, id int64) (*Row, error)\n"+
 			"\t//cache:write Get%[1]d(row.ID)\n\tSave%[1]d(ctx context.Context, row *Row) error\n", i)

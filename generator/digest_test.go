@@ -18,6 +18,7 @@ type Row struct{ ID int64; Name string }
 type Filter struct{ Shop int64 }
 func Org(context.Context) int { return 1 }
 //cache:repository ttl=1m
+//cache:on none
 //cache:notfound nil
 //cache:context none
 type Store interface {

@@ -1,9 +1,11 @@
 package generator_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -73,6 +75,19 @@ func (a archive) extract(t testing.TB, dir string) {
 	t.Helper()
 	for _, file := range a.Files {
 		write(t, filepath.Join(dir, file.Name), string(file.Data))
+	}
+}
+
+var packageClause = regexp.MustCompile(`(?m)^package \w+`)
+
+// extractApart is extract for a case that shares its module with others, none of which writes its rows.
+func (a archive) extractApart(t testing.TB, dir string) {
+	t.Helper()
+	a.extract(t, dir)
+	for _, file := range a.Files {
+		if bytes.Contains(file.Data, []byte("cache:repository")) && strings.HasSuffix(file.Name, ".go") && !strings.HasSuffix(file.Name, "_test.go") {
+			write(t, filepath.Join(dir, filepath.Dir(file.Name), "apart.go"), "//cache:on none\n"+string(packageClause.Find(file.Data))+"\n")
+		}
 	}
 }
 

@@ -1,5 +1,7 @@
 // Package catalog is a product catalogue: an annotated interface, its SQL
 // implementation, and an HTTP API that works on either that or the wrapper.
+//
+//cache:on none
 package catalog
 
 import (

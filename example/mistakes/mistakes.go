@@ -1,5 +1,7 @@
 // Package mistakes holds annotations that are wrong on purpose. The generator
 // cannot know that; the tests show cachetest finding out. Do not copy them.
+//
+//cache:on none
 package mistakes
 
 import (

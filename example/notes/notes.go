@@ -1,4 +1,6 @@
 // Package notes caches a gorm repository that finds its tenant and its transaction in the context.
+//
+//cache:on none
 package notes
 
 import (

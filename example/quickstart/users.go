@@ -1,4 +1,6 @@
 // Package quickstart holds the code that the README and the rollout guide quote.
+//
+//cache:on none
 package quickstart
 
 import "context"

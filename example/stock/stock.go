@@ -1,4 +1,6 @@
 // Package stock caches a repository whose callers begin and end their own database/sql transactions.
+//
+//cache:on none
 package stock
 
 import (

@@ -34,6 +34,7 @@ type Row struct {
 }
 
 //cache:repository
+//cache:on none
 //cache:notfound sql.ErrNoRows
 //cache:context none
 type Store interface {

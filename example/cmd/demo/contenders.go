@@ -1,3 +1,5 @@
+//cache:on none
+
 package main
 
 import (

@@ -194,6 +194,7 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	}
 	r.deriveDrops()
 	r.checkTxTypes()
+	r.askWhoElseWrites()
 	if len(c.Problems)+len(c.Program.Problems) == before {
 		r.planDrops()
 		r.nameMethods()

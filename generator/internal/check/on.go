@@ -15,13 +15,13 @@ func (r *repository) on(l *level, d *directive.Directive) (others []*types.TypeN
 		return nil
 	}
 	for _, item := range r.list(d, "Orders") {
-		e, isType, err := l.scope.Check(item)
+		t, err := r.typeInModule(l, item)
 		if !r.ok(err) {
 			continue
 		}
 		var decl *load.Decl
-		named, _ := e.Type.(interface{ Obj() *types.TypeName })
-		if isType && named != nil {
+		named, _ := t.(interface{ Obj() *types.TypeName })
+		if named != nil {
 			decl = r.Program.Decl(named.Obj())
 		}
 		switch {
@@ -50,12 +50,13 @@ func (m *method) directlyOn() (others []*types.TypeName) {
 // transitivelyOn returns the key names of all the repositories whose writes drop a read. If books are
 // on authors, a write of an author can change books, and so can change whatever is on books.
 func (m *method) transitivelyOn() (keyNames []string) {
-	seen := map[*types.TypeName]bool{m.repo.Type: true}
+	// A package that is read from source and also imported has two objects for a type, but one declaration.
+	seen := map[*load.Decl]bool{m.repo.Program.Decl(m.repo.Type): true}
 	for queue := m.directlyOn(); len(queue) > 0; queue = queue[1:] {
-		if other := queue[0]; !seen[other] {
+		if other := m.repo.Program.Decl(queue[0]); !seen[other] {
 			seen[other] = true
-			name, _ := keyName(m.repo.Program.Decl(other))
-			keyNames, queue = append(keyNames, name), append(queue, m.repo.onOf(other)...)
+			name, _ := keyName(other)
+			keyNames, queue = append(keyNames, name), append(queue, m.repo.onOf(queue[0])...)
 		}
 	}
 	slices.Sort(keyNames)
@@ -68,7 +69,9 @@ func (c *Checker) onOf(name *types.TypeName) []*types.TypeName {
 	if done {
 		return others
 	}
-	r := New(c.Program).newRepository(name, nil)
+	quiet := New(c.Program)
+	quiet.origins = c.origins
+	r := quiet.newRepository(name, nil)
 	r.gather()
 	for _, m := range r.methods {
 		for _, other := range m.directlyOn() {

@@ -24,7 +24,11 @@ func (r *repository) findOrigin() {
 		}
 		return
 	}
-	t, err := r.originType(own, d)
+	if d.Args.Source == "" {
+		r.errorf(d.Pos, "cache:origin needs a type, as in //cache:origin *db.Queries")
+		return
+	}
+	t, err := r.typeInModule(own, d.Args)
 	if !r.ok(err) {
 		return
 	}
@@ -45,18 +49,16 @@ func (r *repository) findOrigin() {
 
 var plainType = regexp.MustCompile(`^(\*?)\s*(?:([^\s*\[\]]+)\.)?([\pL_][\pL\pN_]*)$`)
 
-// originType also finds what no expression here could name: an unexported type, or one in a package that imports this one.
-func (r *repository) originType(l *level, d *directive.Directive) (types.Type, error) {
-	if d.Args.Source == "" {
-		return nil, directive.Errorf(d.Pos, "cache:origin needs a type, as in //cache:origin *db.Queries")
-	}
-	e, isType, err := l.scope.Check(d.Args)
+// typeInModule checks text, which stands at l. It also finds a type that no expression
+// there could name: an unexported one, or one in a package that imports this one.
+func (r *repository) typeInModule(l *level, text directive.Text) (types.Type, error) {
+	e, isType, err := l.scope.Check(text)
 	if err == nil && isType {
 		return e.Type, nil
 	} else if err == nil {
-		return nil, directive.Errorf(d.Args.Pos, "origin %s is not a type: name the one that implements %s", d.Args, r.Type.Name())
+		return nil, directive.Errorf(text.Pos, "%s is a value, but a type is needed here", text)
 	}
-	parts := plainType.FindStringSubmatch(d.Args.Source)
+	parts := plainType.FindStringSubmatch(text.Source)
 	if parts == nil || parts[2] == "" || r.Program.ModuleFiles(r.pkg.Path()) == nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ func (r *repository) originType(l *level, d *directive.Directive) (types.Type, e
 	case len(found) == 0:
 		return nil, err
 	case len(found) > 1:
-		return nil, directive.Errorf(d.Args.Pos, "several packages called %s have a type %s: give the whole path, as in %s%s.%[2]s",
+		return nil, directive.Errorf(text.Pos, "several packages called %s have a type %s: give the whole path, as in %s%s.%[2]s",
 			parts[2], parts[3], parts[1], found[0].Pkg().Path())
 	case parts[1] == "*":
 		return types.NewPointer(found[0].Type()), nil

@@ -1,0 +1,3 @@
+//cache:on none
+
+package fleettest
