@@ -28,12 +28,6 @@ func New(options Options) (*Cache, error) {
 		return nil, fmt.Errorf("cachewright: %w", err)
 	}
 	f := fleet.New(fleet.Config{Namespace: o.Namespace, LocalBytes: o.LocalBytes, Window: o.Window, Settle: o.Settle, Logger: o.Logger})
-	if o.Redis != nil {
-		if err := o.connect(f); err != nil {
-			return nil, fmt.Errorf("cachewright: %w", errors.Join(err, f.Close(o.LoadTimeout)))
-		}
-	}
-
 	modes, auditRates := core.ByName[read.Mode]{"": read.Mode(o.Mode)}, core.ByName[float64]{"": o.AuditRate}
 	maps.Copy(auditRates, o.AuditRates)
 	for name, mode := range o.Modes {
@@ -41,13 +35,19 @@ func New(options Options) (*Cache, error) {
 	}
 	c := (*Cache)(core.New(f, o.settings(), modes, auditRates, func() *limit.Limiter { return NewLimiter(o.Limit).limiter }))
 	c.SetVerifyShare(o.VerifyShare)
+	if o.Redis != nil {
+		if err := o.connect(c.core()); err != nil {
+			return nil, fmt.Errorf("cachewright: %w", errors.Join(err, f.Close(o.LoadTimeout)))
+		}
+	}
 	return c, nil
 }
 
-func (o Options) connect(f *fleet.Fleet) error {
+func (o Options) connect(c *core.Cache) error {
+	f := c.Env().Fleet
 	l, err := link.New(o.Redis, o.RedisTimeout, f.Wake)
 	if err == nil {
-		err = f.Connect(l)
+		err = c.Connect(l)
 	}
 	if err == nil && o.FilterPlacement == FilterNative {
 		if err := f.Require(filter.Commands(filter.Native)); err != nil {
@@ -60,10 +60,7 @@ func (o Options) connect(f *fleet.Fleet) error {
 // Close stops the cache's goroutines, and tries once more to deliver the
 // invalidations that Redis has missed. It reports those that it could not.
 // Wrappers still work afterwards: they read the origin, and invalidate.
-func (c *Cache) Close() error {
-	env := c.core().Env()
-	return env.Close(env.LoadTimeout)
-}
+func (c *Cache) Close() error { return c.core().Close() }
 
 // Ready waits until the filters of the wrappers made so far are built. Calls
 // work before that, unfiltered. It fails early if a scan does; the cache keeps trying.

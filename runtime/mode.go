@@ -42,7 +42,8 @@ func (m Mode) check() error {
 }
 
 // SetMode sets the mode of a read ("Products.ByID"), of all the reads of a
-// repository ("Products"), or of every read (""). It affects this process only.
+// repository ("Products"), or of every read (""). It affects this process only, and
+// yields to a mode that "cachewright redis mode" has set, until that is reset.
 func (c *Cache) SetMode(name string, mode Mode) error {
 	if err := mode.check(); err != nil {
 		return fmt.Errorf("cachewright: %w", err)

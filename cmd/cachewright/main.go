@@ -4,6 +4,7 @@
 //
 //	cachewright [flags] [packages]
 //	cachewright init [-type T] [package]
+//	cachewright redis [flags] status|mode|invalidate
 //
 // For each source file with an interface marked //cache:repository, it writes
 // <file>_cache.go beside it. The default is the package in the current
@@ -26,6 +27,8 @@
 //
 // The init command writes a store's first directives, from what its code shows. It
 // annotates an interface, or writes one for a concrete type, and asks what it cannot tell.
+//
+// The command redis operates a running fleet. Its -help explains it.
 package main
 
 import (
@@ -58,10 +61,14 @@ func run(args []string, stdout, stderr io.Writer) int {
 	if len(args) > 0 && args[0] == "init" {
 		return runInit(args[1:], stdout, stderr)
 	}
+	if len(args) > 0 && args[0] == "redis" {
+		return runRedis(args[1:], stdout, stderr)
+	}
 	flags := flag.NewFlagSet("cachewright", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
 		fmt.Fprintln(stderr, "usage: cachewright [flags] [packages]\n       cachewright init [-type T] [package]")
+		fmt.Fprintln(stderr, "       cachewright redis [flags] status|mode|invalidate")
 		flags.PrintDefaults()
 	}
 	check := flags.Bool("check", false, "write nothing; print a diff and exit with 1 if the output is stale")

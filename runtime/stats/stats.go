@@ -46,6 +46,9 @@ type Delay struct {
 	Sum      time.Duration
 }
 
+// Mean returns how long one of the writes waited.
+func (d Delay) Mean() time.Duration { return d.Sum / time.Duration(max(d.Writes, 1)) }
+
 // Breaker says whether reads use Redis.
 type Breaker string
 

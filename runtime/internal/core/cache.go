@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cachewright/cachewright/runtime/internal/control"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
@@ -20,11 +21,14 @@ import (
 type Cache struct {
 	env        *read.Env
 	newLimiter func() *limit.Limiter
+	agent      *control.Agent // nil without Redis
 
 	mu           sync.Mutex
 	repositories map[string]*Repository
 	modes        ByName[read.Mode]
 	auditRates   ByName[float64]
+	overrides    control.Overrides
+	described    *description // nil if out of date
 }
 
 // New returns a cache with no repository yet.
@@ -45,6 +49,11 @@ func (c *Cache) Env() *read.Env { return c.env }
 func (c *Cache) sorted() []*Repository {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.byName()
+}
+
+// byName needs c.mu.
+func (c *Cache) byName() []*Repository {
 	return slices.SortedFunc(maps.Values(c.repositories), func(a, b *Repository) int { return cmp.Compare(a.Name, b.Name) })
 }
 
@@ -78,8 +87,10 @@ func (c *Cache) AwaitFilters(ctx context.Context, start func(*filter.Filter) (wa
 func (c *Cache) Stats() (s stats.Snapshot) {
 	c.env.Report(&s)
 	s.Unmatched = c.unmatched()
-	for _, r := range c.sorted() {
-		r.report(&s)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range c.byName() {
+		r.report(&s, c.overrides)
 	}
 	return s
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cachewright/cachewright/runtime/internal/control"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/meter"
 	"github.com/cachewright/cachewright/runtime/internal/read"
@@ -71,13 +72,15 @@ func (r *Repository) AddWrite(spec write.Spec) *write.Method {
 }
 
 // Everything returns the items that drop every entry, and the entries of others that read the same tables.
-func (r *Repository) Everything() []fleet.Item {
+func (r *Repository) Everything() []fleet.Item { return r.DropAll(r.allTables()) }
+
+func (r *Repository) allTables() []string {
 	tables := slices.Clone(r.tables)
 	for _, m := range r.Reads {
 		tables = append(tables, m.Tables...)
 	}
 	slices.Sort(tables)
-	return r.DropAll(slices.Compact(tables))
+	return slices.Compact(tables)
 }
 
 // Open attaches a wrapper, with all its methods, to the cache.
@@ -133,13 +136,14 @@ func CheckName(what, name, reserved string) error {
 	return nil
 }
 
-func (r *Repository) report(s *stats.Snapshot) {
+func (r *Repository) report(s *stats.Snapshot, overrides control.Overrides) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range slices.SortedFunc(maps.Values(r.methods), func(a, b *method) int { return cmp.Compare(a.meter.Name, b.meter.Name) }) {
 		counts := m.meter.Snapshot()
 		if m.read != nil {
 			counts.Mode = m.read.Mode().String()
+			_, counts.Overridden = overrides.Of(r.Name, m.read.Name)
 		}
 		s.Methods = append(s.Methods, counts)
 		if m.read != nil && m.read.Name == counts.Name && m.read.Bloom() != nil {

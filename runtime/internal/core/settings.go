@@ -49,16 +49,28 @@ func change[T any](c *Cache, settings ByName[T], name string, setting T) error {
 	}
 	maps.DeleteFunc(settings, func(other string, _ T) bool { return Covers(name, other) })
 	settings[name] = setting
+	c.configureAll()
+	return nil
+}
+
+// configureAll needs c.mu.
+func (c *Cache) configureAll() {
 	for _, r := range c.repositories {
 		c.configure(r)
 	}
-	return nil
 }
 
 // configure gives each read its mode and its audit rate. It needs c.mu.
 func (c *Cache) configure(r *Repository) {
+	c.described = nil
 	for _, m := range r.Reads {
 		mode, _ := closest(c.modes, r, m)
+		if name, overridden := c.overrides.Of(r.Name, m.Name); overridden {
+			var err error
+			if mode, err = read.ParseMode(name); err != nil {
+				mode = read.WritesOnly // a later release's mode: this one is safe whatever that means
+			}
+		}
 		rate, _ := closest(c.auditRates, r, m)
 		m.Configure(mode, rate)
 	}

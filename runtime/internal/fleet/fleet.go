@@ -66,13 +66,14 @@ func New(config Config) *Fleet {
 	return f
 }
 
-// Connect joins the other instances. It fails if the server is unfit, but not if it is down.
-func (f *Fleet) Connect(l link.Link) error {
+// Connect joins the other instances. It fails if the server is unfit, but not if it is down. The rider may be nil.
+func (f *Fleet) Connect(l link.Link, rider *journal.Rider) error {
 	f.Link, f.Store = l, store.New(l, f.ControlKey("large"))
 	f.Journal = journal.New(l, journal.Keys{
 		Head: f.ControlKey("head"), Log: f.ControlKey("log"), EpochTag: f.Epoch.Key,
 		Holders: f.ControlKey("holders"), Acks: f.ControlKey("acks"), Scratch: f.scratch,
 	}, f.Window, memory{f})
+	f.Journal.Rider = rider
 	f.outbox.Send, f.outbox.Capacity = f.deliver, itemsPerScript
 
 	err := f.check()
@@ -91,9 +92,10 @@ func (f *Fleet) Connect(l link.Link) error {
 func (f *Fleet) Alone() bool { return f.Link == nil }
 
 // ControlKey names a key in the slot that the namespace's log, tags and filters share.
-func (f *Fleet) ControlKey(name string) string {
-	return f.Namespace + ":{" + f.Namespace + "}:" + name
-}
+func (f *Fleet) ControlKey(name string) string { return ControlPrefix(f.Namespace) + name }
+
+// ControlPrefix starts each such key.
+func ControlPrefix(namespace string) string { return namespace + ":{" + namespace + "}:" }
 
 // Trusts reports whether memory is current for a read that began at the given time. Ask before looking anything up.
 func (f *Fleet) Trusts(began clock.Time) bool { return f.Journal == nil || f.Journal.Trusts(began) }

@@ -17,7 +17,9 @@ const (
 	checkEvery      = time.Second
 	checksPatience  = 300 * time.Millisecond
 	writersPatience = checkEvery + checksPatience + 500*time.Millisecond
-	probeEvery      = 100 * time.Millisecond
+	// checkPause leaves time for the check itself, which brings an operator's modes.
+	checkPause = checkEvery - 100*time.Millisecond
+	probeEvery = 100 * time.Millisecond
 	// holdOff lets other instances replay after an outage before this one trusts Redis.
 	// It covers a probe, a replay, and the second that go-redis waits between dials.
 	holdOff = 1500 * time.Millisecond
@@ -81,7 +83,7 @@ func (f *Fleet) fallLocked(to state, cause error) {
 // watch checks Redis every second, and brings the instance back after an outage.
 func (f *Fleet) watch(ctx context.Context) {
 	var resume clock.Time
-	for pause := checkEvery; f.watcher.Sleep(ctx, pause); {
+	for pause := checkPause; f.watcher.Sleep(ctx, pause); {
 		if err := f.check(); err != nil {
 			f.fall(down, err)
 		} else if f.Down() && f.replay() == nil {
@@ -94,7 +96,7 @@ func (f *Fleet) watch(ctx context.Context) {
 		}
 		f.mu.Unlock()
 		if pause = probeEvery; f.Usable() {
-			pause = checkEvery
+			pause = checkPause
 			_ = f.CatchUp(ctx, clock.Now().Add(-checkEvery)) // the next check tries again
 		}
 	}

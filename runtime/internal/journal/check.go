@@ -35,7 +35,7 @@ func (j *Journal) Check(timeout time.Duration) (identified bool, err error) {
 	}
 	j.mu.Unlock()
 
-	r, err := j.sync(link.Shared, timeout, check)
+	r, err := j.carry(timeout, check)
 	identified = r.nodesNamed
 	if err == nil && !identified {
 		r, err = j.checkMemory(timeout, r)

@@ -33,18 +33,21 @@ var (
 	// Lua ends a script with an exchange; Append supplies its arguments. The script must have set "full".
 	Lua = holdersLua + logLua
 
-	syncScript = link.NewScript(deleteFirst, Lua)
-	ackScript  = link.NewScript(deleteFirst, holdersLua, ackLua)
+	syncScript = link.NewScript(DeleteFirst, Lua)
+	ackScript  = link.NewScript(DeleteFirst, holdersLua, ackLua)
 )
 
-// Deleting first lets the rest run on a server that is out of memory, and fails on one that is read-only.
-const deleteFirst = "call('DEL', key())"
+// DeleteFirst starts a script. It lets the rest run on a server that is out of memory, and fails on one that is read-only.
+const DeleteFirst = "call('DEL', key())"
 
 // MaxWindow is the longest window that an instance may use.
 const MaxWindow = time.Second
 
 // Journal is one instance's place in the log.
 type Journal struct {
+	// Rider travels with each check. It may be nil.
+	Rider *Rider
+
 	link   link.Link
 	state  State
 	window time.Duration
