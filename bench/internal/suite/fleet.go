@@ -64,11 +64,10 @@ func (f *fleet) join(st *stage, addr string, origin catalog.Products) {
 	} else {
 		repo = st.products(f.kind, addr, withLocal, origin)
 	}
-	if len(f.instances) == 0 {
-		// A peer's read that loads a row may fill only Redis.
+	// The first pass may fill only Redis, and the second the local tier.
+	for range 3 {
 		fill(readOne(repo), 0, int64(len(f.written)))
 	}
-	fill(readOne(repo), 0, int64(len(f.written)))
 	f.instances = append(f.instances, repo)
 }
 

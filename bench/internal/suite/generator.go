@@ -9,12 +9,22 @@ import (
 func generator(s *suite) {
 	s.raceTable("generator", s.Time, "A whole run of the command over its own earlier output, with a warm build cache, "+
 		"against a program that only loads the same sources. A package has one interface, of 10 methods unless the row says otherwise.")
-	generatorRow(s, "1 package", 1, 10)
-	generatorRow(s, "100 packages", 100, 10)
-	generatorRow(s, "500 methods", 1, 500)
+	annotated := func(name string, packages, methods int) {
+		generatorRow(s, name, packages, 1.5, func() map[string]string {
+			files := map[string]string{}
+			for i := range packages {
+				files[fmt.Sprintf("store%d/store.go", i)] = fmt.Sprintf(storeSource, i, methodPairs(methods))
+			}
+			return files
+		})
+	}
+	annotated("1 package", 1, 10)
+	annotated("100 packages", 100, 10)
+	annotated("500 methods", 1, 500)
+	generatorRow(s, "100 tables and 500 queries", 1, 2, sqlStore)
 	if s.Large {
-		generatorRow(s, "1,000 packages", 1000, 10)
-		generatorRow(s, "5,000 methods", 1, 5000)
+		annotated("1,000 packages", 1000, 10)
+		annotated("5,000 methods", 1, 5000)
 	}
 }
 
@@ -44,12 +54,9 @@ type Store interface {
 // trimmed lets the build cache serve the same sources in any temporary directory.
 var trimmed = []string{"GOFLAGS=-trimpath"}
 
-func generatorRow(s *suite, name string, packages, methods int) {
+func generatorRow(s *suite, name string, packages int, target float64, sources func() map[string]string) {
 	s.row(name, func(st *stage) {
-		files := map[string]string{}
-		for i := range packages {
-			files[fmt.Sprintf("store%d/store.go", i)] = fmt.Sprintf(storeSource, i, methodPairs(methods))
-		}
+		files := sources()
 		// The bare load has a copy of its own, where it need not check generated code.
 		generated, bare := st.scratch(files), st.scratch(files)
 		tool, loader := st.build(rootModule+"/cmd/cachewright"), st.build(benchModule+"/internal/bareload")
@@ -72,6 +79,6 @@ func generatorRow(s *suite, name string, packages, methods int) {
 				}
 				return err
 			}},
-			load.within(1.5))
+			load.within(target))
 	})
 }

@@ -1,0 +1,83 @@
+package suite
+
+import (
+	"fmt"
+	"strings"
+)
+
+const schemaTables = 100
+
+// In these sources, # is a table's number, and @ that of the table which it refers to.
+const (
+	tableSource = `CREATE TABLE t# (id bigserial PRIMARY KEY, name text NOT NULL UNIQUE, parent bigint NOT NULL REFERENCES t@ ON DELETE CASCADE);
+`
+	methodsSource = `	Get#(ctx context.Context, id int64) (Row, error)
+	GetNamed#(ctx context.Context, name string) (Row, error)
+	Add#(ctx context.Context, name string, parent int64) (int64, error)
+	Rename#(ctx context.Context, id int64, name string) error
+	Remove#(ctx context.Context, id int64) error
+`
+	queriesSource = `
+func (q Queries) Get#(ctx context.Context, id int64) (r Row, err error) {
+	err = q.DB.QueryRowContext(ctx, "SELECT id, name, parent FROM t# WHERE id = $1", id).Scan(&r.ID, &r.Name, &r.Parent)
+	return r, err
+}
+
+func (q Queries) GetNamed#(ctx context.Context, name string) (r Row, err error) {
+	err = q.DB.QueryRowContext(ctx, "SELECT c.id, c.name, p.id FROM t# c JOIN t@ p ON p.id = c.parent WHERE c.name = $1", name).Scan(&r.ID, &r.Name, &r.Parent)
+	return r, err
+}
+
+func (q Queries) Add#(ctx context.Context, name string, parent int64) (id int64, err error) {
+	err = q.DB.QueryRowContext(ctx, "INSERT INTO t# (name, parent) VALUES ($1, $2) RETURNING id", name, parent).Scan(&id)
+	return id, err
+}
+
+func (q Queries) Rename#(ctx context.Context, id int64, name string) error {
+	_, err := q.DB.ExecContext(ctx, "UPDATE t# SET name = $2 WHERE id = $1", id, name)
+	return err
+}
+
+func (q Queries) Remove#(ctx context.Context, id int64) error {
+	_, err := q.DB.ExecContext(ctx, "DELETE FROM t# WHERE id = $1", id)
+	return err
+}
+`
+	sqlStoreSource = `package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+type Row struct {
+	ID, Parent int64
+	Name       string
+}
+
+type Queries struct{ DB *sql.DB }
+
+//cache:repository
+//cache:notfound sql.ErrNoRows
+//cache:context none
+//cache:schema postgres schema.sql
+//cache:get Get*
+type Store interface {
+%s}
+%s`
+)
+
+// sqlStore returns a package whose drops are derived from its SQL. Its tables form a tree of cascades.
+func sqlStore() map[string]string {
+	forEachTable := func(source string) string {
+		var text strings.Builder
+		for i := range schemaTables {
+			text.WriteString(strings.NewReplacer("#", fmt.Sprint(i), "@", fmt.Sprint(i/4)).Replace(source))
+		}
+		return text.String()
+	}
+	return map[string]string{
+		"store/schema.sql": forEachTable(tableSource),
+		"store/store.go":   fmt.Sprintf(sqlStoreSource, forEachTable(methodsSource), forEachTable(queriesSource)),
+	}
+}
