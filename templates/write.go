@@ -153,17 +153,7 @@ func (b *builder) drops(write *model.Write) jen.Code {
 	if !b.dropsMost(write) {
 		return jen.Index().Add(b.wrap("Reader")).Values(b.readers(write.Drops)...)
 	}
-	// Drops is in the order of Tags.
-	var spared []*model.Read
-	dropped := write.Drops
-	for _, tag := range b.Tags {
-		if len(dropped) > 0 && dropped[0] == tag {
-			dropped = dropped[1:]
-		} else {
-			spared = append(spared, tag)
-		}
-	}
-	return b.wrap("Except").Call(append([]jen.Code{b.tags}, b.readers(spared)...)...)
+	return b.wrap("Except").Call(append([]jen.Code{b.tags}, b.readers(b.Undropped(write))...)...)
 }
 
 func (b *builder) readers(reads []*model.Read) (list []jen.Code) {

@@ -50,7 +50,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "8d5763676bae", options),
+		repo:   wrap.NewRepository("Store", "a26528ad522b", options),
 	}
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},

@@ -53,7 +53,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("Products", "f9309d03e741", options),
+		repo:   wrap.NewRepository("Products", "a79d895ac8c2", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},

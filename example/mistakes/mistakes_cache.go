@@ -48,7 +48,7 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 	}
 	c := &CachedWrongKeep{
 		origin: origin,
-		repo:   wrap.NewRepository("WrongKeep", "8abe04f3f9f1", options),
+		repo:   wrap.NewRepository("WrongKeep", "099940f2ef08", options),
 	}
 	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[WrongKeepListArgs]{
 		Policy: wrap.Policy{Name: "List", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
@@ -226,7 +226,7 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 	}
 	c := &CachedUndeclaredTenant{
 		origin: origin,
-		repo:   wrap.NewRepository("UndeclaredTenant", "9a474eb68b1d", options),
+		repo:   wrap.NewRepository("UndeclaredTenant", "2e984abf6280", options),
 	}
 	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
 		Policy: wrap.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

@@ -41,7 +41,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "8d99047defe7", options),
+		repo:   wrap.NewRepository("Notes", "92a8d161a401", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)

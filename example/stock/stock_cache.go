@@ -36,7 +36,7 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStock{
 		origin: origin,
-		repo:   wrap.NewRepository("Stock", "f57eee01d1f7", options),
+		repo:   wrap.NewRepository("Stock", "d36cae769dbf", options),
 	}
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

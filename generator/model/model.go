@@ -42,6 +42,19 @@ func (r *Repository) HasTx() bool {
 	return slices.ContainsFunc(r.Methods, func(m *Method) bool { return m.Tx != nil })
 }
 
+// Undropped returns the tags that a write does not drop whole, which in a large repository are few.
+func (r *Repository) Undropped(write *Write) (tags []*Read) {
+	dropped := write.Drops // in the order of Tags
+	for _, tag := range r.Tags {
+		if len(dropped) > 0 && dropped[0] == tag {
+			dropped = dropped[1:]
+		} else {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
+}
+
 // A Method is one method of the wrapper. At most one of Read, Batch, Write and Tx is set.
 type Method struct {
 	Name, Verb      string

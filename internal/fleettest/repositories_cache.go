@@ -42,7 +42,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedItems{
 		origin: origin,
-		repo:   wrap.NewRepository("Items", "23f7cc095637", options),
+		repo:   wrap.NewRepository("Items", "88f4a192d9bf", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
@@ -372,7 +372,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedSquares{
 		origin: origin,
-		repo:   wrap.NewRepository("Squares", "9dbdb850263f", options),
+		repo:   wrap.NewRepository("Squares", "d6c30e13bcec", options),
 	}
 	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "Of", Tag: "Brief", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

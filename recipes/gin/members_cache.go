@@ -42,7 +42,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedMembers{
 		origin: origin,
-		repo:   wrap.NewRepository("Members", "9c22fc2350a2", options),
+		repo:   wrap.NewRepository("Members", "62e2a58aab05", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(club)(ctx)

@@ -39,7 +39,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("Products", "7c101d797349", options),
+		repo:   wrap.NewRepository("Products", "eede21005265", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -214,7 +214,7 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 	}
 	c := &CachedSharedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("SharedProducts", "7c101d797349", options),
+		repo:   wrap.NewRepository("SharedProducts", "eede21005265", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
@@ -389,7 +389,7 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 	}
 	c := &CachedRedisProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("RedisProducts", "7c101d797349", options),
+		repo:   wrap.NewRepository("RedisProducts", "eede21005265", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
@@ -588,7 +588,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &CachedShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("Shapes", "1f54b040cc7a", options),
+		repo:   wrap.NewRepository("Shapes", "8fdb657f2707", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -1155,7 +1155,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 	}
 	c := &CachedRedisShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("RedisShapes", "1f54b040cc7a", options),
+		repo:   wrap.NewRepository("RedisShapes", "8fdb657f2707", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -1696,7 +1696,7 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedSmallFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("SmallFilter", "c14152605034", options),
+		repo:   wrap.NewRepository("SmallFilter", "52bbf48998ae", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
@@ -1844,7 +1844,7 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedLargeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("LargeFilter", "c14152605034", options),
+		repo:   wrap.NewRepository("LargeFilter", "52bbf48998ae", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
@@ -1992,7 +1992,7 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 	}
 	c := &CachedHugeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("HugeFilter", "c14152605034", options),
+		repo:   wrap.NewRepository("HugeFilter", "52bbf48998ae", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},

@@ -38,7 +38,7 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedGuarded{
 		origin: origin,
-		repo:   wrap.NewRepository("guarded", "636dd416ac5f", options),
+		repo:   wrap.NewRepository("guarded", "4a6e1856cfbd", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
@@ -170,7 +170,7 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &cachedSpread{
 		origin: origin,
-		repo:   wrap.NewRepository("spread", "5ec72076a921", options),
+		repo:   wrap.NewRepository("spread", "35ccdc37e706", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
@@ -307,7 +307,7 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedLenient{
 		origin: origin,
-		repo:   wrap.NewRepository("lenient", "5ec72076a921", options),
+		repo:   wrap.NewRepository("lenient", "35ccdc37e706", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},

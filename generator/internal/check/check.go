@@ -153,6 +153,10 @@ type repository struct {
 	codecs  map[string]*level     // by the type that each carries
 	skipped map[types.Object]bool // fields
 	dialect derive.Dialect        // nil if it has no schema
+
+	// What each write asks of the reads, found once they are all linked.
+	hasBrokenRead bool
+	filtered      []*method
 }
 
 func (c *Checker) newRepository(name *types.TypeName, taken *names.Package) *repository {
@@ -189,6 +193,8 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 		m.link()
 	}
 	r.deriveVias()
+	r.hasBrokenRead = slices.ContainsFunc(r.methods, (*method).mayBeBrokenRead)
+	r.filtered = slices.DeleteFunc(slices.Clone(r.methods), func(m *method) bool { return m.Read == nil || m.Read.Filter == nil })
 	for _, m := range r.methods {
 		m.finish()
 	}

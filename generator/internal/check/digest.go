@@ -35,7 +35,7 @@ func (r *repository) digest(decl *load.Decl) {
 		if m.Read != nil {
 			text.read(m.Read)
 		} else {
-			text.write(m)
+			text.write(m, r.Undropped(m.Write))
 		}
 	}
 	sum := sha256.Sum256(text)
@@ -72,14 +72,14 @@ func (d *digestText) read(read *model.Read) {
 	}
 }
 
-func (d *digestText) write(m *model.Method) {
+func (d *digestText) write(m *model.Method, undropped []*model.Read) {
 	for _, target := range m.Write.Targets {
 		d.add("target", target.Read.Name, target.Prefix)
 		for _, part := range target.Parts {
 			d.add(part.ByPosition(m))
 		}
 	}
-	for _, read := range m.Write.Drops {
+	for _, read := range undropped {
 		*d = append(append(*d, read.Name...), ' ')
 	}
 }

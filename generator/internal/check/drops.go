@@ -29,17 +29,24 @@ func (r *repository) planDrops() {
 		tenant    *model.Tenant
 		local     bool
 	}
+	namedBy := map[*model.Read][]int{}
+	for i, w := range writes {
+		for _, target := range w.Write.Targets {
+			namedBy[target.Read] = append(namedBy[target.Read], i)
+		}
+	}
 	classes := map[class]*model.Read{}
 	// A class is named after its first read by name, so that reordering methods changes no key.
 	for _, read := range slices.SortedFunc(slices.Values(r.Reads), func(a, b *model.Read) int { return cmp.Compare(a.Name, b.Name) }) {
-		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 || r.byName[read.Name].pointedTo
+		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 || r.byName[read.Name].pointedTo || len(namedBy[read]) > 0
 		droppedBy := make([]byte, len(writes))
 		for i, w := range writes {
-			named := w.Write.Names(read)
-			alone = alone || named
-			if !named && read.Lag == 0 && shareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) && !w.Write.Spares(read) {
+			if read.Lag == 0 && shareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) && !w.Write.Spares(read) {
 				droppedBy[i] = 1
 			}
+		}
+		for _, i := range namedBy[read] {
+			droppedBy[i] = 0
 		}
 		c := class{string(droppedBy), read.Tenant, read.Tier == "local"}
 		if first := classes[c]; first != nil && !alone {

@@ -126,15 +126,15 @@ func fallibleFits(value, want types.Type) bool {
 }
 
 func (m *method) finishWrite() {
-	if slices.ContainsFunc(m.repo.methods, (*method).mayBeBrokenRead) {
+	if m.repo.hasBrokenRead {
 		return
 	}
 	m.checkGroups()
 	m.checkSecondKeys()
 	m.askWhatIsRefused()
-	for _, other := range m.repo.methods {
+	for _, other := range m.repo.filtered {
 		read := other.Read
-		if read == nil || read.Filter == nil || !shareGroup(m.Groups, read.Groups) || m.understands(other) {
+		if !shareGroup(m.Groups, read.Groups) || m.understands(other) {
 			continue
 		}
 		makesKeys := m.Verb == "write" || m.Verb == "update" && (read.Via != nil || other.find("via") != nil)
