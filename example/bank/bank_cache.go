@@ -478,13 +478,16 @@ var storeTransferListCodec = &wire.Codec[[]db.Transfer]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v []db.Transfer) {
-		for i := range wire.Slice(d, &v, 7) {
-			storeDecodeTransfer(d, &v[i])
+		if n, ok := d.Slice(7, 64); ok {
+			v = make([]db.Transfer, n)
+			for i := range n {
+				storeDecodeTransfer(d, &v[i])
+			}
 		}
 		return v
 	},
 	Copy: func(v []db.Transfer) []db.Transfer {
-		wire.CopySlice(&v)
+		v = append(v[:0:0], v...)
 		return v
 	},
 }

@@ -273,7 +273,8 @@ var productsProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 5) {
+		if d.Pointer(5, 64) {
+			v = new(Product)
 			productsDecodeProduct(d, v)
 		}
 		return v
@@ -325,9 +326,13 @@ func productsEncodeProductsListResult(e *wire.Encoder, v *productsListResult) {
 }
 
 func productsDecodeProductsListResult(d *wire.Decoder, v *productsListResult) {
-	for i := range wire.Slice(d, &v.Rows, 1) {
-		if wire.Pointer(d, &v.Rows[i], 5) {
-			productsDecodeProduct(d, v.Rows[i])
+	if n, ok := d.Slice(1, 8); ok {
+		v.Rows = make([]*Product, n)
+		for i := range n {
+			if d.Pointer(5, 64) {
+				v.Rows[i] = new(Product)
+				productsDecodeProduct(d, v.Rows[i])
+			}
 		}
 	}
 	wire.Int(d, &v.Total)

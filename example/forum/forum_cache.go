@@ -235,13 +235,16 @@ var forumPostListCodec = &wire.Codec[[]Post]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v []Post) {
-		for i := range wire.Slice(d, &v, 3) {
-			forumDecodePost(d, &v[i])
+		if n, ok := d.Slice(3, 32); ok {
+			v = make([]Post, n)
+			for i := range n {
+				forumDecodePost(d, &v[i])
+			}
 		}
 		return v
 	},
 	Copy: func(v []Post) []Post {
-		wire.CopySlice(&v)
+		v = append(v[:0:0], v...)
 		return v
 	},
 }

@@ -140,9 +140,13 @@ func wrongKeepEncodeProduct(e *wire.Encoder, v *catalog.Product) {
 }
 
 func wrongKeepDecodeWrongKeepListResult(d *wire.Decoder, v *wrongKeepListResult) {
-	for i := range wire.Slice(d, &v.Rows, 1) {
-		if wire.Pointer(d, &v.Rows[i], 5) {
-			wrongKeepDecodeProduct(d, v.Rows[i])
+	if n, ok := d.Slice(1, 8); ok {
+		v.Rows = make([]*catalog.Product, n)
+		for i := range n {
+			if d.Pointer(5, 64) {
+				v.Rows[i] = new(catalog.Product)
+				wrongKeepDecodeProduct(d, v.Rows[i])
+			}
 		}
 	}
 	wire.Int(d, &v.Total)
@@ -281,7 +285,8 @@ var undeclaredTenantSettingsCodec = &wire.Codec[*Settings]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Settings) {
-		if wire.Pointer(d, &v, 1) {
+		if d.Pointer(1, 16) {
+			v = new(Settings)
 			undeclaredTenantDecodeSettings(d, v)
 		}
 		return v

@@ -191,7 +191,8 @@ var notesNoteCodec = &wire.Codec[*Note]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Note) {
-		if wire.Pointer(d, &v, 7) {
+		if d.Pointer(7, 120) {
+			v = new(Note)
 			notesDecodeNote(d, v)
 		}
 		return v
@@ -246,13 +247,16 @@ var notesNoteListCodec = &wire.Codec[[]Note]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v []Note) {
-		for i := range wire.Slice(d, &v, 7) {
-			notesDecodeNote(d, &v[i])
+		if n, ok := d.Slice(7, 120); ok {
+			v = make([]Note, n)
+			for i := range n {
+				notesDecodeNote(d, &v[i])
+			}
 		}
 		return v
 	},
 	Copy: func(v []Note) []Note {
-		wire.CopySlice(&v)
+		v = append(v[:0:0], v...)
 		return v
 	},
 }

@@ -98,7 +98,8 @@ var usersUserCodec = &wire.Codec[*User]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *User) {
-		if wire.Pointer(d, &v, 2) {
+		if d.Pointer(2, 24) {
+			v = new(User)
 			usersDecodeUser(d, v)
 		}
 		return v

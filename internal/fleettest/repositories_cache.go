@@ -277,7 +277,8 @@ var itemsItemCodec = &wire.Codec[*Item]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Item) {
-		if wire.Pointer(d, &v, 5) {
+		if d.Pointer(5, 48) {
+			v = new(Item)
 			itemsDecodeItem(d, v)
 		}
 		return v
@@ -314,9 +315,13 @@ var itemsItemListCodec = &wire.Codec[[]*Item]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v []*Item) {
-		for i := range wire.Slice(d, &v, 1) {
-			if wire.Pointer(d, &v[i], 5) {
-				itemsDecodeItem(d, v[i])
+		if n, ok := d.Slice(1, 8); ok {
+			v = make([]*Item, n)
+			for i := range n {
+				if d.Pointer(5, 48) {
+					v[i] = new(Item)
+					itemsDecodeItem(d, v[i])
+				}
 			}
 		}
 		return v

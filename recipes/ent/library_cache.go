@@ -197,7 +197,8 @@ var authorsAuthorCodec = &wire.Codec[*ent.Author]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *ent.Author) {
-		if wire.Pointer(d, &v, 6) {
+		if d.Pointer(6, 112) {
+			v = new(ent.Author)
 			authorsDecodeAuthor(d, v)
 		}
 		return v
@@ -279,9 +280,13 @@ func authorsDecodeAuthor(d *wire.Decoder, v *ent.Author) {
 }
 
 func authorsDecodeAuthorEdges(d *wire.Decoder, v *ent.AuthorEdges) {
-	for i := range wire.Slice(d, &v.Books, 1) {
-		if wire.Pointer(d, &v.Books[i], 7) {
-			authorsDecodeBook(d, v.Books[i])
+	if n, ok := d.Slice(1, 8); ok {
+		v.Books = make([]*ent.Book, n)
+		for i := range n {
+			if d.Pointer(7, 104) {
+				v.Books[i] = new(ent.Book)
+				authorsDecodeBook(d, v.Books[i])
+			}
 		}
 	}
 	for i := range *wire.Hidden[[1]bool](v, 1) {
@@ -306,7 +311,8 @@ func authorsDecodeBook(d *wire.Decoder, v *ent.Book) {
 }
 
 func authorsDecodeBookEdges(d *wire.Decoder, v *ent.BookEdges) {
-	if wire.Pointer(d, &v.Author, 6) {
+	if d.Pointer(6, 112) {
+		v.Author = new(ent.Author)
 		authorsDecodeAuthor(d, v.Author)
 	}
 	for i := range *wire.Hidden[[1]bool](v, 1) {

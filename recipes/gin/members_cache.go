@@ -210,7 +210,8 @@ var membersMemberCodec = &wire.Codec[*Member]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Member) {
-		if wire.Pointer(d, &v, 8) {
+		if d.Pointer(8, 136) {
+			v = new(Member)
 			membersDecodeMember(d, v)
 		}
 		return v

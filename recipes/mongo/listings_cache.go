@@ -244,7 +244,8 @@ var listingsListingCodec = &wire.Codec[*Listing]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Listing) {
-		if wire.Pointer(d, &v, 26) {
+		if d.Pointer(26, 56) {
+			v = new(Listing)
 			listingsDecodeListing(d, v)
 		}
 		return v
@@ -378,14 +379,20 @@ func listingsDecodeAny(d *wire.Decoder, v *any) {
 		*v = wire.Boxed(d, held)
 	case 2:
 		var held bson.D
-		for i := range wire.Slice(d, &held, 2) {
-			listingsDecodeE(d, &held[i])
+		if n, ok := d.Slice(2, 32); ok {
+			held = make(bson.D, n)
+			for i := range n {
+				listingsDecodeE(d, &held[i])
+			}
 		}
 		*v = wire.Boxed(d, held)
 	case 3:
 		var held bson.A
-		for i := range wire.Slice(d, &held, 1) {
-			listingsDecodeAny(d, &held[i])
+		if n, ok := d.Slice(1, 16); ok {
+			held = make(bson.A, n)
+			for i := range n {
+				listingsDecodeAny(d, &held[i])
+			}
 		}
 		*v = wire.Boxed(d, held)
 	case 4:
@@ -415,8 +422,11 @@ func listingsDecodeAny(d *wire.Decoder, v *any) {
 		*v = wire.Boxed(d, held)
 	case 9:
 		var held []interface{}
-		for i := range wire.Slice(d, &held, 1) {
-			listingsDecodeAny(d, &held[i])
+		if n, ok := d.Slice(1, 16); ok {
+			held = make([]interface{}, n)
+			for i := range n {
+				listingsDecodeAny(d, &held[i])
+			}
 		}
 		*v = wire.Boxed(d, held)
 	case 10:
@@ -468,12 +478,14 @@ func listingsCopyAny(v *any) {
 		listingsCopyM(&held)
 		*v = held
 	case bson.D:
-		for i := range wire.CopySlice(&held) {
+		held = append(held[:0:0], held...)
+		for i := range held {
 			listingsCopyE(&held[i])
 		}
 		*v = held
 	case bson.A:
-		for i := range wire.CopySlice(&held) {
+		held = append(held[:0:0], held...)
+		for i := range held {
 			listingsCopyAny(&held[i])
 		}
 		*v = held
@@ -490,7 +502,8 @@ func listingsCopyAny(v *any) {
 		}
 		*v = held
 	case []interface{}:
-		for i := range wire.CopySlice(&held) {
+		held = append(held[:0:0], held...)
+		for i := range held {
 			listingsCopyAny(&held[i])
 		}
 		*v = held
@@ -539,13 +552,17 @@ var listingsListingListCodec = &wire.Codec[[]Listing]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v []Listing) {
-		for i := range wire.Slice(d, &v, 26) {
-			listingsDecodeListing(d, &v[i])
+		if n, ok := d.Slice(26, 56); ok {
+			v = make([]Listing, n)
+			for i := range n {
+				listingsDecodeListing(d, &v[i])
+			}
 		}
 		return v
 	},
 	Copy: func(v []Listing) []Listing {
-		for i := range wire.CopySlice(&v) {
+		v = append(v[:0:0], v...)
+		for i := range v {
 			listingsCopyListing(&v[i])
 		}
 		return v

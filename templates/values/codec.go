@@ -3,6 +3,7 @@ package values
 import (
 	"github.com/dave/jennifer/jen"
 
+	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
@@ -92,10 +93,9 @@ func (b body) decodeInline(s *shape.Shape, v place) []jen.Code {
 	case shape.ByteArray:
 		return one(b.call("Raw", v.whole()))
 	case shape.Pointer:
-		return when(b.call("Pointer", v.address(), jen.Lit(s.Elem.MinSize())), b.decode(s.Elem, v.pointee(s))...)
+		return b.decodePointer(s, v)
 	case shape.Slice:
-		made := b.call("Slice", v.address(), jen.Lit(max(s.Elem.MinSize(), padding)))
-		return b.elements(s, v, made, body.decode, b.method("Present"))
+		return b.decodeSlice(s, v)
 	case shape.Array:
 		return b.elements(s, v, v.value(), body.decode)
 	case shape.Map:
@@ -119,6 +119,33 @@ func (b body) decodeInline(s *shape.Shape, v place) []jen.Code {
 	default:
 		return one(b.call(leaves[s.Kind], v.address()))
 	}
+}
+
+// ofRows reports whether s is a pointer or slice that leads to one of the program's own structs. Those are made
+// by plain code, since Go would compile a generic helper again for each struct.
+func (b body) ofRows(s *shape.Shape) bool {
+	return (s.Elem.Declared || s.Elem.Kind == shape.Pointer && s.Elem.Elem.Declared) && names.Nameable(b.file.Package(), s.Type)
+}
+
+func (b body) decodePointer(s *shape.Shape, v place) []jen.Code {
+	size, code := jen.Lit(s.Elem.MinSize()), b.decode(s.Elem, v.pointee(s))
+	if !s.Elem.Declared {
+		return when(b.call("Pointer", v.address(), size), code...)
+	}
+	made := v.value().Op("=").New(b.file.Type(s.Elem.Type))
+	return when(b.method("Pointer", size, jen.Lit(shape.SizeOf(s.Elem.Type))), append(one(made), code...)...)
+}
+
+func (b body) decodeSlice(s *shape.Shape, v place) []jen.Code {
+	size := jen.Lit(max(s.Elem.MinSize(), padding))
+	if !b.ofRows(s) {
+		return b.elements(s, v, b.call("Slice", v.address(), size), body.decode, b.method("Present"))
+	}
+	inner := b.nested()
+	n, ok := inner.local("n").value(), inner.local("ok").value()
+	made := v.value().Op("=").Make(b.file.Type(s.Type), n)
+	return one(jen.If(jen.List(n, ok).Op(":=").Add(b.method("Slice", size, jen.Lit(shape.SizeOf(s.Elem.Type)))), ok).
+		Block(append(one(made), inner.elements(s, v, n, body.decode, b.method("Present"))...)...))
 }
 
 func (b body) decodeMap(s *shape.Shape, v place) []jen.Code {

@@ -720,7 +720,8 @@ var storeEntityCodec = &wire2.Codec[*Entity]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 *Entity) {
-		if wire2.Pointer(d, &v2, 9) {
+		if d.Pointer(9, 144) {
+			v2 = new(Entity)
 			storeDecodeEntity(d, v2)
 		}
 		return v2
@@ -773,13 +774,17 @@ var storeEntityListCodec = &wire2.Codec[[]Entity]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 []Entity) {
-		for i2 := range wire2.Slice(d, &v2, 9) {
-			storeDecodeEntity(d, &v2[i2])
+		if n, ok := d.Slice(9, 144); ok {
+			v2 = make([]Entity, n)
+			for i2 := range n {
+				storeDecodeEntity(d, &v2[i2])
+			}
 		}
 		return v2
 	},
 	Copy: func(v2 []Entity) []Entity {
-		for i2 := range wire2.CopySlice(&v2) {
+		v2 = append(v2[:0:0], v2...)
+		for i2 := range v2 {
 			storeCopyEntity(&v2[i2])
 		}
 		return v2
@@ -796,9 +801,13 @@ var storeEntityListCodec2 = &wire2.Codec[[]*Entity]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 []*Entity) {
-		for i2 := range wire2.Slice(d, &v2, 1) {
-			if wire2.Pointer(d, &v2[i2], 9) {
-				storeDecodeEntity(d, v2[i2])
+		if n, ok := d.Slice(1, 8); ok {
+			v2 = make([]*Entity, n)
+			for i2 := range n {
+				if d.Pointer(9, 144) {
+					v2[i2] = new(Entity)
+					storeDecodeEntity(d, v2[i2])
+				}
 			}
 		}
 		return v2
@@ -954,7 +963,8 @@ func storeEncodeNested(e *wire2.Encoder, v2 *Nested) {
 }
 
 func storeDecodeNested(d *wire2.Decoder, v2 *Nested) {
-	if wire2.Pointer(d, &v2.Scalars, 51) {
+	if d.Pointer(51, 144) {
+		v2.Scalars = new(Scalars)
 		storeDecodeScalars(d, v2.Scalars)
 	}
 	for i2 := range wire2.Slice(d, &v2.Octets, 1) {
@@ -1137,7 +1147,8 @@ var storeNodeCodec = &wire2.Codec[*Node]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 *Node) {
-		if wire2.Pointer(d, &v2, 3) {
+		if d.Pointer(3, 32) {
+			v2 = new(Node)
 			storeDecodeNode(d, v2)
 		}
 		return v2
@@ -1165,10 +1176,12 @@ func storeEncodeNode(e *wire2.Encoder, v2 *Node) {
 func storeDecodeNode(d *wire2.Decoder, v2 *Node) {
 	d.Enter()
 	wire2.String(d, &v2.Name)
-	if wire2.Pointer(d, &v2.Left, 3) {
+	if d.Pointer(3, 32) {
+		v2.Left = new(Node)
 		storeDecodeNode(d, v2.Left)
 	}
-	if wire2.Pointer(d, &v2.Right, 3) {
+	if d.Pointer(3, 32) {
+		v2.Right = new(Node)
 		storeDecodeNode(d, v2.Right)
 	}
 	d.Leave()
@@ -1208,14 +1221,18 @@ func storeEncodeList(e *wire2.Encoder, v2 *List) {
 
 func storeDecodeList(d *wire2.Decoder, v2 *List) {
 	d.Enter()
-	for i2 := range wire2.Slice(d, v2, 1) {
-		storeDecodeList(d, &(*v2)[i2])
+	if n, ok := d.Slice(1, 24); ok {
+		*v2 = make(List, n)
+		for i2 := range n {
+			storeDecodeList(d, &(*v2)[i2])
+		}
 	}
 	d.Leave()
 }
 
 func storeCopyList(v2 *List) {
-	for i2 := range wire2.CopySlice(v2) {
+	*v2 = append((*v2)[:0:0], *v2...)
+	for i2 := range *v2 {
 		storeCopyList(&(*v2)[i2])
 	}
 }
@@ -1258,7 +1275,8 @@ func storeDecodeIndex(d *wire2.Decoder, v2 *Index) {
 	for range wire2.Map(d, v2, 2) {
 		key, elem := wire2.Entry(*v2)
 		wire2.String(d, &key)
-		if wire2.Pointer(d, &elem, 1) {
+		if d.Pointer(1, 8) {
+			elem = new(Entry)
 			storeDecodeEntry(d, elem)
 		}
 		wire2.Insert(*v2, key, elem)
@@ -1316,10 +1334,14 @@ func storeEncodeStamped(e *wire2.Encoder, v2 *foreign.Stamped) {
 
 func storeDecodePageStamped(d *wire2.Decoder, v2 *Page[foreign.Stamped]) {
 	d.Enter()
-	for i2 := range wire2.Slice(d, &v2.Rows, 2) {
-		storeDecodeStamped(d, &v2.Rows[i2])
+	if n, ok := d.Slice(2, 40); ok {
+		v2.Rows = make([]foreign.Stamped, n)
+		for i2 := range n {
+			storeDecodeStamped(d, &v2.Rows[i2])
+		}
 	}
-	if wire2.Pointer(d, &v2.Next, 2) {
+	if d.Pointer(2, 32) {
+		v2.Next = new(Page[foreign.Stamped])
 		storeDecodePageStamped(d, v2.Next)
 	}
 	d.Leave()
@@ -1331,7 +1353,7 @@ func storeDecodeStamped(d *wire2.Decoder, v2 *foreign.Stamped) {
 }
 
 func storeCopyPageStamped(v2 *Page[foreign.Stamped]) {
-	wire2.CopySlice(&v2.Rows)
+	v2.Rows = append(v2.Rows[:0:0], v2.Rows...)
 	if wire2.CopyPointer(&v2.Next) {
 		storeCopyPageStamped(v2.Next)
 	}
@@ -1426,7 +1448,8 @@ var storeStandardCodec = &wire2.Codec[*Standard]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 *Standard) {
-		if wire2.Pointer(d, &v2, 16) {
+		if d.Pointer(16, 248) {
+			v2 = new(Standard)
 			storeDecodeStandard(d, v2)
 		}
 		return v2
@@ -1521,7 +1544,8 @@ func storeDecodeStandard(d *wire2.Decoder, v2 *Standard) {
 		d.Check(v2.Prefix.UnmarshalBinary(d.Marshalled(0)))
 	}
 	wire2.Bytes(d, &v2.IP)
-	if wire2.Pointer(d, &v2.URL, 11) {
+	if d.Pointer(11, 144) {
+		v2.URL = new(url.URL)
 		storeDecodeURL(d, v2.URL)
 	}
 	if d.Present() {
@@ -1730,11 +1754,17 @@ func storeDecodeInterval(d *wire2.Decoder, v2 *pgtype.Interval) {
 }
 
 func storeDecodeArrayInt8(d *wire2.Decoder, v2 *pgtype.Array[pgtype.Int8]) {
-	for i2 := range wire2.Slice(d, &v2.Elements, 2) {
-		storeDecodeInt8(d, &v2.Elements[i2])
+	if n, ok := d.Slice(2, 16); ok {
+		v2.Elements = make([]pgtype.Int8, n)
+		for i2 := range n {
+			storeDecodeInt8(d, &v2.Elements[i2])
+		}
 	}
-	for i2 := range wire2.Slice(d, &v2.Dims, 2) {
-		storeDecodeArrayDimension(d, &v2.Dims[i2])
+	if n, ok := d.Slice(2, 8); ok {
+		v2.Dims = make([]pgtype.ArrayDimension, n)
+		for i2 := range n {
+			storeDecodeArrayDimension(d, &v2.Dims[i2])
+		}
 	}
 	wire2.Bool(d, &v2.Valid)
 }
@@ -1779,8 +1809,8 @@ func storeCopyNumeric(v2 *pgtype.Numeric) {
 }
 
 func storeCopyArrayInt8(v2 *pgtype.Array[pgtype.Int8]) {
-	wire2.CopySlice(&v2.Elements)
-	wire2.CopySlice(&v2.Dims)
+	v2.Elements = append(v2.Elements[:0:0], v2.Elements...)
+	v2.Dims = append(v2.Dims[:0:0], v2.Dims...)
 }
 
 var storeModelCodec = &wire2.Codec[Model]{
@@ -1890,7 +1920,8 @@ var storeMessagesCodec = &wire2.Codec[*Messages]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 *Messages) {
-		if wire2.Pointer(d, &v2, 7) {
+		if d.Pointer(7, 136) {
+			v2 = new(Messages)
 			storeDecodeMessages(d, v2)
 		}
 		return v2
@@ -2077,7 +2108,8 @@ func storeDecodeRecord(d *wire2.Decoder, v2 *foreign.Record) {
 
 func storeDecodeAliased(d *wire2.Decoder, v2 *foreign.Aliased) {
 	d.Enter()
-	if wire2.Pointer(d, &v2.Next, 1) {
+	if d.Pointer(1, 8) {
+		v2.Next = new(foreign.Aliased)
 		storeDecodeAliased(d, v2.Next)
 	}
 	d.Leave()
@@ -2086,8 +2118,11 @@ func storeDecodeAliased(d *wire2.Decoder, v2 *foreign.Aliased) {
 func storeDecodeTree(d *wire2.Decoder, v2 *foreign.Tree) {
 	d.Enter()
 	if wire2.Pointer(d, &v2.Branch, 1) {
-		for i2 := range wire2.Slice(d, &v2.Branch.Trees, 1) {
-			storeDecodeTree(d, &v2.Branch.Trees[i2])
+		if n, ok := d.Slice(1, 8); ok {
+			v2.Branch.Trees = make([]foreign.Tree, n)
+			for i2 := range n {
+				storeDecodeTree(d, &v2.Branch.Trees[i2])
+			}
 		}
 	}
 	d.Leave()
@@ -2119,7 +2154,8 @@ func storeCopyAliased(v2 *foreign.Aliased) {
 
 func storeCopyTree(v2 *foreign.Tree) {
 	if wire2.CopyPointer(&v2.Branch) {
-		for i2 := range wire2.CopySlice(&v2.Branch.Trees) {
+		v2.Branch.Trees = append(v2.Branch.Trees[:0:0], v2.Branch.Trees...)
+		for i2 := range v2.Branch.Trees {
 			storeCopyTree(&v2.Branch.Trees[i2])
 		}
 	}
@@ -2264,9 +2300,13 @@ var storeValueCodec = &wire2.Codec[struct {
 		Rows  []*Entity
 		Total int `json:"total"`
 	}) {
-		for i2 := range wire2.Slice(d, &v2.Rows, 1) {
-			if wire2.Pointer(d, &v2.Rows[i2], 9) {
-				storeDecodeEntity(d, v2.Rows[i2])
+		if n, ok := d.Slice(1, 8); ok {
+			v2.Rows = make([]*Entity, n)
+			for i2 := range n {
+				if d.Pointer(9, 144) {
+					v2.Rows[i2] = new(Entity)
+					storeDecodeEntity(d, v2.Rows[i2])
+				}
 			}
 		}
 		wire2.Int(d, &v2.Total)
@@ -2296,7 +2336,8 @@ var storeGuardedCodec = &wire2.Codec[*Guarded]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 *Guarded) {
-		if wire2.Pointer(d, &v2, 1) {
+		if d.Pointer(1, 32) {
+			v2 = new(Guarded)
 			storeDecodeGuarded(d, v2)
 		}
 		return v2
@@ -2364,7 +2405,8 @@ var storeUserCodec = &wire2.Codec[*ent.User]{
 		}
 	},
 	Decode: func(d *wire2.Decoder) (v2 *ent.User) {
-		if wire2.Pointer(d, &v2, 6) {
+		if d.Pointer(6, 88) {
+			v2 = new(ent.User)
 			storeDecodeUser(d, v2)
 		}
 		return v2
@@ -2424,9 +2466,13 @@ func storeDecodeUser(d *wire2.Decoder, v2 *ent.User) {
 }
 
 func storeDecodeUserEdges(d *wire2.Decoder, v2 *ent.UserEdges) {
-	for i2 := range wire2.Slice(d, &v2.Friends, 1) {
-		if wire2.Pointer(d, &v2.Friends[i2], 6) {
-			storeDecodeUser(d, v2.Friends[i2])
+	if n, ok := d.Slice(1, 8); ok {
+		v2.Friends = make([]*ent.User, n)
+		for i2 := range n {
+			if d.Pointer(6, 88) {
+				v2.Friends[i2] = new(ent.User)
+				storeDecodeUser(d, v2.Friends[i2])
+			}
 		}
 	}
 	for i2 := range *wire2.Hidden[[1]bool](v2, 1) {
@@ -3388,14 +3434,20 @@ func mongoDecodeAny(d *wire2.Decoder, v2 *any) {
 		*v2 = wire2.Boxed(d, held)
 	case 2:
 		var held bson.D
-		for i2 := range wire2.Slice(d, &held, 2) {
-			mongoDecodeE(d, &held[i2])
+		if n, ok := d.Slice(2, 32); ok {
+			held = make(bson.D, n)
+			for i2 := range n {
+				mongoDecodeE(d, &held[i2])
+			}
 		}
 		*v2 = wire2.Boxed(d, held)
 	case 3:
 		var held bson.A
-		for i2 := range wire2.Slice(d, &held, 1) {
-			mongoDecodeAny(d, &held[i2])
+		if n, ok := d.Slice(1, 16); ok {
+			held = make(bson.A, n)
+			for i2 := range n {
+				mongoDecodeAny(d, &held[i2])
+			}
 		}
 		*v2 = wire2.Boxed(d, held)
 	case 4:
@@ -3421,8 +3473,11 @@ func mongoDecodeAny(d *wire2.Decoder, v2 *any) {
 		*v2 = wire2.Boxed(d, held)
 	case 8:
 		var held []interface{}
-		for i2 := range wire2.Slice(d, &held, 1) {
-			mongoDecodeAny(d, &held[i2])
+		if n, ok := d.Slice(1, 16); ok {
+			held = make([]interface{}, n)
+			for i2 := range n {
+				mongoDecodeAny(d, &held[i2])
+			}
 		}
 		*v2 = wire2.Boxed(d, held)
 	case 9:
@@ -3465,12 +3520,14 @@ func mongoCopyAny(v2 *any) {
 		mongoCopyM(&held)
 		*v2 = held
 	case bson.D:
-		for i2 := range wire2.CopySlice(&held) {
+		held = append(held[:0:0], held...)
+		for i2 := range held {
 			mongoCopyE(&held[i2])
 		}
 		*v2 = held
 	case bson.A:
-		for i2 := range wire2.CopySlice(&held) {
+		held = append(held[:0:0], held...)
+		for i2 := range held {
 			mongoCopyAny(&held[i2])
 		}
 		*v2 = held
@@ -3484,7 +3541,8 @@ func mongoCopyAny(v2 *any) {
 		}
 		*v2 = held
 	case []interface{}:
-		for i2 := range wire2.CopySlice(&held) {
+		held = append(held[:0:0], held...)
+		for i2 := range held {
 			mongoCopyAny(&held[i2])
 		}
 		*v2 = held

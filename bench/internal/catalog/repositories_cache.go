@@ -142,7 +142,8 @@ var productsProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			productsDecodeProduct(d, v)
 		}
 		return v
@@ -317,7 +318,8 @@ var sharedProductsProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			sharedProductsDecodeProduct(d, v)
 		}
 		return v
@@ -492,7 +494,8 @@ var redisProductsProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			redisProductsDecodeProduct(d, v)
 		}
 		return v
@@ -869,7 +872,8 @@ var shapesProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			shapesDecodeProduct(d, v)
 		}
 		return v
@@ -989,7 +993,8 @@ var shapesPageCodec = &wire.Codec[*Page]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Page) {
-		if wire.Pointer(d, &v, 1) {
+		if d.Pointer(1, 24) {
+			v = new(Page)
 			shapesDecodePage(d, v)
 		}
 		return v
@@ -1009,13 +1014,17 @@ func shapesEncodePage(e *wire.Encoder, v *Page) {
 }
 
 func shapesDecodePage(d *wire.Decoder, v *Page) {
-	for i := range wire.Slice(d, &v.Rows, 9) {
-		shapesDecodeProduct(d, &v.Rows[i])
+	if n, ok := d.Slice(9, 144); ok {
+		v.Rows = make([]Product, n)
+		for i := range n {
+			shapesDecodeProduct(d, &v.Rows[i])
+		}
 	}
 }
 
 func shapesCopyPage(v *Page) {
-	for i := range wire.CopySlice(&v.Rows) {
+	v.Rows = append(v.Rows[:0:0], v.Rows...)
+	for i := range v.Rows {
 		shapesCopyProduct(&v.Rows[i])
 	}
 }
@@ -1028,7 +1037,8 @@ var shapesBlobCodec = &wire.Codec[*Blob]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Blob) {
-		if wire.Pointer(d, &v, 2) {
+		if d.Pointer(2, 32) {
+			v = new(Blob)
 			shapesDecodeBlob(d, v)
 		}
 		return v
@@ -1063,7 +1073,8 @@ var shapesAccountCodec = &wire.Codec[*Account]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Account) {
-		if wire.Pointer(d, &v, 3) {
+		if d.Pointer(3, 40) {
+			v = new(Account)
 			shapesDecodeAccount(d, v)
 		}
 		return v
@@ -1436,7 +1447,8 @@ var redisShapesProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			redisShapesDecodeProduct(d, v)
 		}
 		return v
@@ -1556,7 +1568,8 @@ var redisShapesPageCodec = &wire.Codec[*Page]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Page) {
-		if wire.Pointer(d, &v, 1) {
+		if d.Pointer(1, 24) {
+			v = new(Page)
 			redisShapesDecodePage(d, v)
 		}
 		return v
@@ -1576,13 +1589,17 @@ func redisShapesEncodePage(e *wire.Encoder, v *Page) {
 }
 
 func redisShapesDecodePage(d *wire.Decoder, v *Page) {
-	for i := range wire.Slice(d, &v.Rows, 9) {
-		redisShapesDecodeProduct(d, &v.Rows[i])
+	if n, ok := d.Slice(9, 144); ok {
+		v.Rows = make([]Product, n)
+		for i := range n {
+			redisShapesDecodeProduct(d, &v.Rows[i])
+		}
 	}
 }
 
 func redisShapesCopyPage(v *Page) {
-	for i := range wire.CopySlice(&v.Rows) {
+	v.Rows = append(v.Rows[:0:0], v.Rows...)
+	for i := range v.Rows {
 		redisShapesCopyProduct(&v.Rows[i])
 	}
 }
@@ -1595,7 +1612,8 @@ var redisShapesBlobCodec = &wire.Codec[*Blob]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Blob) {
-		if wire.Pointer(d, &v, 2) {
+		if d.Pointer(2, 32) {
+			v = new(Blob)
 			redisShapesDecodeBlob(d, v)
 		}
 		return v
@@ -1630,7 +1648,8 @@ var redisShapesAccountCodec = &wire.Codec[*Account]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Account) {
-		if wire.Pointer(d, &v, 3) {
+		if d.Pointer(3, 40) {
+			v = new(Account)
 			redisShapesDecodeAccount(d, v)
 		}
 		return v
@@ -1774,7 +1793,8 @@ var smallFilterProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			smallFilterDecodeProduct(d, v)
 		}
 		return v
@@ -1922,7 +1942,8 @@ var largeFilterProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			largeFilterDecodeProduct(d, v)
 		}
 		return v
@@ -2070,7 +2091,8 @@ var hugeFilterProductCodec = &wire.Codec[*Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *Product) {
-		if wire.Pointer(d, &v, 9) {
+		if d.Pointer(9, 144) {
+			v = new(Product)
 			hugeFilterDecodeProduct(d, v)
 		}
 		return v

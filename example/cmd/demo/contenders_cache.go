@@ -117,7 +117,8 @@ var guardedProductCodec = &wire.Codec[*catalog.Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *catalog.Product) {
-		if wire.Pointer(d, &v, 5) {
+		if d.Pointer(5, 64) {
+			v = new(catalog.Product)
 			guardedDecodeProduct(d, v)
 		}
 		return v
@@ -255,7 +256,8 @@ var spreadProductCodec = &wire.Codec[*catalog.Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *catalog.Product) {
-		if wire.Pointer(d, &v, 5) {
+		if d.Pointer(5, 64) {
+			v = new(catalog.Product)
 			spreadDecodeProduct(d, v)
 		}
 		return v
@@ -369,7 +371,8 @@ var lenientProductCodec = &wire.Codec[*catalog.Product]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *catalog.Product) {
-		if wire.Pointer(d, &v, 5) {
+		if d.Pointer(5, 64) {
+			v = new(catalog.Product)
 			lenientDecodeProduct(d, v)
 		}
 		return v

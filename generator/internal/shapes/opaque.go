@@ -183,9 +183,6 @@ type contents struct {
 	seen                      typeutil.Map
 }
 
-// sizes are fixed so that generated code is the same on every machine.
-var sizes = types.SizesFor("gc", "amd64")
-
 func (c *contents) scan(t types.Type) {
 	if c.seen.Set(t, true) != nil {
 		return
@@ -211,7 +208,7 @@ func (c *contents) scan(t types.Type) {
 		c.scan(t.Elem())
 	case *types.Pointer:
 		c.pointers = true
-		c.overhead += int(sizes.Sizeof(t.Elem()))
+		c.overhead += shape.SizeOf(t.Elem())
 		c.scan(t.Elem())
 	case *types.Slice:
 		c.pointers = true

@@ -182,6 +182,9 @@ func (s *Shape) MinSize() int {
 	}
 }
 
+// SizeOf is the memory that a t takes on a 64-bit machine, so that generated code is the same on all.
+func SizeOf(t types.Type) int { return int(types.SizesFor("gc", "amd64").Sizeof(t)) }
+
 func (s *Shape) children() []*Shape {
 	var list []*Shape
 	for _, child := range []*Shape{s.Key, s.Elem} {

@@ -151,26 +151,37 @@ func (d *Decoder) bytes() []byte {
 // Raw fills a byte array.
 func Raw(d *Decoder, v []byte) { copy(v, d.take(uint64(len(v)))) }
 
-// Pointer sets *p to nil or to a new zero value, and reports whether the caller is to read into it.
+// Pointer reads whether the caller is to make a value, which takes so many bytes of memory, and read into it.
 // Here and below, size is the fewest bytes that encode one element.
-func Pointer[P ~*T, T any](d *Decoder, p *P, size int) bool {
+func (d *Decoder) Pointer(size, bytes int) bool {
 	if !d.Present() {
-		*p = nil
 		return false
 	}
 	d.claim(1, size)
-	v := new(T)
-	d.heap += allocated(int(unsafe.Sizeof(*v)))
-	*p = v
+	d.heap += allocated(bytes)
 	return true
 }
 
-// Slice makes and returns *s, whose elements the caller then reads.
+// Slice reads the length of a slice that the caller is to make and read into. It reports false for nil.
+func (d *Decoder) Slice(size, elemBytes int) (int, bool) {
+	n, ok := d.length(size)
+	d.heap += allocated(n * elemBytes)
+	return n, ok
+}
+
+// Pointer is [Decoder.Pointer] that also sets *p, to nil or to a new zero value.
+func Pointer[P ~*T, T any](d *Decoder, p *P, size int) bool {
+	if *p = nil; d.Pointer(size, int(unsafe.Sizeof(**p))) {
+		*p = new(T)
+	}
+	return *p != nil
+}
+
+// Slice is [Decoder.Slice] that also makes and returns *s.
 func Slice[S ~[]E, E any](d *Decoder, s *S, size int) S {
 	var made S
-	if n, ok := d.length(size); ok {
+	if n, ok := d.Slice(size, int(unsafe.Sizeof(made[0]))); ok {
 		made = make(S, n)
-		d.heap += allocated(n * int(unsafe.Sizeof(made[0])))
 	}
 	*s = made
 	return made
