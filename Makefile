@@ -19,6 +19,8 @@ test:
 	$(if $(RACE),,echo "skipped the race detector";) \
 	sed 's|/.*||; s|used miniredis in .*|used miniredis where it could|' "$$CACHEWRIGHT_SKIP_LOG" | sort -u; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
 
+# A recipe runs nothing concurrently, and its driver would take long to compile a second time.
+test/recipes/%: RACE =
 test/%:
 	@go -C $* test $(RACE) -count=1 -timeout=20m -parallel=4 ./...
 
