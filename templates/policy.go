@@ -27,6 +27,9 @@ func (b *builder) policy(read *model.Read) jen.Code {
 	fields.add(read.Tenant != nil, "Tenant", b.tenants[read.Tenant])
 	fields.addStrings("On", read.On)
 	fields.addStrings("Tables", read.Tables)
+	fields.addStrings("Groups", read.Groups)
+	listed := b.listed(read)
+	fields.add(len(listed) > 0, "Listed", jen.Index().Add(b.boxed()).Values(listed...))
 	if filter := read.Filter; filter != nil {
 		var size literal
 		size.add(filter.N > 0, "N", number(filter.N))
@@ -34,6 +37,16 @@ func (b *builder) policy(read *model.Read) jen.Code {
 		fields.add(true, "Filter", jen.Op("&").Add(b.wrap("Filter")).Values(size...))
 	}
 	return b.wrap("Policy").Values(fields...)
+}
+
+func (b *builder) listed(read *model.Read) (functions []jen.Code) {
+	if read.AsksAnything {
+		return []jen.Code{b.contextType().Dot("Value")}
+	}
+	for _, function := range read.Listed {
+		functions = append(functions, b.expr(function))
+	}
+	return functions
 }
 
 func (l *literal) addStrings(name string, list []string) {

@@ -107,6 +107,7 @@ func (b *builder) write(m *model.Method) jen.Code {
 	spec.add(len(m.Write.Drops) > 0, "Drops", b.drops(m.Write))
 	spec.addStrings("Tables", m.Write.Tables)
 	spec.addStrings("Inserts", m.Write.Inserts)
+	spec.addStrings("Groups", m.Groups)
 	refused := b.refused(m.Write.Refused)
 	spec.add(len(targets) > 0 && refused != nil, "Refused", refused)
 	return b.wrap("NewWrite").Call(b.field(b.repo), b.wrap("WriteSpec").Add(lines(spec...)))

@@ -37,6 +37,10 @@ type UndeclaredTenant interface {
 
 	//cache:write
 	Save(ctx context.Context, s *Settings) error
+
+	//cache:write
+	//cache:keep Settings
+	CountVisit(ctx context.Context) error
 }
 
 // Settings differ from tenant to tenant.

@@ -24,25 +24,26 @@ func TestWrongKeepIsCaught(t *testing.T) {
 	products, err := NewCachedWrongKeep(store, cachetest.New(victim))
 	check.OK(t, err)
 
-	for _, saw.Cents = range []int64{1200, 900} {
-		check.OK(t, products.Update(ctx, saw))
-		_, _, err := products.List(ctx, "tools", catalog.Page{Limit: 10})
-		check.OK(t, err)
-	}
-	victim.expect("WrongKeep.List: the cache and the origin differ in result.Rows[].Cents")
+	// The test never reads again, and would pass with any other cache.
+	_, _, err = products.List(ctx, "tools", catalog.Page{Limit: 10})
+	check.OK(t, err)
+	saw.Cents = 900
+	check.OK(t, products.Update(ctx, saw))
+	victim.expect("after WrongKeep.Update", "WrongKeep.List: the cache and the origin differ in result.Rows[].Cents", `remove its "//cache:keep List"`)
 }
 
 func TestUndeclaredTenantIsCaught(t *testing.T) {
 	victim := &recorder{TB: t}
-	origin := settingsByTenant{"acme": {Currency: "USD"}, "globex": {Currency: "EUR"}}
+	origin := settingsByTenant{"acme": {Currency: "USD"}}
 	settings, err := NewCachedUndeclaredTenant(origin, cachetest.New(victim))
 	check.OK(t, err)
 
-	for tenant := range origin {
-		_, err := settings.Settings(context.WithValue(t.Context(), tenantKey{}, tenant))
-		check.OK(t, err)
-	}
-	victim.expect("UndeclaredTenant.Settings: the cache and the origin differ in result.Currency")
+	// One tenant is enough: after the write, the entry is loaded again without it.
+	ctx := context.WithValue(t.Context(), tenantKey{}, "acme")
+	_, err = settings.Settings(ctx)
+	check.OK(t, err)
+	check.OK(t, settings.CountVisit(ctx))
+	victim.expect("UndeclaredTenant.Settings: the cache and the origin differ", "mistakes.tenantKey", "add tenant=")
 }
 
 type (
@@ -59,6 +60,8 @@ func (s settingsByTenant) Save(ctx context.Context, settings *Settings) error {
 	return nil
 }
 
+func (settingsByTenant) CountVisit(context.Context) error { return nil }
+
 // recorder keeps the failures that would fail a user's test.
 type recorder struct {
 	testing.TB
@@ -69,9 +72,11 @@ func (r *recorder) Errorf(format string, args ...any) {
 	r.failures = append(r.failures, fmt.Sprintf(format, args...))
 }
 
-func (r *recorder) expect(want string) {
+func (r *recorder) expect(parts ...string) {
 	r.Helper()
-	if len(r.failures) != 1 || !strings.Contains(r.failures[0], want) {
-		r.Fatalf("failures: %q; want one with %q", r.failures, want)
+	for _, want := range parts {
+		if len(r.failures) != 1 || !strings.Contains(r.failures[0], want) {
+			r.Fatalf("failures: %q; want one with %q", r.failures, want)
+		}
 	}
 }

@@ -154,6 +154,9 @@ type Read struct {
 	On          []string
 	Tables      []string // whose change through another repository drops it
 	Tag         *Read
+
+	Listed       []*Expr // the functions of tx= and ignore=
+	AsksAnything bool    // a rule or the key takes the context
 }
 
 // KeyUses reports whether the key depends on a parameter.

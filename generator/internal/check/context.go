@@ -17,7 +17,7 @@ type context struct {
 	pos       token.Pos
 	txFunc    *model.Expr
 	txType    *model.Expr
-	ignored   []*types.Func
+	ignored   []*model.Expr
 }
 
 const contextForms = "write //cache:context none, or //cache:context [tenant=F,G] tx=T"

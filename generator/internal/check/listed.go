@@ -12,7 +12,7 @@ import (
 )
 
 // ignored reads ignore=F,G: the functions whose values from the context change no result.
-func (r *repository) ignored(scope *expr.Scope, value directive.Text) (functions []*types.Func) {
+func (r *repository) ignored(scope *expr.Scope, value directive.Text) (functions []*model.Expr) {
 	items, err := value.List()
 	r.ok(err)
 	for _, item := range items {
@@ -20,8 +20,8 @@ func (r *repository) ignored(scope *expr.Scope, value directive.Text) (functions
 		if !r.ok(err) {
 			continue
 		}
-		if fn := namedFunction(e); fn != nil {
-			functions = append(functions, fn)
+		if namedFunction(e) != nil {
+			functions = append(functions, e)
 		} else {
 			r.errorf(item.Pos, "ignore=%s is not a function: name the one that takes the value from the context, or a method as in (*Store).logger", item)
 		}
@@ -71,7 +71,7 @@ func (m *method) checkContextIsListed(cached bool) {
 func (m *method) contextFunctions() (functions []*types.Func, all bool) {
 	var asked []*model.Expr
 	for _, c := range m.contexts {
-		if functions = append(functions, c.ignored...); c.txFunc != nil {
+		if functions = append(functions, namedFunctions(c.ignored)...); c.txFunc != nil {
 			asked = append(asked, c.txFunc)
 		}
 		if c.tenant != nil {

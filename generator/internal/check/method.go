@@ -135,6 +135,7 @@ func (m *method) finish() {
 	m.checkAgainstCode()
 	if m.Read != nil {
 		m.finishRead()
+		m.listAskers()
 	}
 	if m.Write != nil {
 		m.finishWrite()

@@ -44,6 +44,7 @@ func (b *Batch) Get(ctx context.Context, args []any, direct bool, inTransaction 
 		if c.count(keys, err); err != nil {
 			return err
 		}
+		c.answerAsHits(keys)
 	}
 	for _, m := range mentions {
 		if m.key == nil {

@@ -29,6 +29,7 @@ type Settings struct {
 	Throttle                   *limit.Throttle // nil if off
 	OnMismatch                 func(repository, method, field string)
 	Tracer                     stats.Tracer
+	Watcher                    Watcher // nil outside tests
 }
 
 // Env is what the repositories of one cache share.

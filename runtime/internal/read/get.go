@@ -118,6 +118,7 @@ func (s *single) finish(err error) Answer {
 		// The call is not reused: Redis's reply may still be on its way into it.
 		return Answer{Row: s.key.row, Err: err}
 	}
+	s.answerAsHits(s.keys[:])
 	answer := s.key.answer()
 	*s = single{}
 	singles.Put(s)

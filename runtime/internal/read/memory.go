@@ -96,6 +96,8 @@ func (c *call) accepts(life local.Life, payload string, now clock.Time) bool {
 // remember offers a key's entry to the local tier, if the read uses that.
 func (c *call) remember(k *key) {
 	if c.Tier != TierRedis && !c.env.Closed() && !c.uncachable.Load() {
-		c.env.Tier.Put(k.hash, k.entry)
+		if c.env.Tier.Put(k.hash, k.entry); c.env.Watcher != nil {
+			c.memorize(k)
+		}
 	}
 }

@@ -53,6 +53,11 @@ type Policy struct {
 	Text bool
 	// Loose says that the origin may take different strings in a key for the same.
 	Loose bool
+
+	// Only cachetest reads these two. Listed holds the functions of tx= and ignore=, or
+	// context.Context.Value if a rule may look at any value.
+	Listed []any
+	Groups []string
 }
 
 // circumstances are what decide the life of an entry, besides the policy.

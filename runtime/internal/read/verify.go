@@ -90,6 +90,9 @@ func (c *call) confirm(id identity, field string) {
 		report()
 		return
 	}
+	if env.Watcher != nil {
+		return // it looks at the entry when the writes have ended
+	}
 	env.goWithin(&env.differences, maxDifferences, func(ctx context.Context) {
 		if clock.Sleep(ctx, max(env.Settle, refreshPause)) == nil && env.CatchUp(ctx, clock.Now()) == nil {
 			report()

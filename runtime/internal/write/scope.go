@@ -61,6 +61,9 @@ func (s Scope) In(ctx context.Context, test func(context.Context) bool) Scope {
 func (s Scope) Begin(ctx context.Context, repo *read.Repository) Scope {
 	around, t := s.around(ctx, repo), newTransaction(ctx, repo)
 	t.unseen = around.unseen
+	if repo.Watcher != nil && len(around.open) == 0 && !around.inside {
+		t.watch(repo.Watcher)
+	}
 	return Scope{[]sighting{{view: t}}, append(around.open, t)}
 }
 

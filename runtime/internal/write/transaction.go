@@ -20,11 +20,12 @@ type transaction struct {
 	// unseen is set if the callback only joined a transaction that commits later, out of sight.
 	unseen bool
 
-	mu     sync.Mutex
-	inside context.Context // the latest that the transaction has entered
-	handed []any           // the transactions that the callback was given
-	writes map[*fleet.Fleet]*pending
-	named  []*naming
+	mu       sync.Mutex
+	inside   context.Context // the latest that the transaction has entered
+	handed   []any           // the transactions that the callback was given
+	writes   map[*fleet.Fleet]*pending
+	named    []*naming
+	watchers []read.Watcher
 }
 
 // Mark begins a transaction that the user ends.
@@ -66,6 +67,7 @@ func (t *transaction) adopt(f *fleet.Fleet, items []fleet.Item, named *naming) b
 }
 
 func (t *transaction) end() {
+	defer t.tellWatchers()
 	// Reads with its context stay direct until the invalidation is over.
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -45,6 +45,8 @@ type Spec struct {
 	Refused func(error) bool
 	// Tables are those that it changes, and Inserts those that it may add keys to, for other repositories' reads.
 	Tables, Inserts []string
+	// Groups is for cachetest's advice.
+	Groups []string
 }
 
 // Method is a write, update or delete method of a generated wrapper.
@@ -85,6 +87,10 @@ func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context)
 		return missed
 	}
 	open, operation := newPending(env.Fleet, before), &intent.Operation{Kind: intent.Write}
+	if env.Watcher != nil {
+		w.show(env.Watcher, around)
+		defer env.Watcher.Written(ctx)
+	}
 	err = read.ErrPanic
 	defer func() {
 		defer operation.End()

@@ -1,0 +1,155 @@
+package read
+
+import (
+	"context"
+
+	"github.com/cachewright/cachewright/runtime/internal/clock"
+	"github.com/cachewright/cachewright/runtime/internal/diff"
+	"github.com/cachewright/cachewright/runtime/internal/filter"
+	"github.com/cachewright/cachewright/runtime/internal/intent"
+	"github.com/cachewright/cachewright/runtime/internal/local"
+	"github.com/cachewright/cachewright/runtime/wrap/wire"
+)
+
+// Watcher checks a cache's entries against the origin after each write. Only a test's cache has one.
+type Watcher interface {
+	// Remember is told of an answer that the cache may give again.
+	Remember(context.Context, *Memo)
+	// Writing is told of a write that is open and has yet to call the origin.
+	Writing(Claims)
+	// Written is told that a write or a transaction has ended.
+	Written(context.Context)
+}
+
+// Claims are what a write says of itself.
+type Claims struct {
+	Repository     *Repository
+	Name, Verb     string
+	Names, Drops   []*Method
+	Groups, Tables []string
+}
+
+// Memo is a key that has been read, with all that it takes to load it again.
+type Memo struct {
+	*Method
+	identity
+	loader   Loader
+	rejected bool // by the filter
+}
+
+// memorize tells the watcher of a key.
+func (c *call) memorize(k *key) {
+	memo := &Memo{c.Method, k.identity, c.loader, k.route == audited}
+	if c.typed.Detach != nil {
+		if own, ok := c.typed.Detach(k.args); ok {
+			memo.args = own
+		}
+	}
+	c.env.Watcher.Remember(c.ctx, memo)
+}
+
+// answerAsHits passes the origin's answers through the codec, so that a watched caller gets no more than a hit has.
+func (c *call) answerAsHits(keys []*key) {
+	if c.env.Watcher == nil || c.direct {
+		return
+	}
+	for _, k := range keys {
+		switch {
+		case k.stage == loaded:
+			if payload, err := c.typed.Encode(nil, k.row, c.env.MaxValueBytes); err == nil {
+				if row, _, err := c.typed.Decode(string(payload), true); err == nil {
+					k.row = row
+				}
+			}
+		case k.stage != loadedAbsent:
+		case k.route == audited:
+			c.memorize(k)
+			fallthrough
+		case c.storesAbsences():
+			k.stage, k.entry = cached, rejection
+		}
+	}
+}
+
+// ID is the same for all the memos of a key.
+func (m *Memo) ID() string { return m.prefix + m.text }
+
+// Of returns the read's repository.
+func (m *Method) Of() *Repository { return m.repo }
+
+// GoesWith reports whether a write that drops the other read whole drops this one too.
+func (m *Method) GoesWith(other *Method) bool { return m.class == other.class }
+
+// Entry returns what a read of the key would now find in memory, or nil.
+func (m *Memo) Entry() *local.Entry {
+	now, absent := clock.Now(), make([]bool, 1)
+	if e := m.env.Tier.Get(m.hash, m.text, now); e != nil && now < e.Expires {
+		return e
+	}
+	if m.rejected && m.filter.Rejecting() && m.filter.Absent([]filter.Item{m.item}, absent) == nil && absent[0] {
+		return rejection
+	}
+	return nil
+}
+
+// Forget removes the key's entry.
+func (m *Memo) Forget() { m.env.Tier.Remove(m.hash) }
+
+// AskTenant calls the read's tenant functions.
+func (m *Memo) AskTenant(ctx context.Context) {
+	if m.Tenant != nil {
+		m.Tenant.Append(ctx, new(wire.Key))
+	}
+}
+
+// Fits reports whether the context and the arguments, which their owner may have changed, still make the key.
+func (m *Memo) Fits(ctx context.Context) bool {
+	k := m.StartKey(ctx)
+	defer k.free()
+	return k.rebuild(m.typed.Key, m.args) && k.usable() && string(shorten(k.Bytes())) == m.text
+}
+
+// Compare loads the key, uncounted, and returns the first field in which a hit on the entry would differ, or "".
+func (m *Memo) Compare(ctx context.Context, e *local.Entry) (field string, err error) {
+	operation := &intent.Operation{Kind: intent.Load, Owner: m.Method}
+	defer operation.End()
+	ctx = operation.Enter(intent.With(ctx, func(i *intent.Intent) { *i = intent.Intent{Fresh: true} }))
+	err = Guard(func() (err error) {
+		c, k := &call{Method: m.Method, loader: m.loader}, &key{identity: m.identity}
+		if c.loader != nil {
+			err = c.loadMany(ctx, []*key{k})
+		} else {
+			err = c.loadOne(ctx, k)
+		}
+		switch {
+		case err != nil || hasEnded(ctx):
+		case e.Kind == local.Pointer:
+			field, err = m.via.difference(ctx, c, k, e)
+		default:
+			field = c.difference(k, e)
+		}
+		return err
+	})
+	return field, err
+}
+
+// difference is that of a pointer. One whose row has changed is never followed, and so does no harm.
+func (v *Via) difference(ctx context.Context, c *call, k *key, e *local.Entry) (field string, err error) {
+	if !k.absent() {
+		if payload, err := c.encode(nil, k); err != nil || string(payload) == e.Payload {
+			return "", err
+		}
+	}
+	p := e.Value.(*pointer)
+	target, row := &call{Method: v.Target}, &key{identity: identity{args: p.args}}
+	if err := target.loadOne(ctx, row); err != nil || row.absent() {
+		return "", err
+	}
+	if payload, err := target.encode(nil, row); err != nil || local.DigestOf(payload) != p.digest {
+		return "", err
+	}
+	if k.absent() {
+		return "result", nil
+	}
+	return "result" + diff.Path(row.row, k.row), nil
+}
