@@ -214,8 +214,9 @@ type CachedUndeclaredTenant struct {
 	origin UndeclaredTenant
 	repo   *wrap.Repository
 
-	settings *wrap.Read[struct{}]
-	save     *wrap.Write
+	settings   *wrap.Read[struct{}]
+	save       *wrap.Write
+	countVisit *wrap.Write
 }
 
 var _ UndeclaredTenant = (*CachedUndeclaredTenant)(nil)
@@ -230,7 +231,7 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 	}
 	c := &CachedUndeclaredTenant{
 		origin: origin,
-		repo:   wrap.NewRepository("UndeclaredTenant", "2e984abf6280", options),
+		repo:   wrap.NewRepository("UndeclaredTenant", "38accea8a065", options),
 	}
 	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
 		Policy: wrap.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -243,6 +244,9 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:  "Save",
 		Drops: []wrap.Reader{c.settings.Reader},
+	})
+	c.countVisit = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name: "CountVisit",
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -259,6 +263,13 @@ func (c *CachedUndeclaredTenant) Settings(ctx context.Context) (*Settings, error
 func (c *CachedUndeclaredTenant) Save(ctx context.Context, s *Settings) error {
 	return c.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Save(ctx, s)
+	})
+}
+
+// CountVisit implements UndeclaredTenant.
+func (c *CachedUndeclaredTenant) CountVisit(ctx context.Context) error {
+	return c.countVisit.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		return c.origin.CountVisit(ctx)
 	})
 }
 

@@ -55,7 +55,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
+		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
 		Codec:  wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
@@ -67,7 +67,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
 	})
 	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy: wrap.Policy{Name: "ByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
+		Policy: wrap.Policy{Name: "ByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
 		Codec:  wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, email string) {
 			k.Fold(strings.ToLower)

@@ -48,7 +48,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedUsers{
 		origin: origin,
-		repo:   wrap.NewRepository("Users", "6a7d608f3542", options),
+		repo:   wrap.NewRepository("Users", "7063d508011d", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -378,7 +378,8 @@ var usersUserCodec = &wire.Codec[*User]{
 		}
 	},
 	Decode: func(d *wire.Decoder) (v *User) {
-		if wire.Pointer(d, &v, 3) {
+		if d.Pointer(3, 48) {
+			v = new(User)
 			usersDecodeUser(d, v)
 		}
 		return v
@@ -457,7 +458,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedPages{
 		origin: origin,
-		repo:   wrap.NewRepository("Pages", "2b865e35241c", options),
+		repo:   wrap.NewRepository("Pages", "6816c6708aa7", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(TenantOf)(ctx)
