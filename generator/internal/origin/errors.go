@@ -19,7 +19,7 @@ func (r *Reader) Absence(origin types.Type, method *types.Func) *Absence {
 	run.absent = &cell{}
 	run.follow(origin, method)
 	end := run.outcome
-	if !end.fails || (end.failed == nil) == (end.succeeded == nil) {
+	if !end.fails || !run.spend(0) || (end.failed == nil) == (end.succeeded == nil) {
 		return nil
 	}
 	last := len(end.results) - 1

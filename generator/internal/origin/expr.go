@@ -12,7 +12,7 @@ func (r *run) eval(e ast.Expr) value {
 	if e == nil {
 		return value{}
 	}
-	r.steps++
+	r.spend(1)
 	if c := r.frame.info.Types[e].Value; c != nil {
 		return typed(constantValue(c), r.typeOf(e))
 	}

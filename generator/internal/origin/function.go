@@ -8,6 +8,9 @@ import (
 
 // enter runs the body of a function.
 func (r *run) enter(c call, callee *frame, signature *ast.FuncType, receiver ...*ast.FieldList) []value {
+	if r.state == nil {
+		return c.results(value{})
+	}
 	depth := 0
 	for f := r.frame; f != nil; f = f.caller {
 		if f.body == callee.body {

@@ -10,7 +10,7 @@ import (
 
 // repeat runs pass any number of times, or none, until that shows nothing new.
 func (r *run) repeat(pass func()) {
-	for n := 0; r.state != nil && r.steps <= mostSteps; n++ {
+	for n := 0; r.state != nil && r.spend(len(r.state.cells)/cellsPerStep); n++ {
 		if n == 2 {
 			r.widening++
 			defer func() { r.widening-- }()

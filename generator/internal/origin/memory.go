@@ -47,7 +47,9 @@ func (r *run) merge(a, b *state) *state {
 	} else if b == nil {
 		return a
 	}
-	r.steps += len(b.cells) / cellsPerStep
+	if !r.spend(len(b.cells) / cellsPerStep) {
+		return a
+	}
 	// Joining reads memory, and the way that has just ended may have left no state.
 	defer func(current *state) { r.state = current }(r.state)
 	r.state = b
@@ -68,7 +70,7 @@ func (r *run) define(c *cell, v value) {
 	if r.state == nil {
 		return
 	}
-	if old, again := r.state.cells[c]; again && c.shared {
+	if old, again := r.state.cells[c]; again && c.shared && r.spend(len(r.state.cells)) {
 		if c.older == nil {
 			c.older = &cell{many: true, shared: true}
 		}
@@ -215,22 +217,29 @@ func (r *run) write(p pointer, v value, surely bool) {
 
 // reach visits every atom that can be reached from v, and returns the sources on the way.
 func (r *run) reach(v value, visit func(atom)) (from sources) {
-	var seen []pointer
+	var seen map[pointer]bool
+	isNew := func(p pointer) bool {
+		if seen == nil {
+			seen = map[pointer]bool{}
+		}
+		defer func() { seen[p] = true }()
+		return !seen[p]
+	}
 	var walk func(value)
 	walk = func(v value) {
 		from |= v.from
 		for _, a := range v.atoms {
-			r.steps++
+			if !r.spend(1) {
+				return
+			}
 			visit(a)
 			switch a := a.(type) {
 			case pointer:
-				if !slices.Contains(seen, a) {
-					seen = append(seen, a)
+				if isNew(a) {
 					walk(r.load(is(a)))
 				}
 			case input:
-				if p := (pointer{cell: r.given[a]}); r.state.holds(p.cell) && !slices.Contains(seen, p) {
-					seen = append(seen, p)
+				if p := (pointer{cell: r.given[a]}); r.state.holds(p.cell) && isNew(p) {
 					walk(r.state.cells[p.cell])
 				}
 			case *record:
@@ -255,8 +264,8 @@ func (r *run) reach(v value, visit func(atom)) (from sources) {
 // escape notes that code which is not followed may have pointers into v.
 func (r *run) escape(v value) {
 	r.reach(v, func(a atom) {
-		if p, ok := r.target(a); ok && !slices.Contains(r.escaped, p) {
-			r.escaped = append(r.escaped, p)
+		if p, ok := r.target(a); ok && !r.isEscaped[p] {
+			r.escaped, r.isEscaped[p] = append(r.escaped, p), true
 		}
 	})
 }
@@ -264,7 +273,10 @@ func (r *run) escape(v value) {
 // clobber forgets what is known of the memory that has escaped.
 func (r *run) clobber() {
 	for _, p := range r.escaped {
-		if _, exists := r.state.cells[p.cell]; exists || p.cell.given != nil {
+		if r.state == nil || !r.spend(1) {
+			return
+		}
+		if _, forgotten := only[unknown](r.load(is(p))); !forgotten && (r.state.holds(p.cell) || p.cell.given != nil) {
 			r.forget(p, 0)
 		}
 	}

@@ -66,6 +66,7 @@ func (r *run) field(of *record, name string) value {
 
 // project returns the part of v that is one step in.
 func (r *run) project(v value, step string) value {
+	r.spend(1)
 	return r.each(v, func(a atom) value {
 		switch a := a.(type) {
 		case *record:

@@ -26,9 +26,10 @@ type run struct {
 	// changed exists in the states after a lasting change, and uncommitted after one in the method's own transaction.
 	changed, uncommitted cell
 
-	given   map[input]*cell
-	escaped []pointer
-	spoilt  map[input]bool
+	given     map[input]*cell
+	escaped   []pointer
+	isEscaped map[pointer]bool
+	spoilt    map[input]bool
 	// unfinished is a goroutine of a group that nothing has waited for yet.
 	unfinished token.Pos
 	// yielded holds the sources of what iterators have yielded.
@@ -48,14 +49,20 @@ type run struct {
 
 const (
 	// mostSteps bounds the work for one method, past which it is opaque.
-	mostSteps    = 400_000
-	cellsPerStep = 4
+	mostSteps    = 300_000
+	cellsPerStep = 2
 )
+
+// spend counts n steps, and reports whether the run may go on. One that may not learns nothing more, and is opaque.
+func (r *run) spend(n int) bool {
+	r.steps += n
+	return r.steps <= mostSteps
+}
 
 func (r *Reader) newRun() *run {
 	return &run{
 		Reader: r, Method: Method{sets: map[string]token.Pos{}}, state: &state{cells: map[*cell]value{}}, frame: &frame{},
-		given: map[input]*cell{}, spoilt: map[input]bool{},
+		given: map[input]*cell{}, spoilt: map[input]bool{}, isEscaped: map[pointer]bool{},
 	}
 }
 

@@ -18,8 +18,7 @@ func (r *run) exec(s ast.Stmt, label string) {
 	if s == nil || r.state == nil {
 		return
 	}
-	if r.steps++; r.steps > mostSteps {
-		r.opaque(s.Pos(), "has more code than can be followed")
+	if !r.spend(1) {
 		r.state = nil
 		return
 	}

@@ -261,7 +261,7 @@ func (r *Reader) survey(d *declaration, index *writeIndex) {
 	run.assigned = map[assignment]value{}
 	c := call{pos: d.Pos(), signature: types.NewSignatureType(nil, nil, nil, nil, nil, false), recv: is(held{name: "receiver"})}
 	c.args = slices.Repeat([]value{anything}, d.Type.Params.NumFields())
-	if run.enter(c, &frame{body: d.Body, info: d.info}, d.Type, d.Recv); run.steps > mostSteps {
+	if run.enter(c, &frame{body: d.Body, info: d.info}, d.Type, d.Recv); !run.spend(0) {
 		return
 	}
 	for site, v := range run.assigned {

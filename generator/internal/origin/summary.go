@@ -16,6 +16,10 @@ func (r *run) summarize(signature *types.Signature) {
 		r.findColumns(signature, end.results)
 	}
 	r.useResults()
+	if !r.spend(0) {
+		r.opaque(r.Func.Pos(), "has more code than can be followed")
+		r.Partial, r.statements = r.MayWrite, nil
+	}
 	if r.unfinished.IsValid() {
 		r.finishesLater(r.unfinished, "runs a statement in a goroutine, which may finish later")
 	}

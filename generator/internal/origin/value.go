@@ -215,6 +215,8 @@ func (r *run) join(a, b value) value {
 		return b.with(a.from)
 	case len(b.atoms) == 0 || a.guard == b.guard && same(a, b):
 		return a.with(b.from)
+	case !r.spend(len(b.atoms)):
+		return anything
 	}
 	joined := value{atoms: slices.Clone(a.atoms), from: a.from | b.from}
 	switch {
