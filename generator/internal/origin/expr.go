@@ -310,7 +310,7 @@ func (r *run) appended(e *ast.CallExpr, args []value) value {
 			added = []value{r.project(r.load(args[1]), someIndex)}
 		}
 	}
-	if items, known := r.items(base); known && exact && r.widening == 0 {
+	if items, known := r.items(base); known && exact && r.widening == 0 && !r.collecting[e] {
 		return r.allocate(e.Lparen, listOf(slices.Concat(items, added))).with(base.from)
 	}
 	var more value
@@ -321,5 +321,11 @@ func (r *run) appended(e *ast.CallExpr, args []value) value {
 		// The new elements may land on those that were cut off.
 		r.overwrite(e.Pos(), r.offset(base, someIndex), more)
 	}
-	return r.allocate(e.Lparen, is(&collection{rest: r.join(r.project(r.load(base), someIndex), more)})).with(base.from)
+	// One cell stands for every slice of unknown length that is made here, so a loop soon shows nothing new.
+	c := r.frame.cell(e.Rparen)
+	if c.shared, c.many = true, true; r.state != nil {
+		elements := is(&collection{rest: r.join(r.project(r.load(base), someIndex), more)})
+		r.state.cells[c] = r.join(r.state.cells[c], elements.with(r.state.control))
+	}
+	return is(pointer{cell: c}).with(base.from)
 }

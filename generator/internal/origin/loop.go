@@ -93,7 +93,7 @@ func (r *run) collector(body *ast.BlockStmt) (list ast.Expr) {
 		}
 		if call, ok := assign.Rhs[0].(*ast.CallExpr); ok && r.builtinName(call) == "append" && len(call.Args) == 2 &&
 			!call.Ellipsis.IsValid() && types.ExprString(call.Args[0]) == types.ExprString(assign.Lhs[0]) {
-			list = assign.Lhs[0]
+			list, r.collecting[call] = assign.Lhs[0], true
 		}
 	}
 	if list == nil || !r.isOuterPlace(list, body) {

@@ -74,46 +74,70 @@ func (r *run) define(c *cell, v value) {
 		if c.older == nil {
 			c.older = &cell{many: true, shared: true}
 		}
-		r.state.cells[c.older] = r.join(r.state.cells[c.older], old)
+		kept := v.pointsTo(c)
 		for other, content := range r.state.cells {
-			r.state.cells[other], _ = r.aged(content, c)
+			if other != c && content.pointsTo(c) {
+				r.state.cells[other], kept = content.aged(c), true
+			}
 		}
-		v, _ = r.aged(v, c)
+		if kept {
+			r.state.cells[c.older], v = r.join(r.state.cells[c.older], old.aged(c)), v.aged(c)
+		}
 	}
 	r.state.cells[c] = v.with(r.state.control)
 }
 
+func (v value) pointsTo(c *cell) bool {
+	anyPoints := func(parts map[string]value) bool {
+		for _, part := range parts {
+			if part.pointsTo(c) {
+				return true
+			}
+		}
+		return false
+	}
+	return slices.ContainsFunc(v.atoms, func(a atom) bool {
+		switch a := a.(type) {
+		case pointer:
+			return a.cell == c
+		case *record:
+			return anyPoints(a.fields)
+		case *collection:
+			return a.rest.pointsTo(c) || anyPoints(a.entries)
+		}
+		return false
+	})
+}
+
 // aged returns v with its pointers to c turned to c.older.
-func (r *run) aged(v value, c *cell) (_ value, changed bool) {
+func (v value) aged(c *cell) value {
+	if !v.pointsTo(c) {
+		return v
+	}
 	agedAll := func(parts map[string]value) map[string]value {
 		aged := make(map[string]value, len(parts))
 		for name, part := range parts {
-			part, differs := r.aged(part, c)
-			aged[name], changed = part, changed || differs
+			aged[name] = part.aged(c)
 		}
 		return aged
 	}
-	var atoms []atom
+	aged := value{typ: v.typ, from: v.from}
 	for _, a := range v.atoms {
 		switch old := a.(type) {
 		case pointer:
 			if old.cell == c {
-				a, changed = pointer{c.older, old.path, old.part}, true
+				a = pointer{c.older, old.path, old.part}
 			}
 		case *record:
 			a = &record{old.base, agedAll(old.fields)}
 		case *collection:
-			rest, differs := r.aged(old.rest, c)
-			a, changed = &collection{old.exact, agedAll(old.entries), rest, old.rowsOf}, changed || differs
+			a = &collection{old.exact, agedAll(old.entries), old.rest.aged(c), old.rowsOf}
 		}
-		if !slices.Contains(atoms, a) {
-			atoms = append(atoms, a)
+		if !slices.Contains(aged.atoms, a) {
+			aged.atoms = append(aged.atoms, a)
 		}
 	}
-	if changed {
-		v.atoms, v.guard = atoms, nil
-	}
-	return v, changed
+	return aged
 }
 
 // allocate returns a pointer to new memory, which the code at pos makes.

@@ -34,6 +34,8 @@ type run struct {
 	unfinished token.Pos
 	// yielded holds the sources of what iterators have yielded.
 	yielded sources
+	// collecting holds the calls of append that a loop makes on each pass.
+	collecting map[*ast.CallExpr]bool
 	// widening counts the loops that are past their second pass.
 	widening int
 	// dispatching counts the calls through interfaces that are under way.
@@ -62,7 +64,7 @@ func (r *run) spend(n int) bool {
 func (r *Reader) newRun() *run {
 	return &run{
 		Reader: r, Method: Method{sets: map[string]token.Pos{}}, state: &state{cells: map[*cell]value{}}, frame: &frame{},
-		given: map[input]*cell{}, spoilt: map[input]bool{}, isEscaped: map[pointer]bool{},
+		given: map[input]*cell{}, spoilt: map[input]bool{}, isEscaped: map[pointer]bool{}, collecting: map[*ast.CallExpr]bool{},
 	}
 }
 

@@ -40,3 +40,17 @@ func TestSqlc(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkSqlcMethod(b *testing.B) {
+	program, _ := loadModule(b, "testdata/stores")
+	reader := NewReader(program)
+	queries := types.NewPointer(reader.Package("example.com/stores/sqlc/withpgx").Types.Scope().Lookup("Queries").Type())
+	for _, name := range []string{"GetUser", "ListUsers", "Rename"} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for method := methodOf(queries, name); b.Loop(); {
+				reader.Method(queries, method)
+			}
+		})
+	}
+}

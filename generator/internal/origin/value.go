@@ -340,6 +340,9 @@ func (r *run) elements(c *collection) value {
 
 // each joins what f makes of each atom of v.
 func (r *run) each(v value, f func(atom) value) (result value) {
+	if len(v.atoms) == 1 {
+		return f(v.atoms[0]).with(v.from)
+	}
 	for _, a := range v.atoms {
 		result = r.join(result, f(a))
 	}
