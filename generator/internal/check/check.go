@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
@@ -28,18 +30,19 @@ type Checker struct {
 	Program  *load.Program
 	Problems diag.List
 
-	origins  *origin.Reader
-	warnings diag.List
-	direct   map[*types.TypeName][]*types.TypeName // what each repository is on
-	dialects map[string]derive.Dialect             // by the paths of a schema; nil if it has problems
-	used     map[*load.Decl]bool
-	reported map[token.Pos]bool
+	origins    *origin.Reader
+	warnings   diag.List
+	direct     map[*types.TypeName][]*types.TypeName // what each repository is on
+	methodSets *typeutil.MethodSetCache
+	dialects   map[string]derive.Dialect // by the paths of a schema; nil if it has problems
+	used       map[*load.Decl]bool
+	reported   map[token.Pos]bool
 }
 
 // New returns a checker with no problems yet.
 func New(program *load.Program) *Checker {
 	return &Checker{
-		Program: program, origins: origin.NewReader(program), dialects: map[string]derive.Dialect{},
+		Program: program, origins: origin.NewReader(program), methodSets: new(typeutil.MethodSetCache), dialects: map[string]derive.Dialect{},
 		direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{}, reported: map[token.Pos]bool{},
 	}
 }
@@ -185,6 +188,7 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	r.gather()
 	r.findOrigin()
 	r.loadSchema()
+	r.readSQL()
 	for _, m := range r.methods {
 		m.declare()
 	}

@@ -2,7 +2,11 @@ package check
 
 import (
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/directive"
@@ -47,6 +51,27 @@ func (r *repository) loadSchema() {
 			r.errorf(r.Type.Pos(), "%s has a schema, so it must say which type runs its SQL: add //cache:origin with that type, as in //cache:origin *db.Queries", r.Type.Name())
 		}
 	}
+}
+
+// readSQL summarizes every method. Each takes little time, but a store has hundreds.
+func (r *repository) readSQL() {
+	if r.dialect == nil {
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for methods := range slices.Chunk(r.methods, 16) {
+		for _, m := range methods {
+			m.code() // only one goroutine may read Go code
+		}
+		group.Go(func() error {
+			for _, m := range methods {
+				m.sql = derive.Read(m.code(), r.dialect)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 }
 
 // replay returns the dialect of the files in a list, which repositories that have the same list share.

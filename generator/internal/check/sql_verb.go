@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/summary"
@@ -18,7 +17,7 @@ func (m *method) verbFromSQL() bool {
 	if m.repo.dialect == nil {
 		return m.Verb != "" // the schema's problem is reported
 	}
-	m.sql = derive.Of(m.Method, m.code(), m.repo.dialect, m.repo.pkg)
+	m.sql.Bind(m.Method, m.repo.pkg)
 	if m.Verb != "" {
 		return m.checkVerb()
 	}

@@ -77,7 +77,7 @@ func (r *repository) hasMethodOf(t types.Type, counts func(*method) bool) bool {
 	if !types.IsInterface(t) {
 		t = types.NewPointer(model.Pointee(t))
 	}
-	for selection := range types.NewMethodSet(t).Methods() {
+	for selection := range r.methodSets.MethodSet(t).Methods() {
 		if m := r.byName[selection.Obj().Name()]; m != nil && counts(m) && types.Identical(selection.Type(), m.Signature) {
 			return true
 		}

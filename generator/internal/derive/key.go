@@ -2,6 +2,7 @@ package derive
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -62,8 +63,10 @@ func (m *Method) OrderKey(changes Tables) []model.KeyPart {
 	return parts
 }
 
+var cmpOr = types.NewVar(token.NoPos, types.NewPackage("cmp", "cmp"), "Or", nil)
+
 // split returns the fields of a struct that fix columns, and the struct too unless they are all that it has.
-// It goes through no pointer, which could be nil.
+// The only pointer that it goes through is the parameter, whose fields count as zero if it is nil.
 func (m *Method) split(part model.KeyPart, uses map[string]int) (parts []model.KeyPart) {
 	var visit func(e *model.Expr) (whole bool)
 	visit = func(e *model.Expr) bool {
@@ -85,7 +88,12 @@ func (m *Method) split(part model.KeyPart, uses map[string]int) (parts []model.K
 	if root.Source = m.plainName(part.Expr); uses[root.Source] > 0 {
 		return []model.KeyPart{part}
 	}
-	if !visit(&root) {
+	row := model.Pointee(root.Type)
+	if row != root.Type {
+		root.Parts, root.Type = m.spell(row, "(", part.Expr, ", new(", row, "))").Parts, row
+		root.Parts = slices.Insert(root.Parts, 0, model.Part{Object: cmpOr})
+	}
+	if !visit(&root) || row != part.Expr.Type {
 		parts = append(parts, part)
 	}
 	return parts

@@ -23,24 +23,30 @@ type Method struct {
 	*summary.Summary
 	Code *origin.Method
 
-	pkg    *types.Package // the wrapper's
-	values map[string]*model.Expr
-	loops  map[string]*model.Loop
+	statements []*summary.Summary
+	pkg        *types.Package // the wrapper's
+	values     map[string]*model.Expr
+	loops      map[string]*model.Loop
 }
 
-// Of summarizes the code of m, for a wrapper in pkg.
-func Of(m *model.Method, code *origin.Method, dialect Dialect, pkg *types.Package) *Method {
-	d := &Method{Method: m, Code: code, pkg: pkg, values: map[string]*model.Expr{}, loops: map[string]*model.Loop{}}
-	var parts []*summary.Summary
+// Read summarizes each statement of a method's code. The result is of use once it is bound.
+func Read(code *origin.Method, dialect Dialect) *Method {
+	m := &Method{Code: code, values: map[string]*model.Expr{}, loops: map[string]*model.Loop{}}
 	for _, statement := range code.Statements {
-		parts = append(parts, dialect(statement.SQL).Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
-			return d.bind(statement, v, kind)
-		}))
+		m.statements = append(m.statements, dialect(statement.SQL))
 	}
-	if d.Summary = summary.Join(parts...); code.Opaque != nil {
-		d.Distrust(code.Opaque.What)
+	return m
+}
+
+// Bind names the statements' values after the parameters and results of a method whose wrapper is in pkg.
+func (m *Method) Bind(method *model.Method, pkg *types.Package) {
+	m.Method, m.pkg = method, pkg
+	for i, statement := range m.Code.Statements {
+		m.statements[i] = m.statements[i].Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) { return m.bind(statement, v, kind) })
 	}
-	return d
+	if m.Summary = summary.Join(m.statements...); m.Code.Opaque != nil {
+		m.Distrust(m.Code.Opaque.What)
+	}
 }
 
 // Distrust records a reason why the method may touch any table.

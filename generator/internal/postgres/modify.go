@@ -196,7 +196,7 @@ func (a *analysis) changeWhere(t target, set []*ast.Node, where *ast.Node, retur
 		c = a.assignments(t, set, s)
 	}
 	result := a.targets(returning.GetExprs(), s)
-	c.returned, c.sweeps = t.returned(result, top, t.of != nil && len(fixedKeys(t.Table, alternatives)) > 0), sweeps
+	c.returned, c.sweeps = t.returned(result, top, t.of != nil && isOneRow(t.Table, alternatives)), sweeps
 	a.change(t, c, alternatives...)
 	return result
 }

@@ -203,6 +203,7 @@ func TestLaterMigrationsCount(t *testing.T) {
 		{"ALTER TABLE b DROP a_id; ALTER TABLE b ADD a_id int", ""},
 		{"ALTER TABLE a RENAME TO old; CREATE TABLE a (id int)", ""},
 		{"ALTER TABLE a SET SCHEMA other", "($1)"},
+		{"CREATE UNIQUE INDEX ON b (unheard_of); CREATE TABLE IF NOT EXISTS b (id int)", "whole"},
 		{"DROP TABLE a CASCADE; CREATE TABLE a (id int)", ""},
 		{"CREATE " + idle + fires, "($1)"},
 		{"CREATE " + idle + fires + "CREATE OR REPLACE " + clears, "whole"},

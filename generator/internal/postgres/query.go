@@ -183,17 +183,38 @@ func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Column
 		}
 		found.Outputs = append(found.Outputs, summary.Output{Column: f.cell.column.Name, Name: f.name})
 	}
-	for _, key := range fixedKeys(o.table, o.solve()) {
-		found.Unique, found.Primary = true, found.Primary || key.Primary
+	alternatives := o.solve()
+	for _, key := range o.table.UniqueKeys() {
+		if !slices.ContainsFunc(key.Columns, func(c *schema.Column) bool { return !isFixed(c, alternatives) && !isEquated(c, q.WhereClause, s) }) {
+			found.Unique, found.Primary = true, found.Primary || key.Primary
+		}
 	}
 	return found
 }
 
-// fixedKeys returns the unique keys by which alternatives allow just one row.
-func fixedKeys(t *schema.Table, alternatives []fixes) []*schema.Key {
-	return slices.DeleteFunc(t.UniqueKeys(), func(key *schema.Key) bool {
-		return len(alternatives) != 1 || slices.ContainsFunc(key.Columns, func(column *schema.Column) bool {
-			return !slices.ContainsFunc(alternatives[0][column.Name].Values, func(v summary.Value) bool { return v.Source == summary.Argument })
-		})
+// isEquated reports whether a predicate requires column = $n. That argument takes the column's
+// type, so it finds one row of a unique key even if the type is citext, of which nothing is fixed.
+func isEquated(column *schema.Column, predicate *ast.Node, s *scope) bool {
+	if logic := predicate.GetBoolExpr(); logic.GetBoolop() == ast.BoolExprType_AND_EXPR {
+		return slices.ContainsFunc(logic.Args, func(part *ast.Node) bool { return isEquated(column, part, s) })
+	}
+	test := predicate.GetAExpr()
+	if test.GetKind() != ast.A_Expr_Kind_AEXPR_OP || len(test.Name) != 1 || syntax.Bare(test.Name) != "=" || test.Rexpr.GetParamRef() == nil {
+		return false
+	}
+	t, _, _ := s.column(syntax.Bare(test.Lexpr.GetColumnRef().GetFields()))
+	return t.cell.column == column
+}
+
+// isFixed reports whether a column has one value in all the rows that alternatives allow.
+func isFixed(column *schema.Column, alternatives []fixes) bool {
+	return len(alternatives) == 1 &&
+		slices.ContainsFunc(alternatives[0][column.Name].Values, func(v summary.Value) bool { return v.Source == summary.Argument })
+}
+
+// isOneRow reports whether alternatives fix a unique key.
+func isOneRow(t *schema.Table, alternatives []fixes) bool {
+	return slices.ContainsFunc(t.UniqueKeys(), func(key *schema.Key) bool {
+		return !slices.ContainsFunc(key.Columns, func(column *schema.Column) bool { return !isFixed(column, alternatives) })
 	})
 }

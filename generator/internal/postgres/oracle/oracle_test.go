@@ -196,7 +196,7 @@ func (t *trial) prepareReads() {
 		for _, call := range r.calls {
 			sql := r.sql
 			for i, value := range call {
-				sql = strings.ReplaceAll(sql, fmt.Sprintf("$%d::", i+1), fmt.Sprintf("'%v'::", value))
+				sql = strings.ReplaceAll(sql, fmt.Sprint("$", i+1), fmt.Sprintf("'%v'", value))
 			}
 			results = append(results, "ARRAY(SELECT r::text FROM ("+sql+") r ORDER BY 1)::text")
 		}

@@ -120,7 +120,7 @@ func (w *world) lookup(table, columns, key string) string {
 		if of == "" {
 			tests = append(tests, column+" = "+w.fresh())
 		} else {
-			tests = append(tests, column+" = "+w.placeholder(of))
+			tests = append(tests, column+" = "+strings.TrimSuffix(w.placeholder(of), "::"+of))
 		}
 	}
 	return fmt.Sprintf("SELECT %s FROM %s WHERE %s%s", columns, table, strings.Join(tests, " AND "), w.maybe(25, " AND "+pick(w, "c", "g")+" <> 3"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -20,8 +21,8 @@ type Function struct {
 	ReturnsSet bool
 
 	schema, signature string
-	language, source  string
-	body              *syntax.Body
+	// Body reads the source when it is first needed.
+	Body func() *syntax.Body
 }
 
 // A Parameter is a parameter of a function.
@@ -33,21 +34,20 @@ type Parameter struct {
 	Default *ast.Node
 }
 
-// Body reads the function's source, when it is first needed.
-func (f *Function) Body() *syntax.Body {
-	if f.body == nil {
-		f.body = syntax.ParseBody(f.language, f.source)
-	}
-	return f.body
+func known(commands ...*ast.Node) func() *syntax.Body {
+	return func() *syntax.Body { return &syntax.Body{Commands: commands} }
 }
 
 func (r *replay) createFunction(create *ast.CreateFunctionStmt) {
 	qualifier, name := syntax.Name(create.Funcname)
+	language := cmp.Or(syntax.Word(syntax.Option(create.Options, "language")), "sql")
 	f := &Function{
 		Name: name, Where: r.where(nil, 0), ReturnsSet: create.ReturnType.GetSetof(), schema: cmp.Or(qualifier, r.path[0]),
-		language: cmp.Or(syntax.Word(syntax.Option(create.Options, "language")), "sql"), source: syntax.Word(syntax.Option(create.Options, "as")),
+		Procedural: strings.EqualFold(language, "plpgsql"),
+		Body: sync.OnceValue(func() *syntax.Body {
+			return syntax.ParseBody(language, syntax.Word(syntax.Option(create.Options, "as")))
+		}),
 	}
-	f.Procedural = strings.EqualFold(f.language, "plpgsql")
 	var inputs []*ast.TypeName
 	for _, node := range create.Parameters {
 		p := node.GetFunctionParameter()
@@ -60,7 +60,7 @@ func (r *replay) createFunction(create *ast.CreateFunctionStmt) {
 	f.signature = signature(inputs)
 	if create.SqlBody != nil {
 		r.bind(create.SqlBody)
-		f.body = &syntax.Body{Commands: flatten(create.SqlBody)}
+		f.Body = known(flatten(create.SqlBody)...)
 	}
 
 	i := slices.IndexFunc(r.functions[name], func(old *Function) bool { return old.schema == f.schema && old.signature == f.signature })
@@ -113,7 +113,7 @@ func (r *replay) dropFunction(object *ast.ObjectWithArgs) {
 	}
 	for _, f := range r.overloads(object) {
 		r.functions[f.Name] = without(r.functions[f.Name], f)
-		*f = Function{Name: f.Name, Where: f.Where, body: &syntax.Body{}} // what still points to it went with it
+		*f = Function{Name: f.Name, Where: f.Where, Body: known()} // what still points to it went with it
 	}
 }
 
@@ -125,14 +125,15 @@ func (r *replay) defineObject(create *ast.DefineStmt) {
 	case ast.ObjectType_OBJECT_COLLATION:
 		r.createCollation(create)
 	case ast.ObjectType_OBJECT_AGGREGATE, ast.ObjectType_OBJECT_OPERATOR:
-		f := &Function{Name: syntax.Bare(create.Defnames), Where: r.where(nil, 0), body: &syntax.Body{}}
+		f := &Function{Name: syntax.Bare(create.Defnames), Where: r.where(nil, 0)}
+		var calls []*ast.Node
 		for _, part := range parts {
 			if name := syntax.Word(syntax.Option(create.Definition, part)); name != "" {
 				call := r.bindCall(&ast.FuncCall{Funcname: []*ast.Node{{Node: &ast.Node_String_{String_: &ast.String{Sval: name}}}}})
-				f.body.Commands = append(f.body.Commands, &ast.Node{Node: &ast.Node_CallStmt{CallStmt: &ast.CallStmt{Funccall: call}}})
+				calls = append(calls, &ast.Node{Node: &ast.Node_CallStmt{CallStmt: &ast.CallStmt{Funccall: call}}})
 			}
 		}
-		r.functions[f.Name] = append(r.functions[f.Name], f)
+		f.Body, r.functions[f.Name] = known(calls...), append(r.functions[f.Name], f)
 		for _, side := range []string{"leftarg", "rightarg"} {
 			if t := r.types[syntax.Word(syntax.Option(create.Definition, side))]; t != nil && f.Name == "=" {
 				t.Kind = summary.Inexact

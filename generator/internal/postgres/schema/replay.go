@@ -12,6 +12,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
 const useDump = "give cache:schema the output of pg_dump --schema-only instead"
@@ -163,7 +164,11 @@ func (r *replay) command(node *ast.Node, in *source) {
 	case *ast.Node_AlterDomainStmt:
 		r.alterDomain(n.AlterDomainStmt)
 	case *ast.Node_CreateEnumStmt:
-		r.createEnum(n.CreateEnumStmt)
+		r.defineType(syntax.Bare(n.CreateEnumStmt.TypeName), &Type{Kind: summary.Text})
+	case *ast.Node_CompositeTypeStmt:
+		r.defineType(n.CompositeTypeStmt.Typevar.Relname, &Type{})
+	case *ast.Node_CreateRangeStmt:
+		r.defineType(syntax.Bare(n.CreateRangeStmt.TypeName), &Type{})
 	case *ast.Node_CreateEventTrigStmt:
 		r.eventTriggers = append(r.eventTriggers, r.bindCall(&ast.FuncCall{Funcname: n.CreateEventTrigStmt.Funcname}))
 	case *ast.Node_DropStmt:

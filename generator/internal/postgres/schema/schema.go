@@ -12,7 +12,7 @@ import (
 
 const public = "public"
 
-// A Schema is the state after the last migration.
+// A Schema is the state after the last migration. It is safe for concurrent use.
 type Schema struct {
 	// Casts holds the functions of the user's casts, which any statement may call unseen.
 	Casts []*Function

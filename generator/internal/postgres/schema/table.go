@@ -16,7 +16,7 @@ func (r *replay) define(name *ast.RangeVar, t *Table) bool {
 		return false
 	}
 	old := r.find(t.Schema, t.Name, nil)
-	if old != nil && old.View == nil && !old.Open {
+	if old != nil && old.View == nil {
 		return false
 	}
 	if old != nil {

@@ -49,11 +49,7 @@ func (s *Schema) Element(name *ast.TypeName) *Type {
 	if own := s.types[bare]; own != nil {
 		return own
 	}
-	t := &Type{Kind: builtinKinds[bare], Caseless: bare == "citext", Limited: len(name.GetTypmods()) > 0}
-	if t.Kind == summary.Inexact && !t.Caseless {
-		s.types[bare] = t // so that dropping it finds its columns
-	}
-	return t
+	return &Type{Kind: builtinKinds[bare], Caseless: bare == "citext", Limited: len(name.GetTypmods()) > 0}
 }
 
 func (r *replay) setType(column *Column, def *ast.ColumnDef) {
@@ -84,10 +80,6 @@ func (r *replay) createCollation(create *ast.DefineStmt) {
 	r.collations[syntax.Bare(create.Defnames)] = deterministic && (before || !defined)
 }
 
-func (r *replay) createEnum(create *ast.CreateEnumStmt) {
-	r.defineType(create.TypeName, &Type{Kind: summary.Text})
-}
-
 func (r *replay) createDomain(create *ast.CreateDomainStmt) {
 	base := r.Type(create.TypeName)
 	domain := &Type{Kind: base.Kind, Caseless: base.Caseless, Limited: base.Limited, base: base}
@@ -96,13 +88,13 @@ func (r *replay) createDomain(create *ast.CreateDomainStmt) {
 	}
 	r.bind(create.Constraints...)
 	domain.Expressions = slices.Concat(base.Expressions, create.Constraints)
-	r.defineType(create.Domainname, domain)
+	r.defineType(syntax.Bare(create.Domainname), domain)
 }
 
-func (r *replay) defineType(name []*ast.Node, t *Type) {
-	switch other := r.types[syntax.Bare(name)]; {
+func (r *replay) defineType(name string, t *Type) {
+	switch other := r.types[name]; {
 	case other == nil:
-		r.types[syntax.Bare(name)] = t
+		r.types[name] = t
 	case other.Kind != t.Kind:
 		other.Kind = summary.Inexact // two schemas disagree on the name
 		fallthrough
