@@ -13,6 +13,7 @@ import (
 
 // A routine holds what is known of the variables of a function.
 type routine struct {
+	name       string
 	procedural bool
 	variables  map[string]term
 	numbered   map[int]term
@@ -35,10 +36,13 @@ func (r *routine) mayHide(name string) bool {
 }
 
 func (r *routine) field(record, name string) term {
-	if r == nil || record != "new" && record != "old" {
-		return term{}
+	switch _, isVariable := r.variable(record); {
+	case r != nil && isRow(record):
+		return term{values: r.row[name].Values, kind: r.row[name].Kind}
+	case r != nil && record == r.name && !isVariable:
+		return r.variables[name] // a dump qualifies parameters with the function's name
 	}
-	return term{values: r.row[name].Values, kind: r.row[name].Kind}
+	return term{}
 }
 
 func (a *analysis) call(call *ast.FuncCall, s *scope) term {
@@ -85,7 +89,7 @@ func describe(f *schema.Function) string { return fmt.Sprintf("the function %s (
 
 // bindArguments gives f's parameters the values of the positional arguments.
 func bindArguments(f *schema.Function, arguments []term) *routine {
-	r := &routine{procedural: f.Procedural, variables: map[string]term{}, numbered: map[int]term{}}
+	r := &routine{name: f.Name, procedural: f.Procedural, variables: map[string]term{}, numbered: map[int]term{}}
 	body, inputs := f.Body(), 0
 	set := func(name string) bool {
 		return slices.Contains(body.Declared, name) || slices.ContainsFunc(body.Assigned, func(v syntax.Variable) bool { return v.Name == name })
