@@ -288,3 +288,18 @@ func TestTheKillSwitchWorksWithAShardDown(t *testing.T) {
 	must(t, err)
 	in.awaitModes("writes-only! writes-only!")
 }
+
+func TestModesOnOtherServers(t *testing.T) {
+	for name, serve := range map[string]func(testenv.T) string{
+		"miniredis": testenv.Miniredis,
+		"Kvrocks":   func(t testenv.T) string { return testenv.Kvrocks(t).Addr },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			addr := serve(t)
+			in := onNode(t, addr)(newTable(), setup{})
+			terminal{t, testenv.Client(t, addr)}.mode("Rows.Count", "verify")
+			in.awaitModes("on verify!")
+		})
+	}
+}
