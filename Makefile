@@ -1,6 +1,6 @@
 # Every module in the tree, but for test cases.
 MODULES := $(patsubst ./%,%,$(patsubst %/go.mod,%,$(shell find . \( -name testdata -o -name '.?*' -o -name node_modules \) -prune -o -name go.mod -print | sort -r)))
-SLOWEST := . internal/fleettest
+SLOWEST := busy internal/fleettest .
 
 # The race detector needs cgo, and Go turns cgo off where there is no C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -9,23 +9,43 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test valkey vet lint generate check pin tidy demo bench history soak faults oracle
+.PHONY: test test/. test/busy test/internal/fleettest valkey vet lint generate check pin tidy demo bench history soak faults oracle
 
-# Most tests wait for servers, so several modules run at once. "make test/example" runs one.
-JOBS ?= 4
-test:
+# The generator's tests keep the processor busy, and the others mostly wait for servers. So they run side by side, with
+# the generator's giving way. All is compiled first, since the waits have deadlines. "make test/example" runs one module.
+JOBS ?= 3
+test: $(addprefix compile/,$(MODULES))
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
 	$(MAKE) --no-print-directory --keep-going --jobs=$(JOBS) $(addprefix test/,$(SLOWEST) $(filter-out $(SLOWEST),$(MODULES))); status=$$?; \
 	$(if $(RACE),,echo "skipped the race detector";) \
 	sed 's|/.*||; s|used miniredis in .*|used miniredis where it could|' "$$CACHEWRIGHT_SKIP_LOG" | sort -u; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
 
+TEST = test -count=1 -timeout=20m -parallel=4
+BUSY = -E '/(generator|templates|installtest)(/|$$)'
+
 # A recipe runs nothing concurrently, and its driver would take long to compile a second time.
+compile/recipes/%: RACE =
 test/recipes/%: RACE =
+
+compile/%:
+	@go -C $* list $(RACE) -e -export -test -deps ./... >/dev/null
+
 test/%:
-	@go -C $* test $(RACE) -count=1 -timeout=20m -parallel=4 ./...
+	@go -C $* $(TEST) $(RACE) ./...
+
+test/.:
+	@go $(TEST) $(RACE) $$(go list ./... | grep -v $(BUSY))
+
+test/busy:
+	@nice go $(TEST) $(RACE) $$(go list ./... | grep $(BUSY))
+
+# Under the race detector, dozens of fleets at once would starve each other. "make valkey" runs them all under it.
+test/internal/fleettest:
+	@go -C internal/fleettest $(TEST) .
+	@go -C internal/fleettest $(TEST) $(RACE) -run=TestHistory .
 
 valkey:
-	@CACHEWRIGHT_REDIS=valkey-server $(MAKE) --no-print-directory test/internal/fleettest
+	CACHEWRIGHT_REDIS=valkey-server go -C internal/fleettest $(TEST) $(RACE) -parallel=1 .
 
 vet:
 	@$(call each,go vet ./...); exit $$status

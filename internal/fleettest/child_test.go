@@ -133,7 +133,6 @@ func TestChild(t *testing.T) {
 		must(t, err)
 		switch o {
 		case work:
-			fleet{in}.awaitFilters(t)
 			fleet{in}.work(t, j.Workload)
 		case starve:
 			hogProcessor(time.Duration(argument) * time.Millisecond)

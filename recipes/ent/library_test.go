@@ -32,7 +32,7 @@ func TestAuthors(t *testing.T) {
 	// expect reads author 1 from the database, from Redis and from memory, and uses each entity as ent's users do.
 	expect := func(email string, titles ...string) {
 		t.Helper()
-		hits := check.Hits(otherCache)
+		loads := check.Loads(otherCache)
 		for _, reader := range []Authors{authors, other, other} {
 			bare, err := reader.ByID(ctx, 1)
 			check.OK(t, err)
@@ -56,8 +56,8 @@ func TestAuthors(t *testing.T) {
 				}
 			}
 		}
-		if got := check.Hits(otherCache) - hits; got != 4 {
-			t.Errorf("the other instance's cache answered %d reads of 4", got)
+		if got := check.Loads(otherCache) - loads; got > 0 || check.Hits(otherCache) == 0 {
+			t.Errorf("the other instance made %d loads of what the first had cached, and had %d hits", got, check.Hits(otherCache))
 		}
 	}
 

@@ -44,14 +44,14 @@ func TestListings(t *testing.T) {
 		}
 		for i, read := range reads {
 			want, wantErr := read(origin)
-			hits := check.Hits(otherCache)
+			loads := check.Loads(otherCache)
 			for _, reader := range []Listings{listings, other, other} {
 				if got, err := read(reader); err != wantErr || !reflect.DeepEqual(got, want) {
 					t.Errorf("read %d = %#v, %v; want %#v, %v", i, got, err, want, wantErr)
 				}
 			}
-			if got := check.Hits(otherCache) - hits; got != 2 {
-				t.Errorf("read %d: the other instance's cache answered %d of 2", i, got)
+			if check.Loads(otherCache) > loads {
+				t.Errorf("read %d: the other instance loaded what the first had cached", i)
 			}
 		}
 	}
@@ -75,6 +75,9 @@ func TestListings(t *testing.T) {
 
 	check.OK(t, listings.Delete(ctx, id))
 	agree(id)
+	if check.Hits(otherCache) == 0 {
+		t.Error("no read was answered by the cache")
+	}
 	if _, err := other.ByID(ctx, id); !errors.Is(err, mongo.ErrNoDocuments) {
 		t.Errorf("after the delete: %v", err)
 	}

@@ -36,3 +36,11 @@ func Hits(cache *runtime.Cache) (hits uint64) {
 	}
 	return hits
 }
+
+// Loads returns how often a cache's reads have called the origin.
+func Loads(cache *runtime.Cache) (loads uint64) {
+	for _, method := range cache.Stats().Methods {
+		loads += method.Loads.Count
+	}
+	return loads
+}
