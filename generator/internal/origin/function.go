@@ -35,6 +35,9 @@ func (r *run) enter(c call, callee *frame, signature *ast.FuncType, receiver ...
 	}
 
 	caller, control := r.frame, r.state.control
+	if caller.body == nil && caller.caller == nil {
+		r.spend(-stepsPerByte * int(callee.body.End()-callee.body.Pos()))
+	}
 	f := caller.callee(callSite{c.pos, callee.body}, callee, &r.calls)
 	f.outer, f.activation, r.frame = callee.outer, activation{}, f
 	for _, list := range receiver {

@@ -44,6 +44,15 @@ var (
 
 // knownCall stands in for a function of a driver, an ORM or another library that is understood.
 func (r *run) knownCall(c call) ([]value, bool) {
+	results, known := r.libraryCall(c)
+	if known && c.site != nil && r.state != nil {
+		// None of them keeps the slice of variadic arguments that the call itself made.
+		delete(r.state.cells, r.frame.cells[c.site.Rparen])
+	}
+	return results, known
+}
+
+func (r *run) libraryCall(c call) ([]value, bool) {
 	pkg := packageOf(c.fn)
 	switch {
 	case r.isEnt(c.fn):

@@ -17,6 +17,8 @@ const (
 	someIndex = "[?"
 	// longestPath ends a walk along a linked list.
 	longestPath = 12
+	// mostSurveyedFields keeps a survey linear in a constructor that prepares hundreds of statements.
+	mostSurveyedFields = 8
 )
 
 func (p path) with(step string) path { return p + path(separator+step) }
@@ -97,6 +99,10 @@ func (r *run) project(v value, step string) value {
 	})
 }
 
+func (r *run) isTooWide(a *record) bool {
+	return r.assigned != nil && len(a.fields) > mostSurveyedFields
+}
+
 // update returns v with what change makes of the part at the end of steps.
 func (r *run) update(v value, steps []string, change func(value) value) value {
 	if len(steps) == 0 {
@@ -113,6 +119,9 @@ func (r *run) update(v value, steps []string, change func(value) value) value {
 			c = &collection{rest: r.join(r.project(v, someIndex), changed)}
 		}
 		return value{atoms: []atom{c}, typ: v.typ, from: v.from}
+	}
+	if known, ok := first[*record](v); ok && r.isTooWide(known) {
+		return r.derive(v, changed)
 	}
 	updated := &record{base: value{atoms: v.atoms}, fields: map[string]value{}}
 	if known, ok := first[*record](v); ok {

@@ -19,10 +19,6 @@ func (r *run) rowsCall(c call, rows value) ([]value, bool) {
 	case "Scan":
 		if c.signature.Variadic() {
 			r.scan(c.pos, rows, c.args[0])
-			// Nothing keeps the list of pointers that the call itself made.
-			if c.site != nil && r.state != nil {
-				delete(r.state.cells, r.frame.cells[c.site.Rparen])
-			}
 			return []value{r.rowError(rows)}, true
 		}
 	case "StructScan", "ScanOne", "ScanAll", "ScanRow":

@@ -53,6 +53,8 @@ const (
 	// mostSteps bounds the work for one method, past which it is opaque.
 	mostSteps    = 300_000
 	cellsPerStep = 2
+	// stepsPerByte is allowed on top for the outermost function, which sqlc makes as long as the store is large.
+	stepsPerByte = 10
 )
 
 // spend counts n steps, and reports whether the run may go on. One that may not learns nothing more, and is opaque.
@@ -228,6 +230,8 @@ type activation struct {
 	succeeded, failed, idle *state
 	deferred                []*deferredCall
 	targets                 []*jumpTarget
+	// declared holds the variables of the if statements that are under way, after any others.
+	declared []*cell
 	// statement is the one being run, and jumps counts the returns, breaks and continues so far.
 	statement ast.Stmt
 	jumps     int

@@ -1,7 +1,10 @@
 package origin
 
 import (
+	"fmt"
 	"go/types"
+	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 )
@@ -37,6 +40,44 @@ func TestSqlc(t *testing.T) {
 		if absence := d.Absence(queries, methodOf(queries, "GetUser")); describeAbsence(absence) != "ErrNoRows" ||
 			absence.Err.Pkg().Name() != map[string]string{"withpgx": "pgx", "prepared": "sql"}[pkg] {
 			t.Errorf("%s: the absence is %+v", pkg, absence)
+		}
+	}
+}
+
+// TestManyPreparedStatements has the constructor and the Close that sqlc emits for a large store.
+func TestManyPreparedStatements(t *testing.T) {
+	const queries = 500
+	each := func(format string) (text string) {
+		for i := range queries {
+			text += fmt.Sprintf(format, i)
+		}
+		return text
+	}
+	dir := t.TempDir()
+	for name, content := range map[string]string{"go.mod": "module example.com/many\ngo 1.26\n", "db.go": `package many
+import ("database/sql"; "fmt")
+type Queries struct {` + each("s%d *sql.Stmt\n") + `}
+func Prepare(db *sql.DB) (_ *Queries, err error) {
+	q := Queries{}
+	` + each("if q.s%d, err = db.Prepare(\"select %[1]d\"); err != nil { return nil, fmt.Errorf(\"%%w\", err) }\n") + `
+	return &q, nil
+}
+func (q *Queries) Close() (err error) {
+	` + each("if q.s%d != nil { if e := q.s%[1]d.Close(); e != nil { err = fmt.Errorf(\"%%w\", e) } }\n") + `
+	return err
+}
+func (q *Queries) Last(id int64) error { _, err := q.s499.Exec(id); return err }
+`} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	program, paths := loadModule(t, dir)
+	d := describer{Reader: NewReader(program)}
+	store := types.NewPointer(d.Package(paths[0]).Types.Scope().Lookup("Queries").Type())
+	for name, want := range map[string]string{"Last": "runs: select 499 (id)", "Close": ""} {
+		if got := d.describe(store, methodOf(store, name)); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }

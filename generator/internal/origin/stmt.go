@@ -39,6 +39,7 @@ func (r *run) exec(s ast.Stmt, label string) {
 	case *ast.ReturnStmt:
 		r.returns(s)
 	case *ast.IfStmt:
+		defer r.endScope(len(r.frame.declared))
 		r.exec(s.Init, "")
 		r.branching(func() { r.either(s.Cond, func() { r.block(s.Body.List) }, func() { r.exec(s.Else, "") }) })
 	case *ast.SwitchStmt:
@@ -68,6 +69,17 @@ func (r *run) exec(s ast.Stmt, label string) {
 			r.use(r.derive(v))
 		}
 	}
+}
+
+// endScope drops the variables that have been declared since there were n, unless something can still reach them.
+func (r *run) endScope(n int) {
+	f := r.frame
+	for _, c := range f.declared[n:] {
+		if r.state != nil && !c.shared && !f.captured {
+			delete(r.state.cells, c)
+		}
+	}
+	f.declared = f.declared[:n]
 }
 
 func (r *run) declare(decl *ast.GenDecl) {
@@ -110,6 +122,7 @@ func (r *run) assign(to ast.Expr, v value) {
 		if e.Name == "_" {
 			return
 		} else if r.frame.info.Uses[e] == nil {
+			r.frame.declared = append(r.frame.declared, r.frame.cell(e.Pos()))
 			r.define(r.frame.cell(e.Pos()), v)
 			return
 		}

@@ -266,6 +266,9 @@ func (r *run) blend(a, b atom) atom {
 	switch a := a.(type) {
 	case *record:
 		b := b.(*record)
+		if r.isTooWide(a) {
+			return &record{r.derive(is(a), is(b)), map[string]value{}}
+		}
 		blended := &record{r.join(a.base, b.base), map[string]value{}}
 		for _, fields := range []map[string]value{a.fields, b.fields} {
 			for name := range fields {
