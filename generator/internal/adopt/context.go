@@ -20,6 +20,9 @@ var (
 	// hooks matches the ways to have a library consult the context on every query, out of the methods' sight.
 	hooks = regexp.MustCompile(`\.Callback\(\)\.|\b(BeforeAcquire|PrepareConn)\s*[:=]|\.Intercept\(|\) (Policy\(\) ent\.|Interceptors\(\) \[\]ent\.)|` +
 		`\.(StartSession|UseSession\w*)\(|\) ModifyStatement\(`)
+	// A file that matches both may have a connection of its own for sqlc, which finds a transaction in the context.
+	ownConnection = regexp.MustCompile(`\) QueryRow(Context)?\(\w+ context\.Context`)
+	readsContext  = regexp.MustCompile(`\.Value\([^)]|(?i:tx)\w*\(ctx\b|From(Context|Ctx)\(`)
 )
 
 // decideContext says which values the origin takes from the context. A method that takes others than most gets its own directive.
@@ -63,7 +66,7 @@ func (p *Plan) decideContext() {
 		lists = append(lists, slices.DeleteFunc(slices.Clone(tenants[m]), func(name string) bool { return !ownsRows.MatchString(name) }))
 	}
 	if file := p.hookFile(); file != "" && len(p.reads()) > 0 {
-		question("%s has a library consult the context on its own. Does that find a tenant or a transaction there?", file)
+		question("Code in %s sees the context of each query. Does it take a tenant or a transaction from there?", file)
 		return
 	}
 
@@ -204,7 +207,7 @@ func (p *Plan) addTxTest(key string) string {
 // hookFile returns the name of a file of the module that sets up [hooks], or "".
 func (p *Plan) hookFile() string {
 	for file, content := range p.pkg.module.Sources() {
-		if hooks.Match(content) && !generatedHeader.Match(content) {
+		if (hooks.Match(content) || ownConnection.Match(content) && readsContext.Match(content)) && !generatedHeader.Match(content) {
 			return filepath.Base(file)
 		}
 	}
