@@ -39,7 +39,7 @@ func judgeSQL(sql string) verdict {
 	list := tokens(sql)
 	v := judgeTokens(list)
 	for i, token := range list {
-		if starts := i == 0 || list[i-1] == ";"; starts && token == "replace" {
+		if starts := i == 0 || list[i-1] == ";"; starts && (token == "replace" || slices.Contains(writeCommands, token)) {
 			return verdict{verb: write}
 		} else if starts && !slices.Contains(readCommands, token) {
 			v = v.or(verdict{ask, "runs " + strings.ToUpper(token)})

@@ -131,7 +131,11 @@ func methodsOf(t *types.TypeName) (list []*types.Func) {
 }
 
 func (pkg *userPackage) usesDatabase(t types.Type, methods []*types.Func) bool {
-	return slices.ContainsFunc(methods, func(fn *types.Func) bool { return pkg.reader.Method(t, fn).Database })
+	return slices.ContainsFunc(methods, func(fn *types.Func) bool {
+		// A type that only reads another's results, as sqlc's for a batch does, is no store.
+		code := pkg.reader.Method(t, fn)
+		return code.Database && (code.Statements != nil || code.Opaque != nil)
+	})
 }
 
 // implementations returns the types that implement iface in its package or, if there is none, in the rest of the module.

@@ -191,7 +191,7 @@ func (p *Program) readExport(listed *packages.Package) (*types.Package, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	data, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // needed until Go 1.28, and what go/packages does
+	data, err := gcexportdata.NewReader(bufio.NewReader(file))
 	if err != nil {
 		return nil, err
 	}

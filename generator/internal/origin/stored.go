@@ -216,7 +216,7 @@ func (r *run) resolve(v value) value {
 }
 
 func (r *run) fieldValue(field *types.Var) value {
-	pkg := r.Reader.packageAt(packageOf(field))
+	pkg := r.packageAt(packageOf(field))
 	if pkg == nil {
 		return anything
 	}
