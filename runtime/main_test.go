@@ -191,3 +191,6 @@ func (l *commandLog) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.P
 }
 
 func (*commandLog) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+// invalidation matches the command of a write's first or second invalidation.
+func invalidation(cmd command) bool { return having("warn")(cmd) || having("append")(cmd) }

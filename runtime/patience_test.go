@@ -23,7 +23,7 @@ func TestAWriteOutlastsFailuresThatReadsGiveUpOn(t *testing.T) {
 	p := newPair(t, setup{})
 	p.b.trusting("old")
 	var failures atomic.Int64
-	p.tapA.failAll(func(cmd command) bool { return !having("append")(cmd) || failures.Add(1)%4 != 0 })
+	p.tapA.failAll(func(cmd command) bool { return !invalidation(cmd) || failures.Add(1)%4 != 0 })
 	for _, id := range span(10, 5) {
 		p.a.expect(id, "")
 	}
@@ -39,7 +39,7 @@ func TestAWriteGetsPastADeadConnection(t *testing.T) {
 	var appends atomic.Int64
 	ended := newGate(t)
 	p.tapA.Set(func(cmd command, send func() error) error {
-		if having("append")(cmd) && appends.Add(1) <= 2 {
+		if invalidation(cmd) && appends.Add(1) <= 2 {
 			<-ended.opened
 		}
 		return send()
@@ -84,7 +84,7 @@ func TestALongReplayDropsEverythingInstead(t *testing.T) {
 	p.a.put(1, "new")
 	var appends atomic.Int64
 	p.tapA.Set(func(cmd command, send func() error) error {
-		if having("append")(cmd) && appends.Add(1) > 0 {
+		if invalidation(cmd) && appends.Add(1) > 0 {
 			time.Sleep(100 * time.Millisecond) // Redis is far away
 		}
 		return send()
@@ -97,8 +97,8 @@ func TestALongReplayDropsEverythingInstead(t *testing.T) {
 func TestConcurrentCallsShareExchanges(t *testing.T) {
 	const callers = 100
 	for word, call := range map[string]func(in *instance, id int64){
-		"append": func(in *instance, id int64) { in.put(id, "new") },
-		"2000":   func(in *instance, id int64) { in.expect(id, "") }, // a lease's life, in a claim
+		"warn": func(in *instance, id int64) { in.put(id, "new") },
+		"2000": func(in *instance, id int64) { in.expect(id, "") }, // a lease's life, in a claim
 	} {
 		t.Run(word, func(t *testing.T) {
 			p := newPair(t, setup{})

@@ -264,7 +264,7 @@ func TestTheMarkBoundsADeadWriter(t *testing.T) {
 
 func TestALongWriteRepeatsItsInvalidation(t *testing.T) {
 	p := newPair(t, settle(time.Second))
-	appends := p.tapA.count(having("append"))
+	appends := p.tapA.count(invalidation)
 	p.dies(t, func() {
 		eventually(t, "the first mark has ended", func() bool { return appends.Load() >= 3 })
 		p.b.expect(1, "old")

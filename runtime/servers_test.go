@@ -80,7 +80,7 @@ func TestAClockWithMillisecondSteps(t *testing.T) {
 	const step = "1000000000000000"
 	var wait int64
 	commands.Set(func(cmd command, send func() error) error {
-		if cmd.Name() == "eval" && having("append")(cmd) {
+		if cmd.Name() == "eval" && having("warn")(cmd) {
 			args := []any{"eval", strings.Replace(cmd[1], "call('TIME')", "{1000000000, 0}", 1)}
 			for _, word := range cmd[2:] {
 				args = append(args, word)

@@ -13,7 +13,7 @@ import (
 func (f *Filter) Audited(item Item, found bool) func(context.Context) {
 	f.audits.Add(1)
 	if !found {
-		f.CountAbsent(true)
+		f.CountRejected(0)
 		return nil
 	}
 	if _, known := f.doubted.LoadOrStore(item, nil); known {

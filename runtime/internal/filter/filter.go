@@ -14,6 +14,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
 	"github.com/cachewright/cachewright/runtime/internal/local"
+	"github.com/cachewright/cachewright/runtime/internal/meter"
 	"github.com/cachewright/cachewright/runtime/internal/store"
 	"github.com/cachewright/cachewright/runtime/stats"
 )
@@ -71,7 +72,8 @@ type Filter struct {
 
 	lastKeys uint64 // that the latest scan found; only Run's goroutine uses it
 
-	scanned, builds, audits, auditRows, rejected, letThrough atomic.Uint64
+	scanned, builds, audits, auditRows, letThrough atomic.Uint64
+	rejected                                       meter.Striped
 }
 
 // New returns a filter that rejects nothing until Run has made it ready.
@@ -99,6 +101,12 @@ func (f *Filter) live() *replica {
 // Rejecting reports whether the filter is in force.
 func (f *Filter) Rejecting() bool { return f.doubts.Load() == 0 && f.live() != nil }
 
+// Lacks is Absent for one item, where that needs no call to Redis.
+func (f *Filter) Lacks(item Item, stripe uint32) bool {
+	r := f.live()
+	return r != nil && r.memory != nil && f.doubts.Load() == 0 && !r.has(item, stripe)
+}
+
 // Absent sets rejected[i] if no row has items[i]. That holds only for a caller
 // who trusts local state. An error means that Redis failed.
 func (f *Filter) Absent(items []Item, rejected []bool) error {
@@ -107,7 +115,7 @@ func (f *Filter) Absent(items []Item, rejected []bool) error {
 	case r == nil:
 	case r.memory != nil:
 		for i, item := range items {
-			rejected[i] = !r.has(item)
+			rejected[i] = !r.has(item, 0)
 		}
 	default:
 		err := f.redis.absent(r, items, rejected)
@@ -146,14 +154,9 @@ func (f *Filter) Changed() {
 	f.bell.Ring()
 }
 
-// CountAbsent records an absent key, for the observed false-positive rate.
-func (f *Filter) CountAbsent(rejected bool) {
-	if rejected {
-		f.rejected.Add(1)
-	} else {
-		f.letThrough.Add(1)
-	}
-}
+// CountRejected and CountLetThrough record an absent key, for the observed false-positive rate.
+func (f *Filter) CountRejected(stripe uint32) { f.rejected.Add(stripe, 1) }
+func (f *Filter) CountLetThrough()            { f.letThrough.Add(1) }
 
 // Snapshot describes the filter.
 func (f *Filter) Snapshot() stats.Filter {

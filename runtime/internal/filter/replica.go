@@ -22,8 +22,28 @@ type replica struct {
 }
 
 type block struct {
-	mu    sync.RWMutex
+	mu    stripedLock
 	bloom *bloom.BloomFilter
+}
+
+// stripedLock lets readers on different cores take different locks. A writer takes them all.
+type stripedLock [8]struct {
+	sync.RWMutex
+	_ [40]byte
+}
+
+func (l *stripedLock) reader(stripe uint32) *sync.RWMutex { return &l[stripe%uint32(len(l))].RWMutex }
+
+func (l *stripedLock) Lock() {
+	for i := range l {
+		l[i].Lock()
+	}
+}
+
+func (l *stripedLock) Unlock() {
+	for i := range l {
+		l[i].Unlock()
+	}
 }
 
 func newReplica(v *version, withBits bool) *replica {
@@ -45,10 +65,10 @@ func (r *replica) add(item Item) bool {
 	return !b.bloom.TestAndAdd(data[:])
 }
 
-func (r *replica) has(item Item) bool {
+func (r *replica) has(item Item, stripe uint32) bool {
 	b, data := &r.memory[r.blockOf(item)], item.bytes()
-	b.mu.RLock()
-	defer b.mu.RUnlock()
+	b.mu.reader(stripe).RLock()
+	defer b.mu.reader(stripe).RUnlock()
 	return b.bloom.Test(data[:])
 }
 
@@ -64,8 +84,8 @@ func (b *block) addAll(items []Item) {
 // The library counts bits from a word's low end, and Redis from a byte's high end.
 
 func (b *block) appendBitmap(bitmap []byte) []byte {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
+	b.mu.reader(0).RLock()
+	defer b.mu.reader(0).RUnlock()
 	for _, word := range b.bloom.BitSet().Words() {
 		bitmap = binary.BigEndian.AppendUint64(bitmap, bits.Reverse64(word))
 	}

@@ -86,7 +86,7 @@ func (f *Fleet) replay() (err error) {
 	for deadline := clock.Now().Add(maxReplay); len(rest) > 0; {
 		n := min(len(rest), itemsPerScript)
 		change := sortItems(rest[:n])
-		_, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, false, timeout) },
+		_, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, true, timeout) },
 			func(silence time.Duration) bool { return silence >= checksPatience })
 		if err != nil {
 			f.enqueue(rest, err)

@@ -13,6 +13,7 @@ import (
 // Append is one message on its way to the log.
 type Append struct {
 	journal *Journal
+	waits   bool
 	message string
 	sent    clock.Time
 }
@@ -35,13 +36,16 @@ type acknowledged struct {
 
 // AppendTo adds the arguments that make Lua append a message. If the writer will wait, holders are asked to acknowledge it.
 func (j *Journal) AppendTo(call *link.Call, message string, waits bool) Append {
-	r := request{action: "append", message: message}
+	r := request{action: "warn", message: message}
+	if waits {
+		r.action = "append"
+	}
 	if waits && j.listsHolders.Load() {
 		// A holder is late if it takes much longer than the writer's own round trip.
 		roundTrip := time.Duration(j.mostAhead.Load() - j.leastAhead.Load())
 		r.span = (j.Longest()/5 + 2*max(roundTrip, 0)).Microseconds()
 	}
-	return Append{j, message, j.address(call, r)}
+	return Append{j, waits, message, j.address(call, r)}
 }
 
 // Done takes the script's reply, and applies the message to this instance's state.
@@ -53,8 +57,9 @@ func (a Append) Done(parts []string) (receipt Receipt, err error) {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !r.current {
-		apply(j.state, a.message) // the backlog before it is other writers' concern
+	// A warning may not be in the log yet, and a backlog is other writers' concern.
+	if !a.waits || !r.current {
+		apply(j.state, a.message)
 	}
 	if r.sleep > 0 {
 		receipt.SleepTo = r.received.Add(r.sleep)

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -69,9 +70,11 @@ func (m member) hold() { must(m.t, m.Trust(m.t.Context(), clock.Now())) }
 
 var appendScript = link.NewScript("local full", Lua)
 
-func (m member) append(message []byte) Receipt {
+func (m member) append(message []byte) Receipt { return m.send(message, true) }
+
+func (m member) send(message []byte, waits bool) Receipt {
 	call := appendScript.Call()
-	appending := m.AppendTo(call, string(message), true)
+	appending := m.AppendTo(call, string(message), waits)
 	must(m.t, m.link.Run(link.Reserved, time.Minute, call))
 	receipt, err := appending.Done(call.Reply)
 	must(m.t, err)
@@ -135,6 +138,27 @@ func TestAnAppendAppliesWhatPrecedesIt(t *testing.T) {
 	a.append(drop(1))
 	b.append(drop(2))
 	equal(t, "applied both", slices.Equal(b.applied, []uint64{1, 2}), true)
+}
+
+func TestAWarningWakesNoHolderButIsNotLost(t *testing.T) {
+	writer, reader := pair(t)
+	reader.hold()
+	heard := func() string {
+		must(t, reader.ask())
+		return fmt.Sprint(reader.applied)
+	}
+	writer.send(drop(1), false)
+	equal(t, "applied by its writer", fmt.Sprint(writer.applied), "[1]")
+	equal(t, "after a warning", heard(), "[]")
+	writer.append(drop(1))
+	equal(t, "after its write", heard(), "[1]")
+	writer.send(drop(2), false)
+	writer.append(drop(3))
+	equal(t, "after another write", heard(), "[1 2 3]")
+	writer.send(drop(4), false)
+	_, err := reader.Check(time.Minute)
+	must(t, err)
+	equal(t, "after its writer has died", heard(), "[1 2 3 4]")
 }
 
 func TestAMessageThatCannotBeReadForgetsEverything(t *testing.T) {

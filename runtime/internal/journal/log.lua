@@ -2,7 +2,7 @@
 local head, log, epochTag = key(), key(), key()
 local me, seenEpoch, seen, window, action, message, span = arg(), arg(), count(), count(), arg(), arg(), count()
 
-local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window', 'nodes')
+local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window', 'nodes', 'deferred')
 local epoch, last, holder, nodes = h[1], tonumber(h[2] or ''), h[3], h[7] or ''
 -- first is when the longest trust ends, and holder has it; second is the same among all other instances.
 -- All acknowledged trust goes under the name "*", so second then bounds what nobody will acknowledge.
@@ -18,8 +18,9 @@ if action == 'check' then
   if named ~= '' and named ~= nodes then lost, nodes = true, named end
 end
 
+local deferred = h[8] or ''
 local function newEpoch()
-  epoch, last = token(match(me, '^%w*')), 0
+  epoch, last, deferred = token(match(me, '^%w*')), 0, ''
   call('DEL', head, log, epochTag)
   call('HSET', head, 'epoch', epoch, 'last', 0, 'holder', holder, 'first', digits(first), 'second', digits(second),
     'window', longest, 'nodes', nodes)
@@ -31,10 +32,17 @@ if lost or (seenEpoch == epoch and seen > last) then
   newEpoch()
 end
 
-local told, awaited, holders = nil, false, 0
-if action == 'append' then
+local told, awaited, added, holders = nil, false, false, 0
+local followed = holder == '*' and first > earliest
+if action == 'warn' and followed and #deferred + #message <= 4096 then
+  -- The warning before a commit matters only if its writer dies, so it wakes no holder: it leaves with the next message, or the next check.
+  call('HSET', head, 'deferred', deferred .. message)
+
+elseif action == 'append' or action == 'warn' or deferred ~= '' and (action == 'check' or action == 'follow') then
+  if action == 'check' or action == 'follow' then message = deferred
+  elseif deferred ~= message then message = deferred .. message end
   -- span is how long holders may take to acknowledge, or 0 if the writer will not ask them to.
-  told = span > 0 and holder == '*' and first > earliest and published(epoch)
+  told = action == 'append' and span > 0 and followed and published(epoch)
   if told then
     local least = behind()
     awaited = least[3] ~= nil or least[1] ~= nil and least[1] ~= 'a' .. me
@@ -48,8 +56,8 @@ if action == 'append' then
     newEpoch()
     add(call)
   end
-  last = last + 1
-  call('HSET', head, 'last', digits(last))
+  last, added = last + 1, true
+  call('HSET', head, 'last', digits(last), 'deferred', '')
 
 elseif action == 'trust' or action == 'hold' then
   local name, ends = me, micros + span
@@ -78,8 +86,9 @@ elseif action == 'release' then
     call('ZREM', list, 'a' .. message, 'e' .. message)
     publish(epoch, told, message, last)
   end
+end
 
-elseif action == 'check' then
+if action == 'check' then
   -- Keep 10 to 20 seconds of messages.
   local trim = call('HMGET', head, 'trimAt', 'trimTo')
   if math.abs(now - (tonumber(trim[1] or '') or 0)) > 10000 then
@@ -94,7 +103,7 @@ local reply = {epoch, last, micros, longest, left((told or holder == me) and sec
 local from = #reply
 if seenEpoch ~= epoch or last - seen > 16384 then
   reply[from] = -1
-elseif action == 'append' and seen == last - 1 then
+elseif added and seen == last - 1 then
   reply[from + 1] = message
 elseif seen < last then
   local wanted = math.min(last - seen, 512)

@@ -2,6 +2,7 @@ package limit
 
 import (
 	"math"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -12,6 +13,7 @@ import (
 type Budget struct {
 	limiter *rate.Limiter
 	saves   float64
+	spentTo clock.Atomic
 }
 
 // NewBudget returns a full budget that saves up so many seconds' worth.
@@ -34,7 +36,17 @@ func (b *Budget) SetRate(perSecond float64) {
 	limit, burst := b.terms(perSecond)
 	b.limiter.SetLimit(limit)
 	b.limiter.SetBurst(burst)
+	b.spentTo.Store(0)
 }
 
 // Spend takes one from the budget, if it can.
-func (b *Budget) Spend(now clock.Time) bool { return b.limiter.AllowN(now.Std(), 1) }
+func (b *Budget) Spend(now clock.Time) bool {
+	allowed := b.limiter.AllowN(now.Std(), 1)
+	if !allowed {
+		b.spentTo.Store(now.Add(time.Millisecond))
+	}
+	return allowed
+}
+
+// Spent reports whether Spend has only just failed. It takes no lock.
+func (b *Budget) Spent(now clock.Time) bool { return now < b.spentTo.Load() }

@@ -134,7 +134,7 @@ func (t *Tier) find(hash uint64, promote bool) *Entry {
 	if !ok {
 		e, ok = t.absences.GetIfPresent(hash)
 	}
-	if slot := t.hotSlot(hash); ok && promote && slot.Load() != e {
+	if slot := t.hotSlot(hash); ok && slot.Load() != e && (promote || slot.Load() == nil) {
 		if slot.Store(e); e.removed.Load() {
 			slot.CompareAndSwap(e, nil)
 		}

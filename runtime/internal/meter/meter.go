@@ -55,8 +55,8 @@ func (h *Histogram) Snapshot() stats.Histogram {
 type Method struct {
 	Repository, Name string
 
-	LocalHits, RedisHits                   Striped
-	Rejections, Misses, Bypasses           atomic.Uint64
+	LocalHits, RedisHits, Rejections       Striped
+	Misses, Bypasses                       atomic.Uint64
 	Absences, StaleAnswers, Refusals, Shed atomic.Uint64
 
 	Loads                                     Histogram

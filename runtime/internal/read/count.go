@@ -26,9 +26,15 @@ func (k *key) hit() bool { return k.route == localHit || k.route == redisHit }
 
 // countHit counts a key that took the short way.
 func (m *Method) countHit(counters *meter.Method, stripe uint32, asked *intent.Intent, e *local.Entry, now clock.Time) {
-	counters.LocalHits.Add(stripe, 1)
-	if e.Kind == local.Absence {
+	switch {
+	case e == rejection:
+		counters.Rejections.Add(stripe, 1)
+		m.filter.CountRejected(stripe)
+	case e.Kind == local.Absence:
 		counters.Absences.Add(1)
+		fallthrough
+	default:
+		counters.LocalHits.Add(stripe, 1)
 	}
 	if asked.Caller != "" && m.env.Throttle != nil {
 		m.env.Throttle.Note(asked.Caller, e.Kind == local.Absence, now)
@@ -47,7 +53,8 @@ func (c *call) count(keys []*key, err error) {
 		case redisHit:
 			m.RedisHits.Add(c.stripe, 1)
 		case rejected:
-			m.Rejections.Add(1)
+			m.Rejections.Add(c.stripe, 1)
+			c.filter.CountRejected(c.stripe)
 		case bypassed:
 			m.Bypasses.Add(1)
 		}
@@ -58,8 +65,8 @@ func (c *call) count(keys []*key, err error) {
 		if k.stale && !k.fromOrigin() {
 			m.StaleAnswers.Add(1)
 		}
-		if absent && (k.route == rejected || k.passed && k.fromOrigin()) {
-			c.filter.CountAbsent(k.route == rejected)
+		if absent && k.passed && k.fromOrigin() {
+			c.filter.CountLetThrough()
 		}
 		if err == nil && c.asked.Caller != "" && c.env.Throttle != nil {
 			c.env.Throttle.Note(c.asked.Caller, absent, c.began)

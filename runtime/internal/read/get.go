@@ -35,7 +35,7 @@ func answerIn(e *local.Entry, kind AnswerKind) Answer {
 	return Answer{Row: e.Value, Kind: kind}
 }
 
-// Hit is the short way through a read, for a fresh local entry under trust. If there is none, pass k on to Get.
+// Hit is the short way through a read, for a fresh local entry or a flood's key, under trust. If there is none, pass k on to Get.
 func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (_ Answer, ok bool) {
 	asked, now := intent.Of(ctx), clock.Now()
 	if k.sampled = m.env.sample(); k.sampled || asked.Direct() {
@@ -44,6 +44,9 @@ func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (_ Answer, ok bool) {
 	e := m.fresh(k, now)
 	if e != nil && e.Kind == local.Pointer {
 		e = m.via.fresh(ctx, e, now)
+	}
+	if e == nil && m.filter != nil && m.floodRejects(k, now) {
+		e = rejection
 	}
 	if e == nil {
 		return Answer{}, false
@@ -65,6 +68,11 @@ func (m *Method) fresh(k *KeyBuffer, now clock.Time) *local.Entry {
 		return nil
 	}
 	return e
+}
+
+// floodRejects reports whether the filter rejects the key while there is no room to audit that.
+func (m *Method) floodRejects(k *KeyBuffer, now clock.Time) bool {
+	return m.audits.Spent(now) && m.Mode() == On && k.usable() && m.env.Trusts(now) && m.filter.Lacks(k.item(), k.stripe)
 }
 
 // Get returns the result for the arguments, whose key is in k, from wherever it is nearest.

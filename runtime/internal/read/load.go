@@ -56,16 +56,19 @@ func (c *call) load(keys []*key) error {
 	return nil
 }
 
-// endLeases does not keep the caller of one small row waiting, since the local tier has that already.
+// endLeases does not keep a caller waiting for a small fill, since the local tier has those rows already.
 func (c *call) endLeases(steps []*store.Step) {
-	const small = 16 << 10
-	if !c.env.Usable() {
+	const small, few = 32 << 10, 128
+	env := c.env
+	if !env.Usable() {
 		return
 	}
-	env := c.env
+	later, bytes := c.purpose == forCaller && c.Tier != TierRedis && len(steps) <= few, 0
+	for _, step := range steps {
+		later, bytes = later && step.Value != "", bytes+len(step.Value)
+	}
 	finish := func(context.Context) { _ = env.Store.Finish(steps) } // or else they lapse
-	later := c.purpose == forCaller && c.Tier != TierRedis && len(steps) == 1 && steps[0].Value != "" && len(steps[0].Value) <= small
-	if !later || !env.goWithin(&env.fills, maxFills, finish) {
+	if !later || bytes > small || !env.goWithin(&env.fills, maxFills, finish) {
 		finish(c.ctx)
 	}
 }

@@ -19,7 +19,7 @@ func (c *call) lookInRedis(keys []*key, since clock.Time) error {
 		return nil
 	}
 	keys = those(keys, func(k *key) bool { return k.route != audited })
-	if len(keys) == 0 || !c.inRedis || !c.usesRedis() || len(keys) == 1 && c.expectsMiss(keys[0]) {
+	if len(keys) == 0 || !c.inRedis || !c.usesRedis() || c.expectsMiss(keys) {
 		return c.abandoned()
 	}
 	_, end := c.env.Trace(c.ctx, stats.OpLookup, c.meter)
@@ -43,9 +43,11 @@ func (c *call) abandoned() error {
 }
 
 // expectsMiss saves a round trip by leaving the lookup to the lease, which finds an entry too.
-func (c *call) expectsMiss(k *key) bool {
-	justWritten := c.Tier != TierRedis && c.began.Sub(c.env.Tier.Key(k.hash).Load()) < c.env.Settle
-	return (justWritten || c.missStreak.Load() >= coldStreak) && !c.heldBack()
+func (c *call) expectsMiss(keys []*key) bool {
+	justWritten := len(keys) == 1 && c.Tier != TierRedis && c.began.Sub(c.env.Tier.Key(keys[0].hash).Load()) < c.env.Settle
+	// Across shards, nothing would bound the bytes that many claims bring back.
+	cold := c.missStreak.Load() >= coldStreak && (len(keys) == 1 || !c.env.Link.Sharded())
+	return (justWritten || cold) && !c.heldBack()
 }
 
 func slotsOf(keys []*key, since clock.Time) []*store.Slot {
