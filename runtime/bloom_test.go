@@ -210,16 +210,14 @@ func TestAFloodOfAbsentKeys(t *testing.T) {
 	t.Parallel()
 	server, db := testenv.Redis(t), tableOf(100_000)
 	in := onNode(t, server.Addr)(db, setup{bloom: &wrap.Filter{N: 100_000, P: 0.001}, Options: runtime.Options{AuditRate: 50}}).ready()
-	in.expect(-1, "") // makes the list of holders
-	keys := server.Client().DBSize(t.Context()).Val()
 	for _, id := range span(1e6, 100_000) {
 		in.expect(id, "")
 	}
 	passed := db.loads.Load() - int64(in.filter().Audits)
-	keys = server.Client().DBSize(t.Context()).Val() - keys
+	keys := server.Client().DBSize(t.Context()).Val() - int64(len(server.Client().Keys(t.Context(), "test:{test}:*").Val()))
 	t.Logf("%d loads, %d audits, %d new keys", passed, in.filter().Audits, keys)
 	equal(t, "about 100 loads", passed > 50 && passed < 150, true)
-	equal(t, "as few new keys", keys <= passed+2, true)
+	equal(t, "as few new keys", keys <= passed, true)
 }
 
 func TestAFilterOfSeveralBlocks(t *testing.T) {
@@ -255,4 +253,16 @@ func TestReadyReportsAFailedScan(t *testing.T) {
 func TestFilterNativeNeedsItsCommands(t *testing.T) {
 	_, err := runtime.New(runtime.Options{Redis: testenv.Client(t, testenv.AnyRedis(t)), Namespace: "test", FilterPlacement: runtime.FilterNative})
 	equal(t, "refused", err != nil && strings.Contains(err.Error(), "BF commands"), true)
+}
+
+func TestReadyDoesNotWaitForTheEndOfAnotherRelease(t *testing.T) {
+	t.Parallel()
+	db, join := newTable("a"), onNode(t, testenv.AnyRedis(t))
+	db.onScan.set(func(ctx context.Context) error { <-ctx.Done(); return nil })
+	former, next := join(db, setup{shape: "former"}), join(db, setup{bloom: &wrap.Filter{}})
+	ready := make(chan error, 1)
+	go func() { ready <- next.cache.Ready(t.Context()) }()
+	eventually(t, "Ready has returned", func() bool { former.put(2, "b"); return len(ready) > 0 })
+	must(t, <-ready)
+	next.expect(2, "b")
 }

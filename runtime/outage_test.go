@@ -110,7 +110,7 @@ func TestAViaReadMeetsOneFailureAtMost(t *testing.T) {
 	p.b.put(2, "brings B up to date")
 	var failures atomic.Int64
 	p.tapB.Set(func(cmd command, send func() error) error {
-		if having(headKey)(cmd) {
+		if cmd.Name() != "mget" && !having("2000")(cmd) { // neither a lookup nor a claim
 			return send()
 		}
 		failures.Add(1)
@@ -172,7 +172,10 @@ func TestGarbageInAnyKeyIsAMiss(t *testing.T) {
 		in.put(int64(i+2), "b")
 		for _, key := range client.Keys(t.Context(), "*").Val() {
 			spoil[1] = key
-			must(t, errors.Join(client.Del(t.Context(), key).Err(), client.Do(t.Context(), spoil...).Err()))
+			_, err := client.TxPipelined(t.Context(), func(tx redis.Pipeliner) error {
+				return errors.Join(tx.Del(t.Context(), key).Err(), tx.Do(t.Context(), spoil...).Err())
+			})
+			must(t, err)
 		}
 		in.put(int64(i+2), "c")
 		other := join(db, s).ready()

@@ -22,6 +22,7 @@ import (
 func TestAWriteOutlastsFailuresThatReadsGiveUpOn(t *testing.T) {
 	p := newPair(t, setup{})
 	p.b.trusting("old")
+	p.a.put(2, "loads the script")
 	var failures atomic.Int64
 	p.tapA.failAll(func(cmd command) bool { return !invalidation(cmd) || failures.Add(1)%4 != 0 })
 	for _, id := range span(10, 5) {

@@ -276,7 +276,7 @@ func TestAGapInTheLogForgetsEverything(t *testing.T) {
 	p := newPair(t, setup{})
 	p.db.set(2, "old")
 	p.b.trusting("old")
-	equal(t, "the rows", p.a.names(2, 3), "old")
+	must(t, wrap.Warm(t.Context(), wrap.Scope{}, p.a.byID.Reader, runtime.Warm[int64]{Keys: []int64{2}}))
 	reply := p.tapB.holdReply(t, having("test:Rows:ByID:2"))
 	inFlight := async(t, func() string { return p.b.name(t.Context(), 2) })
 	<-reply.reached

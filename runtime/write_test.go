@@ -186,7 +186,8 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db, join := newTable("a"), onNode(t, testenv.AnyRedis(t))
+			addr := testenv.AnyRedis(t)
+			db, join := newTable("a"), onNode(t, addr)
 			releases := []*instance{join(db, setup{bloom: &wrap.Filter{N: 1000}}).ready(), join(db, next).ready()}
 			for i := range int64(6) {
 				writer, reader := releases[i%2], releases[1-i%2]
@@ -197,8 +198,12 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 				reader.expect(10+i, "created")
 				reader.expect(1, name[:i+1])
 			}
+			db.set(100, "read by both")
+			must(t, releases[0].repo.Invalidate(t.Context(), wrap.Scope{}, releases[0].byID.Reader, new(int64(100))))
+			eventually(t, "the mark has ended", func() bool { return testenv.Client(t, addr).Exists(t.Context(), "test:Rows:ByID:100").Val() == 0 })
+			releases[0].expect(100, "read by both")
 			loads := db.loads.Load()
-			releases[1].expect(1, name[:6])
+			releases[1].expect(100, "read by both")
 			equal(t, "the other release had to load", db.loads.Load() > loads, name != "another filter size")
 		})
 	}

@@ -47,7 +47,7 @@ type Agent struct {
 	news    clock.Bell
 
 	mu        sync.Mutex
-	boarded   clock.Time
+	exchanged clock.Time // when the last exchange left that was answered, or that went alone
 	closed    bool
 	overrides Overrides
 	stored    string // the digest of the modes that Redis had
@@ -91,7 +91,7 @@ func (a *Agent) Run(ctx context.Context) {
 func (a *Agent) untilOverdue() time.Duration {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.boarded.Add(overdue).Sub(clock.Now())
+	return a.exchanged.Add(overdue).Sub(clock.Now())
 }
 
 // Leave takes the instance off the roster, which otherwise takes a few seconds.
@@ -103,6 +103,9 @@ func (a *Agent) Leave() {
 }
 
 func (a *Agent) exchange() {
+	a.mu.Lock()
+	a.exchanged = clock.Now()
+	a.mu.Unlock()
 	call := exchangeScript.Call().Key(a.prefix + scratchKey)
 	alight := a.board(call)
 	if a.link.Run(link.Quiet, min(a.link.Timeout(), time.Second), call) == nil { // or else the next makes up for it
@@ -116,7 +119,6 @@ func (a *Agent) board(call *link.Call) (alight func(reply []string)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := clock.Now()
-	a.boarded = now
 	report.ID, report.Instance, report.Uptime = a.id, journal.Instance(), now.Sub(a.started)
 	report.Catalog, report.Modes, report.Starting, report.Closed = digestOf(catalog), a.overrides.Latest(), report.Uptime < startUp, a.closed
 	text, _ := json.Marshal(report) // it has no way to fail
@@ -140,7 +142,7 @@ func (a *Agent) board(call *link.Call) (alight func(reply []string)) {
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if reply[1] != entry {
+		if a.exchanged = max(a.exchanged, now); reply[1] != entry {
 			a.entry, a.told, a.reported = reply[1], report.Standing, now
 		}
 		// A catalog that is gone as soon as it is sent waits for the next check. So does one that is still growing.

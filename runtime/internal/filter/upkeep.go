@@ -134,9 +134,20 @@ func (f *Filter) follow(r *replica) (stop func()) {
 	return func() { f.incoming.Store(nil) }
 }
 
-// Ready waits until the filter is in force, or a build fails for a reason other than Redis.
+// Ready waits until the filter is in force, or a build fails for a reason other than Redis. It also ends if
+// the filter keeps being suspended, as by the writes of a release that will stop only once this one is ready.
 func (f *Filter) Ready(ctx context.Context) error {
-	return f.await(ctx, 0, func() bool { return f.live() != nil })
+	const maxSuspensions = 3
+	suspensions, next := 0, clock.Now()
+	return f.await(ctx, 0, func() bool {
+		if latest := f.Deps.Latest(); latest > next && ctx.Err() == nil && latest != clock.Never {
+			suspensions, next = suspensions+1, latest.Add(max(f.Settle, time.Second))
+		}
+		if suspensions == maxSuspensions {
+			f.Logger.Warn("cachewright: writes that cannot name their keys, or those of another release, keep suspending the filter; Ready no longer waits for it")
+		}
+		return suspensions == maxSuspensions || f.live() != nil
+	})
 }
 
 // Request asks for a build, and returns a function that waits for it.

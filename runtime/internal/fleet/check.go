@@ -25,14 +25,20 @@ type survey struct {
 	unidentified sync.Once
 }
 
-// check asks whether Redis answers, and is the server that it was.
-func (f *Fleet) check() error {
+// check asks whether Redis answers, and is the server that it was. It marks Redis down
+// if that takes long, and then gives up only if it is not to wait.
+func (f *Fleet) check(wait bool) error {
 	identified, err := persist(f.Link.Timeout(), func(timeout time.Duration) (identified bool, err error) {
 		if identified, err = f.Journal.Check(timeout); !f.surveyed.Load() {
 			err = f.surveyServer(timeout, err)
 		}
 		return identified, err
-	}, func(silence time.Duration) bool { return silence >= checksPatience || f.Closed() })
+	}, func(silence time.Duration, last error) bool {
+		if silence >= checksPatience {
+			f.fall(down, last)
+		}
+		return f.Closed() || !wait && silence >= checksPatience
+	})
 	if err == nil && !identified {
 		f.unidentified.Do(func() {
 			f.Logger.Warn("cachewright: Redis gives no run_id through INFO, so a restart from a snapshot or a failover is noticed only if it forgets its scripts")

@@ -76,11 +76,9 @@ func (f *Fleet) Connect(l link.Link, rider *journal.Rider) error {
 	f.Journal.Rider = rider
 	f.outbox.Send, f.outbox.Capacity = f.deliver, itemsPerScript
 
-	err := f.check()
+	err := f.check(false)
 	if _, unfit := errors.AsType[link.Unfit](err); unfit {
 		return err
-	} else if err != nil {
-		f.fall(down, err)
 	}
 	f.Go(f.watch)
 	f.Go(f.Journal.Follow)

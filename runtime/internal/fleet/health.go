@@ -74,7 +74,7 @@ func (f *Fleet) fallLocked(to state, cause error) {
 	if f.state.Store(to); to == cutOff {
 		f.cutOffAt = clock.Now()
 	}
-	if was == up && cause != nil {
+	if was == up && !f.Closed() {
 		f.Logger.Warn("cachewright: Redis is unavailable; reads go to the origin and invalidations may be queued", "error", cause)
 	}
 	f.Wake()
@@ -84,9 +84,9 @@ func (f *Fleet) fallLocked(to state, cause error) {
 func (f *Fleet) watch(ctx context.Context) {
 	var resume clock.Time
 	for pause := checkPause; f.watcher.Sleep(ctx, pause); {
-		if err := f.check(); err != nil {
+		if err := f.check(true); err != nil {
 			f.fall(down, err)
-		} else if f.Down() && f.replay() == nil {
+		} else if f.Down() && f.replay(writersPatience) == nil {
 			resume = clock.Now().Add(holdOff)
 		}
 

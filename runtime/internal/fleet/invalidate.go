@@ -100,7 +100,7 @@ func (f *Fleet) deliver(parcels []*parcel) error {
 	}
 	change := sortItems(items)
 	receipt, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, waits, timeout) },
-		func(silence time.Duration) bool { return silence >= writersPatience || f.current() == cutOff })
+		func(silence time.Duration, _ error) bool { return silence >= writersPatience || f.current() == cutOff })
 	for _, p := range parcels {
 		p.receipt = receipt
 	}

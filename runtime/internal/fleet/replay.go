@@ -65,7 +65,7 @@ func (f *Fleet) queued() int {
 }
 
 // replay delivers the queue. New writes go to Redis meanwhile, and do not wait for it.
-func (f *Fleet) replay() (err error) {
+func (f *Fleet) replay(patience time.Duration) (err error) {
 	f.replayer.Lock()
 	defer f.replayer.Unlock()
 	f.mu.Lock()
@@ -87,7 +87,7 @@ func (f *Fleet) replay() (err error) {
 		n := min(len(rest), itemsPerScript)
 		change := sortItems(rest[:n])
 		_, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, true, timeout) },
-			func(silence time.Duration) bool { return silence >= checksPatience })
+			func(silence time.Duration, _ error) bool { return silence >= patience })
 		if err != nil {
 			f.enqueue(rest, err)
 			return err
@@ -104,7 +104,7 @@ func (f *Fleet) disconnect() error {
 	defer f.Link.Close()
 	f.fall(down, nil)
 	f.Journal.Release()
-	if err := f.replay(); err != nil {
+	if err := f.replay(checksPatience); err != nil {
 		return fmt.Errorf("%w: %d invalidations were not delivered, so entries may be stale until they expire or InvalidateAll is called: %w",
 			ErrUnavailable, f.queued(), err)
 	}

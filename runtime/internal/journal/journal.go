@@ -30,7 +30,7 @@ var (
 	//go:embed ack.lua
 	ackLua string
 
-	// Lua ends a script with an exchange; Append supplies its arguments. The script must have set "full".
+	// Lua ends a script with an exchange; Append supplies its arguments.
 	Lua = holdersLua + logLua
 
 	syncScript = link.NewScript(DeleteFirst, Lua)

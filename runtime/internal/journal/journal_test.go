@@ -68,12 +68,10 @@ func (m member) follow() {
 
 func (m member) hold() { must(m.t, m.Trust(m.t.Context(), clock.Now())) }
 
-var appendScript = link.NewScript("local full", Lua)
-
 func (m member) append(message []byte) Receipt { return m.send(message, true) }
 
 func (m member) send(message []byte, waits bool) Receipt {
-	call := appendScript.Call()
+	call := syncScript.Call().Key("scratch")
 	appending := m.AppendTo(call, string(message), waits)
 	must(m.t, m.link.Run(link.Reserved, time.Minute, call))
 	receipt, err := appending.Done(call.Reply)

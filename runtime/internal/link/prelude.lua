@@ -19,3 +19,6 @@ local function get(name) return call('MGET', name)[1] or '' end
 
 -- A script reads no further value once it has read so many bytes, so that it cannot block the server.
 local room = 1048576
+
+-- A part that finds the server out of memory says so to the parts after it.
+local full = false

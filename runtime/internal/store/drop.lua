@@ -2,7 +2,7 @@
 -- whatever follows a DEL. It then gets no new marks, which would grow it without limit.
 local scratch = key()
 local refusal = pcall_('SET', scratch, '', 'XX')
-local full = type(refusal) == 'table' and refusal.err
+full = type(refusal) == 'table' and refusal.err
 if full then call('DEL', scratch) end
 do
   local settle = arg()
