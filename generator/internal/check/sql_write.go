@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -19,8 +20,8 @@ func (r *repository) deriveDrops() {
 		write.Tables, write.Inserts = m.sql.WrittenTables()
 		written := slices.DeleteFunc(slices.Clone(write.Targets), func(t *model.Target) bool { return t.Implied })
 		for _, read := range reads {
-			if read.Read.Lag > 0 {
-				continue
+			if read.Read.Lag > 0 && read.Read.Filter == nil {
+				continue // a filter needs new keys even if entries may trail
 			}
 			pair := derive.Relate(m.sql, read.sql)
 			named := slices.DeleteFunc(slices.Clone(written), func(t *model.Target) bool { return t.Read != read.Read })
@@ -34,6 +35,7 @@ func (r *repository) deriveDrops() {
 			}
 			if pair != nil {
 				m.checkAddedKeys(pair)
+				m.reachOtherTenants(read)
 			}
 		}
 	}
@@ -95,6 +97,18 @@ func (m *method) keepPos(read *method) (pos token.Pos) {
 		}
 	}
 	return pos
+}
+
+// reachOtherTenants widens a write to all tenants if a read that it changes looks at its tenant, and it does not.
+func (m *method) reachOtherTenants(read *method) {
+	if m.Tenant != nil && m.Tenant == read.Tenant && m.find("context") == nil && m.understands(read) && read.seesTenant() && !m.seesTenant() {
+		m.Tenant, m.Note = nil, "it never looks at its tenant, so it may change any tenant's rows"
+	}
+}
+
+func (m *method) seesTenant() bool {
+	return slices.ContainsFunc(m.sql.Code.Context, func(v origin.ContextValue) bool { return !v.Connection }) ||
+		slices.ContainsFunc(m.sql.Hazards, func(h summary.Hazard) bool { return h.Kind == summary.Setting })
 }
 
 // checkAddedKeys makes sure that a write which can make a key exist has the verb for that.
