@@ -76,7 +76,7 @@ func holders(s *suite) {
 	for _, row := range []struct {
 		name   string
 		fault  func(*testenv.Proxy)
-		turns  time.Duration
+		turns  int
 		target string
 	}{
 		{"killed", (*testenv.Proxy).Refuse, 1, fmt.Sprint("no write waits over the window of ", window)},
@@ -84,7 +84,7 @@ func holders(s *suite) {
 		{"slow", func(p *testenv.Proxy) { p.Delay(lag) }, 20, "under 1% delayed"},
 	} {
 		s.row(row.name, func(st *stage) {
-			origin, watch := catalog.NewVersions(2*warmRows), row.turns*time.Duration(st.Rounds)*st.Time
+			origin, watch := catalog.NewVersions(2*warmRows), time.Duration(row.turns*st.Rounds)*st.Time
 			f := st.fleet(us, layout{t.writers, warmRows, 0}, origin)
 			proxy := testenv.NewProxy(st, f.addr)
 			f.join(st, proxy.Addr, origin)
