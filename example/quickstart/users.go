@@ -1,4 +1,4 @@
-// Package quickstart holds the code that the README and the rollout guide quote.
+// Package quickstart is the smallest annotated interface. The rollout guide quotes its tests.
 //
 //cache:on none
 package quickstart
