@@ -108,6 +108,21 @@ func pair(t *testing.T) (writer, reader member) {
 	return join(t, addr), join(t, addr)
 }
 
+func TestAListThatIsLostDuringAWaitDoesNotEndIt(t *testing.T) {
+	writer, deaf := pair(t)
+	other := join(t, writer.redis.Options().Addr)
+	writer.Await(writer.append(drop(1)), func(string) {}) // outlasts the trust that a new namespace assumes
+	deaf.hold()
+	receipt := writer.append(drop(2))
+
+	must(t, writer.redis.Del(t.Context(), "holders").Err())
+	must(t, other.CatchUp(t.Context(), clock.Now()))
+	other.hold()
+	other.Release()
+	writer.Await(receipt, func(string) {})
+	equal(t, "the holder on the lost list still trusts", deaf.Trusts(clock.Now()), false)
+}
+
 func TestTrustFollowsTheLastOfABacklog(t *testing.T) {
 	writer, reader := pair(t)
 	const backlog = 600 // more than one reply holds

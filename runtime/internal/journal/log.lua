@@ -68,6 +68,8 @@ elseif action == 'trust' or action == 'hold' then
       holder, second, told = '', first, 0
       call('DEL', list, acks)
       call('ZADD', list, '-1', '#' .. epoch)
+      -- A writer may be waiting for them already, so a stand-in that acknowledges nothing keeps their place.
+      if last > 0 and first > earliest then call('ZADD', list, digits(first), 'elost', '0', 'alost') end
     end
     call('ZADD', list, 'GT', digits(ends), 'e' .. me, seenEpoch == epoch and digits(seen) or '0', 'a' .. me)
     publish(epoch, told, me, 0)
