@@ -73,7 +73,7 @@ func (f *Fleet) Connect(l link.Link, rider *journal.Rider) error {
 		Head: f.ControlKey("head"), Log: f.ControlKey("log"), EpochTag: f.Epoch.Key,
 		Holders: f.ControlKey("holders"), Acks: f.ControlKey("acks"), Scratch: f.scratch,
 	}, f.Window, memory{f})
-	f.Journal.Rider = rider
+	f.Journal.Rider, f.Journal.Misdirected = rider, f.dropEverything
 	f.outbox.Send, f.outbox.Capacity = f.deliver, itemsPerScript
 
 	err := f.check(false)

@@ -45,6 +45,11 @@ func (f *Fleet) Invalidate(items []Item) error {
 	return err
 }
 
+// dropEverything makes up for invalidations that may have been lost. It does not wait, and a failure is queued.
+func (f *Fleet) dropEverything() {
+	f.Go(func(context.Context) { _ = f.Invalidate([]Item{f.Epoch.Drop()}) })
+}
+
 // parcel is some of one caller's items, on their way to Redis.
 type parcel struct {
 	items   []Item

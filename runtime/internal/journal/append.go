@@ -45,6 +45,7 @@ func (j *Journal) AppendTo(call *link.Call, message string, waits bool) Append {
 		roundTrip := time.Duration(j.mostAhead.Load() - j.leastAhead.Load())
 		r.span = (j.Longest()/5 + 2*max(roundTrip, 0)).Microseconds()
 	}
+	j.appended.Raise(clock.Now())
 	return Append{j, waits, message, j.address(call, r)}
 }
 
@@ -55,6 +56,7 @@ func (a Append) Done(parts []string) (receipt Receipt, err error) {
 	if err != nil {
 		return receipt, err
 	}
+	j.appended.Raise(r.received)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	// A warning may not be in the log yet, and a backlog is other writers' concern.

@@ -4,12 +4,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
 // checker is what the last check found. The journal's mutex guards it.
 type checker struct {
-	nodes string
+	nodes   string
+	checked clock.Time
 	// A server that has given no run ID is asked again only now and then, since it may log each denial.
 	checksToInfo int
 	forgettings  atomic.Int32 // checks in a row that the server has forgotten a name by
@@ -48,11 +50,14 @@ func (j *Journal) Check(timeout time.Duration) (identified bool, err error) {
 	if !identified && check.span == 1 {
 		j.checksToInfo = checksBetweenInfos
 	}
-	before := j.nodes
-	j.nodes = r.nodes
+	before, since := j.nodes, j.checked
+	j.nodes, j.checked = r.nodes, r.sent
 	j.mu.Unlock()
 	if before != r.nodes && before != "" {
-		j.link.Redial()
+		// A former primary may go on accepting appends for a while, after another instance has started the new epoch.
+		if j.link.Redial(); j.appended.Load() >= since && j.Misdirected != nil {
+			j.Misdirected()
+		}
 	}
 	if before != r.nodes && identified {
 		_ = j.link.Teach(timeout, j.keys.Head, r.nodes) // or an instance that may not call INFO would see a restart

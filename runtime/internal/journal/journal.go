@@ -47,6 +47,8 @@ const MaxWindow = time.Second
 type Journal struct {
 	// Rider travels with each check. It may be nil.
 	Rider *Rider
+	// Misdirected is called if appends may have gone to a server that was no longer the primary. It may be nil.
+	Misdirected func()
 
 	link   link.Link
 	state  State
@@ -54,6 +56,7 @@ type Journal struct {
 	keys   Keys
 
 	caughtUp clock.Atomic // every append before this moment has been applied
+	appended clock.Atomic // when an append last left or was answered
 	longest  atomic.Int64 // the longest window that any instance is known to use
 	// Redis's clock, in nanoseconds, is ahead of ours by an amount between these two.
 	leastAhead, mostAhead atomic.Int64
