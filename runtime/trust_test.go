@@ -121,6 +121,28 @@ func TestAReadLeavesASyncOnItsContext(t *testing.T) {
 	equal(t, "the result", read(), "error: context canceled")
 }
 
+func TestAHurriedReadLeavesAnExchangeOnItsContext(t *testing.T) {
+	for name, written := range map[string]bool{"a look-up": false, "a claim": true} {
+		t.Run(name, func(t *testing.T) {
+			p := newPair(t, setup{Options: runtime.Options{RedisTimeout: time.Hour}})
+			if written {
+				p.b.put(1, "old") // so the read expects a miss, and goes straight for the lease
+			}
+			exchange := p.tapB.holdReply(t, having(entryKey))
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			read := async(t, func() string { return p.b.name(ctx, 1) })
+			<-exchange.reached
+			cancel()
+			equal(t, "the result", read(), "error: context canceled")
+
+			released := p.tapB.count(having("release"))
+			exchange.open()
+			eventually(t, "the lease is given up", func() bool { return !written || released.Load() > 0 })
+			p.b.expect(1, "old")
+		})
+	}
+}
+
 func TestTheUsersHooksSeeInvalidationsButNoSyncs(t *testing.T) {
 	t.Parallel()
 	client, seen := testenv.Client(t, testenv.AnyRedis(t)), new(commandLog)

@@ -22,6 +22,9 @@ func (c *call) lead(keys []*key) (err error) {
 	defer func() { c.land(keys, err) }()
 	for waitingSince := clock.Time(0); ; {
 		c.claim(keys)
+		if err := c.abandoned(); err != nil {
+			return err
+		}
 		if mine := those(keys, (*key).mayLoad); len(mine) > 0 {
 			if err := c.load(mine); err != nil {
 				return err
@@ -57,6 +60,7 @@ func (c *call) lead(keys []*key) (err error) {
 }
 
 func (k *key) waitsForLeases() bool { return k.turns < maxTurns && k.route != audited }
+func (k *key) won() bool            { return k.Won }
 func (k *key) mayLoad() bool        { return k.isPending() && (k.Won || !k.waitsForLeases()) }
 
 // claim tries for the leases. On the way it may find that another caller has just loaded a key.
@@ -74,7 +78,7 @@ func (c *call) claim(keys []*key) {
 		c.lookInMemory(keys, since, false)
 		keys = those(keys, (*key).isPending)
 	}
-	if len(keys) > 0 && !(c.inRedis && c.usesRedis() && c.claimInRedis(keys, since)) {
+	if len(keys) > 0 && (!c.inRedis || !c.usesRedis() || !c.claimInRedis(keys, since)) {
 		for _, k := range keys {
 			k.turns = maxTurns
 		}
@@ -87,7 +91,7 @@ func (c *call) claimInRedis(keys []*key, since clock.Time) bool {
 		awaited[i] = k.Lease
 	}
 	_, end := c.env.Trace(c.ctx, stats.OpLookup, c.meter)
-	err := c.env.Store.Claim(slotsOf(keys, since))
+	err := c.takeLeases(keys, since)
 	if end(err); err != nil {
 		c.redisFailed = true
 		return false
@@ -107,6 +111,16 @@ func (c *call) claimInRedis(keys []*key, since clock.Time) bool {
 	return true
 }
 
+func (c *call) takeLeases(keys []*key, since clock.Time) error {
+	s, slots := c.env.Store, slotsOf(keys, since)
+	if !c.hurried(len(keys)) {
+		return s.Claim(slots)
+	}
+	return c.aside(func() error { return s.Claim(slots) }, func() {
+		_ = s.Finish(stepsOf(those(keys, (*key).won), store.Release)) // or else they lapse
+	})
+}
+
 // renew keeps leases alive while their load runs. After the load timeout others may share them.
 func (c *call) renew(keys []*key) (stop func()) {
 	env, ends, leases := c.env, clock.Now().Add(c.env.LoadTimeout), stepsOf(keys, store.Renew)
@@ -116,7 +130,10 @@ func (c *call) renew(keys []*key) (stop func()) {
 	defer mu.Unlock()
 	timer = time.AfterFunc(store.LeaseLife/3, func() {
 		left := ends.Sub(clock.Now())
-		for _, step := range leases {
+		for i := range leases {
+			// A command that has timed out may still be reading the last round's step.
+			step := new(*leases[i])
+			leases[i] = step
 			if step.Life = min(store.LeaseLife, left); left < store.LeaseLife/2 {
 				step.Action, step.Life = store.Linger, store.LeaseLife
 			}

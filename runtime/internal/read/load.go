@@ -20,7 +20,7 @@ var valueBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // load asks the origin, stores its answers, and gives up the leases however that ends.
 func (c *call) load(keys []*key) error {
-	leased := those(keys, func(k *key) bool { return k.Won })
+	leased := those(keys, (*key).won)
 	steps := stepsOf(leased, store.Release)
 	if len(leased) > 0 {
 		defer c.endLeases(steps)
