@@ -181,6 +181,9 @@ func (m *method) lines() []string {
 		return nil
 	case m.derived:
 		return m.modifiers
+	case m.verb == ask && slices.ContainsFunc(m.code, func(code *origin.Method) bool { return code.Later }):
+		return []string{fmt.Sprintf("ask %s %s, where the wrapper cannot see a write end. Replace this line with //cache:pass, "+
+			"and if it changes rows, call InvalidateAll when it has ended", m.Name(), m.why)}
 	case m.verb == ask:
 		return append([]string{fmt.Sprintf("ask %s %s. Can it change rows? Replace this line with //cache:write if so, "+
 			"and otherwise with //cache:get to cache it or //cache:pass not to", m.Name(), m.why)}, m.modifiers...)

@@ -37,6 +37,9 @@ func TestSqlc(t *testing.T) {
 				}
 			}
 		}
+		if batch := methodOf(queries, "DeleteUsers"); batch != nil && !d.Method(queries, batch).Later {
+			t.Error("a batch that its caller reads does not finish later")
+		}
 		if absence := d.Absence(queries, methodOf(queries, "GetUser")); describeAbsence(absence) != "ErrNoRows" ||
 			absence.Err.Pkg().Name() != map[string]string{"withpgx": "pgx", "prepared": "sql"}[pkg] {
 			t.Errorf("%s: the absence is %+v", pkg, absence)

@@ -59,7 +59,9 @@ func (r *run) useResults() {
 	for _, c := range end.results {
 		v := r.state.get(c)
 		if r.use(v); r.Func != nil && r.leadsToConnection(v) {
-			r.opaque(r.Func.Pos(), "hands out a connection or rows, and so may finish later")
+			const what = "hands out a connection or rows, and so may finish later"
+			r.finishesLater(r.Func.Pos(), what)
+			r.mayWrite(r.Func.Pos(), what)
 		}
 		r.reach(v, func(a atom) {
 			if fn, ok := a.(closure); ok {
