@@ -114,7 +114,7 @@ func TestUntil(t *testing.T) {
 		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ any) time.Time {
 			var none *time.Time
 			if id == 5 {
-				return *none //nolint:staticcheck // as an expression such as *result.ExpiresAt does
+				return *none // as an expression such as *result.ExpiresAt does
 			}
 			return ends[id]
 		}}

@@ -35,8 +35,10 @@ func (s *Store) values(keys []*string, entries int) (values []string, err error)
 		large = s.holdsLarge.Load() || entries > someEntries && !s.link.Sharded() && asked.Sub(s.sizeNews.Load()) > sizeNewsAge
 	}
 	values, err = s.link.Get(s.link.Timeout(), keys, large)
-	for more := values; err == nil && len(values) < len(keys); values = append(values, more...) {
+	for err == nil && len(values) < len(keys) {
+		var more []string
 		more, err = s.link.Get(s.link.Timeout(), keys[len(values):], large)
+		values = append(values, more...)
 	}
 	if err == nil && asked != 0 {
 		s.holdsLarge.Store(values[len(values)-1] != "")
