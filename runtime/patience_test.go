@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"fmt"
+	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,57 @@ func TestAWriteGetsPastADeadConnection(t *testing.T) {
 	p.a.put(1, "new")
 	equal(t, "queued", p.a.cache.Stats().ReplayQueue, 0)
 	p.b.expect(1, "new")
+}
+
+// droppedConn loses what is written to it once its flag is set, as behind a firewall that has forgotten it.
+type droppedConn struct {
+	net.Conn
+	dropped *atomic.Bool
+}
+
+func (c droppedConn) Write(p []byte) (int, error) {
+	if c.dropped.Load() {
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
+}
+
+func TestAWriteGetsPastAPoolOfDeadConnections(t *testing.T) {
+	t.Parallel()
+	addr, db := testenv.AnyRedis(t), newTable("old")
+	commands, dropped := &tap{testenv.NewTap(t, addr)}, new(atomic.Bool)
+	client := redis.NewClient(&redis.Options{Dialer: func(context.Context, string, string) (net.Conn, error) {
+		conn, err := net.Dial("tcp", commands.Addr)
+		if err != nil || dropped.Load() {
+			return conn, err
+		}
+		return droppedConn{conn, dropped}, nil
+	}})
+	t.Cleanup(func() { _ = client.Close() })
+	a, b := start(t, db, setup{Options: runtime.Options{Redis: client, RedisTimeout: time.Second}}), onNode(t, addr)(db, setup{})
+
+	// Writes that are held open fill the pool.
+	var held atomic.Int64
+	var writers sync.WaitGroup
+	all := newGate(t)
+	commands.Set(func(cmd command, send func() error) error {
+		if invalidation(cmd) && held.Add(1) > 0 {
+			<-all.opened
+		}
+		return send()
+	})
+	eventually(t, "six connections are in use", func() bool {
+		writers.Go(func() { a.put(2, "b") })
+		return held.Load() >= 6
+	})
+	all.open()
+	writers.Wait()
+
+	b.trusting("old")
+	dropped.Store(true)
+	a.put(1, "new")
+	equal(t, "queued", a.cache.Stats().ReplayQueue, 0)
+	b.expect(1, "new")
 }
 
 func TestAWriteNeedsNoConnectionOfTheUsersPool(t *testing.T) {

@@ -39,8 +39,9 @@ var errCutOff = errors.New("it has not answered lately")
 
 // health holds the state. Any failure may lower it, but only watch raises it.
 type health struct {
-	state   atomic.Uint32
-	watcher clock.Bell
+	state      atomic.Uint32
+	watcher    clock.Bell
+	nextRedial clock.Atomic
 	survey
 
 	mu       sync.Mutex // for changes of state, and for the queue

@@ -105,7 +105,13 @@ func (f *Fleet) deliver(parcels []*parcel) error {
 	}
 	change := sortItems(items)
 	receipt, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, waits, timeout) },
-		func(silence time.Duration, _ error) bool { return silence >= writersPatience || f.current() == cutOff })
+		func(silence time.Duration, _ error) bool {
+			// A firewall may have dropped all the idle connections, which would take too long to try one by one.
+			if silence >= attemptEvery && f.nextRedial.Reserve(clock.Now(), 2*writersPatience) {
+				f.Link.Redial()
+			}
+			return silence >= writersPatience || f.current() == cutOff
+		})
 	for _, p := range parcels {
 		p.receipt = receipt
 	}
