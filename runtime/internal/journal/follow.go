@@ -66,7 +66,7 @@ func (f *follower) needed() bool {
 
 // pace returns the time between a holder's rounds while writes are frequent. It needs j.mu.
 func (j *Journal) pace() time.Duration {
-	return min(time.Duration(max(j.holders, 1))*pacePerHolder, j.window/8)
+	return min(time.Duration(max(j.holders-2, 0))*pacePerHolder, j.window/8)
 }
 
 // round acknowledges what has been applied, and then waits for more and applies it.

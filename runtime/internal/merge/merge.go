@@ -17,8 +17,8 @@ const (
 	// With two trips under way, Redis works on one while this process works on the other.
 	busyTrips = 2
 	// Trips that take long are waiting for the network, so more may leave, at intervals.
-	maxTrips = 6
-	interval = time.Millisecond
+	maxTrips = 8
+	interval = 300 * time.Microsecond
 )
 
 // Queue sends items, together with whatever else is waiting.
