@@ -2,11 +2,9 @@ package check
 
 import (
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/directive"
@@ -58,20 +56,19 @@ func (r *repository) readSQL() {
 	if r.dialect == nil {
 		return
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	var others sync.WaitGroup
+	others.Go(r.origins.Prepare(r.origin))
 	for methods := range slices.Chunk(r.methods, 16) {
 		for _, m := range methods {
-			m.code() // only one goroutine may read Go code
+			m.code() // only one goroutine may do this
 		}
-		group.Go(func() error {
+		others.Go(func() {
 			for _, m := range methods {
 				m.sql = derive.Read(m.code(), r.dialect)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // none fails
+	others.Wait()
 }
 
 // replay returns the dialect of the files in a list, which repositories that have the same list share.

@@ -130,7 +130,8 @@ func (m *method) hazard() (what, remedy string) {
 // checkVerb refuses a method's own verb if that leaves a change unseen.
 func (m *method) checkVerb() bool {
 	change := m.sql.Change()
-	if change == nil || m.isWrite() {
+	// No write verb can cover a change that finishes after the call, so its caller must invalidate.
+	if change == nil || m.isWrite() || m.Verb == "pass" && m.sql.Code.Later {
 		return true
 	}
 	remedy := "remove cache:" + m.Verb + " to have it taken as a write"

@@ -42,8 +42,14 @@ func (p *Program) Repositories(m Module) []Outline {
 		if !bytes.Contains(content, []byte("cache:repository")) && !bytes.Contains(content, []byte("cache:schema")) {
 			continue
 		}
-		// A file that does not parse is reported when its own package is generated.
-		syntax, _ := parser.ParseFile(token.NewFileSet(), path, content, parser.ParseComments|parser.SkipObjectResolution)
+		var syntax *ast.File
+		if pkg := p.byPath[m.ImportPath(path)]; pkg != nil {
+			syntax = pkg.files[path]
+		}
+		if syntax == nil {
+			// A file that does not parse is reported when its own package is generated.
+			syntax, _ = parser.ParseFile(token.NewFileSet(), path, content, parser.ParseComments|parser.SkipObjectResolution)
+		}
 		file := Outline{Path: m.ImportPath(path), Package: syntax.Name.Name, Optional: (&File{Path: path, Syntax: syntax}).Constraint() != nil}
 		for group := range headerOf(syntax) {
 			schemas[file.Path] = schemas[file.Path] || says(group, "schema")

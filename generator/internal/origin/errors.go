@@ -57,6 +57,8 @@ func (r *run) noRow(pkg, name string) value {
 	}
 	r.findsNothing()
 	var sentinel types.Object
+	r.typing.Lock()
+	defer r.typing.Unlock()
 	if imported, err := r.program.Import(pkg); err == nil {
 		sentinel = imported.Scope().Lookup(name)
 	}

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/cachewright/cachewright/generator/internal/load"
 )
@@ -18,11 +19,16 @@ type Reader struct {
 	byEnt map[string]bool
 	// taken holds what each function that has been asked about takes from a context.
 	taken map[*types.Func][]ContextValue
+	// typing is held while go/types checks or imports anything, which [Reader.Prepare] does from another goroutine.
+	typing sync.Mutex
 }
 
 // NewReader returns a reader that has read nothing yet.
 func NewReader(program *load.Program) *Reader {
-	return &Reader{program, map[string]*sourcePackage{}, map[ast.Expr]*types.Info{}, map[string]bool{}, map[*types.Func][]ContextValue{}}
+	return &Reader{
+		program: program, packages: map[string]*sourcePackage{}, initializers: map[ast.Expr]*types.Info{},
+		byEnt: map[string]bool{}, taken: map[*types.Func][]ContextValue{},
+	}
 }
 
 var testDouble = regexp.MustCompile(`^(?i:mock|fake|stub|noop|nop|unimplemented)|(Mock|Fake|Stub)$`)
@@ -81,6 +87,23 @@ func (r *Reader) Method(origin types.Type, method *types.Func) *Method {
 	run.follow(origin, method)
 	run.summarize(method.Signature())
 	return &run.Method
+}
+
+// Prepare returns a function that type-checks the bodies of origin's methods. It may run beside calls of
+// [Reader.Method], which then find that work done, but beside no other use of the program.
+func (r *Reader) Prepare(origin types.Type) func() {
+	var steps []func()
+	for method := range types.NewMethodSet(origin).Methods() {
+		fn := method.Obj().(*types.Func)
+		if pkg := r.packageAt(packageOf(fn)); pkg != nil {
+			steps = append(steps, func() { r.checked(pkg, pkg.functions[receiverName(fn)+"."+fn.Name()]) })
+		}
+	}
+	return func() {
+		for _, step := range steps {
+			step()
+		}
+	}
 }
 
 // SameShape reports whether two methods have as many parameters and results. Their types may come from two readings of a package.

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"sync"
 
 	"github.com/cachewright/cachewright/generator/internal/load"
 )
@@ -22,8 +23,8 @@ type sourcePackage struct {
 // A declaration is a function with a body. Its info is nil if that does not compile.
 type declaration struct {
 	*ast.FuncDecl
-	info    *types.Info
-	checked bool
+	info  *types.Info
+	check sync.Once
 }
 
 // packageAt returns the package at path, or nil if it is not the user's.
@@ -31,6 +32,8 @@ func (r *Reader) packageAt(path string) *sourcePackage {
 	if r.packages[path] != nil || r.program.ModuleFiles(path) == nil {
 		return r.packages[path]
 	}
+	r.typing.Lock()
+	defer r.typing.Unlock()
 	pkg := &sourcePackage{Code: r.program.Code(path), functions: map[string]*declaration{}, initializers: map[string]ast.Expr{}}
 	r.packages[path] = pkg
 	for _, file := range pkg.Files {
@@ -76,8 +79,14 @@ func (r *Reader) declaration(fn *types.Func) *declaration {
 }
 
 func (r *Reader) checked(pkg *sourcePackage, d *declaration) *declaration {
-	if d != nil && !d.checked {
-		d.info, d.checked = r.program.TypesIn(pkg.Code, d.FuncDecl), true
+	if d != nil {
+		d.check.Do(func() { d.info = r.typesIn(pkg, d.FuncDecl) })
 	}
 	return d
+}
+
+func (r *Reader) typesIn(pkg *sourcePackage, node ast.Node) *types.Info {
+	r.typing.Lock()
+	defer r.typing.Unlock()
+	return r.program.TypesIn(pkg.Code, node)
 }

@@ -144,7 +144,7 @@ func (r *run) isObserverType(t types.Type) bool { return isObserver(typePackage(
 func (r *run) initial(pkg *sourcePackage, initializer ast.Expr) value {
 	info, known := r.initializers[initializer]
 	if !known {
-		info = r.program.TypesIn(pkg.Code, initializer)
+		info = r.typesIn(pkg, initializer)
 		r.initializers[initializer] = info
 	}
 	if info == nil || r.state == nil || r.dispatching >= longestPath {
