@@ -76,7 +76,7 @@ func drop(s *schema.Schema, write, read string) string {
 	return strings.Join(keys, " ")
 }
 
-// The oracle's test shows that nothing is dropped too narrowly. This one shows that little is dropped too widely.
+// The oracle's test shows that nothing is dropped too narrowly. This one also shows that little is dropped too widely.
 func TestDrops(t *testing.T) {
 	const (
 		user    = "SELECT id, name FROM users WHERE id = $1"
@@ -97,6 +97,9 @@ func TestDrops(t *testing.T) {
 		{rename, "SELECT upper_name FROM users WHERE id = $1", "($2)"},
 		{rename, "SELECT name FROM users WHERE id > $1", "whole"},
 		{rename, "SELECT name FROM users WHERE id = $1 OR name IS NULL", "whole"},
+		{rename, "SELECT name FROM users u LEFT JOIN orders o ON u.id = $1", "whole"},
+		{rename, "SELECT name FROM (SELECT id, name FROM users ORDER BY name LIMIT 3) u WHERE id = $1", "whole"},
+		{rename, "SELECT n FROM (SELECT id, rank() OVER (ORDER BY name) AS n FROM users) u WHERE id = $1", "whole"},
 		{rename, "SELECT name FROM named WHERE number = $1", "($2)"},
 		{rename, "SELECT name FROM users WHERE email = $1", "whole"},
 		{rename + " RETURNING email", "SELECT name FROM users WHERE email = $1", "(email)"},
