@@ -25,6 +25,10 @@ func TestRefusedByDatabase(t *testing.T) {
 		sqlError("57014"): false,
 
 		fmt.Errorf("creating: %w", sqlError("23503")):                        true,
+		fmt.Errorf("%w: %w", errors.New("taken"), sqlError("23505")):         true,
+		fmt.Errorf("%w: %w", errors.New("taken"), io.ErrUnexpectedEOF):       false,
+		errors.Join(io.ErrUnexpectedEOF, sqlError("23505")):                  false,
+		errors.New("duplicated key not allowed"):                             true,
 		errors.Join(sqlError("23505"), io.ErrUnexpectedEOF):                  false,
 		errors.New("Error 1062 (23000): Duplicate entry 'a' for key 'mail'"): true,
 		errors.New("UNIQUE constraint failed: users.email"):                  true,

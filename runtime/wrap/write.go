@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"errors"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -42,6 +43,9 @@ var (
 	refusingState = regexp.MustCompile(`^(2[23]...|40001|40P01)$`)
 	// The drivers of MySQL and SQLite give their codes only as fields, which their messages start with.
 	refusingMessage = regexp.MustCompile(`^(Error \d+ \((2[23]...|40001)\): |(constraint failed: )?(UNIQUE|NOT NULL|FOREIGN KEY|CHECK) constraint failed)`)
+	// With TranslateError, gorm replaces the driver's error by one of its own.
+	refusedByGorm = []string{"duplicated key not allowed", "violates foreign key constraint", "violates check constraint"}
+	plainError    = reflect.TypeOf(errors.New(""))
 )
 
 // RefusedByDatabase reports whether a SQL driver's error says that the statement was refused, and so wrote nothing.
@@ -53,11 +57,15 @@ func RefusedByDatabase(err error) bool {
 	case interface{ SQLState() string }:
 		return refusingState.MatchString(e.SQLState())
 	case interface{ Unwrap() []error }:
-		// A sentinel that wraps beside the driver's error says nothing either way, but it cannot be told from a second failure.
-		return len(e.Unwrap()) > 0 && !slices.ContainsFunc(e.Unwrap(), func(err error) bool { return !RefusedByDatabase(err) })
+		// In fmt.Errorf("%w: %w", ErrTaken, err), a plain first error only labels the second. In a Join it is another failure.
+		causes := e.Unwrap()
+		if len(causes) == 2 && reflect.TypeOf(causes[0]) == plainError && err.Error() == causes[0].Error()+": "+causes[1].Error() {
+			causes = causes[1:]
+		}
+		return len(causes) > 0 && !slices.ContainsFunc(causes, func(err error) bool { return !RefusedByDatabase(err) })
 	}
 	if inner := errors.Unwrap(err); inner != nil {
 		return RefusedByDatabase(inner)
 	}
-	return refusingMessage.MatchString(err.Error())
+	return refusingMessage.MatchString(err.Error()) || slices.Contains(refusedByGorm, err.Error())
 }
