@@ -36,24 +36,23 @@ func (a archive) expect(t *testing.T, section, got string) {
 }
 
 // followAdvice edits a refused case as its errors say. Each line of its advice section is
-// "OLD => NEW", for the first OLD in any file. In both, \n is a new line.
-func (a archive) followAdvice(t *testing.T) (hasAdvice bool) {
+// "OLD => NEW", for the first OLD in any file. In both, \n starts an indented line, and \r one that is not.
+func (a archive) followAdvice(t *testing.T) {
 	t.Helper()
 	i := slices.IndexFunc(a.Files, func(f txtar.File) bool { return f.Name == "advice" })
 	if i < 0 {
-		return false
+		t.Fatalf("%s must follow the advice of its errors, in a section named advice", a.name)
 	}
 	for line := range strings.Lines(string(a.Files[i].Data)) {
-		old, edited, _ := strings.Cut(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), `\n`, "\n\t"), " =>")
+		old, edited, _ := strings.Cut(strings.NewReplacer(`\n`, "\n\t", `\r`, "\n").Replace(strings.TrimSuffix(line, "\n")), " =>")
 		at := slices.IndexFunc(a.Files, func(f txtar.File) bool {
-			return strings.HasSuffix(f.Name, ".go") && bytes.Contains(f.Data, []byte(old))
+			return filepath.Ext(f.Name) != "" && bytes.Contains(f.Data, []byte(old))
 		})
 		if at < 0 {
 			t.Fatalf("%s has no %q to edit", a.name, old)
 		}
 		a.Files[at].Data = bytes.Replace(a.Files[at].Data, []byte(old), []byte(strings.TrimPrefix(edited, " ")), 1)
 	}
-	return true
 }
 
 // byCase groups problems by the first folder of their paths.
@@ -72,7 +71,11 @@ func TestAccepted(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, t.TempDir())
 	accepted := archives(t, "accepted")
-	cases := slices.Concat(accepted, slices.DeleteFunc(archives(t, "refused"), func(c archive) bool { return !c.followAdvice(t) }))
+	refused := archives(t, "refused")
+	for _, c := range refused {
+		c.followAdvice(t)
+	}
+	cases := slices.Concat(accepted, refused)
 	var imports, calls strings.Builder
 	checks := 0
 	for _, c := range cases {
