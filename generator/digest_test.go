@@ -2,6 +2,7 @@ package generator_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,5 +69,24 @@ type Store interface {
 	// Each package's own Filter would be another key type.
 	if named := strings.NewReplacer("ttl=1m", "name=store", "f Filter", "shop int64").Replace(base); shape("a", named) != shape("b", named) {
 		t.Error("with name= and the same key types, moving the package changes the shape")
+	}
+}
+
+func TestRenamedResultsKeepTheirEntries(t *testing.T) {
+	t.Parallel()
+	dir := newModule(t, t.TempDir())
+	fingerprint := func(results string) string {
+		write(t, filepath.Join(dir, "store.go"), "package store\n\n//cache:repository\n//cache:notfound nil\ntype Store interface {\n"+
+			"\t//cache:get lag=1s\n\tRange() ("+results+", err error)\n}\n")
+		result, err := generator.Generate(generator.Config{Dir: dir})
+		must(t, err)
+		return regexp.MustCompile(`Fingerprint: +"\w+"`).FindString(string(result.Files[0].New))
+	}
+	original := fingerprint("first, last int, name string")
+	if fingerprint("from, to int, title string") != original {
+		t.Error("renaming results changes their fingerprint")
+	}
+	if fingerprint("last, first int, name string") == original {
+		t.Error("swapping results keeps their fingerprint")
 	}
 }

@@ -302,7 +302,7 @@ func productsDecodeProduct(d *wire.Decoder, v *Product) {
 }
 
 var productsProductsListResultCodec = &wire.Codec[productsListResult]{
-	Fingerprint: "c7b17d2c2250a453",
+	Fingerprint: "ad54f62b60b799de",
 	Encode: func(e *wire.Encoder, v productsListResult) {
 		productsEncodeProductsListResult(e, &v)
 	},
@@ -351,7 +351,7 @@ func productsKeyPage(k *wire.Key, v *Page) {
 }
 
 var productsProductsListArgsCodec = &wire.Codec[ProductsListArgs]{
-	Fingerprint: "94f89a2e27364133",
+	Fingerprint: "072b8b8ba83f629f",
 	Encode: func(e *wire.Encoder, v ProductsListArgs) {
 		productsEncodeProductsListArgs(e, &v)
 	},

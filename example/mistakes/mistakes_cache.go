@@ -108,7 +108,7 @@ func (c *CachedWrongKeep) InvalidateAll(ctx context.Context) error {
 }
 
 var wrongKeepWrongKeepListResultCodec = &wire.Codec[wrongKeepListResult]{
-	Fingerprint: "36c829092218ffc2",
+	Fingerprint: "fd5138364fcce311",
 	Encode: func(e *wire.Encoder, v wrongKeepListResult) {
 		wrongKeepEncodeWrongKeepListResult(e, &v)
 	},
@@ -173,7 +173,7 @@ func wrongKeepKeyPage(k *wire.Key, v *catalog.Page) {
 }
 
 var wrongKeepWrongKeepListArgsCodec = &wire.Codec[WrongKeepListArgs]{
-	Fingerprint: "584c1491f044b168",
+	Fingerprint: "4555614588bc4a04",
 	Encode: func(e *wire.Encoder, v WrongKeepListArgs) {
 		wrongKeepEncodeWrongKeepListArgs(e, &v)
 	},

@@ -113,7 +113,14 @@ func (b body) nonEmpty(s *shape.Shape, v place) jen.Code {
 // marshal calls the marshaller of a Marshalled or Paired value.
 func (b body) marshal(s *shape.Shape, v place) jen.Code {
 	if s.Kind == shape.Paired {
-		return b.file.Object(s.Pair.Encode).Call(v.value())
+		if s.Pair.Encode.Pkg().Path() == shape.WirePath {
+			return b.file.Object(s.Pair.Encode).Call(v.value())
+		}
+		args := []jen.Code{v.value(), b.file.Object(s.Pair.Encode), b.file.Object(s.Pair.Decode)}
+		for _, field := range s.Excused {
+			args = append(args, jen.Lit(field))
+		}
+		return b.wire("VerifiedPair").Call(args...)
 	}
 	if len(s.Checked) == 0 {
 		return v.field(s.Format.Marshal).value().Call()

@@ -1441,7 +1441,7 @@ func storeCopyDocument(v2 *Document) {
 }
 
 var storeStandardCodec = &wire2.Codec[*Standard]{
-	Fingerprint: "7f5394446016420f",
+	Fingerprint: "a7abe18ed924b10f",
 	Encode: func(e *wire2.Encoder, v2 *Standard) {
 		if e.Present(v2 != nil) {
 			storeEncodeStandard(e, v2)
@@ -2162,7 +2162,7 @@ func storeCopyTree(v2 *foreign.Tree) {
 }
 
 var storeOpaqueCodec = &wire2.Codec[Opaque]{
-	Fingerprint: "32ccaed2c4b3cbdd",
+	Fingerprint: "9029454bebb9c37a",
 	Encode: func(e *wire2.Encoder, v2 Opaque) {
 		storeEncodeOpaque(e, &v2)
 	},
@@ -2195,11 +2195,11 @@ func storeEncodeOpaque(e *wire2.Encoder, v2 *Opaque) {
 	e.Marshalled(wire2.GobFormat.Verified(&v2.Blob, "data"))
 	if e.Present(v2.Money != nil) {
 		if e.Present(!wire2.IsZero(v2.Money)) {
-			e.Marshalled(foreign.EncodeMoney(*v2.Money))
+			e.Marshalled(wire2.VerifiedPair(*v2.Money, foreign.EncodeMoney, foreign.DecodeMoney, "Guarded.mu", "Guarded.OnSave"))
 		}
 	}
 	if e.Present(v2.Label != nil) {
-		e.Marshalled(encodeLabel(v2.Label))
+		e.Marshalled(wire2.VerifiedPair(v2.Label, encodeLabel, decodeLabel, "Guarded.mu", "Guarded.OnSave"))
 	}
 }
 
@@ -3173,13 +3173,13 @@ func storeKeyOpaque(k *wire2.Key, v2 *Opaque) {
 		if k.Present(v2.Money != nil) {
 			if k.Open() {
 				if k.Present(!wire2.IsZero(v2.Money)) {
-					k.Marshalled(foreign.EncodeMoney(*v2.Money))
+					k.Marshalled(wire2.VerifiedPair(*v2.Money, foreign.EncodeMoney, foreign.DecodeMoney))
 				}
 				k.Close()
 			}
 		}
 		if k.Present(v2.Label != nil) {
-			k.Marshalled(encodeLabel(v2.Label))
+			k.Marshalled(wire2.VerifiedPair(v2.Label, encodeLabel, decodeLabel))
 		}
 		k.Close()
 	}

@@ -930,7 +930,7 @@ var shapesStringCodec = &wire.Codec[string]{
 }
 
 var shapesShapesInShopArgsCodec = &wire.Codec[ShapesInShopArgs]{
-	Fingerprint: "2a6f5f9d34b5d17d",
+	Fingerprint: "e2883b0b53e3b433",
 	Encode: func(e *wire.Encoder, v ShapesInShopArgs) {
 		shapesEncodeShapesInShopArgs(e, &v)
 	},
@@ -1505,7 +1505,7 @@ var redisShapesStringCodec = &wire.Codec[string]{
 }
 
 var redisShapesRedisShapesInShopArgsCodec = &wire.Codec[RedisShapesInShopArgs]{
-	Fingerprint: "d4ad785d92cf36b7",
+	Fingerprint: "c681ac8a776494f3",
 	Encode: func(e *wire.Encoder, v RedisShapesInShopArgs) {
 		redisShapesEncodeRedisShapesInShopArgs(e, &v)
 	},

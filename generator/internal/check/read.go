@@ -86,7 +86,9 @@ func neverMatches(e *model.Expr) bool {
 func (m *method) shapeValue() {
 	var err error
 	m.Read.Value.Shape, err = m.repo.rules.Value(m.Read.Value.Type)
-	m.repo.carried(m.verb.Pos, m.Name+"'s result", err)
+	if m.repo.carried(m.verb.Pos, m.Name+"'s result", err) {
+		m.Read.Value.Shape.Bundled = len(m.Read.Value.Vars) > 1
+	}
 }
 
 func (m *method) finishRead() {
@@ -103,6 +105,8 @@ func (m *method) finishRead() {
 		if m.pointedTo {
 			r.carried(m.verb.Pos, m.Name+"'s arguments, which a via read stores", err)
 		}
+	} else {
+		read.Args.Shape.Bundled = len(read.Args.Vars) > 1
 	}
 	// A filter would turn false into the error, and a pointer to such a row would outlive an insert.
 	if values := read.Value.Vars; (read.Filter != nil || read.Via != nil) && m.inheritsError() && len(values) == 2 && model.CanBeMissing(values) {

@@ -43,6 +43,11 @@ func (b *builder) fillSpecial(s *shape.Shape, at place) bool {
 	name := fullName(s.Type)
 	if pair, ok := findPair(b.pairs, s.Type); ok && (!b.key || b.lastResort) {
 		s.Kind, s.Pair = shape.Paired, pair
+		for _, k := range b.skips {
+			if owner, ok := types.Unalias(k.owner).(*types.Named); ok && !b.key {
+				s.Excused = append(s.Excused, owner.Obj().Name()+"."+k.field)
+			}
+		}
 		describeOpaque(s)
 		return true
 	}

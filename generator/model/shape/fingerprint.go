@@ -39,14 +39,23 @@ func (d *describer) shape(s *Shape) {
 	}
 	d.shapes[s] = len(d.shapes)
 	d.print(s.Kind, ownName(s.Type), s.Len, len(s.Fields), s.Format.Name)
-	for _, f := range s.Fields {
-		d.print(f.Var.Name(), len(f.Tag), f.Tag)
+	for i, f := range s.Fields {
+		if !s.Bundled {
+			d.print(f.Var.Name(), len(f.Tag), f.Tag)
+			continue
+		}
+		// Swapping two of one type shows only in their names.
+		for _, earlier := range s.Fields[:i] {
+			if types.Identical(f.Var.Type(), earlier.Var.Type()) {
+				d.print("order", f.Var.Name() < earlier.Var.Name())
+			}
+		}
 	}
 	if len(s.Checked)+len(s.Cases) > 0 || s.Null != NeverNull {
 		d.print("checked", len(s.Checked), "cases", len(s.Cases), "null", s.Null, s.Sole)
 	}
 	if s.Kind == Paired {
-		d.print(s.Pair.Encode.Pkg().Path(), s.Pair.Encode.Name(), s.Pair.Decode.Name())
+		d.print(s.Pair.Encode.Pkg().Path(), s.Pair.Encode.Name(), s.Pair.Decode.Name(), "verified but for", s.Excused)
 	}
 	if s.Kind == Marshalled || s.Kind == Paired || s.Kind == Message {
 		d.print(s.Empty)

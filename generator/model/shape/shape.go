@@ -56,12 +56,16 @@ type Shape struct {
 	// Recursive is set on at least one Declared shape in every cycle.
 	Recursive bool
 
+	// Bundled is set on the struct of a method's parameters or results, whose names mean nothing.
+	Bundled bool
+
 	// Floats is set on a Message that may hold one.
 	Floats bool
 
 	// The rest describe Marshalled and Paired values, whose insides generated code does not see.
 	Empty     Empty
 	Checked   []string // unexported fields that the type's marshalling might forget, redact or round
+	Excused   []string // the skipped fields, as Type.field, which a Pair may lose
 	Sole      bool     // as a key, it is the one scalar that it wraps
 	Immutable bool     // no method changes what it points to, so copies may share that
 	Overhead  int      // bytes that it allocates besides its data

@@ -60,6 +60,24 @@ func (f *Format) Verified(v any, fields ...string) (data []byte, err error) {
 	return data, nil
 }
 
+// VerifiedPair encodes v with a user's codec, and fails unless decoding restores its data.
+// skipped lists the fields that may be lost, as "Type.field".
+func VerifiedPair[T any](v T, encode func(T) ([]byte, error), decode func([]byte) (T, error), skipped ...string) ([]byte, error) {
+	data, err := encode(v)
+	if err != nil {
+		return nil, err
+	}
+	after, err := decode(bytes.Clone(data))
+	if err != nil {
+		return nil, err
+	}
+	if path, lost := (restoration{skipped}).lost(reflect.ValueOf(&v).Elem(), reflect.ValueOf(&after).Elem(), 0); lost {
+		return nil, unsupported("the codec of %s changes or loses its value%s: have ENCODE and DECODE keep it, or leave a field out with //cache:skip",
+			reflect.TypeFor[T](), path)
+	}
+	return data, nil
+}
+
 // same compares two addressable values of one type in full, unexported fields included.
 func same(a, b reflect.Value, depth int) bool {
 	if depth++; depth > MaxDepth {
@@ -116,13 +134,7 @@ func sameElements(a, b reflect.Value, depth int) bool {
 
 // sameHeld compares what an interface or a map holds, which has no address until it is copied.
 func sameHeld(a, b reflect.Value, depth int) bool {
-	if a.Type() != b.Type() {
-		return false
-	}
-	x, y := reflect.New(a.Type()).Elem(), reflect.New(a.Type()).Elem()
-	x.Set(a)
-	y.Set(b)
-	return same(x, y, depth)
+	return a.Type() == b.Type() && same(addressable(a), addressable(b), depth)
 }
 
 // sameMeaning compares the types whose fields hold more than their value: a clock reading, spare digits, a lock's state.
