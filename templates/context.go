@@ -92,17 +92,21 @@ func (w *wrapper) declareConverter(c converter) {
 	f.declare(c.name).Params(jen.Add(own).Add(w.file.Type(t))).Add(w.contextType()).Block(append(body, jen.Return(w.wrap("Carry").Call(ctx, own)))...)
 }
 
-// txFuncs returns a func(context.Context) bool for each way in which test applies to a call of m.
-func (f *fn) txFuncs(m *model.Method, test model.TxTest) []jen.Code {
+// txFunc returns the func(context.Context) bool that applies test to a call of m.
+func (f *fn) txFunc(m *model.Method, test model.TxTest) jen.Code {
 	function := f.operand(test.Func)
 	switch {
 	case !model.IsContext(model.Asked(test.Func)):
-		return []jen.Code{f.wrap("Ask").Call(function)}
-	case m.Carrier != nil && model.ImplementsContext(m.Carrier.Param.Type):
-		// The function may assert the framework's type, which the runtime's context does not have.
-		return []jen.Code{f.wrap("Ask").Call(function), function}
+		return f.wrap("Ask").Call(function)
+	case carriesContext(m):
+		return f.wrap("Either").Call(function)
 	}
-	return []jen.Code{function}
+	return function
+}
+
+// carriesContext reports whether m takes a framework's type that is itself a context.
+func carriesContext(m *model.Method) bool {
+	return m.Carrier != nil && model.ImplementsContext(m.Carrier.Param.Type)
 }
 
 // holding adds to scope the transactions that a search of m's arguments finds. It returns nil if none could hold one.
@@ -155,9 +159,7 @@ func (f *fn) currentScope(m *model.Method) *jen.Statement {
 		if given := f.isGiven(test); given != nil {
 			scope.Dot("Given").Call(given, f.vars[test.Param])
 		} else if test.Kind == model.TxInContext {
-			for _, function := range f.txFuncs(m, test) {
-				scope.Dot("In").Call(f.context(), function)
-			}
+			scope.Dot("In").Call(f.context(), f.txFunc(m, test))
 		}
 	}
 	if holding := f.holding(m, scope); holding != nil {
@@ -175,15 +177,28 @@ func (f *fn) insideTx(m *model.Method) (conditions []jen.Code) {
 		if given := f.isGiven(test); given != nil {
 			conditions = append(conditions, given)
 		} else if test.Kind == model.TxInContext {
-			for _, function := range f.txFuncs(m, test) {
-				conditions = append(conditions, jen.Add(function).Call(f.context()))
-			}
+			conditions = append(conditions, jen.Add(f.txFunc(m, test)).Call(f.context()))
+		} else if test.Kind == model.TxSession {
+			conditions = append(conditions, f.hasSession(test))
 		}
 	}
 	if holding := f.holding(m, f.wrap("Scope").Values()); holding != nil {
 		conditions = append(conditions, jen.Add(holding).Dot("Inside").Call())
 	}
 	return conditions
+}
+
+// hasSession is the condition of a test of kind TxSession.
+func (f *fn) hasSession(test model.TxTest) jen.Code {
+	param := f.vars[test.Param]
+	switch field := notNil(jen.Add(param).Dot(test.Field)); {
+	case test.Field == "":
+		return jen.Len(param).Op(">").Lit(0)
+	case isPointer(test.Param.Type):
+		return join("&&", []jen.Code{notNil(param), field})
+	default:
+		return field
+	}
 }
 
 func (b *builder) tenant(tenant *model.Tenant) jen.Code {
@@ -202,6 +217,8 @@ func (b *builder) tenant(tenant *model.Tenant) jen.Code {
 		function := f.operand(part.Expr)
 		if !model.IsContext(model.Asked(part.Expr)) {
 			function = f.wrap("Ask").Call(function)
+		} else if slices.ContainsFunc(b.Methods, carriesContext) {
+			function = f.wrap("Either").Call(function)
 		}
 		body = append(body,
 			jen.Add(id).Op(":=").Add(function).Call(ctx),

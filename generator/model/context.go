@@ -25,8 +25,9 @@ type Tenant struct {
 // A TxTest is one way in which a call is seen to be inside a transaction.
 type TxTest struct {
 	Kind  TxTestKind
-	Param *Var  // nil for TxInContext
-	Func  *Expr // for TxInContext
+	Param *Var   // nil for TxInContext
+	Func  *Expr  // for TxInContext
+	Field string // for TxSession; empty if Param is variadic
 }
 
 // TxTestKind says what a [TxTest] tests.
@@ -39,6 +40,7 @@ const (
 	TxAlways                      // Param cannot be nil
 	TxHeld                        // a search of Param's value finds one
 	TxInOptions                   // Param is functional options, which set one in their struct
+	TxSession                     // a read's Param holds a *gorm.DB, whose conditions no key has
 )
 
 // A Tx runs a callback in a transaction, or returns a view bound to one.

@@ -19,6 +19,7 @@ type Member struct {
 // Members stores the members of the request's club.
 //
 //cache:repository
+//cache:on none
 //cache:notfound gorm.ErrRecordNotFound
 //cache:context tenant=club tx=inTransaction fold=strings.ToLower
 type Members interface {

@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"context"
+	"reflect"
 	"time"
 )
 
@@ -13,6 +14,36 @@ func Ask[T, K any](function func(T) K) func(context.Context) K {
 			return function(own)
 		}
 		return answer
+	}
+}
+
+// Either adapts a function that may assert the type of a framework's context, which the runtime's does not have.
+// It asks both, and takes the answer that is not the function's default. If they conflict, the answer is zero.
+func Either[K any](function func(context.Context) K) func(context.Context) K {
+	try := func(ctx context.Context) (answer K, answered bool) {
+		defer func() { _ = recover() }() // a failed assertion
+		return function(ctx), true
+	}
+	return func(ctx context.Context) (none K) {
+		own, ok := Carried[any](ctx).(context.Context)
+		if !ok {
+			return function(ctx)
+		}
+		ofOwn, answered := try(own)
+		if !answered {
+			return function(ctx)
+		}
+		ofAll, answered := try(ctx)
+		if !answered || reflect.DeepEqual(ofOwn, ofAll) {
+			return ofOwn
+		}
+		switch byDefault, _ := try(context.Background()); {
+		case reflect.DeepEqual(ofAll, byDefault):
+			return ofOwn
+		case reflect.DeepEqual(ofOwn, byDefault):
+			return ofAll
+		}
+		return none
 	}
 }
 

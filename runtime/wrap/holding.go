@@ -25,20 +25,42 @@ func Holding[T any](scope Scope, args ...any) Scope {
 	return scope.Given(s.count > 0, s.found...)
 }
 
-// Applied returns the settings that functional options make, for [Holding] to search. An O is a func(*Settings).
-func Applied[O any](options []O) any {
-	if len(options) == 0 {
-		return nil
-	}
-	settings := reflect.New(reflect.TypeFor[O]().In(0).Elem())
+// Applied returns what functional options hold, set and return, for [Holding] to search.
+// An O is a function of a struct of settings, or an interface that holds one.
+func Applied[O any](options []O) (made []any) {
 	for _, option := range options {
+		made = append(made, option)
+		function := functionIn(reflect.ValueOf(option))
+		if !function.IsValid() || function.Type().NumIn() != 1 {
+			continue
+		}
+		settings := reflect.Zero(function.Type().In(0))
+		if settings.Kind() == reflect.Pointer {
+			settings = reflect.New(settings.Type().Elem())
+		}
 		func() {
 			// An option may expect defaults that only the origin sets, such as a map.
 			defer func() { _ = recover() }()
-			reflect.ValueOf(option).Call([]reflect.Value{settings})
+			made = append(made, settings.Interface())
+			for _, result := range function.Call([]reflect.Value{settings}) {
+				made = append(made, result.Interface())
+			}
 		}()
 	}
-	return settings.Interface()
+	return made
+}
+
+// functionIn returns the function that v is, or that is the only field of the struct that it is or points to.
+func functionIn(v reflect.Value) reflect.Value {
+	if v = reflect.Indirect(v); v.Kind() == reflect.Struct && v.NumField() == 1 {
+		holder := reflect.New(v.Type())
+		holder.Elem().Set(v)
+		v = reflect.NewAt(v.Field(0).Type(), holder.UnsafePointer()).Elem() // the field is usually unexported
+	}
+	if v.Kind() != reflect.Func {
+		return reflect.Value{}
+	}
+	return v
 }
 
 // searchDepth is how many fields and elements deep a search goes.
@@ -140,12 +162,24 @@ func (s *search) factsOf(t reflect.Type) *typeFacts {
 
 func (s *search) isTx(t reflect.Type) bool {
 	// gorm's one type is both the pool and a transaction: its statement's connection tells which.
-	if t.Kind() == reflect.Pointer && isGorm(t.Elem(), "DB") {
+	if isOrEmbedsGorm(t) {
 		return false
 	}
 	_, commits := t.MethodByName("Commit")
 	_, rollsBack := t.MethodByName("Rollback")
 	return commits && rollsBack || t == s.declared || s.declared.Kind() == reflect.Interface && t.Implements(s.declared)
+}
+
+// isOrEmbedsGorm reports whether t has the methods of gorm's DB, as its Statement does too.
+func isOrEmbedsGorm(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	field, ok := t.FieldByName("DB")
+	return isGorm(t, "DB") || ok && field.Anonymous && field.Type.Kind() == reflect.Pointer && isGorm(field.Type.Elem(), "DB")
 }
 
 func isGorm(t reflect.Type, name string) bool {
@@ -190,8 +224,11 @@ func (s *search) fieldsOf(t reflect.Type) (fields []searchedField) {
 			fields = append(fields, searchedField{i, open})
 		case field.IsExported() || s.isTx(field.Type):
 			fields = append(fields, searchedField{i, private})
-		case isRow:
+		case isRow && (field.Anonymous || field.Type.Kind() == reflect.Struct):
 			// ent's rows remember the transaction that loaded them, long after its end.
+		case !locked && isCollection(field.Type) && s.isTx(field.Type.Elem()):
+			// A unit of work keeps a transaction for each database.
+			fields = append(fields, searchedField{i, open})
 		case locked && !field.Anonymous:
 			// A pool knows the connections of all its callers.
 			if field.Type.Kind() == reflect.Interface {
@@ -203,3 +240,5 @@ func (s *search) fieldsOf(t reflect.Type) (fields []searchedField) {
 	}
 	return fields
 }
+
+func isCollection(t reflect.Type) bool { return t.Kind() == reflect.Slice || t.Kind() == reflect.Map }

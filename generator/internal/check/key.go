@@ -88,7 +88,7 @@ func (m *method) shapeKey(parts []*model.Expr, omit map[*model.Var][][]string) {
 func (m *method) watch(param *model.Var) {
 	whole, err := m.repo.rules.Key(param.Type)
 	watched := slices.ContainsFunc(m.Read.Unkeyed, func(part model.KeyPart) bool { return part.Expr.Bare() == param })
-	if err == nil && whole.Shares() && !watched && !m.mayHoldTx(param.Type) {
+	if err == nil && whole.Shares() && !watched && !m.reaches(param.Type, m.isConnection) && !isAny(param.Type) {
 		m.Read.Unkeyed = append(m.Read.Unkeyed, model.KeyPart{Expr: model.Of(param), Shape: whole})
 	}
 }

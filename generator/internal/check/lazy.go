@@ -55,6 +55,13 @@ func isHandle(t types.Type) bool {
 	if scan := signatureOf(t, "Scan"); scan != nil && scan.Variadic() {
 		return true
 	}
+	// A row may have methods of these names too, but not ones that take nothing and can fail.
+	for _, name := range []string{"Do", "Run", "Apply", "Execute", "Finish", "Submit", "Result", "Get"} {
+		if f := signatureOf(t, name); f != nil && f.Results().Len() > 0 && model.IsError(f.Results().At(f.Results().Len()-1).Type()) &&
+			(f.Params().Len() == 0 || f.Params().Len() == 1 && model.IsContext(f.Params().At(0).Type())) {
+			return true
+		}
+	}
 	return slices.ContainsFunc([]string{"Close", "Next", "Commit", "Exec", "Flush", "Write", "Read", "Send", "Recv", "Wait", "Await", "Done"},
 		func(name string) bool { return hasMethod(t, name) })
 }

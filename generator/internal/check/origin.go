@@ -103,6 +103,11 @@ func (m *method) checkAgainstCode() {
 	if !cached && m.Write == nil || m.code() == nil {
 		return
 	}
+	if at := m.code().Asserts; at != nil && m.Carrier == nil && len(m.code().Context) > 0 {
+		m.errorf(m.pos, "asserts that its context is a %s (%s), but the origin gets one that wraps the caller's: "+
+			"give the method a parameter of that type, or use ctx.Value", at.What, m.repo.line(at.Pos))
+		return
+	}
 	m.checkContextIsListed(cached)
 	if !cached {
 		// An error from a later statement does not undo an earlier one.

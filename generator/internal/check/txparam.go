@@ -33,10 +33,13 @@ func (m *method) findTxParams() {
 	for _, param := range m.Params {
 		// gorm's one type is both the pool and a transaction. To a read it is always
 		// one, since it may carry conditions that no key has.
-		either := m.isWrite() && model.IsNamed(model.Pointee(param.Type), "gorm.io/gorm", "DB")
+		either := m.isWrite() && hasGormCommit(param.Type)
+		if m.Verb == "get" || m.Verb == "batch" {
+			m.findSessions(param)
+		}
 		test := model.TxTest{Kind: model.TxHeld, Param: param}
 		switch options := m.optionsStruct(param); {
-		case m.isTx(param.Type) && !model.Nillable(param.Type):
+		case m.isTx(param.Type) && !model.Nillable(param.Type) && !either:
 			test.Kind = model.TxAlways
 		case m.isTx(param.Type) && !either:
 			test.Kind = model.TxNotNil
@@ -49,19 +52,45 @@ func (m *method) findTxParams() {
 	}
 }
 
-// optionsStruct returns S if param is ...func(*S).
+func isGorm(t types.Type) bool { return model.IsNamed(model.Pointee(t), "gorm.io/gorm", "DB") }
+
+// hasGormCommit reports whether t is gorm's DB, or embeds it.
+func hasGormCommit(t types.Type) bool {
+	commit := signatureOf(t, "Commit")
+	return commit != nil && commit.Recv() != nil && isGorm(commit.Recv().Type())
+}
+
+// findSessions adds a test for each *gorm.DB inside param that a read's key leaves out by itself.
+func (m *method) findSessions(param *model.Var) {
+	if m.IsVariadic(param) && isGorm(model.Element(param.Type)) {
+		m.InTx = append(m.InTx, model.TxTest{Kind: model.TxSession, Param: param})
+	}
+	for _, field := range m.repo.fields(param.Type) {
+		if isGorm(field.Type()) && model.Nillable(field.Type()) && !m.IsContext(param) {
+			m.InTx = append(m.InTx, model.TxTest{Kind: model.TxSession, Param: param, Field: field.Name()})
+		}
+	}
+}
+
+// optionsStruct returns S if param is a slice of func(S), or of an interface whose one method is that. S may be a pointer.
 func (m *method) optionsStruct(param *model.Var) types.Type {
-	if !m.IsVariadic(param) {
+	options, ok := param.Type.Underlying().(*types.Slice)
+	if !ok {
 		return nil
 	}
-	option, ok := model.Element(param.Type).Underlying().(*types.Signature)
+	t := options.Elem().Underlying()
+	if methods, ok := t.(*types.Interface); ok && methods.NumMethods() == 1 {
+		t = methods.Method(0).Type()
+	}
+	option, ok := t.(*types.Signature)
 	if !ok || option.Params().Len() != 1 {
 		return nil
 	}
-	if t := option.Params().At(0).Type(); model.Pointee(t) != t {
-		return model.Pointee(t)
+	settings := option.Params().At(0).Type()
+	if _, isStruct := model.Pointee(settings).Underlying().(*types.Struct); !isStruct {
+		return nil
 	}
-	return nil
+	return settings
 }
 
 func (m *method) mayHoldTx(t types.Type) bool {

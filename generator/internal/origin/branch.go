@@ -212,7 +212,8 @@ func (r *run) typeCases(s *ast.TypeSwitchStmt) {
 	} else {
 		assertion = s.Assign.(*ast.ExprStmt).X
 	}
-	v := r.eval(ast.Unparen(assertion).(*ast.TypeAssertExpr).X)
+	subject := ast.Unparen(assertion).(*ast.TypeAssertExpr).X
+	v := r.eval(subject)
 	r.decidedBy(r.presence(v))
 	r.assign(name, v)
 	clauses := s.Body.List
@@ -222,7 +223,7 @@ func (r *run) typeCases(s *ast.TypeSwitchStmt) {
 	r.anyOf(len(clauses), func(i int) {
 		clause := clauses[i].(*ast.CaseClause)
 		for _, t := range clause.List {
-			noteAssertion(v, r.typeOf(t))
+			r.noteAssertion(subject, v, r.typeOf(t))
 		}
 		r.block(clause.Body)
 	})

@@ -113,7 +113,15 @@ func (r *run) contextValue(pos token.Pos, key string, library *types.Func) value
 	return is(contextual{read: r.reads[i]})
 }
 
-func noteAssertion(v value, t types.Type) {
+// noteAssertion records that the expression e, whose value is v, is asserted to be a t.
+func (r *run) noteAssertion(e ast.Expr, v value, t types.Type) {
+	if r.Asserts == nil && has[input](v) && IsContext(r.typeOf(e)) && IsContext(t) && (!types.IsInterface(t) || types.NewMethodSet(t).Len() > len(contextMethods)+1) {
+		r.Asserts = &Finding{Pos: e.Pos(), What: types.TypeString(t, (*types.Package).Name)}
+	}
+	noteType(v, t)
+}
+
+func noteType(v value, t types.Type) {
 	for _, a := range v.atoms {
 		if c, ok := a.(contextual); ok && c.part == "" && !c.read.Connection {
 			c.read.Type, c.read.Connection = t, IsConnection(t)
@@ -202,8 +210,12 @@ func (r *run) contextCall(c call) ([]value, bool) {
 	recv, name, pkg := c.fn.Signature().Recv(), c.fn.Name(), packageOf(c.fn)
 	followed := r.program.ModuleFiles(pkg) != nil && !r.isEnt(c.fn) && (recv == nil || !types.IsInterface(recv.Type()))
 	onContext := recv != nil && IsContext(recv.Type()) && !IsConnection(recv.Type())
+	onCarrier := recv != nil && !onContext && !followed && has[input](c.recv) && !IsConnection(recv.Type()) && yieldsContext(recv.Type())
+	onContext = onContext || onCarrier
 	switch {
-	case onContext && name == "Value":
+	case onCarrier && isContextGetter(c.signature):
+		return []value{typed(c.recv, c.signature.Results().At(0).Type())}, true
+	case onContext && !onCarrier && name == "Value":
 		key := keyOf(c.args[0])
 		if own, ok := only[*record](c.recv); ok && key != "" && same(r.project(own.fields["key "+key], "set"), truth) {
 			return []value{r.project(own.fields["key "+key], "value")}, true
@@ -221,7 +233,11 @@ func (r *run) contextCall(c call) ([]value, bool) {
 		// A web framework's Get, MustGet and GetString find what its Value does.
 		return r.fromLibrary(c, keyOf(c.args[0])), true
 	case onContext:
-		return r.fromLibrary(c, c.fn.FullName()+strings.Join(r.stringsIn(c.args...), ",")), true
+		key := c.fn.FullName() + strings.Join(r.stringsIn(c.args...), ",")
+		if strings.Contains(name, "Bind") || strings.HasSuffix(name, "Parser") { // it answers through its argument
+			r.use(r.contextValue(c.pos, key, c.fn))
+		}
+		return r.fromLibrary(c, key), true
 	case c.find(IsContext) < 0 || c.signature.Results().Len() == 0 || isObserver(pkg) || pkg == "context":
 		return nil, false
 	}
@@ -237,7 +253,7 @@ func (r *run) fromLibrary(c call, key string) []value {
 	v := r.contextValue(c.pos, key, c.fn)
 	results := r.returning(c, anything.with(r.presence(v)))
 	if len(results) > 0 && !IsContext(c.signature.Results().At(0).Type()) && !isError(c.signature.Results().At(0).Type()) {
-		noteAssertion(v, c.signature.Results().At(0).Type())
+		noteType(v, c.signature.Results().At(0).Type())
 		results[0] = v
 	}
 	return results

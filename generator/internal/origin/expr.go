@@ -39,7 +39,7 @@ func (r *run) eval(e ast.Expr) value {
 		v = r.slice(e)
 	case *ast.TypeAssertExpr:
 		v = r.eval(e.X)
-		noteAssertion(v, r.typeOf(e.Type))
+		r.noteAssertion(e.X, v, r.typeOf(e.Type))
 	default:
 		v = anything
 	}
@@ -79,7 +79,7 @@ func (r *run) assertion(e *ast.TypeAssertExpr) []value {
 	if v.typ != nil && types.Identical(v.typ, t) && v.neverNil() {
 		return []value{v, truth.with(v.from)}
 	}
-	noteAssertion(v, t)
+	r.noteAssertion(e.X, v, t)
 	return []value{typed(r.join(v, nothing), t), anything.with(r.presence(v))}
 }
 

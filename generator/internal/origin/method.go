@@ -41,6 +41,8 @@ type Method struct {
 	MayWrite *Finding
 	// Context lists the values that the method takes from a context, other than those that it only logs or traces.
 	Context []ContextValue
+	// Asserts is where it asserts that its context has some type, which What names.
+	Asserts *Finding
 	// Mutations lists the places where it writes into memory that an argument points to.
 	Mutations []Mutation
 	// Callbacks lists the parameters, by index, that it calls or passes on as functions.

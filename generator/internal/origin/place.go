@@ -79,7 +79,7 @@ func (r *run) fields(p place, indexes []int, pos token.Pos) place {
 		switch {
 		case field.Embedded() && IsConnection(p.typ):
 			next.value = p.value
-		case has[input](next.value) && IsContext(p.typ) && !IsContext(field.Type()):
+		case has[input](next.value) && (IsContext(p.typ) || isRequest(p.typ)) && !IsContext(field.Type()):
 			next.value = r.contextValue(pos, fieldKey+field.Name(), nil)
 		case has[held](next.value):
 			next.value = labelled(next.value, field, p.typ, pos)

@@ -30,6 +30,22 @@ func IsContext(t types.Type) bool {
 	return methodOf(t, "Deadline") != nil && methodOf(t, "Value") != nil
 }
 
+func isRequest(t types.Type) bool { return types.Unalias(pointee(t)).String() == "net/http.Request" }
+
+// yieldsContext reports whether t is a request or a framework's context that is no context.Context, as echo's is.
+func yieldsContext(t types.Type) bool {
+	for _, name := range []string{"Context", "UserContext", "Request"} {
+		if getter := methodOf(t, name); getter != nil && isContextGetter(getter.Signature()) {
+			return true
+		}
+	}
+	return false
+}
+
+func isContextGetter(f *types.Signature) bool {
+	return f.Params().Len() == 0 && f.Results().Len() == 1 && (IsContext(f.Results().At(0).Type()) || isRequest(f.Results().At(0).Type()))
+}
+
 // methodOf returns an exported method of t or of *t, or nil.
 func methodOf(t types.Type, name string) *types.Func {
 	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
