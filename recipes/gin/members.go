@@ -1,4 +1,6 @@
 // Package members caches a gorm repository on MariaDB or MySQL whose methods take gin's own context.
+//
+//cache:on none
 package members
 
 import (
@@ -19,7 +21,6 @@ type Member struct {
 // Members stores the members of the request's club.
 //
 //cache:repository
-//cache:on none
 //cache:notfound gorm.ErrRecordNotFound
 //cache:context tenant=club tx=inTransaction fold=strings.ToLower
 type Members interface {
