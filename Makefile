@@ -91,7 +91,7 @@ history:
 soak:
 	$(fleettest) -run='^TestSoak$$' -soak=$(DURATION)
 
-# Prints the tables of docs/faults.md and docs/consistency.md.
+# Prints the tables of docs/faults.md.
 faults:
 	$(fleettest) -run='^$$' -bench=. -benchtime=1x
 

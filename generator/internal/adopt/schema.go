@@ -23,7 +23,7 @@ var (
 )
 
 // findSchema looks for the PostgreSQL schema of the origin's statements, and returns its paths as a directive spells them.
-// Without one every write drops every read, which is slower and never wrong, so a doubt is only noted.
+// Without one every write drops every read, which is only slower, so a doubt is only noted.
 func (p *Plan) findSchema() []string {
 	var statements []*origin.Statement
 	for _, m := range p.methods {

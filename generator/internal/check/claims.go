@@ -23,7 +23,9 @@ func (m *method) listClaims() {
 	known := m.sql != nil && m.sql.WritesAny == ""
 	claim(m.Verb == "update" && !known, "creates no row (update)")
 	claim(m.Verb == "delete" && !known, "makes no key exist (delete)")
-	claim(m.Write == nil && m.Tx == nil && !known, "changes no row (%s)", m.Verb)
+	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.Later
+	claim(finishesLater, "its caller invalidates whatever it changes (pass)")
+	claim(m.Write == nil && m.Tx == nil && !known && !finishesLater, "changes no row (%s)", m.Verb)
 	claim(m.Write != nil && m.Tenant != nil, "changes only its own tenant's rows (context)")
 	claim(m.Verb == "scan", "lists every key that exists (scan)")
 	if m.Batch != nil {

@@ -16,9 +16,7 @@ const (
 	savedRounds   = 8
 	// After so many acknowledgements with no read between, a lease costs more than it saves.
 	maxUnreadAcks = 16
-	// An instance that is late twice within probation takes short trust until it has been punctual for as long.
-	probation  = 2 * time.Second
-	errorPause = 250 * time.Millisecond
+	errorPause    = 250 * time.Millisecond
 )
 
 var errNoBlocking = errors.New("a blocking read returned at once")
@@ -31,9 +29,8 @@ type follower struct {
 	read      int64
 	owes      bool
 
-	loaded   bool // the server knows the script
-	due      clock.Time
-	lastLate clock.Time
+	loaded bool // the server knows the script
+	due    clock.Time
 }
 
 // Follow applies and acknowledges messages while the instance holds a lease, or hopes for one. It ends with the context.
@@ -130,22 +127,8 @@ func (f *follower) applyAll(entries []link.Entry) (whole bool) {
 	}
 	f.mu.Unlock()
 
-	if now := clock.Now(); late {
-		if now.Sub(f.lastLate) < probation {
-			f.takeShortTrust()
-		}
-		f.lastLate = now
+	if late {
+		f.wasLate()
 	}
 	return whole
-}
-
-func (f *follower) takeShortTrust() {
-	f.mu.Lock()
-	now := clock.Now()
-	listed := now < f.listedTo
-	f.shortUntil = now.Add(probation)
-	f.mu.Unlock()
-	if listed {
-		f.Release()
-	}
 }

@@ -16,6 +16,8 @@ const (
 	shortTrust = 5 * time.Millisecond
 	// idleAfter is how long after its last read from memory an instance stops renewing its lease.
 	idleAfter = 10 * time.Second
+	// An instance that is late twice within probation takes short trust until it has been punctual for as long.
+	probation = 2 * time.Second
 	forever   = time.Hour
 )
 
@@ -34,7 +36,8 @@ type holder struct {
 	listedTo   clock.Time // Redis may list the instance as a holder until then
 	holders    int
 	lastUsed   clock.Time
-	unreadAcks int        // acknowledgements since then
+	unreadAcks int // acknowledgements since then
+	lastLate   clock.Time
 	shortUntil clock.Time // the instance takes only short trust before then
 }
 
@@ -78,12 +81,17 @@ func (j *Journal) ask() error {
 	j.mu.Lock()
 	lease := j.lease()
 	grant := request{name: j.name, action: "trust", span: lease.Microseconds()}
-	j.asked = clock.Now()
+	asked := clock.Now()
+	j.asked = asked
 	j.mu.Unlock()
 	if lease > shortTrust {
 		grant.action = "hold"
 	}
 	r, err := j.sync(link.Quiet, j.link.Timeout(), grant)
+	// A starved instance gets its messages with its grants, and so never sees how late they are.
+	if j.window > shortTrust && clock.Now().Sub(asked) > j.window/2 {
+		defer j.wasLate()
+	}
 	if err != nil {
 		return err
 	}
@@ -131,6 +139,28 @@ func (j *Journal) Renew(ctx context.Context, allowed func() bool) {
 		if !wanted || lease <= shortTrust {
 			pause = forever
 		}
+	}
+}
+
+func (j *Journal) wasLate() {
+	j.mu.Lock()
+	now := clock.Now()
+	again := now.Sub(j.lastLate) < probation || now < j.shortUntil
+	j.lastLate = now
+	j.mu.Unlock()
+	if again {
+		j.takeShortTrust()
+	}
+}
+
+func (j *Journal) takeShortTrust() {
+	j.mu.Lock()
+	now := clock.Now()
+	listed := now < j.listedTo
+	j.shortUntil = now.Add(probation)
+	j.mu.Unlock()
+	if listed {
+		j.Release()
 	}
 }
 

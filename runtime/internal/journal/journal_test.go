@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -291,6 +292,26 @@ func TestALateHolderTakesShortTrust(t *testing.T) {
 	}
 	receipt := writer.append(drop(2))
 	equal(t, "the next write waits for an acknowledgement", receipt.AcknowledgedBy, 0)
+
+	// With no holder left, it still sees that it is late.
+	must(t, f.round(t.Context()))
+	must(t, writer.redis.HSet(t.Context(), "head", "first", 0).Err())
+	writer.append(drop(3))
+	before := reader.shortUntil
+	reader.mostAhead.Add(int64(time.Hour))
+	must(t, f.round(t.Context()))
+	equal(t, "its probation is longer", reader.shortUntil > before, true)
+}
+
+func TestAHolderWhoseGrantsAreSlowTakesShortTrust(t *testing.T) {
+	t.Parallel()
+	tap := testenv.NewTap(t, testenv.AnyRedis(t))
+	m := join(t, tap.Addr)
+	m.window = 10 * shortTrust
+	m.hold()
+	tap.Set(func(_ testenv.Command, send func() error) error { time.Sleep(m.window); return send() })
+	must(t, errors.Join(m.ask(), m.ask()))
+	equal(t, "its next lease", m.lease(), shortTrust)
 }
 
 func TestAHolderThatOnlyAcknowledgesGivesUpItsLease(t *testing.T) {

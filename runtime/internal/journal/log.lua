@@ -47,9 +47,11 @@ elseif action == 'append' or action == 'warn' or deferred ~= '' and (action == '
     local least = behind()
     awaited = least[3] ~= nil or least[1] ~= nil and least[1] ~= 'a' .. me
   end
+  -- An instance on short trust learns from the due time whether it would be punctual. A lone holder's own write has none.
+  local due = span > 0 and action == 'append' and (awaited or not told) and digits(micros + span) or ''
   local function add(run)
     return run('XADD', log, 'MAXLEN', full and '128' or '100000', '0-' .. digits(last + 1),
-      'm', message, 'e', epoch, 'due', awaited and digits(micros + span) or '')
+      'm', message, 'e', epoch, 'due', due)
   end
   if type(add(pcall_)) ~= 'string' then
     told, awaited = nil, false
