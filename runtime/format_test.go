@@ -22,7 +22,7 @@ type recording struct {
 
 var recorded = setup{
 	shape: "recorded", bloom: &wrap.Filter{N: 100}, policy: lives(30*365*24*time.Hour, 0),
-	Options: runtime.Options{FilterRebuild: 30 * 365 * 24 * time.Hour},
+	Options: runtime.Options{Settle: time.Hour, FilterRebuild: 30 * 365 * 24 * time.Hour},
 }
 
 func TestFormat1(t *testing.T) {

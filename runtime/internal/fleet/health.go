@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,6 +61,21 @@ func (f *Fleet) Usable() bool { return f.Link != nil && f.isUp() && !f.Link.Fail
 
 // Down reports whether Redis is known not to answer.
 func (f *Fleet) Down() bool { return f.current() >= down }
+
+// stillCutOff reports whether a write may go straight to the queue. In a process that is short
+// of CPU, the check may have its answer and not know yet. So the write gives it some turns first.
+func (h *health) stillCutOff() bool {
+	const turns, promptTurns = 40, 3
+	for turn, prompt := 0, 0; turn < turns && prompt < promptTurns && h.current() == cutOff; turn++ {
+		began := clock.Now()
+		runtime.Gosched()
+		if prompt++; clock.Now().Sub(began) > lateTick {
+			prompt = 0
+			time.Sleep(tick)
+		}
+	}
+	return h.current() == cutOff
+}
 
 func (f *Fleet) fall(to state, cause error) {
 	f.mu.Lock()

@@ -67,7 +67,7 @@ func (f *Fleet) publish(items []Item, waits bool) (receipt journal.Receipt, err 
 		n := min(len(rest), itemsPerScript)
 		// The trust that is outstanding at the last append covers the earlier ones.
 		p := &parcel{items: rest[:n], waits: waits && n == len(rest)}
-		if f.current() == cutOff {
+		if f.stillCutOff() {
 			err = errCutOff
 		} else {
 			err = f.outbox.Do(context.Background(), []*parcel{p}, n)

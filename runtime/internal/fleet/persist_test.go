@@ -39,16 +39,39 @@ func TestAWriterOutlastsEveryOtherInstancesCheck(t *testing.T) {
 	}
 }
 
-func TestTimeSpentWaitingForTheCPUIsNotSilence(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+// starve leaves the process one core, and eight goroutines that want all of it.
+func starve(t *testing.T) {
 	var done atomic.Bool
-	defer done.Store(true)
+	cores := runtime.GOMAXPROCS(1)
+	t.Cleanup(func() { done.Store(true); runtime.GOMAXPROCS(cores) })
 	for range 8 {
 		go func() {
 			for !done.Load() {
 			}
 		}()
 	}
+}
+
+func TestAStarvedWriteLetsTheCheckEndACutOff(t *testing.T) {
+	var h health
+	h.state.Store(cutOff)
+	if !h.stillCutOff() {
+		t.Error("a write was not queued while Redis was cut off")
+	}
+	starve(t)
+	go func() {
+		for range 10 { // what the check's reply needs
+			runtime.Gosched()
+		}
+		h.state.Store(recovering)
+	}()
+	if h.stillCutOff() {
+		t.Error("a write was queued although Redis had answered")
+	}
+}
+
+func TestTimeSpentWaitingForTheCPUIsNotSilence(t *testing.T) {
+	starve(t)
 	var attempts atomic.Int32
 	_, err := persist(time.Millisecond, func(time.Duration) (int, error) {
 		if attempts.Add(1) == 1 {
