@@ -101,7 +101,8 @@ func (h *history) disrupt() {
 	// The short spells outlast a window, and the long ones a writer's patience too.
 	const short, long = 2 * window, silence + time.Second
 	together(
-		inTurn(func() { h.cutOff(short) }, func() { h.cutOff(long) }),
+		// The checker times each outage from its own start, so the instance must be able to tell the two apart.
+		inTurn(func() { h.cutOff(short); time.Sleep(noticed) }, func() { h.cutOff(long) }),
 		inTurn(h.burst, h.burst),
 		inTurn(func() { h.writer.starve(2 * short) }, func() { h.writer.freeze(long) }),
 		inTurn(func() { h.reader.freeze(short) }, func() { h.reader.starve(short) }, h.replaceReader),
