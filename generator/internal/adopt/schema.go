@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
@@ -17,7 +18,7 @@ import (
 
 var (
 	sqlcConfig     = regexp.MustCompile(`^sqlc\.(ya?ml|json)$`)
-	migrations     = regexp.MustCompile(`(?i)^(migrat(e|ions?)|schemas?)$`)
+	migrationsName = regexp.MustCompile(`(?i)^(migrat(e|ions?)|schemas?)$`)
 	dump           = regexp.MustCompile(`(?i)^(schema|structure)\.sql$`)
 	postgresDriver = regexp.MustCompile(`"github\.com/(jackc/pgx|lib/pq)[/"]`)
 )
@@ -64,7 +65,7 @@ func schemaAt(file string) string {
 	switch {
 	case !strings.EqualFold(filepath.Ext(file), ".sql"):
 		return ""
-	case migrations.MatchString(filepath.Base(dir)), strings.HasPrefix(filepath.Base(dir), "postgres") && migrations.MatchString(filepath.Base(filepath.Dir(dir))):
+	case migrationsName.MatchString(filepath.Base(dir)), strings.HasPrefix(filepath.Base(dir), "postgres") && migrationsName.MatchString(filepath.Base(filepath.Dir(dir))):
 		return dir
 	case dump.MatchString(filepath.Base(file)):
 		return file
@@ -87,7 +88,7 @@ func (p *Plan) useSchema(paths []string, statements []*origin.Statement) (spelt 
 	for _, path := range paths {
 		relative, _ := filepath.Rel(filepath.Dir(p.Path), path)
 		spelt = append(spelt, filepath.ToSlash(relative))
-		more, err := schema.Files(path)
+		more, err := migrations.Read(path)
 		if err != nil {
 			p.notes = append(p.notes, fmt.Sprintf("%s is not used as the schema: %v.", relative, err))
 			return nil

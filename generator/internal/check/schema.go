@@ -8,6 +8,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
@@ -84,7 +85,7 @@ func (r *repository) replay(dir string, list directive.Text) derive.Dialect {
 			r.errorf(text.Pos, "cache:schema takes paths that are relative to this file, with commas between them")
 			return nil
 		}
-		found, err := schema.Files(filepath.Join(dir, path))
+		found, err := migrations.Read(filepath.Join(dir, path))
 		if err != nil {
 			r.errorf(text.Pos, "cannot read the schema in %s: %v; name migrations, or the output of pg_dump --schema-only, relative to this file", text, err)
 			complete = false

@@ -38,6 +38,9 @@ type place struct {
 	blocks int
 }
 
+// A File is a migration or a dump.
+type File struct{ Path, Text string }
+
 // Replay runs files in order. The schema is valid only if there are no problems.
 func Replay(files []File) (*Schema, diag.List) {
 	r := &replay{Schema: &Schema{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 )
 
@@ -48,7 +49,7 @@ func TestMigrationsAsPeopleSaveThem(t *testing.T) {
 			"COPY public.users (id) FROM stdin;\n1\tit's; $$\n\\.\nSELECT pg_catalog.setval('public.users_id_seq', 1, true);\n" +
 			"ALTER TABLE ONLY public.users ADD email text;\n\\unrestrict key\n"},
 	} {
-		read, err := schema.Files(folder(t, files))
+		read, err := migrations.Read(folder(t, files))
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -66,7 +67,7 @@ func TestFoldersThatCannotBeReplayed(t *testing.T) {
 		"it holds no .sql file":             {"1.down.sql": ""},
 		"2_b.go changes the schema from Go": {"1_a.sql": "", "2_b.go": "tx.Exec(`alter table a add b int`)"},
 	} {
-		if _, err := schema.Files(folder(t, files)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := migrations.Read(folder(t, files)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

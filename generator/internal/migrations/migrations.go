@@ -1,4 +1,5 @@
-package schema
+// Package migrations finds the SQL that a migration tool would run, in its order.
+package migrations
 
 import (
 	"cmp"
@@ -9,10 +10,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-)
 
-// A File is a migration or a dump.
-type File struct{ Path, Text string }
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+)
 
 var (
 	// Flyway's undo steps start with U and a version.
@@ -22,8 +22,8 @@ var (
 	digitsOrNot = regexp.MustCompile(`\d+|\D+`)
 )
 
-// Files reads a file, the matches of a pattern, or the migrations in a folder, in the order in which they run.
-func Files(path string) ([]File, error) {
+// Read reads a file, the matches of a pattern, or the migrations in a folder, in the order in which they run.
+func Read(path string) ([]schema.File, error) {
 	paths := []string{path}
 	if _, err := os.Stat(path); err != nil {
 		if paths, _ = filepath.Glob(path); len(paths) == 0 {
@@ -37,7 +37,7 @@ func Files(path string) ([]File, error) {
 	return files, err
 }
 
-func readAll(paths []string) (files []File, err error) {
+func readAll(paths []string) (files []schema.File, err error) {
 	slices.SortFunc(paths, byVersion)
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -55,14 +55,14 @@ func readAll(paths []string) (files []File, err error) {
 			if err != nil {
 				return nil, err
 			}
-			files = append(files, File{path, string(text)})
+			files = append(files, schema.File{Path: path, Text: string(text)})
 		}
 	}
 	return files, nil
 }
 
 // readFolder reads a folder's .sql files or, if it has none, its folders: some tools give each migration its own.
-func readFolder(dir string) ([]File, error) {
+func readFolder(dir string) ([]schema.File, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
