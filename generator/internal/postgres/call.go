@@ -60,7 +60,7 @@ func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 	for _, f := range callees {
 		a.enter(f, step{"calls", describe(f)}, bindArguments(f, arguments))
 	}
-	switch class := schema.Builtin(name); {
+	switch class := a.schema.Class(call); {
 	case class == schema.Time, name == "age" && len(arguments) == 1:
 		a.hazard(summary.Time, "calls "+name)
 	case class == schema.Setting:
@@ -72,10 +72,24 @@ func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 	case class == schema.Unknown && callees == nil:
 		a.unknown("calls " + name + ", a function that is not in the schema")
 	}
-	if a.isUnnest(call) {
+	switch {
+	case a.isBuiltin(call, "unnest"):
 		return a.elements(call.Args[0])
+	case name == "pg_notify":
+		a.notify()
+	case name == "set_config" && len(arguments) > 1:
+		setting, _ := syntax.Constant(call.Args[0])
+		a.set(setting, arguments[1])
 	}
 	return term{}
+}
+
+// isBuiltin reports whether a call has arguments, and can only mean PostgreSQL's function of this name.
+func (a *analysis) isBuiltin(call *ast.FuncCall, name string) bool {
+	if syntax.Bare(call.GetFuncname()) != name || len(call.Args) == 0 {
+		return false
+	}
+	return len(a.schema.Callees(call)) == 0 && a.schema.Class(call) != schema.Unknown
 }
 
 // callNamed follows the user's functions or operators with this name, if there are any.
@@ -118,7 +132,9 @@ func (a *analysis) enter(f *schema.Function, via step, r *routine) {
 	for _, p := range f.Parameters {
 		a.stored(&schema.Table{}, via, p.Default)
 	}
-	a.enterBody(f.Body(), via, r)
+	a.code(f.Code())
+	a.unsteady = union(a.unsteady, f.Sets...)
+	a.asOwner(f.Definer, func() { a.enterBody(f.Body(), via, r) })
 }
 
 func (a *analysis) enterBody(body *syntax.Body, via step, r *routine) {

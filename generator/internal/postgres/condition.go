@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
@@ -99,11 +100,17 @@ func (a *analysis) conditions(node *ast.Node, s *scope) (found []condition) {
 
 // comparison reads any use of an operator.
 func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
-	qualifier, operator := syntax.Name(test.Name)
+	operator, isEqual := syntax.Bare(test.Name), isEquals(test)
 	a.callNamed(operator)
-	isEqual := operator == "=" && (qualifier == "" || qualifier == "pg_catalog")
+	isPlain := isEqual && test.Kind == ast.A_Expr_Kind_AEXPR_OP
+	if other, setting := a.againstSetting(test); isPlain && setting.values != nil && other.GetColumnRef() != nil {
+		a.expressions(s, test.Lexpr, test.Rexpr)
+		column := a.expression(other, s)
+		return []condition{equal(column, convertSetting(setting, &schema.Type{Kind: column.kind}))}
+	}
 	lefts, rights := test.Lexpr.GetRowExpr().GetArgs(), test.Rexpr.GetRowExpr().GetArgs()
-	if isEqual && test.Kind == ast.A_Expr_Kind_AEXPR_OP && len(lefts) > 0 && len(lefts) == len(rights) && !slices.ContainsFunc(slices.Concat(lefts, rights), isStar) {
+	pairsUp := len(lefts) > 0 && len(lefts) == len(rights)
+	if isPlain && pairsUp && !slices.ContainsFunc(slices.Concat(lefts, rights), isStar) {
 		for i := range lefts {
 			found = append(found, equal(a.expression(lefts[i], s), a.expression(rights[i], s)))
 		}
@@ -131,6 +138,12 @@ func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
 		return []condition{either(sides)}
 	}
 	return nil
+}
+
+// isEquals reports whether a test uses PostgreSQL's own "=".
+func isEquals(test *ast.A_Expr) bool {
+	qualifier, operator := syntax.Name(test.Name)
+	return operator == "=" && (qualifier == "" || qualifier == "pg_catalog")
 }
 
 var rangeOperators = []string{"<", "<=", ">", ">=", "<>", "BETWEEN"}

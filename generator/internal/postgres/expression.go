@@ -1,7 +1,7 @@
 package postgres
 
 import (
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -11,8 +11,16 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
-// relativeTimes are the strings that PostgreSQL reads as a time that depends on the clock.
-var relativeTimes = []string{"now", "today", "tomorrow", "yesterday"}
+// relativeTime matches the strings that PostgreSQL reads as a time that depends on the clock.
+// The word may follow a time of day, or be a part of a range or an array.
+var relativeTime = regexp.MustCompile(`(?i)(?:^|,|:\d\d\s*[a-z]*\s)[^a-z_]*(now|today|tomorrow|yesterday)\b`)
+
+// constant looks at a string that may be read as a time.
+func (a *analysis) constant(text string) {
+	if match := relativeTime.FindStringSubmatch(text); match != nil {
+		a.hazard(summary.Time, "uses the time '"+match[1]+"'")
+	}
+}
 
 func (a *analysis) expressions(s *scope, nodes ...*ast.Node) {
 	for _, node := range nodes {
@@ -25,6 +33,14 @@ func (a *analysis) expression(node *ast.Node, s *scope) term {
 	if node.GetNode() == nil || !a.spend() {
 		return term{}
 	}
+	t := a.evaluate(node, s)
+	if setting := a.setting(node, 0); setting.values != nil {
+		return setting
+	}
+	return t
+}
+
+func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 	switch n := node.Node.(type) {
 	case *ast.Node_ColumnRef:
 		return a.reference(n.ColumnRef, s)
@@ -41,10 +57,7 @@ func (a *analysis) expression(node *ast.Node, s *scope) term {
 		a.query(n.SelectStmt, s, false)
 		return term{}
 	case *ast.Node_AConst:
-		first, _, _ := strings.Cut(strings.TrimSpace(n.AConst.GetSval().GetSval()), " ")
-		if slices.Contains(relativeTimes, strings.ToLower(first)) {
-			a.hazard(summary.Time, "uses the time '"+first+"'")
-		}
+		a.constant(n.AConst.GetSval().GetSval())
 		return term{}
 	case *ast.Node_SqlvalueFunction:
 		if op := n.SqlvalueFunction.Op; op <= ast.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N {
@@ -91,8 +104,4 @@ func (a *analysis) elements(array *ast.Node) term {
 		return term{}
 	}
 	return term{values: []summary.Value{{Source: summary.Element, N: int(array.GetParamRef().Number)}}}
-}
-
-func (a *analysis) isUnnest(call *ast.FuncCall) bool {
-	return syntax.Bare(call.GetFuncname()) == "unnest" && len(call.Args) > 0 && a.schema.Callees(call) == nil
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -58,7 +59,11 @@ func (a *analysis) named(name *ast.RangeVar, s *scope) *relation {
 	if binding.Table == nil {
 		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.tell("reads "+name.Relname+", which is not in the schema"))
 	}
-	return a.table(name, binding)
+	r := a.table(name, binding)
+	if len(r.tables) == 1 {
+		r.tables[0].confined, _ = a.confined(binding.Table, summary.Read)
+	}
+	return r
 }
 
 // table starts an occurrence, or one for each table of a view.
@@ -80,14 +85,21 @@ func (a *analysis) table(name *ast.RangeVar, binding schema.Binding) *relation {
 	}
 	if t.RowSecurity {
 		a.hazard(summary.Setting, "is under the row-level security of "+t.String())
-		a.guards(t, t.Policies, step{"applies", "a policy of " + t.String()})
+		for _, policy := range t.Policies {
+			a.code(policy.Code())
+			a.stored(t, step{"applies", "a policy of " + t.String()}, policy.Using.Expression, policy.Check.Expression)
+		}
 	}
 	return r
 }
 
 func (a *analysis) view(t *schema.Table) *relation {
 	rows := &relation{open: true}
-	a.within(step{"uses", "the view " + t.String()}, &routine{}, func() { rows = a.command(t.View.Query, nil).withNames(t.View.Aliases) })
+	a.code(fmt.Sprint("view ", t.Name, t.View.Aliases, t.View.Renames, t.View.Invoker))
+	a.codeOf(t.View.Query)
+	a.within(step{"uses", "the view " + t.String()}, &routine{}, func() {
+		a.asOwner(!t.View.Invoker, func() { rows = a.command(t.View.Query, nil).withNames(t.View.Aliases) })
+	})
 	for _, rename := range t.View.Renames {
 		if i := slices.IndexFunc(rows.fields, func(f field) bool { return f.name == rename[0] }); i >= 0 {
 			rows.fields[i].name = rename[1]
@@ -96,17 +108,11 @@ func (a *analysis) view(t *schema.Table) *relation {
 	return rows
 }
 
-// guards reads a table's checks or policies, for the tables and functions that they use.
-func (a *analysis) guards(t *schema.Table, guards []*schema.Guard, via step) {
-	for _, guard := range guards {
-		a.stored(t, via, guard.Expressions...)
-	}
-}
-
 // stored reads expressions over a row of t of which nothing is known.
 func (a *analysis) stored(t *schema.Table, via step, expressions ...*ast.Node) {
 	for _, expression := range expressions {
 		if expression != nil && a.first("stored", pointer(expression)) {
+			a.codeOf(expression)
 			a.within(via, &routine{}, func() { a.expression(expression, unknownRows(t.Name, "new", "old")) })
 		}
 	}
@@ -126,7 +132,7 @@ func (a *analysis) function(from *ast.RangeFunction, s *scope) *relation {
 		call := node.GetList().GetItems()[0]
 		a.expression(call, s)
 		r.name = cmp.Or(r.name, outputName(call))
-		if f := call.GetFuncCall(); len(from.Functions) == 1 && a.isUnnest(f) {
+		if f := call.GetFuncCall(); len(from.Functions) == 1 && a.isBuiltin(f, "unnest") {
 			r = a.unnested(f.Args, from)
 		}
 	}

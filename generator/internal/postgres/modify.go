@@ -94,11 +94,13 @@ var verbs = map[summary.Op]string{summary.Insert: "inserts into", summary.Update
 
 // change applies c to t once for each alternative.
 func (a *analysis) change(t target, c change, alternatives ...fixes) {
-	if c.table = t.Table; t.Table == nil {
+	if t.Table == nil {
 		return
 	}
+	c.table = t.Table
+	c.found, c.left = a.confined(t.Table, c.op)
 	for _, fixed := range alternatives {
-		c.fixed = fixed
+		c.fixed = merged(fixed, c.found)
 		a.apply(c, step{verbs[c.op], t.Table.String()})
 	}
 }

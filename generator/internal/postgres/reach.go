@@ -20,7 +20,9 @@ type change struct {
 	assigned fixes
 	// returned holds for the rows as they end up.
 	returned fixes
-	sweeps   bool
+	// found and left are what policies fix in the rows before and after the change.
+	found, left fixes
+	sweeps      bool
 }
 
 var (
@@ -30,7 +32,7 @@ var (
 
 // apply records a change, and all that follows from it.
 func (a *analysis) apply(c change, via step) {
-	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, c.fixed, c.assigned, c.returned) {
+	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, c.fixed, c.assigned, c.returned, c.found, c.left) {
 		return
 	}
 	direct := len(a.path) == 0
@@ -46,7 +48,8 @@ func (a *analysis) apply(c change, via step) {
 		changed, early, late := a.settle(c, family)
 		access := &summary.Access{Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct, Sweeps: c.sweeps}
 		if c.op == summary.Update {
-			access.After = merged(merged(early, except(c.assigned, a.setByTriggers(family, schema.OnUpdate))), c.returned)
+			assigned := except(c.assigned, a.setByTriggers(family, schema.OnUpdate))
+			access.After = merged(early, assigned, c.returned, c.left)
 		}
 		a.record(c.table, access)
 		for _, t := range family {
@@ -73,7 +76,7 @@ func (a *analysis) settle(c change, family []*schema.Table) (changed summary.Col
 	byTriggers := a.setByTriggers(family, events[c.op])
 	if c.op == summary.Insert {
 		early = except(c.fixed, byTriggers)
-		return allColumns, early, merged(early, c.returned)
+		return allColumns, early, merged(early, c.returned, c.left)
 	}
 	changed = c.columns.With(byTriggers.Names...)
 	changed.All = changed.All || byTriggers.All
@@ -87,15 +90,18 @@ func (a *analysis) settle(c change, family []*schema.Table) (changed summary.Col
 	lost := changed
 	lost.Names = slices.DeleteFunc(slices.Clone(lost.Names), func(name string) bool { return c.cleared.Has(name) && !byTriggers.Has(name) })
 	early = except(c.fixed, lost)
-	return changed, early, merged(early, except(c.returned, changed))
+	return changed, early, merged(early, except(c.returned, changed), common(c.found, c.left))
 }
 
-func merged(fixed, more fixes) fixes {
-	both := except(fixed, summary.Columns{})
-	for name, fix := range more {
-		both[name] = summary.Fix{Kind: fix.Kind, Values: union(both[name].Values, fix.Values...)}
+// merged returns all that any of these fix.
+func merged(parts ...fixes) fixes {
+	all := fixes{}
+	for _, part := range parts {
+		for name, fix := range part {
+			all[name] = summary.Fix{Kind: fix.Kind, Values: union(all[name].Values, fix.Values...)}
+		}
 	}
-	return both
+	return all
 }
 
 func columnSet(columns []*schema.Column) summary.Columns {
@@ -112,7 +118,9 @@ func (a *analysis) rowExpressions(t *schema.Table, c change) {
 			a.stored(t, step{"computes", column.Name}, append(slices.Clip(column.Type.Expressions), column.Default)...)
 		}
 	}
-	a.guards(t, t.Checks, step{"evaluates", "a check"})
+	for _, check := range t.Checks {
+		a.stored(t, step{"evaluates", "a check"}, check.Expression)
+	}
 }
 
 func (a *analysis) cascade(key *schema.ForeignKey, op summary.Op, changed summary.Columns, fixed fixes) {
@@ -136,7 +144,7 @@ func (a *analysis) cascade(key *schema.ForeignKey, op summary.Op, changed summar
 	case action != schema.Cascade && action != schema.SetDefault:
 		return
 	}
-	a.apply(c, step{"cascades to", fmt.Sprintf("%s (%s)", key.Table, key.Where)})
+	a.asOwner(true, func() { a.apply(c, step{"cascades to", fmt.Sprintf("%s (%s)", key.Table, key.Where)}) })
 }
 
 func (a *analysis) truncate(table *schema.Table, via step, cascade bool) {
@@ -165,15 +173,21 @@ func (a *analysis) rules(family []*schema.Table, event schema.Event) (found bool
 				continue
 			}
 			a.within(step{"applies", fmt.Sprintf("the rule %s (%s)", rule.Name, rule.Where)}, &routine{}, func() {
-				rows := unknownRows("new", "old")
-				a.expression(rule.Condition, rows)
-				for _, command := range rule.Commands {
-					a.command(command, rows)
-				}
+				a.asOwner(true, func() { a.rule(rule) })
 			})
 		}
 	}
 	return found
+}
+
+func (a *analysis) rule(rule *schema.Rule) {
+	rows := unknownRows("new", "old")
+	a.codeOf(rule.Condition)
+	a.codeOf(rule.Commands...)
+	a.expression(rule.Condition, rows)
+	for _, command := range rule.Commands {
+		a.command(command, rows)
+	}
 }
 
 // changeView passes a change to the view's triggers, or to the one table under it.
@@ -186,6 +200,7 @@ func (a *analysis) changeView(c change) {
 	}
 	// Any other view refuses the change, unless a rule takes it.
 	if from := view.View.Query.GetSelectStmt().GetFromClause(); len(from) == 1 && from[0].GetRangeVar() != nil {
-		a.change(target{Binding: a.written(from[0].GetRangeVar())}, change{op: c.op, columns: allColumns}, nil)
+		under := target{Binding: a.written(from[0].GetRangeVar())}
+		a.asOwner(!view.View.Invoker, func() { a.change(under, change{op: c.op, columns: allColumns}, nil) })
 	}
 }

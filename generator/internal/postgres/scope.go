@@ -16,7 +16,9 @@ type occurrence struct {
 	used  summary.Columns
 	// conditions are what a row must satisfy to make any difference.
 	conditions []condition
-	path       []step
+	// confined is what policies fix in the rows that it can see.
+	confined fixes
+	path     []step
 }
 
 // A cell is a column of an occurrence.

@@ -30,6 +30,10 @@ type analysis struct {
 	occurrences []*occurrence
 	// followed holds the changes and the calls that are already accounted for.
 	followed map[string]bool
+	// unsteady lists the settings that may change while the statement runs.
+	unsteady []string
+	// coded holds the texts in out.Code.
+	coded map[string]bool
 	frame
 	steps int
 	// windows and sets count the calls so far that see other rows, and that can give several.
@@ -40,14 +44,21 @@ type analysis struct {
 type frame struct {
 	path    []step
 	routine *routine // nil in the statement itself
+	// bypass says that it may run as some owner, to whom policies do not apply.
+	bypass bool
 }
 
 // A step is one link of a path, as in "fires", "the trigger audit (2.sql:4)".
 type step struct{ verb, object string }
 
-// Summarize says what the commands in sql can read and change.
-func Summarize(s *schema.Schema, sql string) *summary.Summary {
-	a := &analysis{schema: s, out: &summary.Summary{}, followed: map[string]bool{}}
+// Summarize says what the commands in sql can read and change. constants are the texts of
+// the constant strings that are sent as its arguments.
+func Summarize(s *schema.Schema, sql string, constants ...string) *summary.Summary {
+	a := &analysis{schema: s, out: &summary.Summary{}, followed: map[string]bool{}, coded: map[string]bool{}}
+	a.code(syntax.Canonical(sql))
+	for _, constant := range constants {
+		a.constant(constant)
+	}
 	commands, problem := syntax.Parse(sql)
 	if problem != nil {
 		a.unknown(fmt.Sprintf("runs SQL that cannot be read (%s)", problem))
@@ -62,14 +73,50 @@ func Summarize(s *schema.Schema, sql string) *summary.Summary {
 		a.enter(cast, step{"may cast with", cast.Name}, &routine{})
 	}
 	for _, o := range a.occurrences {
-		for _, fixed := range o.solve() {
-			a.record(o.table, &summary.Access{Op: summary.Read, Columns: o.used, Fixed: fixed, Path: through(o.path), Direct: len(o.path) == 0})
-		}
+		a.recordRead(o)
 	}
 	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
 		a.out.Lookup = nil
 	}
+	if len(a.unsteady) > 0 {
+		return a.out.Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
+			return v, v.Source != summary.Session || a.isSteady(v.Name)
+		})
+	}
 	return a.out
+}
+
+func (a *analysis) recordRead(o *occurrence) {
+	for _, fixed := range o.solve() {
+		if len(o.confined) > 0 {
+			fixed = merged(fixed, o.confined)
+		}
+		a.record(o.table, &summary.Access{
+			Op: summary.Read, Columns: o.used, Fixed: fixed, Path: through(o.path), Direct: len(o.path) == 0,
+		})
+	}
+	a.codeOf(o.table.Filled)
+	for _, column := range o.table.Columns {
+		if o.used.Has(column.Name) {
+			a.codeOf(column.Generated)
+		}
+	}
+}
+
+// code records the text of something that decides the statement's result.
+func (a *analysis) code(text string) {
+	if !a.coded[text] {
+		a.coded[text] = true
+		a.out.Code = append(a.out.Code, text)
+	}
+}
+
+func (a *analysis) codeOf(stored ...*ast.Node) {
+	for _, node := range stored {
+		if node != nil {
+			a.code(a.schema.Code(node))
+		}
+	}
 }
 
 func (a *analysis) record(t *schema.Table, access *summary.Access) {
@@ -135,15 +182,24 @@ func (a *analysis) utility(node *ast.Node, outer *scope) {
 	case *ast.Node_DeclareCursorStmt:
 		a.hazard(summary.Volatile, "declares a cursor")
 		a.command(n.DeclareCursorStmt.Query, outer)
-	case *ast.Node_VariableSetStmt, *ast.Node_VariableShowStmt:
+	case *ast.Node_VariableSetStmt:
 		a.hazard(summary.Setting, "uses a setting")
+		if n.VariableSetStmt.Kind != ast.VariableSetKind_VAR_SET_MULTI { // that is SET TRANSACTION
+			a.set(n.VariableSetStmt.Name, term{})
+		}
+	case *ast.Node_VariableShowStmt:
+		a.hazard(summary.Setting, "uses a setting")
+	case *ast.Node_NotifyStmt:
+		a.hazard(summary.Volatile, "runs a command that acts on the server")
+		a.notify()
 	case *ast.Node_TransactionStmt:
 		if n.TransactionStmt.Kind == ast.TransactionStmtKind_TRANS_STMT_COMMIT_PREPARED {
 			a.unknown("commits a prepared transaction")
 		}
 		a.hazard(summary.Volatile, "controls a transaction")
-	case *ast.Node_LockStmt, *ast.Node_NotifyStmt, *ast.Node_ListenStmt, *ast.Node_UnlistenStmt, *ast.Node_VacuumStmt, *ast.Node_AlterSeqStmt,
-		*ast.Node_ConstraintsSetStmt, *ast.Node_FetchStmt, *ast.Node_ClosePortalStmt, *ast.Node_ReindexStmt, *ast.Node_CheckPointStmt:
+	case *ast.Node_LockStmt, *ast.Node_ListenStmt, *ast.Node_UnlistenStmt, *ast.Node_VacuumStmt,
+		*ast.Node_AlterSeqStmt, *ast.Node_ConstraintsSetStmt, *ast.Node_FetchStmt, *ast.Node_ClosePortalStmt,
+		*ast.Node_ReindexStmt, *ast.Node_CheckPointStmt:
 		a.hazard(summary.Volatile, "runs a command that acts on the server")
 	default:
 		a.unknown("runs a command that is not followed, such as DDL")
@@ -189,6 +245,12 @@ func (a *analysis) hazard(kind summary.HazardKind, what string) {
 	}
 }
 
+func (a *analysis) notify() {
+	if a.out.Notifies == "" {
+		a.out.Notifies = a.tell("sends a notification")
+	}
+}
+
 // spend reports whether there is time for another step.
 func (a *analysis) spend() bool {
 	if a.steps++; a.steps > maxSteps || len(a.path) > maxPath {
@@ -202,16 +264,24 @@ func (a *analysis) spend() bool {
 // within reads text that stands one step further along the path.
 func (a *analysis) within(next step, r *routine, read func()) {
 	outer := a.frame
-	a.frame = frame{append(slices.Clip(a.path), next), r}
+	a.frame = frame{path: append(slices.Clip(a.path), next), routine: r, bypass: outer.bypass}
 	if a.spend() {
 		read()
 	}
 	a.frame = outer
 }
 
+// asOwner reads text that may run with the rights of an owner. All that it leads to may as well.
+func (a *analysis) asOwner(owner bool, read func()) {
+	outer := a.bypass
+	a.bypass = outer || owner
+	read()
+	a.bypass = outer
+}
+
 // first reports whether this is the first time that all these are followed together.
 func (a *analysis) first(parts ...any) bool {
-	key := fmt.Sprintln(parts...)
+	key := fmt.Sprintln(append(parts, a.bypass)...)
 	seen := a.followed[key]
 	a.followed[key] = true
 	return !seen

@@ -20,6 +20,21 @@ type Summary struct {
 	Comparisons []Comparison
 	// Lookup is set if the whole is one plain selection of columns from one table.
 	Lookup *Lookup
+	// Code holds the canonical text of each statement, and of each definition that it goes through.
+	// Comments, spacing and the places of definitions make no difference to it.
+	Code []string
+	// Notifies says how it sends a notification, or is "". It follows a method's name.
+	Notifies string
+	// Sets lists the settings of the session that it may change.
+	Sets []Assignment
+}
+
+// An Assignment is a change to a setting of the session.
+type Assignment struct {
+	// Name is in lower case. It is "" if it may be any.
+	Name string
+	// Value is the argument that the setting gets, and zero if it gets anything else.
+	Value Value
 }
 
 // Op is what an [Access] does.
@@ -115,6 +130,7 @@ type Source uint8
 const (
 	Argument Source = iota + 1 // the argument N, from 1
 	Element                    // some element of the argument N
+	Session                    // the setting Name of the caller's session, read as a value of the column's kind
 	OnlyRow                    // the column N, from 0, of the one row that the statement can return
 	SomeRow                    // that column of some row that it returns
 )
@@ -123,14 +139,15 @@ const (
 type Value struct {
 	Source Source
 	N      int
-	// Name is that of a returned column. [Summary.Bind] lets a caller put its own name in the place of N.
+	// Name is that of a returned column, or that of a setting in lower case.
+	// [Summary.Bind] lets a caller put its own name in the place of N.
 	Name string
 	// Loop names the collection whose elements a bound value runs through, if there is one.
 	Loop string
 }
 
 // Returned reports whether the value is known only once the statement has run.
-func (v Value) Returned() bool { return v.Source >= OnlyRow }
+func (v Value) Returned() bool { return v.Source == OnlyRow || v.Source == SomeRow }
 
 // HazardKind says why the same statement can give another result on the same rows, or must really run.
 type HazardKind uint8
@@ -180,7 +197,7 @@ func (s *Summary) Change() *Access {
 // Bind returns s with its values renamed. It forgets those that rename refuses.
 func (s *Summary) Bind(rename func(Value, Kind) (Value, bool)) *Summary {
 	bound := *s
-	bound.Accesses, bound.Comparisons = nil, nil
+	bound.Accesses, bound.Comparisons, bound.Sets = nil, nil, nil
 	for _, access := range s.Accesses {
 		renamed := *access
 		renamed.Fixed, renamed.After = renameAll(access.Fixed, rename), renameAll(access.After, rename)
@@ -191,6 +208,15 @@ func (s *Summary) Bind(rename func(Value, Kind) (Value, bool)) *Summary {
 			comparison.Value = value
 			bound.Comparisons = append(bound.Comparisons, comparison)
 		}
+	}
+	for _, set := range s.Sets {
+		renamed := Assignment{Name: set.Name}
+		if set.Value != (Value{}) {
+			if value, ok := rename(set.Value, Inexact); ok {
+				renamed.Value = value
+			}
+		}
+		bound.Sets = append(bound.Sets, renamed)
 	}
 	return &bound
 }
@@ -217,6 +243,9 @@ func Join(parts ...*Summary) *Summary {
 		all.Accesses = append(all.Accesses, part.Accesses...)
 		all.Hazards = append(all.Hazards, part.Hazards...)
 		all.Comparisons = append(all.Comparisons, part.Comparisons...)
+		all.Code = append(all.Code, part.Code...)
+		all.Sets = append(all.Sets, part.Sets...)
+		all.Notifies = cmp.Or(all.Notifies, part.Notifies)
 		all.ReadsAny, all.WritesAny = cmp.Or(all.ReadsAny, part.ReadsAny), cmp.Or(all.WritesAny, part.WritesAny)
 	}
 	return all

@@ -49,9 +49,13 @@ func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool, in *sou
 	case ast.AlterTableType_AT_DropConstraint:
 		r.dropConstraint(t, cmd.Name, cmd.MissingOk)
 	case ast.AlterTableType_AT_EnableRowSecurity:
-		t.RowSecurity = true
+		t.RowSecurity, t.Enforced = true, t.Enforced || !r.maybe
 	case ast.AlterTableType_AT_DisableRowSecurity:
-		t.RowSecurity = t.RowSecurity && r.maybe
+		t.RowSecurity, t.Enforced = t.RowSecurity && r.maybe, false
+	case ast.AlterTableType_AT_SetRelOptions, ast.AlterTableType_AT_ResetRelOptions:
+		if t.View != nil {
+			r.setInvoker(t.View, cmd.Def.GetList().GetItems(), cmd.Subtype == ast.AlterTableType_AT_ResetRelOptions)
+		}
 	case ast.AlterTableType_AT_AttachPartition:
 		relative(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.inherit(child, t) })
 	case ast.AlterTableType_AT_DetachPartition:
@@ -84,7 +88,7 @@ func (r *replay) alterColumn(t *Table, column *Column, cmd *ast.AlterTableCmd) {
 	case ast.AlterTableType_AT_ColumnDefault:
 		r.setDefault(column, cmd.Def)
 	case ast.AlterTableType_AT_SetExpression:
-		column.Inputs = slices.Concat(column.Inputs, t.mentioned(cmd.Def))
+		column.Generated, column.Inputs = cmd.Def, slices.Concat(column.Inputs, t.mentioned(cmd.Def))
 	}
 }
 

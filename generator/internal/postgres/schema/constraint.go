@@ -18,10 +18,10 @@ func (r *replay) addConstraint(t *Table, def *ast.ColumnDef, c *ast.Constraint, 
 	case ast.ConstrType_CONSTR_DEFAULT:
 		r.setDefault(columns[0], c.RawExpr)
 	case ast.ConstrType_CONSTR_GENERATED:
-		columns[0].Inputs = t.mentioned(c.RawExpr)
+		columns[0].Generated, columns[0].Inputs = c.RawExpr, t.mentioned(c.RawExpr)
 	case ast.ConstrType_CONSTR_CHECK, ast.ConstrType_CONSTR_EXCLUSION:
 		r.bind(c.RawExpr)
-		t.Checks = append(t.Checks, &Guard{c.Conname, []*ast.Node{c.RawExpr}})
+		t.Checks = append(t.Checks, &Check{c.Conname, c.RawExpr})
 	case ast.ConstrType_CONSTR_PRIMARY, ast.ConstrType_CONSTR_UNIQUE:
 		r.addKey(t, columns, c, slices.ContainsFunc(def.GetConstraints(), func(node *ast.Node) bool {
 			kind := node.GetConstraint().GetContype()
@@ -106,7 +106,7 @@ func (r *replay) dropConstraint(t *Table, name string, ifExists bool) {
 	if r.maybe {
 		return
 	}
-	t.Checks = slices.DeleteFunc(t.Checks, func(g *Guard) bool { return g.Name == name })
+	t.Checks = slices.DeleteFunc(t.Checks, func(c *Check) bool { return c.Name == name })
 	for _, key := range t.ForeignKeys {
 		if key.Name == name {
 			key.unlink()

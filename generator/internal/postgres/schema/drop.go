@@ -89,12 +89,14 @@ func (r *replay) dropTable(t *Table) {
 // dropPart drops a trigger, a rule or a policy.
 func (r *replay) dropPart(t *Table, kind ast.ObjectType, name string) {
 	switch {
+	case r.maybe && kind == ast.ObjectType_OBJECT_POLICY:
+		t.doubtPolicy(name)
 	case r.maybe:
 	case kind == ast.ObjectType_OBJECT_TRIGGER:
 		t.Triggers = slices.DeleteFunc(t.Triggers, func(trigger *Trigger) bool { return trigger.Name == name })
 	case kind == ast.ObjectType_OBJECT_RULE:
 		t.Rules = slices.DeleteFunc(t.Rules, func(rule *Rule) bool { return rule.Name == name })
 	case kind == ast.ObjectType_OBJECT_POLICY:
-		t.Policies = slices.DeleteFunc(t.Policies, func(policy *Guard) bool { return policy.Name == name })
+		t.Policies = slices.DeleteFunc(t.Policies, func(policy *Policy) bool { return policy.Name == name })
 	}
 }

@@ -19,10 +19,25 @@ type Function struct {
 	// Procedural says that it is PL/pgSQL, where a variable can hide a column.
 	Procedural bool
 	ReturnsSet bool
+	Result     *Type
+	// Definer says that it may run as its owner, to whom policies may not apply.
+	Definer bool
+	// Sets lists the settings that it may have values of its own for.
+	Sets []string
+	// Body reads the source when it is first needed, and Code spells the whole definition.
+	Body func() *syntax.Body
+	Code func() string
 
 	schema, signature string
-	// Body reads the source when it is first needed.
-	Body func() *syntax.Body
+}
+
+// IsOneExpression reports whether all that f does is to return the value of its one command.
+func (f *Function) IsOneExpression() bool {
+	body := f.Body()
+	if f.Result == nil || body.Problem != "" || len(body.Dynamic) > 0 {
+		return false
+	}
+	return len(body.Commands) == 1 && (!f.Procedural || len(body.Returns) == 1)
 }
 
 // A Parameter is a parameter of a function.
@@ -48,6 +63,9 @@ func (r *replay) createFunction(create *ast.CreateFunctionStmt) {
 			return syntax.ParseBody(language, syntax.Word(syntax.Option(create.Options, "as")))
 		}),
 	}
+	f.Result = r.Type(create.ReturnType)
+	f.Code = sync.OnceValue(func() string { return spellFunction(create, language) })
+	r.configure(f, create.Options)
 	var inputs []*ast.TypeName
 	for _, node := range create.Parameters {
 		p := node.GetFunctionParameter()
@@ -73,6 +91,38 @@ func (r *replay) createFunction(create *ast.CreateFunctionStmt) {
 		*r.functions[name][i] = *f // triggers and views keep pointing to it
 	}
 }
+
+// spellFunction spells all of a definition but the options that configure spells.
+func spellFunction(create *ast.CreateFunctionStmt, language string) string {
+	source := syntax.Word(syntax.Option(create.Options, "as"))
+	if strings.EqualFold(language, "sql") || strings.EqualFold(language, "plpgsql") {
+		source = syntax.Canonical(source)
+	}
+	result := &ast.Node{Node: &ast.Node_TypeName{TypeName: create.ReturnType}}
+	return syntax.Spell(list(create.Funcname...), list(create.Parameters...), result, create.SqlBody) + source
+}
+
+// configure applies the options of CREATE FUNCTION or ALTER FUNCTION.
+func (r *replay) configure(f *Function, options []*ast.Node) {
+	var spelled []*ast.Node
+	for _, node := range options {
+		switch option := node.GetDefElem(); option.GetDefname() {
+		case "as":
+			continue
+		case "security":
+			f.Definer = syntax.IsOn(option.Arg) || f.Definer && r.maybe
+		case "set":
+			if set := option.Arg.GetVariableSetStmt(); set.GetName() != "" {
+				f.Sets = append(f.Sets, strings.ToLower(set.Name))
+			}
+		}
+		spelled = append(spelled, node)
+	}
+	before := f.Code
+	f.Code = sync.OnceValue(func() string { return before() + syntax.Spell(spelled...) })
+}
+
+func noCode() string { return "" }
 
 func flatten(node *ast.Node) (commands []*ast.Node) {
 	if node.GetNode() != nil && node.GetList() == nil {
@@ -113,7 +163,7 @@ func (r *replay) dropFunction(object *ast.ObjectWithArgs) {
 	}
 	for _, f := range r.overloads(object) {
 		r.functions[f.Name] = without(r.functions[f.Name], f)
-		*f = Function{Name: f.Name, Where: f.Where, Body: known()} // what still points to it went with it
+		*f = Function{Name: f.Name, Where: f.Where, Body: known(), Code: noCode} // what still points to it went with it
 	}
 }
 
@@ -126,6 +176,7 @@ func (r *replay) defineObject(create *ast.DefineStmt) {
 		r.createCollation(create)
 	case ast.ObjectType_OBJECT_AGGREGATE, ast.ObjectType_OBJECT_OPERATOR:
 		f := &Function{Name: syntax.Bare(create.Defnames), Where: r.where(nil, 0)}
+		f.Code = func() string { return syntax.Spell(create.Definition...) }
 		var calls []*ast.Node
 		for _, part := range parts {
 			if name := syntax.Word(syntax.Option(create.Definition, part)); name != "" {

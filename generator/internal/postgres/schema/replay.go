@@ -49,7 +49,7 @@ func Replay(files []File) (*Schema, diag.List) {
 	}}
 	var unreadable diag.List
 	for _, file := range files {
-		text := strings.TrimPrefix(file.Text, "\ufeff")
+		text := strings.ReplaceAll(strings.TrimPrefix(file.Text, "\ufeff"), "\r\n", "\n")
 		lines := token.NewFileSet().AddFile(file.Path, -1, len(text))
 		lines.SetLinesForContent([]byte(text))
 		commands, problems := syntax.Script(text)
@@ -141,7 +141,7 @@ func (r *replay) command(node *ast.Node, in *source) {
 	case *ast.Node_CreateForeignTableStmt:
 		r.createTable(n.CreateForeignTableStmt.BaseStmt, in)
 	case *ast.Node_CreateTableAsStmt:
-		r.define(n.CreateTableAsStmt.Into.Rel, &Table{Open: true})
+		r.define(n.CreateTableAsStmt.Into.Rel, &Table{Open: true, Filled: n.CreateTableAsStmt.Query})
 	case *ast.Node_ViewStmt:
 		r.createView(n.ViewStmt)
 	case *ast.Node_AlterTableStmt:
@@ -153,11 +153,15 @@ func (r *replay) command(node *ast.Node, in *source) {
 	case *ast.Node_RuleStmt:
 		r.with(n.RuleStmt.Relation, func(t *Table) { r.createRule(t, n.RuleStmt) })
 	case *ast.Node_CreatePolicyStmt:
-		r.policy(n.CreatePolicyStmt.Table, n.CreatePolicyStmt.PolicyName, n.CreatePolicyStmt.Qual, n.CreatePolicyStmt.WithCheck)
+		r.with(n.CreatePolicyStmt.Table, func(t *Table) { r.createPolicy(t, n.CreatePolicyStmt) })
 	case *ast.Node_AlterPolicyStmt:
-		r.policy(n.AlterPolicyStmt.Table, n.AlterPolicyStmt.PolicyName, n.AlterPolicyStmt.Qual, n.AlterPolicyStmt.WithCheck)
+		r.with(n.AlterPolicyStmt.Table, func(t *Table) { r.alterPolicy(t, n.AlterPolicyStmt) })
 	case *ast.Node_CreateFunctionStmt:
 		r.createFunction(n.CreateFunctionStmt)
+	case *ast.Node_AlterFunctionStmt:
+		for _, f := range r.overloads(n.AlterFunctionStmt.Func) {
+			r.configure(f, n.AlterFunctionStmt.Actions)
+		}
 	case *ast.Node_DefineStmt:
 		r.defineObject(n.DefineStmt)
 	case *ast.Node_CreateCastStmt:

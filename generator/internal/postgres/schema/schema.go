@@ -3,6 +3,7 @@ package schema
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -26,6 +27,18 @@ type Schema struct {
 	// A view or a default keeps what its names meant when it was made, whatever is renamed later.
 	boundTables map[*ast.RangeVar]Binding
 	boundCalls  map[*ast.FuncCall][]*Function
+
+	// spelled holds the text of each stored expression that was asked for.
+	spelled sync.Map
+}
+
+// Code returns the canonical text of a stored expression or query.
+func (s *Schema) Code(node *ast.Node) string {
+	text, ok := s.spelled.Load(node)
+	if !ok {
+		text, _ = s.spelled.LoadOrStore(node, syntax.Spell(node))
+	}
+	return text.(string)
 }
 
 // A Table is a table, a view or a materialized view.
@@ -36,6 +49,8 @@ type Table struct {
 	// Open says that it has columns besides those, as after CREATE TABLE AS.
 	Open bool
 	View *View
+	// Filled is the query that fills a materialized view.
+	Filled *ast.Node
 
 	Parents, Children []*Table
 	Partitioned       bool
@@ -46,8 +61,10 @@ type Table struct {
 	ForeignKeys, Referrers []*ForeignKey
 	Triggers               []*Trigger
 	Rules                  []*Rule
-	Checks, Policies       []*Guard
-	RowSecurity            bool
+	Checks                 []*Check
+	Policies               []*Policy
+	// RowSecurity says that its policies may apply, and Enforced that they do.
+	RowSecurity, Enforced bool
 }
 
 // A View is a stored query.
@@ -56,6 +73,8 @@ type View struct {
 	// Aliases name its first columns, and Renames, from and to, came later.
 	Aliases []string
 	Renames [][2]string
+	// Invoker says that the caller's policies apply to its tables.
+	Invoker bool
 }
 
 // A Column is a column of a table.
@@ -63,8 +82,9 @@ type Column struct {
 	Name    string
 	Type    *Type
 	Default *ast.Node
-	// Inputs are the columns that a generated one is computed from.
-	Inputs []*Column
+	// Generated is the expression of a generated column, and Inputs are the columns in it.
+	Generated *ast.Node
+	Inputs    []*Column
 	// Caseless says that its collation makes different strings equal, and LooseIndex that a unique index may.
 	Caseless, LooseIndex bool
 }
@@ -138,10 +158,10 @@ type Rule struct {
 	Commands    []*ast.Node
 }
 
-// A Guard is a check or a policy.
-type Guard struct {
-	Name        string
-	Expressions []*ast.Node
+// A Check is a check constraint.
+type Check struct {
+	Name       string
+	Expression *ast.Node
 }
 
 // A Binding is a table, with the names that its columns had at some time.
@@ -190,6 +210,9 @@ func (s *Schema) Callees(call *ast.FuncCall) []*Function {
 	}
 	return s.Functions(syntax.Bare(call.Funcname))
 }
+
+// Class classifies the function that comes with PostgreSQL or an extension, if a call may mean one.
+func (s *Schema) Class(call *ast.FuncCall) Class { return Builtin(syntax.Bare(call.Funcname)) }
 
 // Functions returns the user's functions, aggregates or operators with this name.
 func (s *Schema) Functions(name string) []*Function { return s.functions[name] }

@@ -179,6 +179,7 @@ func (r *replay) dropColumn(t *Table, column *Column) {
 func (r *replay) createView(create *ast.ViewStmt) {
 	r.bind(create.Query)
 	view := &View{Query: create.Query, Aliases: syntax.Names(create.Aliases)}
+	r.setInvoker(view, create.Options, false)
 	old := r.find(cmp.Or(create.View.Schemaname, r.path[0]), create.View.Relname, nil)
 	switch {
 	case old != nil && r.maybe:
@@ -219,12 +220,4 @@ func (r *replay) createRule(t *Table, create *ast.RuleStmt) {
 	}
 	r.dropPart(t, ast.ObjectType_OBJECT_RULE, create.Rulename)
 	t.Rules = append(t.Rules, &Rule{create.Rulename, r.where(nil, 0), ruleEvents[create.Event], create.WhereClause, create.Actions})
-}
-
-// policy adds to a policy's expressions. Those that it replaces stay, which only widens.
-func (r *replay) policy(table *ast.RangeVar, name string, expressions ...*ast.Node) {
-	r.with(table, func(t *Table) {
-		r.bind(expressions...)
-		t.Policies = append(t.Policies, &Guard{name, expressions})
-	})
 }

@@ -3,7 +3,6 @@ package schema
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -73,7 +72,7 @@ func (r *replay) createCollation(create *ast.DefineStmt) {
 		deterministic = r.deterministic(from.GetList().GetItems())
 	}
 	if value := syntax.Option(create.Definition, "deterministic"); value != nil {
-		deterministic = slices.Contains([]string{"true", "on"}, strings.ToLower(syntax.Word(value)))
+		deterministic = syntax.IsOn(value)
 	}
 	// Two schemas may each have a collation of this name.
 	before, defined := r.collations[syntax.Bare(create.Defnames)]

@@ -2,6 +2,8 @@ package syntax
 
 import (
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 )
@@ -101,4 +103,21 @@ func Word(value *ast.Node) string {
 		return Bare(list.Items)
 	}
 	return value.GetString_().GetSval()
+}
+
+// IsOn reports whether the value of an option means true, as a missing one does.
+func IsOn(value *ast.Node) bool {
+	if value == nil || value.GetBoolean().GetBoolval() || value.GetInteger().GetIval() == 1 {
+		return true
+	}
+	return slices.Contains([]string{"true", "on", "yes", "1"}, strings.ToLower(Word(value)))
+}
+
+// Constant returns the text of a string constant, which may have a cast as in a dump.
+func Constant(node *ast.Node) (string, bool) {
+	if conversion := node.GetTypeCast(); conversion != nil && conversion.TypeName.Typmods == nil {
+		node = conversion.Arg
+	}
+	text := node.GetAConst().GetSval()
+	return text.GetSval(), text != nil
 }
