@@ -1,101 +1,117 @@
-// Package migrations finds the SQL that a migration tool would run, in its order.
+// Package migrations finds the SQL that a migration tool would run on an empty database, in its order.
+//
+// The table in tools.go has each tool's rules. A folder that fits none of them is refused, and so is one
+// that two tools would run differently.
 package migrations
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
 )
 
-var (
-	// Flyway's undo steps start with U and a version.
-	downStep    = regexp.MustCompile(`(^|[._-])(?i:down)\.(?i:sql)$|^U\d[\d._]*__`)
-	goMigration = regexp.MustCompile(`^\d+_.*\.go$`)
-	definition  = regexp.MustCompile(`(?i)\b(create|alter)\s+(or\s+replace\s+)?(table|view|trigger|function|rule)\b`)
-	digitsOrNot = regexp.MustCompile(`\d+|\D+`)
-)
+var errEmpty = errors.New("it holds no .sql file but down steps")
 
 // Read reads a file, the matches of a pattern, or the migrations in a folder, in the order in which they run.
+// Each text has only the steps that go up, on their own lines.
 func Read(path string) ([]schema.File, error) {
-	paths := []string{path}
-	if _, err := os.Stat(path); err != nil {
-		if paths, _ = filepath.Glob(path); len(paths) == 0 {
-			return nil, errors.New("there is no such file or folder")
-		}
-	}
-	files, err := readAll(paths)
+	files, err := readPath(path)
 	if err == nil && len(files) == 0 {
-		err = errors.New("it holds no .sql file but down steps")
+		err = errEmpty
 	}
 	return files, err
 }
 
-func readAll(paths []string) (files []schema.File, err error) {
-	slices.SortFunc(paths, byVersion)
-	for _, path := range paths {
-		info, err := os.Stat(path)
+func readPath(path string) ([]schema.File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return readPattern(path)
+	case info.IsDir():
+		return read(path, path)
+	}
+	return read(filepath.Dir(path), path)
+}
+
+// readPattern reads the matches in each folder as a set of their own, unless one tool spans the folders.
+func readPattern(pattern string) (all []schema.File, err error) {
+	matches, _ := filepath.Glob(pattern)
+	if len(matches) == 0 {
+		return nil, errors.New("there is no such file or folder")
+	}
+	root := filepath.Dir(pattern)
+	for strings.ContainsAny(root, "*?[") {
+		root = filepath.Dir(root)
+	}
+	whole, err := load(root, matches)
+	if err != nil {
+		return nil, err
+	}
+	spans := func(t *tool) bool { return t.deep }
+	if slices.ContainsFunc(whole.signed(), spans) {
+		return whole.run()
+	}
+	sets := map[string][]string{}
+	for _, f := range whole.files {
+		sets[filepath.Dir(f.path)] = append(sets[filepath.Dir(f.path)], f.path)
+	}
+	for _, dir := range slices.SortedFunc(maps.Keys(sets), compareNumbers) {
+		files, err := read(dir, sets[dir]...)
 		if err != nil {
 			return nil, err
 		}
-		if info.IsDir() {
-			inside, err := readFolder(path)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, inside...)
-		} else if !downStep.MatchString(filepath.Base(path)) {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, schema.File{Path: path, Text: string(text)})
+		all = append(all, files...)
+	}
+	return all, nil
+}
+
+func read(root string, paths ...string) ([]schema.File, error) {
+	d, err := load(root, paths)
+	if err != nil {
+		return nil, err
+	}
+	return d.run()
+}
+
+// run reads the folder as each tool would that it may belong to. Those that can run it must agree.
+func (d *folder) run() ([]schema.File, error) {
+	d = d.innermost()
+	candidates := d.signed()
+	if candidates == nil {
+		candidates = []*tool{d.unsigned()}
+	}
+	var chosen *tool
+	var files []schema.File
+	var failure error
+	for _, t := range candidates {
+		own, err := t.run(d)
+		switch {
+		case err != nil:
+			failure = cmp.Or(failure, err)
+		case chosen == nil:
+			chosen, files = t, own
+		case !slices.Equal(words(files), words(own)):
+			return nil, fmt.Errorf("it fits both %s and %s, which would run different statements", chosen.name, t.name)
 		}
+	}
+	if chosen == nil {
+		return nil, failure
 	}
 	return files, nil
 }
 
-// readFolder reads a folder's .sql files or, if it has none, its folders: some tools give each migration its own.
-func readFolder(dir string) ([]schema.File, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
+// words returns what is left of some files without their comments and semicolons.
+func words(files []schema.File) (all []string) {
+	for _, f := range files {
+		all = append(all, strings.Fields(strings.ReplaceAll(syntax.Canonical(f.Text), ";", ""))...)
 	}
-	var scripts, folders []string
-	for _, entry := range entries {
-		switch name, path := entry.Name(), filepath.Join(dir, entry.Name()); {
-		case strings.HasPrefix(name, "."):
-		case entry.IsDir():
-			folders = append(folders, path)
-		case strings.EqualFold(filepath.Ext(name), ".sql"):
-			scripts = append(scripts, path)
-		case goMigration.MatchString(name):
-			if text, err := os.ReadFile(path); err != nil || definition.Match(text) {
-				return nil, fmt.Errorf("%s changes the schema from Go, which cannot be replayed", name)
-			}
-		}
-	}
-	if len(scripts) == 0 {
-		return readAll(folders)
-	}
-	return readAll(scripts)
-}
-
-// byVersion orders names with their numbers taken as numbers, so that 9_a.sql comes before 10_b.sql.
-func byVersion(a, b string) int {
-	// Flyway's V1__a comes before V1.1__b.
-	pieces := func(name string) []string { return digitsOrNot.FindAllString(strings.ReplaceAll(name, "__", " "), -1) }
-	return cmp.Or(slices.CompareFunc(pieces(a), pieces(b), func(a, b string) int {
-		if a[0]-'0' > 9 || b[0]-'0' > 9 {
-			return cmp.Compare(a, b)
-		}
-		a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
-		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-	}), cmp.Compare(a, b))
+	return all
 }

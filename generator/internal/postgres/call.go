@@ -3,6 +3,7 @@ package postgres
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -20,6 +21,7 @@ type routine struct {
 	// row holds the columns that a trigger's NEW and OLD agree on.
 	row         fixes
 	transitions []string
+	searchPath  []string
 }
 
 func (r *routine) variable(name string) (t term, ok bool) {
@@ -57,20 +59,28 @@ func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 	}
 
 	name, callees := syntax.Bare(call.Funcname), a.schema.Callees(call)
+	class := a.schema.Class(call)
+	if len(callees) == 0 {
+		noteArguments(call, arguments)
+	} else if len(callees) > 1 || class != schema.Unknown {
+		for i := range arguments {
+			arguments[i].use = nil // which function gives them their types is not known
+		}
+	}
 	for _, f := range callees {
 		a.enter(f, step{"calls", describe(f)}, bindArguments(f, arguments))
 	}
-	switch class := a.schema.Class(call); {
+	switch {
 	case class == schema.Time, name == "age" && len(arguments) == 1:
 		a.hazard(summary.Time, "calls "+name)
 	case class == schema.Setting:
 		a.hazard(summary.Setting, "calls "+name)
-	case class == schema.Volatile && callees == nil:
+	case class == schema.Volatile && len(callees) == 0:
 		a.hazard(summary.Volatile, "calls "+name)
 	case class == schema.PureSet:
 		a.sets++
-	case class == schema.Unknown && callees == nil:
-		a.unknown("calls " + name + ", a function that is not in the schema")
+	case class == schema.Unknown && len(callees) == 0:
+		a.unknownFunction(call)
 	}
 	switch {
 	case a.isBuiltin(call, "unnest"):
@@ -93,20 +103,39 @@ func (a *analysis) isBuiltin(call *ast.FuncCall, name string) bool {
 }
 
 // callNamed follows the user's functions or operators with this name, if there are any.
-func (a *analysis) callNamed(name string) {
-	for _, f := range a.schema.Functions(name) {
+func (a *analysis) callNamed(qualifier, name string) {
+	for _, f := range a.schema.Functions(qualifier, name) {
 		a.enter(f, step{"calls", describe(f)}, bindArguments(f, nil))
 	}
 }
+
+// operator follows the function of an operator, if it has a name.
+func (a *analysis) operator(names []*ast.Node) {
+	qualifier, name := syntax.Name(names)
+	a.callNamed(qualifier, name)
+	isWord := strings.Contains(name, "BETWEEN")
+	if name != "" && !isWord && !a.schema.IsBuiltinOperator(names) && len(a.schema.Functions(qualifier, name)) == 0 {
+		a.unknown("uses " + qualified(names) + ", an operator that is not in the schema")
+	}
+}
+
+func (a *analysis) unknownFunction(call *ast.FuncCall) {
+	a.unknown("calls " + qualified(call.Funcname) + ", a function that is not in the schema")
+}
+
+func qualified(names []*ast.Node) string { return strings.Join(syntax.Names(names), ".") }
 
 func describe(f *schema.Function) string { return fmt.Sprintf("the function %s (%s)", f.Name, f.Where) }
 
 // bindArguments gives f's parameters the values of the positional arguments.
 func bindArguments(f *schema.Function, arguments []term) *routine {
-	r := &routine{name: f.Name, procedural: f.Procedural, variables: map[string]term{}, numbered: map[int]term{}}
+	r := &routine{
+		name: f.Name, procedural: f.Procedural, searchPath: f.Path,
+		variables: map[string]term{}, numbered: map[int]term{},
+	}
 	body, inputs := f.Body(), 0
 	set := func(name string) bool {
-		return slices.Contains(body.Declared, name) || slices.ContainsFunc(body.Assigned, func(v syntax.Variable) bool { return v.Name == name })
+		return slices.Contains(body.Declared, name) || len(body.Values[name]) > 0
 	}
 	for i, p := range f.Parameters {
 		r.variables[p.Name] = term{}
@@ -114,8 +143,9 @@ func bindArguments(f *schema.Function, arguments []term) *routine {
 			continue
 		}
 		// A procedure's caller passes OUT parameters too, and PL/pgSQL numbers them.
-		if inputs++; inputs == i+1 && i < len(arguments) && !set(p.Name) && !set(fmt.Sprint("$", i+1)) {
-			t := cast(term{values: arguments[i].values, kind: arguments[i].kind}, p.Type)
+		inputs++
+		if inputs == i+1 && i < len(arguments) && !set(p.Name) && !set(fmt.Sprint("$", i+1)) {
+			t := cast(term{values: arguments[i].values, kind: arguments[i].kind, use: arguments[i].use}, p.Type)
 			r.variables[p.Name], r.numbered[i+1] = t, t
 		}
 	}
@@ -145,7 +175,8 @@ func (a *analysis) enterBody(body *syntax.Body, via step, r *routine) {
 		r.variables[name] = term{}
 	}
 	for _, v := range body.Assigned {
-		if _, known := r.variables[v.Name]; !known && !slices.ContainsFunc(body.Assigned, func(of syntax.Variable) bool { return of.Field == v.Name }) {
+		isField := slices.ContainsFunc(body.Assigned, func(of syntax.Variable) bool { return of.Field == v.Name })
+		if _, known := r.variables[v.Name]; !known && !isField {
 			r.variables[v.Name] = term{} // the variable of a loop needs no declaration
 		}
 	}
@@ -160,11 +191,17 @@ func (a *analysis) enterBody(body *syntax.Body, via step, r *routine) {
 		if len(body.Dynamic) > 0 {
 			a.unknown("runs EXECUTE")
 		}
+		a.searchPath = r.searchPath
 		for _, command := range body.Commands {
-			a.command(command, s)
+			a.eachMeaning(command, func() { a.command(command, s) })
+		}
+		if r.searchPath != nil && a.schema.HasNamesakes && slices.ContainsFunc(a.out.Sets, setsSearchPath) {
+			a.unknown("has a search path of its own, which the statement may change")
 		}
 	})
 }
+
+func setsSearchPath(set summary.Assignment) bool { return set.Name == "search_path" || set.Name == "" }
 
 // pointer identifies an object in a key.
 func pointer[T any](p *T) string { return fmt.Sprintf("%p", p) }

@@ -33,7 +33,8 @@ func equal(a, b term) condition {
 		a, b = b, a
 	}
 	untyped := b.cell.of == nil && b.kind == summary.Inexact
-	if a.cell.of == nil || a.kind == summary.Inexact || b.cell.of == nil && b.values == nil || b.kind != a.kind && !untyped {
+	isKnown := b.cell.of != nil || b.values != nil
+	if a.cell.of == nil || a.kind == summary.Inexact || !isKnown || b.kind != a.kind && !untyped {
 		return nil
 	}
 	return condition{{{a, b}}}
@@ -64,7 +65,8 @@ func either(sides []condition) (c condition) {
 		}
 		c = append(c, side...)
 	}
-	if len(c) > maxAlternatives || !slices.ContainsFunc(c, func(alternative []equality) bool { return len(alternative) > 0 }) {
+	saysSomething := slices.ContainsFunc(c, func(alternative []equality) bool { return len(alternative) > 0 })
+	if len(c) > maxAlternatives || !saysSomething {
 		return nil
 	}
 	return c
@@ -101,7 +103,7 @@ func (a *analysis) conditions(node *ast.Node, s *scope) (found []condition) {
 // comparison reads any use of an operator.
 func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
 	operator, isEqual := syntax.Bare(test.Name), isEquals(test)
-	a.callNamed(operator)
+	a.operator(test.Name)
 	isPlain := isEqual && test.Kind == ast.A_Expr_Kind_AEXPR_OP
 	if other, setting := a.againstSetting(test); isPlain && setting.values != nil && other.GetColumnRef() != nil {
 		a.expressions(s, test.Lexpr, test.Rexpr)
@@ -112,7 +114,10 @@ func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
 	pairsUp := len(lefts) > 0 && len(lefts) == len(rights)
 	if isPlain && pairsUp && !slices.ContainsFunc(slices.Concat(lefts, rights), isStar) {
 		for i := range lefts {
-			found = append(found, equal(a.expression(lefts[i], s), a.expression(rights[i], s)))
+			left, right := a.expression(lefts[i], s), a.expression(rights[i], s)
+			left.meets(right.kind)
+			right.meets(left.kind)
+			found = append(found, equal(left, right))
 		}
 		return found
 	}
@@ -130,11 +135,13 @@ func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
 		if test.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY {
 			right = a.elements(operand)
 		}
+		noteOperand(left, operator, right, operand)
+		noteOperand(right, operator, left, test.Lexpr)
 		a.noteComparison(left, right, operator)
 		a.noteComparison(right, left, operator)
 		sides = append(sides, equal(left, right))
 	}
-	if isEqual && (test.Kind == ast.A_Expr_Kind_AEXPR_OP || test.Kind == ast.A_Expr_Kind_AEXPR_IN || test.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY) {
+	if isPlain || isEqual && (test.Kind == ast.A_Expr_Kind_AEXPR_IN || test.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY) {
 		return []condition{either(sides)}
 	}
 	return nil
@@ -149,10 +156,13 @@ func isEquals(test *ast.A_Expr) bool {
 var rangeOperators = []string{"<", "<=", ">", ">=", "<>", "BETWEEN"}
 
 func (a *analysis) noteComparison(column, value term, operator string) {
-	if c := column.cell.column; c != nil && (operator == "=" && c.Caseless || slices.Contains(rangeOperators, operator)) {
-		for _, v := range value.values {
-			a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{Value: v, Column: c.Name, Caseless: operator == "="})
-		}
+	c := column.cell.column
+	isCaseless := c != nil && operator == "=" && c.Caseless
+	if c == nil || !isCaseless && !slices.Contains(rangeOperators, operator) {
+		return
+	}
+	for _, v := range value.values {
+		a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless})
 	}
 }
 

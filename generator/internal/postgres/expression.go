@@ -6,7 +6,6 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
@@ -45,8 +44,12 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 	case *ast.Node_ColumnRef:
 		return a.reference(n.ColumnRef, s)
 	case *ast.Node_ParamRef:
-		return a.parameter(int(n.ParamRef.Number))
+		return a.parameter(n.ParamRef)
+	case *ast.Node_NullTest:
+		a.expression(n.NullTest.Arg, s).takesAnyType()
+		return term{}
 	case *ast.Node_TypeCast:
+		a.elements(node) // for the type that it gives to an array
 		return cast(a.expression(n.TypeCast.Arg, s), a.schema.Type(n.TypeCast.TypeName))
 	case *ast.Node_FuncCall:
 		return a.call(n.FuncCall, s)
@@ -67,10 +70,12 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 		}
 	case *ast.Node_AIndirection:
 		for _, name := range syntax.Names(n.AIndirection.Indirection) {
-			a.callNamed(name) // (x).f may mean f(x)
+			a.callNamed("", name) // (x).f may mean f(x)
 		}
 	case *ast.Node_SubLink:
-		a.callNamed(syntax.Bare(n.SubLink.OperName))
+		a.operator(n.SubLink.OperName)
+	case *ast.Node_SortBy:
+		a.operator(n.SortBy.UseOp)
 	case *ast.Node_JsonArrayAgg, *ast.Node_JsonObjectAgg:
 		a.windows++ // it may have OVER
 	}
@@ -78,21 +83,11 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 	return term{}
 }
 
-// cast keeps what is known of a value only if the type cannot change it.
-func cast(t term, to *schema.Type) term {
-	untyped := t.cell.of == nil && t.kind == summary.Inexact
-	if to.Kind == summary.Inexact || to.Limited || t.kind != to.Kind && !untyped {
-		return term{}
-	}
-	t.kind = to.Kind
-	return t
-}
-
-func (a *analysis) parameter(n int) term {
+func (a *analysis) parameter(ref *ast.ParamRef) term {
 	if a.routine != nil {
-		return a.routine.numbered[n]
+		return a.routine.numbered[int(ref.Number)]
 	}
-	return term{values: []summary.Value{{Source: summary.Argument, N: n}}}
+	return a.argument(ref, summary.Argument)
 }
 
 // elements returns the term for any element of an array, if that is an argument of the statement.
@@ -103,5 +98,5 @@ func (a *analysis) elements(array *ast.Node) term {
 	if array.GetParamRef() == nil || a.routine != nil {
 		return term{}
 	}
-	return term{values: []summary.Value{{Source: summary.Element, N: int(array.GetParamRef().Number)}}}
+	return a.argument(array.GetParamRef(), summary.Element)
 }

@@ -55,9 +55,9 @@ func (a *analysis) named(name *ast.RangeVar, s *scope) *relation {
 	if r := s.query(name.Relname); r != nil && name.Schemaname == "" {
 		return r
 	}
-	binding := a.schema.Resolve(name)
-	if binding.Table == nil {
-		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.tell("reads "+name.Relname+", which is not in the schema"))
+	binding := a.resolve(name)
+	if why := doubt(binding.Table); why != "" {
+		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.tell("reads "+name.Relname+why))
 	}
 	r := a.table(name, binding)
 	if len(r.tables) == 1 {
@@ -72,7 +72,7 @@ func (a *analysis) table(name *ast.RangeVar, binding schema.Binding) *relation {
 	if t == nil || !a.spend() {
 		return &relation{name: name.Relname, open: true}
 	}
-	r := &relation{qualifier: t.Schema, name: name.Relname, open: t.Open}
+	r := &relation{qualifier: t.Schema(), name: name.Relname, open: t.Open}
 	if t.View != nil {
 		rows := a.view(t)
 		r.fields, r.open = rows.fields, rows.open
@@ -96,10 +96,20 @@ func (a *analysis) table(name *ast.RangeVar, binding schema.Binding) *relation {
 func (a *analysis) view(t *schema.Table) *relation {
 	rows := &relation{open: true}
 	a.code(fmt.Sprint("view ", t.Name, t.View.Aliases, t.View.Renames, t.View.Invoker))
-	a.codeOf(t.View.Query)
-	a.within(step{"uses", "the view " + t.String()}, &routine{}, func() {
-		a.asOwner(!t.View.Invoker, func() { rows = a.command(t.View.Query, nil).withNames(t.View.Aliases) })
-	})
+	readings := 0
+	read := func() {
+		for _, query := range t.View.Queries() {
+			a.codeOf(query)
+			a.eachMeaning(query, func() {
+				rows = a.command(query, nil).withNames(t.View.Aliases)
+				readings++
+			})
+		}
+	}
+	a.within(step{"uses", "the view " + t.String()}, &routine{}, func() { a.asOwner(!t.View.Invoker, read) })
+	if readings > 1 {
+		return &relation{open: true}
+	}
 	for _, rename := range t.View.Renames {
 		if i := slices.IndexFunc(rows.fields, func(f field) bool { return f.name == rename[0] }); i >= 0 {
 			rows.fields[i].name = rename[1]
@@ -113,7 +123,9 @@ func (a *analysis) stored(t *schema.Table, via step, expressions ...*ast.Node) {
 	for _, expression := range expressions {
 		if expression != nil && a.first("stored", pointer(expression)) {
 			a.codeOf(expression)
-			a.within(via, &routine{}, func() { a.expression(expression, unknownRows(t.Name, "new", "old")) })
+			a.within(via, &routine{}, func() {
+				a.eachMeaning(expression, func() { a.expression(expression, unknownRows(t.Name, "new", "old")) })
+			})
 		}
 	}
 }

@@ -19,7 +19,8 @@ type target struct {
 
 func (a *analysis) target(name *ast.RangeVar) target {
 	t := target{Binding: a.written(name)}
-	if t.rows = a.table(name, t.Binding).as(name.Alias); len(t.rows.tables) == 1 {
+	t.rows = a.table(name, t.Binding).as(name.Alias)
+	if len(t.rows.tables) == 1 {
 		t.of = t.rows.tables[0]
 	}
 	return t
@@ -61,10 +62,10 @@ func (t target) given(list []*ast.Node, row *relation, override ast.OverridingKi
 	}
 	fixed := fixes{}
 	for i, column := range columns[:min(len(columns), len(row.fields))] {
-		if column == nil {
+		if column == nil || column.Kind() == summary.Inexact {
 			continue
 		}
-		if value := cast(row.fields[i].term, &schema.Type{Kind: column.Kind()}); value.values != nil {
+		if value := cast(row.fields[i].term, column.Type); value.values != nil {
 			fixed[column.Name] = summary.Fix{Kind: value.kind, Values: value.values}
 		}
 	}
@@ -111,7 +112,7 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 	source, rows, single := insert.SelectStmt.GetSelectStmt(), []*relation{{}}, true
 	switch {
 	case source == nil:
-	case source.ValuesLists != nil && source.WithClause == nil && source.SortClause == nil && source.LimitCount == nil && source.LimitOffset == nil:
+	case isPlainValues(source):
 		rows = a.values(source.ValuesLists, outer)
 		single = len(rows) == 1 && a.sets == sets
 	default:
@@ -140,6 +141,10 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 		a.change(t, c, proposed...)
 	}
 	return result
+}
+
+func isPlainValues(q *ast.SelectStmt) bool {
+	return q.ValuesLists != nil && q.WithClause == nil && q.SortClause == nil && !hasLimit(q)
 }
 
 // conflicting returns what is known of the row that a proposed one runs into.
@@ -171,7 +176,8 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 	for _, node := range list {
 		set := node.GetResTarget()
 		a.expressions(s, set.Indirection...)
-		c.columns, row.fields = c.columns.With(t.column(set.Name)), append(row.fields, field{term: a.expression(set.Val, s)})
+		c.columns = c.columns.With(t.column(set.Name))
+		row.fields = append(row.fields, field{term: a.expression(set.Val, s)})
 	}
 	c.assigned = t.given(list, row, ast.OverridingKind_OVERRIDING_NOT_SET)
 	return c
@@ -180,24 +186,32 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 func (a *analysis) update(update *ast.UpdateStmt, outer *scope, top bool) *relation {
 	outer = a.with(update.WithClause, outer)
 	t := a.target(update.Relation)
-	return a.changeWhere(t, update.TargetList, update.WhereClause, update.ReturningClause, a.from(update.FromClause, outer, itemOf(t.rows)), top)
+	s := a.from(update.FromClause, outer, itemOf(t.rows))
+	return a.changeWhere(t, clauses{update.TargetList, update.WhereClause, update.ReturningClause}, s, top)
 }
 
 func (a *analysis) delete(del *ast.DeleteStmt, outer *scope, top bool) *relation {
 	outer = a.with(del.WithClause, outer)
 	t := a.target(del.Relation)
-	return a.changeWhere(t, nil, del.WhereClause, del.ReturningClause, a.from(del.UsingClause, outer, itemOf(t.rows)), top)
+	s := a.from(del.UsingClause, outer, itemOf(t.rows))
+	return a.changeWhere(t, clauses{nil, del.WhereClause, del.ReturningClause}, s, top)
 }
 
-// changeWhere reads an update, or with no SET a delete.
-func (a *analysis) changeWhere(t target, set []*ast.Node, where *ast.Node, returning *ast.ReturningClause, s *scope, top bool) *relation {
-	alternatives := t.matching(a.conditions(where, s))
+// clauses are those of an update, or with no SET of a delete.
+type clauses struct {
+	set       []*ast.Node
+	where     *ast.Node
+	returning *ast.ReturningClause
+}
+
+func (a *analysis) changeWhere(t target, of clauses, s *scope, top bool) *relation {
+	alternatives := t.matching(a.conditions(of.where, s))
 	sweeps := t.of != nil && !t.of.used.Meets(keyColumns(t.Table))
 	c := change{op: summary.Delete}
-	if set != nil {
-		c = a.assignments(t, set, s)
+	if of.set != nil {
+		c = a.assignments(t, of.set, s)
 	}
-	result := a.targets(returning.GetExprs(), s)
+	result := a.targets(of.returning.GetExprs(), s)
 	c.returned, c.sweeps = t.returned(result, top, t.of != nil && isOneRow(t.Table, alternatives)), sweeps
 	a.change(t, c, alternatives...)
 	return result
@@ -216,7 +230,8 @@ func (a *analysis) merge(merge *ast.MergeStmt, outer *scope) *relation {
 		a.expression(when.Condition, both)
 		switch when.CommandType {
 		case ast.CmdType_CMD_INSERT:
-			row := a.values([]*ast.Node{{Node: &ast.Node_List{List: &ast.List{Items: when.Values}}}}, outer.with(source))[0]
+			list := &ast.Node{Node: &ast.Node_List{List: &ast.List{Items: when.Values}}}
+			row := a.values([]*ast.Node{list}, outer.with(source))[0]
 			a.change(t, change{op: summary.Insert}, t.given(when.TargetList, row, when.Override))
 		case ast.CmdType_CMD_UPDATE:
 			a.change(t, a.assignments(t, when.TargetList, both), alternatives...)

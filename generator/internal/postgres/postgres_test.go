@@ -67,9 +67,14 @@ func drop(s *schema.Schema, write, read string) string {
 	for _, parts := range d.Keys {
 		var words []string
 		for _, v := range parts {
-			words = append(words, map[summary.Source]string{
-				summary.Argument: fmt.Sprint("$", v.N), summary.Element: fmt.Sprint("each $", v.N), summary.OnlyRow: v.Name, summary.SomeRow: "each " + v.Name,
-			}[v.Source])
+			word := map[summary.Source]string{
+				summary.Argument: fmt.Sprint("$", v.N), summary.Element: fmt.Sprint("each $", v.N),
+				summary.OnlyRow: v.Name, summary.SomeRow: "each " + v.Name,
+			}[v.Source]
+			if v.Limit > 0 {
+				word += fmt.Sprintf("[:%d]", v.Limit)
+			}
+			words = append(words, word)
 		}
 		keys = append(keys, "("+strings.Join(words, ", ")+")")
 	}
@@ -214,8 +219,8 @@ func TestLaterMigrationsCount(t *testing.T) {
 		{"CREATE " + clears + fires + "DROP TRIGGER t ON a", "($1)"},
 		{"CREATE " + clears + fires + "DROP FUNCTION f() CASCADE", "($1)"},
 		{fires, "whole"},
-		{"ALTER TABLE a ADD c_id int; ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES c ON DELETE CASCADE; " +
-			"CREATE TABLE c (id int PRIMARY KEY REFERENCES a ON DELETE CASCADE)", "whole"},
+		{"CREATE TABLE c (id int PRIMARY KEY REFERENCES a ON DELETE CASCADE); " +
+			"ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES c ON DELETE CASCADE", "whole"},
 	} {
 		if got := drop(replay(t, base+c.later), "DELETE FROM a WHERE id = $1", "SELECT id FROM b WHERE a_id = $1"); got != c.want {
 			t.Errorf("after %s\n\tgot %q, want %q", c.later, got, c.want)

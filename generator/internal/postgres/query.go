@@ -40,6 +40,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 	rows := a.targets(q.TargetList, s)
 	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
 	for _, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
+		a.operator(node.GetSortBy().GetUseOp())
 		a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s)
 	}
 	constrain(a.occurrences[start:], where)
@@ -48,11 +49,13 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 		a.out.Lookup = lookupOf(q, s, rows, tested)
 	}
 	distinctOn := len(q.DistinctClause) > 0 && q.DistinctClause[0].GetNode() != nil
-	if q.LimitCount != nil || q.LimitOffset != nil || distinctOn || a.windows > windows {
+	if hasLimit(q) || distinctOn || a.windows > windows {
 		return rows.opaque()
 	}
 	return rows
 }
+
+func hasLimit(q *ast.SelectStmt) bool { return q.LimitCount != nil || q.LimitOffset != nil }
 
 // combination reads a UNION or its like, or VALUES.
 func (a *analysis) combination(q *ast.SelectStmt, s *scope) *relation {
@@ -172,8 +175,9 @@ func (a *analysis) ordering(node *ast.Node, rows *relation, s *scope) {
 
 // lookupOf describes q if it only selects columns of one table.
 func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Columns) *summary.Lookup {
-	if len(q.FromClause) != 1 || q.FromClause[0].GetRangeVar() == nil || len(s.unnamed[0].tables) != 1 || rows.open || len(rows.fields) == 0 ||
-		q.GroupClause != nil || q.HavingClause != nil || q.DistinctClause != nil || q.LimitOffset != nil {
+	isOneTable := len(q.FromClause) == 1 && q.FromClause[0].GetRangeVar() != nil && len(s.unnamed[0].tables) == 1
+	dropsRows := q.GroupClause != nil || q.HavingClause != nil || q.DistinctClause != nil || q.LimitOffset != nil
+	if !isOneTable || dropsRows || rows.open || len(rows.fields) == 0 {
 		return nil
 	}
 	o, found := s.unnamed[0].tables[0], &summary.Lookup{Tested: tested}
@@ -184,8 +188,9 @@ func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Column
 		found.Outputs = append(found.Outputs, summary.Output{Column: f.cell.column.Name, Name: f.name})
 	}
 	alternatives := o.solve()
+	isFree := func(c *schema.Column) bool { return !isFixed(c, alternatives) && !isEquated(c, q.WhereClause, s) }
 	for _, key := range o.table.UniqueKeys() {
-		if !slices.ContainsFunc(key.Columns, func(c *schema.Column) bool { return !isFixed(c, alternatives) && !isEquated(c, q.WhereClause, s) }) {
+		if !slices.ContainsFunc(key.Columns, isFree) {
 			found.Unique, found.Primary = true, found.Primary || key.Primary
 		}
 	}
@@ -199,7 +204,7 @@ func isEquated(column *schema.Column, predicate *ast.Node, s *scope) bool {
 		return slices.ContainsFunc(logic.Args, func(part *ast.Node) bool { return isEquated(column, part, s) })
 	}
 	test := predicate.GetAExpr()
-	if test.GetKind() != ast.A_Expr_Kind_AEXPR_OP || len(test.Name) != 1 || syntax.Bare(test.Name) != "=" || test.Rexpr.GetParamRef() == nil {
+	if test.GetKind() != ast.A_Expr_Kind_AEXPR_OP || qualified(test.Name) != "=" || test.Rexpr.GetParamRef() == nil {
 		return false
 	}
 	t, _, _ := s.column(syntax.Bare(test.Lexpr.GetColumnRef().GetFields()))
@@ -208,8 +213,8 @@ func isEquated(column *schema.Column, predicate *ast.Node, s *scope) bool {
 
 // isFixed reports whether a column has one value in all the rows that alternatives allow.
 func isFixed(column *schema.Column, alternatives []fixes) bool {
-	return len(alternatives) == 1 &&
-		slices.ContainsFunc(alternatives[0][column.Name].Values, func(v summary.Value) bool { return v.Source == summary.Argument })
+	isArgument := func(v summary.Value) bool { return v.Source == summary.Argument }
+	return len(alternatives) == 1 && slices.ContainsFunc(alternatives[0][column.Name].Values, isArgument)
 }
 
 // isOneRow reports whether alternatives fix a unique key.

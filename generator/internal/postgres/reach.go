@@ -26,7 +26,9 @@ type change struct {
 }
 
 var (
-	events     = map[summary.Op]schema.Event{summary.Insert: schema.OnInsert, summary.Update: schema.OnUpdate, summary.Delete: schema.OnDelete}
+	events = map[summary.Op]schema.Event{
+		summary.Insert: schema.OnInsert, summary.Update: schema.OnUpdate, summary.Delete: schema.OnDelete,
+	}
 	allColumns = summary.Columns{All: true}
 )
 
@@ -88,7 +90,8 @@ func (a *analysis) settle(c change, family []*schema.Table) (changed summary.Col
 		}
 	}
 	lost := changed
-	lost.Names = slices.DeleteFunc(slices.Clone(lost.Names), func(name string) bool { return c.cleared.Has(name) && !byTriggers.Has(name) })
+	isOnlyCleared := func(name string) bool { return c.cleared.Has(name) && !byTriggers.Has(name) }
+	lost.Names = slices.DeleteFunc(slices.Clone(lost.Names), isOnlyCleared)
 	early = except(c.fixed, lost)
 	return changed, early, merged(early, except(c.returned, changed), common(c.found, c.left))
 }
@@ -124,7 +127,8 @@ func (a *analysis) rowExpressions(t *schema.Table, c change) {
 }
 
 func (a *analysis) cascade(key *schema.ForeignKey, op summary.Op, changed summary.Columns, fixed fixes) {
-	action, c := key.OnDelete, change{table: key.Table, op: summary.Update, columns: columnSet(key.Cleared), fixed: fixes{}}
+	action := key.OnDelete
+	c := change{table: key.Table, op: summary.Update, columns: columnSet(key.Cleared), fixed: fixes{}}
 	if op == summary.Insert || op == summary.Update && key.ToColumns != nil && !changed.Meets(columnSet(key.ToColumns)) {
 		return
 	}
@@ -169,7 +173,8 @@ func (a *analysis) truncate(table *schema.Table, via step, cascade bool) {
 func (a *analysis) rules(family []*schema.Table, event schema.Event) (found bool) {
 	for _, t := range family {
 		for _, rule := range t.Rules {
-			if found = found || rule.Event == event; rule.Event != event || !a.first("rule", pointer(rule)) {
+			found = found || rule.Event == event
+			if rule.Event != event || !a.first("rule", pointer(rule)) {
 				continue
 			}
 			a.within(step{"applies", fmt.Sprintf("the rule %s (%s)", rule.Name, rule.Where)}, &routine{}, func() {
@@ -184,9 +189,9 @@ func (a *analysis) rule(rule *schema.Rule) {
 	rows := unknownRows("new", "old")
 	a.codeOf(rule.Condition)
 	a.codeOf(rule.Commands...)
-	a.expression(rule.Condition, rows)
+	a.eachMeaning(rule.Condition, func() { a.expression(rule.Condition, rows) })
 	for _, command := range rule.Commands {
-		a.command(command, rows)
+		a.eachMeaning(command, func() { a.command(command, rows) })
 	}
 }
 
@@ -199,8 +204,14 @@ func (a *analysis) changeView(c change) {
 		return
 	}
 	// Any other view refuses the change, unless a rule takes it.
-	if from := view.View.Query.GetSelectStmt().GetFromClause(); len(from) == 1 && from[0].GetRangeVar() != nil {
-		under := target{Binding: a.written(from[0].GetRangeVar())}
-		a.asOwner(!view.View.Invoker, func() { a.change(under, change{op: c.op, columns: allColumns}, nil) })
+	for _, query := range view.View.Queries() {
+		from := query.GetSelectStmt().GetFromClause()
+		if len(from) != 1 || from[0].GetRangeVar() == nil {
+			continue
+		}
+		a.eachMeaning(from[0], func() {
+			under := target{Binding: a.written(from[0].GetRangeVar())}
+			a.asOwner(!view.View.Invoker, func() { a.change(under, change{op: c.op, columns: allColumns}, nil) })
+		})
 	}
 }

@@ -34,6 +34,8 @@ type term struct {
 	values []summary.Value
 	// kind is Inexact for an argument, which takes the type of what it meets.
 	kind summary.Kind
+	// use is set for an argument that nothing has given a type yet.
+	use *use
 }
 
 // A field is a column of a relation.
@@ -186,7 +188,7 @@ func (a *analysis) reference(ref *ast.ColumnRef, s *scope) term {
 		for _, r := range relations {
 			r.useAll()
 		}
-		a.callNamed(name) // t.f may mean f(t)
+		a.callNamed("", name) // t.f may mean f(t)
 	}
 	if !sure || a.routine.mayHide(table) {
 		return term{}
@@ -196,9 +198,13 @@ func (a *analysis) reference(ref *ast.ColumnRef, s *scope) term {
 
 func (a *analysis) unqualified(name string, s *scope) term {
 	t, found, sure := s.column(name)
+	if !found && syntax.HasPlaceholder(name) {
+		a.unknown("has an expression that is filled in by a migration")
+	}
 	if !found {
 		var isVariable bool
-		if t, isVariable = a.routine.variable(name); s.relations("", name) != nil {
+		t, isVariable = a.routine.variable(name)
+		if s.relations("", name) != nil {
 			t = term{}
 			for _, r := range s.relations("", name) {
 				r.useAll()

@@ -76,7 +76,7 @@ func (a *analysis) againstSetting(test *ast.A_Expr) (other *ast.Node, setting te
 		other, setting = test.Rexpr, a.setting(test.Lexpr, 0)
 	}
 	if conversion := other.GetTypeCast(); conversion != nil && setting.kind == summary.Text {
-		if to := a.schema.Type(conversion.TypeName); to.Kind == summary.Text && !to.Limited {
+		if to := a.schema.Type(conversion.TypeName); to.Kind == summary.Text && to.Limit == 0 {
 			other = conversion.Arg
 		}
 	}

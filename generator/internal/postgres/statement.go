@@ -34,6 +34,7 @@ type analysis struct {
 	unsteady []string
 	// coded holds the texts in out.Code.
 	coded map[string]bool
+	uses  map[*ast.ParamRef]*use
 	frame
 	steps int
 	// windows and sets count the calls so far that see other rows, and that can give several.
@@ -46,6 +47,10 @@ type frame struct {
 	routine *routine // nil in the statement itself
 	// bypass says that it may run as some owner, to whom policies do not apply.
 	bypass bool
+	// searchPath is that of the function which it is in, if that has its own.
+	searchPath []string
+	// chosen holds the table that each name means this time, for those that may mean several.
+	chosen map[*ast.RangeVar]schema.Binding
 }
 
 // A step is one link of a path, as in "fires", "the trigger audit (2.sql:4)".
@@ -54,7 +59,10 @@ type step struct{ verb, object string }
 // Summarize says what the commands in sql can read and change. constants are the texts of
 // the constant strings that are sent as its arguments.
 func Summarize(s *schema.Schema, sql string, constants ...string) *summary.Summary {
-	a := &analysis{schema: s, out: &summary.Summary{}, followed: map[string]bool{}, coded: map[string]bool{}}
+	a := &analysis{
+		schema: s, out: &summary.Summary{},
+		followed: map[string]bool{}, coded: map[string]bool{}, uses: map[*ast.ParamRef]*use{},
+	}
 	a.code(syntax.Canonical(sql))
 	for _, constant := range constants {
 		a.constant(constant)
@@ -67,7 +75,7 @@ func Summarize(s *schema.Schema, sql string, constants ...string) *summary.Summa
 		a.top = commands[0]
 	}
 	for _, command := range commands {
-		a.command(command, nil)
+		a.eachMeaning(command, func() { a.command(command, nil) })
 	}
 	for _, cast := range s.Casts {
 		a.enter(cast, step{"may cast with", cast.Name}, &routine{})
@@ -78,12 +86,21 @@ func Summarize(s *schema.Schema, sql string, constants ...string) *summary.Summa
 	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
 		a.out.Lookup = nil
 	}
-	if len(a.unsteady) > 0 {
-		return a.out.Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
-			return v, v.Source != summary.Session || a.isSteady(v.Name)
-		})
+	if len(a.unsteady) > 0 || a.hasSharedArgument() {
+		return a.out.Bind(a.holdsThroughout)
 	}
 	return a.out
+}
+
+// holdsThroughout keeps a value only if no other part of the statement can have changed it.
+func (a *analysis) holdsThroughout(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+	switch v.Source {
+	case summary.Session:
+		return v, a.isSteady(v.Name)
+	case summary.Argument, summary.Element:
+		return v, a.keepsValue(v.N, kind)
+	}
+	return v, true
 }
 
 func (a *analysis) recordRead(o *occurrence) {
@@ -206,15 +223,6 @@ func (a *analysis) utility(node *ast.Node, outer *scope) {
 	}
 }
 
-// written finds the table that a command changes.
-func (a *analysis) written(name *ast.RangeVar) schema.Binding {
-	binding := a.schema.Resolve(name)
-	if binding.Table == nil {
-		a.unknown("changes " + name.Relname + ", which is not in the schema")
-	}
-	return binding
-}
-
 // tell spells the path, with what happens at its end.
 func (a *analysis) tell(last ...string) string {
 	var steps []string
@@ -253,7 +261,8 @@ func (a *analysis) notify() {
 
 // spend reports whether there is time for another step.
 func (a *analysis) spend() bool {
-	if a.steps++; a.steps > maxSteps || len(a.path) > maxPath {
+	a.steps++
+	if a.steps > maxSteps || len(a.path) > maxPath {
 		a.out.WritesAny = cmp.Or(a.out.WritesAny, "reaches through more views, triggers and functions than can be followed")
 		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.out.WritesAny)
 		return false

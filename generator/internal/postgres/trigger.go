@@ -11,20 +11,23 @@ import (
 
 // builtinTriggers come with PostgreSQL, and at most set the column that their first argument names.
 var builtinTriggers = []string{
-	"tsvector_update_trigger", "tsvector_update_trigger_column", "suppress_redundant_updates_trigger", "moddatetime", "insert_username",
+	"tsvector_update_trigger", "tsvector_update_trigger_column", "suppress_redundant_updates_trigger",
+	"moddatetime", "insert_username",
 }
 
 // triggers follows t's triggers for an event. early holds for the rows that BEFORE triggers see, and late for the others.
 func (a *analysis) triggers(t *schema.Table, event schema.Event, changed summary.Columns, early, late fixes) {
 	for _, trigger := range t.Triggers {
-		if trigger.Events&event == 0 || event == schema.OnUpdate && trigger.Columns != nil && !changed.Meets(columnSet(trigger.Columns)) {
+		isForOthers := event == schema.OnUpdate && trigger.Columns != nil && !changed.Meets(columnSet(trigger.Columns))
+		if trigger.Events&event == 0 || isForOthers {
 			continue
 		}
 		via := step{"fires", fmt.Sprintf("the trigger %s (%s)", trigger.Name, trigger.Where)}
 		a.stored(t, via, trigger.When)
 		name, callees := syntax.Bare(trigger.Call.Funcname), a.schema.Callees(trigger.Call)
-		if callees == nil && !slices.Contains(builtinTriggers, name) {
-			a.within(via, &routine{}, func() { a.unknown("calls " + name + ", a function that is not in the schema") })
+		isBuiltin := slices.Contains(builtinTriggers, name) && a.schema.MayBeBuiltin(trigger.Call.Funcname)
+		if len(callees) == 0 && !isBuiltin {
+			a.within(via, &routine{}, func() { a.unknownFunction(trigger.Call) })
 		}
 		for _, f := range callees {
 			r := bindArguments(f, nil)
@@ -47,14 +50,14 @@ func (a *analysis) setByTriggers(family []*schema.Table, event schema.Event) (se
 				continue
 			}
 			callees := a.schema.Callees(trigger.Call)
-			if callees == nil {
+			if len(callees) == 0 {
 				arguments := syntax.Names(trigger.Call.Args)
 				set = set.With(arguments[:min(1, len(arguments))]...)
 			}
 			for _, f := range callees {
 				own := assigned(f.Body())
 				set = set.With(own.Names...)
-				set.All = set.All || own.All || slices.ContainsFunc(f.Body().Returns, func(name string) bool { return !isRow(name) && name != "null" })
+				set.All = set.All || own.All || slices.ContainsFunc(f.Body().Returns, isAnotherRow)
 			}
 		}
 	}
@@ -62,6 +65,8 @@ func (a *analysis) setByTriggers(family []*schema.Table, event schema.Event) (se
 }
 
 func isRow(name string) bool { return name == "new" || name == "old" }
+
+func isAnotherRow(name string) bool { return !isRow(name) && name != "null" }
 
 // assigned returns the columns of NEW or OLD that a body can set.
 func assigned(body *syntax.Body) (set summary.Columns) {

@@ -144,6 +144,8 @@ type Value struct {
 	Name string
 	// Loop names the collection whose elements a bound value runs through, if there is one.
 	Loop string
+	// Limit, unless it is 0, says that only this many characters of the value count, as in a varchar(n).
+	Limit int
 }
 
 // Returned reports whether the value is known only once the statement has run.
@@ -194,8 +196,12 @@ func (s *Summary) Change() *Access {
 	return nil
 }
 
-// Bind returns s with its values renamed. It forgets those that rename refuses.
-func (s *Summary) Bind(rename func(Value, Kind) (Value, bool)) *Summary {
+// Bind returns s with its values renamed. It forgets those that name refuses, or gives without their Limit.
+func (s *Summary) Bind(name func(Value, Kind) (Value, bool)) *Summary {
+	rename := func(value Value, kind Kind) (Value, bool) {
+		renamed, ok := name(value, kind)
+		return renamed, ok && renamed.Limit == value.Limit
+	}
 	bound := *s
 	bound.Accesses, bound.Comparisons, bound.Sets = nil, nil, nil
 	for _, access := range s.Accesses {

@@ -12,10 +12,14 @@ const noRows = "{}"
 
 // judge compares what a write changed with what it is said to drop.
 func (t *trial) judge(write statement, arguments []any, returned [][]any, before, after []string) {
-	effect := postgres.Summarize(t.schema, write.sql)
+	// As in a wrapper, a string names no integer: it has several spellings.
+	fits := func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+		return v, v.Source != summary.Argument || write.arguments[v.N-1] != "digits" || kind != summary.Integer
+	}
+	effect := postgres.Summarize(t.schema, write.sql).Bind(fits)
 	var dumped *summary.Summary
 	if t.dumped != nil {
-		dumped = postgres.Summarize(t.dumped, write.sql)
+		dumped = postgres.Summarize(t.dumped, write.sql).Bind(fits)
 	}
 	t.writes++
 	t.opaque += count(effect.WritesAny != "")
@@ -69,7 +73,13 @@ func (r *read) names(key []summary.Value, call, arguments []any, returned [][]an
 	}
 	return slices.ContainsFunc(rows, func(row []any) bool {
 		for i, part := range key {
-			same := func(value any) bool { return fmt.Sprint(value) == fmt.Sprint(call[r.key[i].N-1]) }
+			same := func(value any) bool {
+				text := fmt.Sprint(value)
+				if part.Limit > 0 {
+					text = text[:min(len(text), part.Limit)]
+				}
+				return text == fmt.Sprint(call[r.key[i].N-1])
+			}
 			switch part.Source {
 			case summary.Argument:
 				if !same(arguments[part.N-1]) {

@@ -27,7 +27,10 @@ const (
 	attemptsPerSchema = 250
 )
 
-var domains = map[string][]any{"int": {1, 2, 3, 4}, "text": {"p", "P", "q"}, "citext": {"p", "P", "q"}}
+// A short column cuts "p " to "p", and an integer makes "01" into "1".
+var domains = map[string][]any{
+	"int": {1, 2, 3, 4}, "text": {"p", "P", "q", "p ", "1"}, "citext": {"p", "P", "q"}, "digits": {"1", "01"},
+}
 
 func connect(t *testing.T) *pgx.Conn {
 	conn, err := pgx.Connect(t.Context(), testenv.Postgres(t, "-c", "jit=off", "-c", "autovacuum=off"))
@@ -56,7 +59,7 @@ type tally struct {
 
 func TestPostgres(t *testing.T) {
 	conn := connect(t)
-	exec(t, conn, "CREATE SCHEMA extensions; CREATE EXTENSION citext SCHEMA extensions; SET search_path = public, extensions")
+	exec(t, conn, "CREATE SCHEMA extensions; CREATE EXTENSION citext SCHEMA extensions")
 	t.Run("no result changes without a drop", func(t *testing.T) {
 		var n tally
 		for seed := *firstSeed; n.writes < *writes; seed++ {
@@ -75,6 +78,7 @@ func TestPostgres(t *testing.T) {
 			t.Errorf("too little was put to the test: %+v", n)
 		}
 	})
+	t.Run("a setting confines what it is said to", func(t *testing.T) { checkPolicies(t, conn) })
 	t.Run("functions listed as pure are not volatile", func(t *testing.T) {
 		rows, _ := conn.Query(t.Context(), "SELECT proname, provolatile = 'v', proretset FROM pg_proc")
 		var name string
@@ -146,7 +150,8 @@ func (t *trial) run() {
 
 // create runs the world's DDL, and keeps the statements that PostgreSQL accepts.
 func (t *trial) create() {
-	exec(t.T, t.conn, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+	exec(t.T, t.conn, "DROP SCHEMA IF EXISTS public, shop CASCADE; CREATE SCHEMA public")
+	exec(t.T, t.conn, "SET search_path = public, extensions")
 	if err := t.conn.DeallocateAll(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -158,6 +163,7 @@ func (t *trial) create() {
 			t.Fatalf("seed %d: %v\n%s", t.seed, err, ddl)
 		}
 	}
+	exec(t.T, t.conn, "SET search_path = "+t.world.searchPath)
 	t.schema = t.replay(t.script)
 	if t.seed%3 == 0 {
 		dump, err := osexec.Command(testenv.Program(t, "pg_dump"), t.conn.Config().ConnString()).Output()

@@ -18,6 +18,8 @@ type world struct {
 	// arguments holds the type of each placeholder of the statement being made.
 	arguments []string
 	aliases   int
+	// searchPath is that of the statements, which the schema does not show.
+	searchPath string
 }
 
 var integers = []string{"id", "a", "b", "c"}
@@ -42,12 +44,17 @@ func (w *world) table() string  { return pick(w, w.tables...) }
 func (w *world) number() int    { return 1 + w.IntN(4) }
 
 func newWorld(seed uint64) *world {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 1)), keys: map[string][]string{}}
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 1)), keys: map[string][]string{}, searchPath: "public, extensions"}
+	w.define("CREATE DOMAIN short AS varchar(1)")
 	for i := range 3 + w.IntN(3) {
 		w.createTable(fmt.Sprint("t", i))
 	}
 	for range 1 + w.IntN(5) {
 		w.foreignKey()
+	}
+	// A foreign key to a partitioned table takes more names, which the replay only knows to be in doubt.
+	if len(w.partitions) == 0 {
+		w.dropForeignKeys()
 	}
 	for i := range 1 + w.IntN(3) {
 		w.view(fmt.Sprint("v", i))
@@ -68,10 +75,43 @@ func newWorld(seed uint64) *world {
 		w.define("ALTER TABLE t0 RENAME TO spare; ALTER TABLE t1 RENAME TO t0; ALTER TABLE spare RENAME TO t1")
 		w.keys["t0"], w.keys["t1"] = w.keys["t1"], w.keys["t0"]
 	}
+	if w.chance(20) {
+		w.namesake(w.table())
+	}
 	return w
 }
 
+// predecessor makes a table that keeps the names which the constraints of the next one would get.
+func (w *world) predecessor(name string) {
+	w.define("CREATE TABLE %s (id int PRIMARY KEY, a int REFERENCES %[1]s, c int REFERENCES %[1]s)", name)
+	w.define("ALTER TABLE %s RENAME TO %[1]s_old", name)
+}
+
+func (w *world) dropForeignKeys() {
+	for range w.IntN(4) {
+		w.define("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %[1]s_%s_fkey%s", w.table(), pick(w, "a", "c"), w.maybe(40, "1"))
+	}
+}
+
+// namesake gives another schema a table of the same name, which statements or functions may mean.
+func (w *world) namesake(table string) {
+	const shopFirst = "shop, public, extensions"
+	w.define("CREATE SCHEMA shop; CREATE TABLE shop.%s "+
+		"(id int PRIMARY KEY, a int, b bigint, c int, s text, ci citext, g int)", table)
+	w.define("ALTER TABLE %s ADD FOREIGN KEY (c) REFERENCES shop.%s ON DELETE SET NULL", w.table(), table)
+	w.partitions = append(w.partitions, "shop."+table, "public."+table)
+	w.searchPath = pick(w, w.searchPath, shopFirst)
+	for _, function := range slices.Concat(w.readers, w.writers) {
+		if w.chance(50) {
+			w.define("ALTER FUNCTION %s SET search_path = %s", function, pick(w, "public, extensions", shopFirst))
+		}
+	}
+}
+
 func (w *world) createTable(name string) {
+	if w.chance(25) {
+		w.predecessor(name)
+	}
 	keys, tail := []string{pick(w, "id", "id", "id", "id, a")}, ""
 	if w.chance(15) {
 		keys, tail = []string{"id, a"}, " PARTITION BY LIST (a)"
@@ -83,8 +123,9 @@ func (w *world) createTable(name string) {
 		constraints += ", UNIQUE (" + keys[1] + ")"
 	}
 	generated := w.maybe(50, " GENERATED ALWAYS AS ("+pick(w, "b", "c", "(b + c) % 4 + 1")+") STORED")
-	w.define("CREATE TABLE %s (id int DEFAULT %d, a int DEFAULT %d, b bigint, c int DEFAULT %d, s text, ci citext, g int%s, %s)%s",
-		name, w.number(), w.number(), w.number(), generated, constraints, tail)
+	w.define("CREATE TABLE %s (id int DEFAULT %d, a int DEFAULT %d, b bigint, c int DEFAULT %d, s %s, ci citext, "+
+		"g int%s, %s)%s", name, w.number(), w.number(), w.number(), pick(w, "text", "varchar(1)", "short"),
+		generated, constraints, tail)
 	w.tables, w.keys[name] = append(w.tables, name), keys
 	switch {
 	case tail != "":
@@ -187,7 +228,18 @@ func (w *world) trigger(name string) {
 		effect = "NULL"
 	}
 	w.triggerFunction(name, set, effect, result)
-	w.define("CREATE TRIGGER %s %s %s ON %s FOR EACH %s EXECUTE FUNCTION %[1]s()", name, timing, event, pick(w, slices.Concat(w.tables, w.partitions)...), each)
+	table := pick(w, slices.Concat(w.tables, w.partitions)...)
+	create := fmt.Sprintf("CREATE TRIGGER %s %s %s ON %%s FOR EACH %s EXECUTE FUNCTION %[1]s()", name, timing, event, each)
+	switch n := w.IntN(100); {
+	case n < 15:
+		w.define("CREATE PROCEDURE add_%s(t regclass) LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('%s', t); END $$; "+
+			"CALL add_%[1]s('%[3]s')", name, create, table)
+	case n < 25:
+		w.define("DO $$ DECLARE t text; BEGIN FOREACH t IN ARRAY ARRAY['%s'] LOOP EXECUTE format('%s', t); END LOOP; END $$",
+			table, create)
+	default:
+		w.define(create, table)
+	}
 }
 
 func (w *world) triggerFunction(name, set, effect, result string) {

@@ -137,7 +137,9 @@ func (w *world) read() string {
 		return fmt.Sprintf("SELECT %s, x.c, y.b FROM %s x %s %s y USING (%[1]s) WHERE %[1]s = %[5]s", column, w.table(), w.joinKind(), w.table(), w.placeholder("int"))
 	case n < 15:
 		return fmt.Sprintf("SELECT id FROM %s NATURAL JOIN (SELECT a, c FROM %s) y WHERE a = %s", w.table(), w.table(), w.placeholder("int"))
-	case n < 19:
+	case n < 22:
+		return fmt.Sprintf("SELECT id, b FROM %s x WHERE %s", w.table(), w.byText())
+	case n < 26:
 		return fmt.Sprintf("WITH t0 AS (SELECT * FROM %s) SELECT x.b, y.c FROM t0 x, t0 y WHERE %s", w.relation(), w.condition([]string{"x"}, 0))
 	}
 	from, aliases := w.from(pick(w, 0, 1, 1, 2))
@@ -155,8 +157,15 @@ func (w *world) read() string {
 	return fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s", w.of(aliases), w.of(aliases), from, where)
 }
 
+// byText compares a table's text with an argument, which a cast may cut.
+func (w *world) byText() string {
+	return "x.s = " + w.placeholder("text") + w.maybe(20, pick(w, "::varchar(1)", "::short", "::name"))
+}
+
 func (w *world) where() string {
 	switch n := w.IntN(100); {
+	case n < 8:
+		return w.byText()
 	case n < 35:
 		return "x.id = " + w.fresh()
 	case n < 45:
@@ -203,6 +212,10 @@ func (w *world) write() string {
 		return "UPDATE " + w.relation() + " x SET " + w.set() + " WHERE " + where + returning
 	case n < 43:
 		return "DELETE FROM " + w.relation() + " x WHERE " + w.where() + returning
+	case n < 45:
+		w.arguments = []string{"digits"} // its first use gives it its type
+		return fmt.Sprintf("INSERT INTO %s AS x (a, s, id) VALUES (%s, $1::text, %s) ON CONFLICT DO NOTHING",
+			table, pick(w, "$1::int", "length($1)"), w.fresh())
 	case n < 55:
 		return w.insert(pick(w, slices.Concat(w.tables, w.partitions)...)) + w.maybe(30, " ON CONFLICT DO NOTHING") + returning
 	case n < 59:

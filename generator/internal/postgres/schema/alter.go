@@ -4,50 +4,34 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
 )
 
-func (r *replay) alterTable(alter *ast.AlterTableStmt, in *source) {
-	if kind := alter.Objtype; kind == ast.ObjectType_OBJECT_INDEX || kind == ast.ObjectType_OBJECT_SEQUENCE || kind == ast.ObjectType_OBJECT_TYPE ||
-		alter.MissingOk && r.table(alter.Relation) == nil {
+func (r *replay) alterTable(alter *ast.AlterTableStmt) {
+	if !isTable(alter.Objtype) {
 		return
 	}
 	r.with(alter.Relation, func(t *Table) {
 		// PostgreSQL runs the drops of one statement first, wherever they stand.
-		for _, drops := range []bool{true, false} {
+		for _, first := range []bool{true, false} {
 			for _, node := range alter.Cmds {
-				cmd := node.GetAlterTableCmd()
-				if drops == (cmd.Subtype == ast.AlterTableType_AT_DropConstraint || cmd.Subtype == ast.AlterTableType_AT_DropColumn) {
-					r.alter(t, cmd, alter.Relation.Inh, in)
+				if first != adds(node) {
+					r.alter(t, node.GetAlterTableCmd(), alter.Relation.Inh)
 				}
 			}
 		}
 	})
 }
 
-func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool, in *source) {
-	relative := func(name *ast.RangeVar, step func(*Table)) {
-		if other := r.table(name); other != nil {
-			step(other)
-		} else {
-			r.undefined(name)
-		}
-	}
+func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool) {
 	switch cmd.Subtype {
 	case ast.AlterTableType_AT_AddColumn:
-		def := cmd.Def.GetColumnDef()
-		if t.Column(def.Colname) != nil && cmd.MissingOk {
-			return
-		}
-		for _, heir := range t.heirs() {
-			r.addColumn(heir, def)
-		}
-		for _, node := range def.Constraints {
-			r.addConstraint(t, def, node.GetConstraint(), in)
-		}
+		r.alterAddColumn(t, cmd)
 	case ast.AlterTableType_AT_AddConstraint:
-		r.addConstraint(t, nil, cmd.Def.GetConstraint(), in)
+		r.addConstraint(t, nil, cmd.Def.GetConstraint())
 	case ast.AlterTableType_AT_DropConstraint:
-		r.dropConstraint(t, cmd.Name, cmd.MissingOk)
+		r.dropConstraint(t, cmd.Name)
 	case ast.AlterTableType_AT_EnableRowSecurity:
 		t.RowSecurity, t.Enforced = true, t.Enforced || !r.maybe
 	case ast.AlterTableType_AT_DisableRowSecurity:
@@ -57,23 +41,52 @@ func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool, in *sou
 			r.setInvoker(t.View, cmd.Def.GetList().GetItems(), cmd.Subtype == ast.AlterTableType_AT_ResetRelOptions)
 		}
 	case ast.AlterTableType_AT_AttachPartition:
-		relative(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.inherit(child, t) })
+		r.with(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.inherit(child, t) })
 	case ast.AlterTableType_AT_DetachPartition:
-		relative(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.disinherit(child, t) })
+		r.with(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.disinherit(child, t) })
 	case ast.AlterTableType_AT_AddInherit:
-		relative(cmd.Def.GetRangeVar(), func(parent *Table) { r.inherit(t, parent) })
+		r.with(cmd.Def.GetRangeVar(), func(parent *Table) { r.inherit(t, parent) })
 	case ast.AlterTableType_AT_DropInherit:
-		relative(cmd.Def.GetRangeVar(), func(parent *Table) { r.disinherit(t, parent) })
-	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_AlterColumnType, ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetExpression:
-		for _, heir := range t.heirs() {
-			if (heir == t || withHeirs) && (heir.Column(cmd.Name) != nil || cmd.Subtype != ast.AlterTableType_AT_DropColumn) {
-				// A child of plain inheritance keeps a dropped column if it declared it too.
-				heir.Open = heir.Open || heir != t && !t.Partitioned && cmd.Subtype == ast.AlterTableType_AT_DropColumn
-				r.alterColumn(heir, heir.columns(cmd.Name)[0], cmd)
-			}
-		}
+		r.with(cmd.Def.GetRangeVar(), func(parent *Table) { r.disinherit(t, parent) })
+	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_AlterColumnType,
+		ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetExpression:
+		r.alterColumns(t, cmd, withHeirs)
 	}
 	// A trigger or a rule that is disabled still counts: any session can enable it.
+}
+
+func (r *replay) alterAddColumn(t *Table, cmd *ast.AlterTableCmd) {
+	def := cmd.Def.GetColumnDef()
+	if t.Column(def.Colname) != nil && cmd.MissingOk {
+		return
+	}
+	for _, heir := range t.heirs() {
+		if column := heir.Column(def.Colname); column != nil && heir == t && !r.maybe {
+			r.setType(column, def) // it was only assumed to be there
+		}
+		r.addColumn(heir, def)
+	}
+	for _, node := range def.Constraints {
+		r.addConstraint(t, def, node.GetConstraint())
+	}
+}
+
+// alterColumns alters a column of t, and that of each table that inherits it.
+func (r *replay) alterColumns(t *Table, cmd *ast.AlterTableCmd, withHeirs bool) {
+	isDrop := cmd.Subtype == ast.AlterTableType_AT_DropColumn
+	isComputed := syntax.HasPlaceholder(cmd.Name) && t.Column(cmd.Name) == nil
+	if isComputed && cmd.Subtype != ast.AlterTableType_AT_ColumnDefault {
+		r.refuse("this statement changes a column whose name is computed")
+		return
+	}
+	for _, heir := range t.heirs() {
+		if heir != t && !withHeirs || isDrop && heir.Column(cmd.Name) == nil {
+			continue
+		}
+		// A child of plain inheritance keeps a dropped column if it declared it too.
+		heir.Open = heir.Open || heir != t && !t.Partitioned && isDrop
+		r.alterColumn(heir, heir.columns(cmd.Name)[0], cmd)
+	}
 }
 
 func (r *replay) alterColumn(t *Table, column *Column, cmd *ast.AlterTableCmd) {
@@ -81,18 +94,19 @@ func (r *replay) alterColumn(t *Table, column *Column, cmd *ast.AlterTableCmd) {
 	case ast.AlterTableType_AT_DropColumn:
 		r.dropColumn(t, column)
 	case ast.AlterTableType_AT_AlterColumnType:
-		old := column.Kind()
-		if r.setType(column, cmd.Def.GetColumnDef()); r.maybe && column.Kind() != old {
+		kind, limit := column.Kind(), column.Type.Limit
+		r.setType(column, cmd.Def.GetColumnDef())
+		if r.maybe && (column.Kind() != kind || column.Type.Limit != limit) {
 			column.Type = &Type{}
 		}
 	case ast.AlterTableType_AT_ColumnDefault:
-		r.setDefault(column, cmd.Def)
+		r.setColumnDefault(column, cmd.Def)
 	case ast.AlterTableType_AT_SetExpression:
 		column.Generated, column.Inputs = cmd.Def, slices.Concat(column.Inputs, t.mentioned(cmd.Def))
 	}
 }
 
-func (r *replay) setDefault(column *Column, value *ast.Node) {
+func (r *replay) setColumnDefault(column *Column, value *ast.Node) {
 	r.bind(value)
 	if r.maybe {
 		value = list(column.Default, value)

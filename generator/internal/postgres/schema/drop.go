@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -23,60 +22,51 @@ func isType(kind ast.ObjectType) bool {
 	return kind == ast.ObjectType_OBJECT_TYPE || kind == ast.ObjectType_OBJECT_DOMAIN
 }
 
-func (r *replay) allTables() []*Table { return slices.Concat(slices.Collect(maps.Values(r.tables))...) }
-
-func (r *replay) named(names []*ast.Node) *Table {
-	qualifier, name := syntax.Name(names)
-	return r.find(qualifier, name, r.path)
-}
-
 func (r *replay) drop(drop *ast.DropStmt) {
 	for _, object := range drop.Objects {
 		switch kind, names := drop.RemoveType, object.GetList().GetItems(); {
 		case isTable(kind):
-			// With IF EXISTS, a table in another schema is not the one meant.
-			if t := r.named(names); t != nil && (len(names) > 1 || !drop.MissingOk || slices.Contains(r.path, t.Schema)) {
-				r.dropExisting(t)
-			}
+			r.dropNamed(rangeVar(names), drop.MissingOk)
 		case isFunction(kind):
-			r.dropFunction(object.GetObjectWithArgs())
+			r.withFunctions(object.GetObjectWithArgs(), r.dropFunction)
 		case isType(kind):
 			r.dropType(syntax.Bare(object.GetTypeName().GetNames()))
 		case kind == ast.ObjectType_OBJECT_INDEX:
-			for _, t := range r.allTables() {
-				r.dropKey(t, syntax.Bare(names), drop.MissingOk)
-			}
+			r.dropIndex(syntax.Bare(names))
 		case kind == ast.ObjectType_OBJECT_SCHEMA:
-			for _, t := range r.allTables() {
-				if t.Schema == object.GetString_().GetSval() {
-					r.dropExisting(t)
-				}
-			}
+			r.dropSchema(object.GetString_().GetSval())
 		case len(names) > 1:
-			if t := r.named(names[:len(names)-1]); t != nil {
-				r.dropPart(t, kind, syntax.Bare(names))
-			}
+			r.with(rangeVar(names[:len(names)-1]), func(t *Table) { r.dropPart(t, kind, syntax.Bare(names)) })
 		}
 	}
 }
 
-func (r *replay) dropKey(t *Table, name string, ifExists bool) {
-	if !ifExists && !t.hasConstraint(name) {
-		t.doubtKeys(name)
-	}
-	t.Keys = slices.DeleteFunc(t.Keys, func(k *Key) bool { return k.Name == name })
+func (r *replay) dropNamed(name *ast.RangeVar, ifExists bool) {
+	r.with(name, func(t *Table) {
+		// With IF EXISTS, a table that is not on the path may not be the one meant.
+		isElsewhere := ifExists && len(along([]*Table{t}, name.Schemaname, r.paths)) == 0
+		if r.maybe || isElsewhere {
+			t.doubtful = true
+		} else {
+			r.dropTable(t)
+		}
+	})
 }
 
-func (r *replay) dropExisting(t *Table) {
-	if r.maybe && slices.ContainsFunc(t.Referrers, func(k *ForeignKey) bool { return k.Table != t }) {
-		r.refuse("this block may or may not drop " + t.String() + ", which other tables refer to")
+func (r *replay) dropSchema(name string) {
+	for _, t := range inSchema(r.allTables(), name) {
+		if r.maybe || !t.same(homes{name}) {
+			t.doubtful = true
+		} else {
+			r.dropTable(t)
+		}
 	}
-	r.dropTable(t)
 }
 
 func (r *replay) dropTable(t *Table) {
 	for _, heir := range t.heirs() {
 		r.tables[heir.Name] = without(r.tables[heir.Name], heir)
+		heir.dropped = true
 		for _, key := range slices.Concat(heir.ForeignKeys, heir.Referrers) {
 			key.unlink()
 		}

@@ -30,6 +30,15 @@ type Test struct {
 	Row        Binding
 }
 
+func (t Test) mentions(column *Column) (found bool) {
+	if i := slices.Index(t.Row.Columns, column); i >= 0 {
+		syntax.Walk(t.Expression, func(node *ast.Node) {
+			found = found || syntax.Bare(node.GetColumnRef().GetFields()) == t.Row.Names[i]
+		})
+	}
+	return found
+}
+
 // Code spells what the policy applies to.
 func (p *Policy) Code() string {
 	return fmt.Sprintf("policy for %s to %s permissive=%v using=%v",
@@ -42,6 +51,9 @@ func (r *replay) test(t *Table, expression *ast.Node) Test {
 }
 
 func (r *replay) createPolicy(t *Table, create *ast.CreatePolicyStmt) {
+	if !r.maybe {
+		r.dropPart(t, ast.ObjectType_OBJECT_POLICY, create.PolicyName) // one that went with what it used
+	}
 	t.Policies = append(t.Policies, &Policy{
 		Name: create.PolicyName, Command: cmp.Or(create.CmdName, "all"), Permissive: create.Permissive,
 		Using: r.test(t, create.Qual), Check: r.test(t, create.WithCheck),
@@ -85,15 +97,6 @@ func (r *replay) alterPolicy(t *Table, alter *ast.AlterPolicyStmt) {
 
 func (t *Table) doubtPolicy(name string) {
 	for _, policy := range t.Policies {
-		policy.Doubtful = policy.Doubtful || policy.Name == name
-	}
-}
-
-// setInvoker follows a view's option security_invoker. In doubt, the view bypasses policies.
-func (r *replay) setInvoker(view *View, options []*ast.Node, reset bool) {
-	for _, node := range options {
-		if option := node.GetDefElem(); option.GetDefname() == "security_invoker" {
-			view.Invoker = !reset && !r.maybe && syntax.IsOn(option.Arg)
-		}
+		policy.Doubtful = policy.Doubtful || policy.Name == name || isVague(name)
 	}
 }

@@ -11,33 +11,51 @@ import (
 // rename applies a rename whenever the old name exists, even in a block: such a block tests just that.
 func (r *replay) rename(rename *ast.RenameStmt) {
 	from, to := rename.Subname, rename.Newname
-	switch kind, t := rename.RenameType, r.table(rename.Relation); {
+	switch kind := rename.RenameType; {
+	case kind == ast.ObjectType_OBJECT_TABCONSTRAINT:
+		r.with(rename.Relation, func(t *Table) { r.renameConstraint(t, from, to) })
+	case kind == ast.ObjectType_OBJECT_SEQUENCE:
+		r.others[to] = true
+	case kind == ast.ObjectType_OBJECT_INDEX && len(r.tables[rename.Relation.Relname]) == 0,
+		isTable(kind) && len(r.meanings(rename.Relation)) == 0:
+		r.renameIndex(rename.Relation.Relname, to)
+	case isVague(from + to + rename.Relation.GetRelname()):
+		r.refuse("this statement renames something whose name is computed")
 	case isFunction(kind):
-		for _, f := range r.overloads(rename.Object.GetObjectWithArgs()) {
+		r.withFunctions(rename.Object.GetObjectWithArgs(), func(f *Function) {
 			r.functions[f.Name] = without(r.functions[f.Name], f)
 			f.Name, r.functions[to] = to, append(r.functions[to], f)
-		}
+		})
 	case isType(kind):
-		renameKey(r.types, syntax.Word(rename.Object), to)
+		renameEntry(r.types, syntax.Word(rename.Object), to)
 	case kind == ast.ObjectType_OBJECT_COLLATION:
-		renameKey(r.collations, syntax.Word(rename.Object), to)
+		renameEntry(r.collations, syntax.Word(rename.Object), to)
 	case kind == ast.ObjectType_OBJECT_SCHEMA:
 		r.renameSchema(from, to)
-	case t != nil && (isTable(kind) || kind == ast.ObjectType_OBJECT_INDEX):
-		if r.find(t.Schema, to, nil) == nil {
-			r.tables[t.Name] = without(r.tables[t.Name], t)
-			t.Name, r.tables[to] = to, append(r.tables[to], t)
-		}
 	case isTable(kind) || kind == ast.ObjectType_OBJECT_INDEX:
-		for _, t := range r.allTables() {
-			t.renamePart(ast.ObjectType_OBJECT_TABCONSTRAINT, rename.Relation.GetRelname(), to)
+		r.renameTable(rename.Relation, to)
+	case rename.Relation != nil:
+		if t := r.only(rename.Relation); t != nil {
+			t.renamePart(kind, from, to)
 		}
-	case t != nil:
-		t.renamePart(kind, from, to)
 	}
 }
 
-func renameKey[V any](m map[string]V, from, to string) {
+func (r *replay) renameIndex(from, to string) {
+	r.others[to] = r.others[to] || r.others[from] || generatedName.MatchString(from)
+	r.withIndex(from, func(t *Table) { r.renameKey(t, from, to) })
+}
+
+func (r *replay) renameTable(name *ast.RangeVar, to string) {
+	t := r.only(name)
+	if t == nil || !r.makeRoom(t.homes, to, false) {
+		return
+	}
+	r.tables[t.Name] = without(r.tables[t.Name], t)
+	t.Name, r.tables[to] = to, append(r.tables[to], t)
+}
+
+func renameEntry[V any](m map[string]V, from, to string) {
 	if value, ok := m[from]; ok {
 		delete(m, from)
 		m[to] = value
@@ -45,16 +63,20 @@ func renameKey[V any](m map[string]V, from, to string) {
 }
 
 func (r *replay) renameSchema(from, to string) {
-	for _, t := range r.allTables() {
-		if t.Schema == from {
-			t.Schema = to
+	renameEntry(r.schemas, from, to)
+	renameEntry(r.extended, from, to)
+	rename := func(h homes) homes {
+		if i := slices.Index(h, from); i >= 0 {
+			return slices.Replace(slices.Clone(h), i, i+1, to)
 		}
+		return h
+	}
+	for _, t := range r.allTables() {
+		t.homes = rename(t.homes)
 	}
 	for _, overloads := range r.functions {
 		for _, f := range overloads {
-			if f.schema == from {
-				f.schema = to
-			}
+			f.homes = rename(f.homes)
 		}
 	}
 }
@@ -75,13 +97,6 @@ func (t *Table) renamePart(kind ast.ObjectType, from, to string) {
 				column.Name = to
 			}
 		}
-	case ast.ObjectType_OBJECT_TABCONSTRAINT:
-		for _, key := range t.Keys {
-			set(&key.Name)
-		}
-		for _, key := range t.ForeignKeys {
-			set(&key.Name)
-		}
 	case ast.ObjectType_OBJECT_TRIGGER:
 		for _, trigger := range t.Triggers {
 			set(&trigger.Name)
@@ -97,15 +112,20 @@ func (t *Table) renamePart(kind ast.ObjectType, from, to string) {
 	}
 }
 
-// move runs SET SCHEMA.
+// move runs SET SCHEMA. What may not have moved may be in either schema.
 func (r *replay) move(move *ast.AlterObjectSchemaStmt) {
-	if t := r.table(move.Relation); t != nil && isTable(move.ObjectType) &&
-		!slices.ContainsFunc(r.tables[t.Name], func(other *Table) bool { return other.Schema == move.Newschema }) {
-		t.Schema = move.Newschema
-	}
-	if isFunction(move.ObjectType) {
-		for _, f := range r.overloads(move.Object.GetObjectWithArgs()) {
-			f.schema = move.Newschema
+	moved := func(from homes) homes {
+		if r.maybe {
+			return append(homes{move.Newschema}, without(from, move.Newschema)...)
 		}
+		return homes{move.Newschema}
+	}
+	switch kind := move.ObjectType; {
+	case isTable(kind):
+		r.with(move.Relation, func(t *Table) { t.homes, t.isBare = moved(t.homes), t.isBare && r.maybe })
+	case isFunction(kind):
+		r.withFunctions(move.Object.GetObjectWithArgs(), func(f *Function) { f.homes = moved(f.homes) })
+	case kind == ast.ObjectType_OBJECT_EXTENSION:
+		r.extended[move.Newschema] = true
 	}
 }

@@ -17,72 +17,125 @@ import (
 
 const useDump = "give cache:schema the output of pg_dump --schema-only instead"
 
+// A File is a dump, or the part of a migration that goes up.
+type File struct {
+	Path, Text string
+	Certainty  Certainty
+	// Ledger names the table that the file's tool makes for itself, which no file need define.
+	Ledger string
+}
+
+// Certainty is how much is known of when a file runs.
+type Certainty uint8
+
+// The certainties.
+const (
+	InOrder     Certainty = iota
+	Conditional           // any of its statements may not run
+	Unordered             // its place among the unordered files beside it is not known
+)
+
 // replay builds a schema.
 type replay struct {
 	*Schema
 	place
+	session
 	problems diag.List
-	// waiting holds the steps that need a table which a later file may define.
-	waiting       []func()
-	lastChance    bool
+	// waiting holds the commands of unordered files that need a table which no file has defined yet.
+	waiting       []waiting
 	eventTriggers []*ast.FuncCall
+	// holders lists the tables that ever had a constraint of each name.
+	holders map[string][]*Table
+	// others holds the names of indexes, sequences and temporary tables, which ALTER TABLE may also name.
+	others map[string]bool
+	// work counts what the current command has led to.
+	work int
 }
 
 // place is what a command depends on, besides the schema so far.
 type place struct {
+	file *File
 	pos  token.Position
-	path []string
-	// maybe says that the command may not have run. It then removes nothing that widens a drop, and adds nothing that narrows one.
+	// lines and start place the parts of the command. One inside a block has no lines.
+	lines *token.File
+	start int
+	// paths holds each search path that it may run under.
+	paths []path
+	// maybe says that it may not have run. It then removes nothing that widens a drop, and adds nothing that narrows one.
 	maybe bool
-	// blocks counts the DO blocks around it.
-	blocks int
+	// block is the innermost DO block or function that it is in.
+	block *block
 }
-
-// A File is a migration or a dump.
-type File struct{ Path, Text string }
 
 // Replay runs files in order. The schema is valid only if there are no problems.
 func Replay(files []File) (*Schema, diag.List) {
-	r := &replay{Schema: &Schema{
-		tables: map[string][]*Table{}, functions: map[string][]*Function{}, types: map[string]*Type{}, collations: map[string]bool{},
-		boundTables: map[*ast.RangeVar]Binding{}, boundCalls: map[*ast.FuncCall][]*Function{},
-	}}
+	r := &replay{
+		Schema: &Schema{
+			tables: map[string][]*Table{}, functions: map[string][]*Function{}, types: map[string]*Type{},
+			collations: map[string]bool{}, extended: map[string]bool{public: true},
+			boundTables: map[*ast.RangeVar][]Binding{}, boundCalls: map[*ast.FuncCall][]*Function{},
+		},
+		session: newSession(), holders: map[string][]*Table{}, others: map[string]bool{},
+	}
 	var unreadable diag.List
 	for _, file := range files {
-		text := strings.ReplaceAll(strings.TrimPrefix(file.Text, "\ufeff"), "\r\n", "\n")
-		lines := token.NewFileSet().AddFile(file.Path, -1, len(text))
-		lines.SetLinesForContent([]byte(text))
-		commands, problems := syntax.Script(text)
-		for _, problem := range problems {
-			unreadable.Add(lines.Position(lines.Pos(problem.Offset)), "%s: correct it, or %s", problem, useDump)
+		if file.Certainty != Unordered {
+			r.runWaiting()
 		}
-		r.path = []string{public}
-		for _, command := range commands {
-			r.pos = lines.Position(lines.Pos(command.Offset))
-			r.command(command.Node, &source{lines, command.Offset})
-		}
+		unreadable = append(unreadable, r.runFile(&file)...)
 	}
-	r.lastChance = true
-	for _, step := range r.waiting {
-		step()
-	}
+	r.runWaiting()
 	if len(unreadable) > 0 {
 		return nil, unreadable // the other problems may only follow from these
+	}
+	for _, namesakes := range r.tables {
+		r.HasNamesakes = r.HasNamesakes || len(namesakes) > 1
 	}
 	return r.Schema, r.problems
 }
 
-// A source places the parts of a command in its file. A command inside a block has none.
-type source struct {
-	lines *token.File
-	start int
+func (r *replay) runFile(file *File) (unreadable diag.List) {
+	text := strings.ReplaceAll(strings.TrimPrefix(file.Text, "\ufeff"), "\r\n", "\n")
+	lines := token.NewFileSet().AddFile(file.Path, -1, len(text))
+	lines.SetLinesForContent([]byte(text))
+	commands, problems := syntax.Script(text)
+	for _, problem := range problems {
+		unreadable.Add(lines.Position(lines.Pos(problem.Offset)), "%s: correct it, or %s", problem, useDump)
+	}
+	r.place = place{file: file, lines: lines, paths: r.startingPaths()}
+	for _, command := range commands {
+		r.pos, r.start, r.work = lines.Position(lines.Pos(command.Offset)), command.Offset, 0
+		r.maybe = file.Certainty == Conditional || file.Certainty == Unordered && !onlyAdds(command.Node)
+		for _, node := range r.nodesOf(command) {
+			r.command(node)
+		}
+	}
+	return unreadable
+}
+
+// nodesOf parses rows only if they call a function that runs DDL.
+func (r *replay) nodesOf(command syntax.Command) []*ast.Node {
+	if command.Node != nil {
+		return []*ast.Node{command.Node}
+	}
+	for _, name := range command.Calls {
+		if !r.mayDefine(r.functions[name], false) {
+			continue
+		}
+		nodes, problem := syntax.Parse(command.Text)
+		if problem != nil {
+			r.refuse("this statement calls " + name + ", which may change the schema")
+		}
+		return nodes
+	}
+	return nil
 }
 
 // where names the line of a part of the current command, as in "0002_tokens.sql:4".
-func (r *replay) where(in *source, offset int32) string {
+func (r *replay) where(offset int32) string {
 	line := r.pos.Line
-	if in != nil {
-		line = in.lines.Line(in.lines.Pos(in.start + int(offset)))
+	if r.lines != nil {
+		line = r.lines.Line(r.lines.Pos(r.start + int(offset)))
 	}
 	return fmt.Sprintf("%s:%d", filepath.Base(r.pos.Filename), line)
 }
@@ -93,34 +146,12 @@ func (r *replay) refuse(what string) {
 	r.errorf("%s, so the schema after it is not known: %s", what, useDump)
 }
 
-func (r *replay) table(name *ast.RangeVar) *Table {
-	return r.find(name.GetSchemaname(), name.GetRelname(), r.path)
-}
-
-// with calls step with the named table, now or once all files are read. If no file defines it,
-// step cannot matter: a statement that names an unknown table touches everything.
-func (r *replay) with(name *ast.RangeVar, step func(*Table)) {
-	if t := r.table(name); t != nil {
-		step(t)
-	} else if !r.lastChance {
-		r.later(func() { r.with(name, step) })
-	}
-}
-
-func (r *replay) later(step func()) {
-	at := r.place
-	r.waiting = append(r.waiting, func() {
-		r.place = at
-		step()
-	})
-}
-
 // bind records what the names in stored expressions mean now.
 func (r *replay) bind(nodes ...*ast.Node) {
 	for _, root := range nodes {
 		syntax.Walk(root, func(node *ast.Node) {
-			if name := cmp.Or(node.GetRangeVar(), syntax.Target(node)); name != nil && r.table(name) != nil {
-				r.boundTables[name] = bindingOf(r.table(name))
+			if name := cmp.Or(node.GetRangeVar(), syntax.Target(node)); name != nil && !isVague(name.Relname) {
+				r.boundTables[name] = bindingsOf(r.meanings(name))
 			}
 			if call := node.GetFuncCall(); call != nil {
 				r.bindCall(call)
@@ -130,22 +161,25 @@ func (r *replay) bind(nodes ...*ast.Node) {
 }
 
 func (r *replay) bindCall(call *ast.FuncCall) *ast.FuncCall {
-	r.boundCalls[call] = slices.Clone(r.Functions(syntax.Bare(call.Funcname)))
+	r.boundCalls[call] = slices.Clone(r.Functions(syntax.Name(call.Funcname)))
 	return call
 }
 
-func (r *replay) command(node *ast.Node, in *source) {
+func (r *replay) command(node *ast.Node) {
+	if !r.hasTables(node) {
+		return
+	}
 	switch n := node.GetNode().(type) {
 	case *ast.Node_CreateStmt:
-		r.createTable(n.CreateStmt, in)
+		r.createTable(n.CreateStmt)
 	case *ast.Node_CreateForeignTableStmt:
-		r.createTable(n.CreateForeignTableStmt.BaseStmt, in)
+		r.createTable(n.CreateForeignTableStmt.BaseStmt)
 	case *ast.Node_CreateTableAsStmt:
-		r.define(n.CreateTableAsStmt.Into.Rel, &Table{Open: true, Filled: n.CreateTableAsStmt.Query})
+		r.createTableAs(n.CreateTableAsStmt)
 	case *ast.Node_ViewStmt:
 		r.createView(n.ViewStmt)
 	case *ast.Node_AlterTableStmt:
-		r.alterTable(n.AlterTableStmt, in)
+		r.alterTable(n.AlterTableStmt)
 	case *ast.Node_IndexStmt:
 		r.with(n.IndexStmt.Relation, func(t *Table) { r.createIndex(t, n.IndexStmt) })
 	case *ast.Node_CreateTrigStmt:
@@ -156,16 +190,28 @@ func (r *replay) command(node *ast.Node, in *source) {
 		r.with(n.CreatePolicyStmt.Table, func(t *Table) { r.createPolicy(t, n.CreatePolicyStmt) })
 	case *ast.Node_AlterPolicyStmt:
 		r.with(n.AlterPolicyStmt.Table, func(t *Table) { r.alterPolicy(t, n.AlterPolicyStmt) })
+	case *ast.Node_DropStmt:
+		r.drop(n.DropStmt)
+	case *ast.Node_RenameStmt:
+		r.rename(n.RenameStmt)
+	case *ast.Node_AlterObjectSchemaStmt:
+		r.move(n.AlterObjectSchemaStmt)
+	default:
+		r.object(node)
+	}
+}
+
+// object runs the commands that define something other than a table or a part of one.
+func (r *replay) object(node *ast.Node) {
+	switch n := node.GetNode().(type) {
 	case *ast.Node_CreateFunctionStmt:
 		r.createFunction(n.CreateFunctionStmt)
 	case *ast.Node_AlterFunctionStmt:
-		for _, f := range r.overloads(n.AlterFunctionStmt.Func) {
-			r.configure(f, n.AlterFunctionStmt.Actions)
-		}
+		r.withFunctions(n.AlterFunctionStmt.Func, func(f *Function) { r.configure(f, n.AlterFunctionStmt.Actions) })
 	case *ast.Node_DefineStmt:
 		r.defineObject(n.DefineStmt)
 	case *ast.Node_CreateCastStmt:
-		r.Casts = append(r.Casts, r.Functions(syntax.Bare(n.CreateCastStmt.Func.GetObjname()))...)
+		r.Casts = append(r.Casts, r.Functions(syntax.Name(n.CreateCastStmt.Func.GetObjname()))...)
 	case *ast.Node_CreateDomainStmt:
 		r.createDomain(n.CreateDomainStmt)
 	case *ast.Node_AlterDomainStmt:
@@ -176,55 +222,56 @@ func (r *replay) command(node *ast.Node, in *source) {
 		r.defineType(n.CompositeTypeStmt.Typevar.Relname, &Type{})
 	case *ast.Node_CreateRangeStmt:
 		r.defineType(syntax.Bare(n.CreateRangeStmt.TypeName), &Type{})
+	case *ast.Node_CreateSeqStmt:
+		r.others[n.CreateSeqStmt.Sequence.Relname] = true
+	case *ast.Node_CreateExtensionStmt:
+		for _, home := range r.homes(syntax.Word(syntax.Option(n.CreateExtensionStmt.Options, "schema"))) {
+			r.extended[home] = true
+		}
 	case *ast.Node_CreateEventTrigStmt:
 		r.eventTriggers = append(r.eventTriggers, r.bindCall(&ast.FuncCall{Funcname: n.CreateEventTrigStmt.Funcname}))
-	case *ast.Node_DropStmt:
-		r.drop(n.DropStmt)
-	case *ast.Node_RenameStmt:
-		r.rename(n.RenameStmt)
-	case *ast.Node_AlterObjectSchemaStmt:
-		r.move(n.AlterObjectSchemaStmt)
+	case *ast.Node_CreateSchemaStmt:
+		r.createSchema(n.CreateSchemaStmt)
 	default:
-		r.other(node, in)
+		r.other(node)
 	}
 }
 
 // other runs the commands that define nothing themselves.
-func (r *replay) other(node *ast.Node, in *source) {
+func (r *replay) other(node *ast.Node) {
 	switch n := node.GetNode().(type) {
-	case *ast.Node_CreateSchemaStmt:
-		outer := r.path
-		r.path = append([]string{n.CreateSchemaStmt.Schemaname}, outer...)
-		for _, element := range n.CreateSchemaStmt.SchemaElts {
-			r.command(element, in)
-		}
-		r.path = outer
 	case *ast.Node_VariableSetStmt:
-		if n.VariableSetStmt.Name == "search_path" {
-			r.setPath(n.VariableSetStmt.Args)
-		}
+		r.set(n.VariableSetStmt)
+	case *ast.Node_AlterRoleSetStmt:
+		r.setDefault(n.AlterRoleSetStmt.Setstmt)
+	case *ast.Node_AlterDatabaseSetStmt:
+		r.setDefault(n.AlterDatabaseSetStmt.Setstmt)
+	case *ast.Node_AlterSystemStmt:
+		r.setDefault(n.AlterSystemStmt.Setstmt)
 	case *ast.Node_DoStmt:
-		r.block(Block(n.DoStmt))
-	case *ast.Node_SelectStmt, *ast.Node_CallStmt:
-		r.run(node)
+		r.do(Block(n.DoStmt))
+	case *ast.Node_SelectStmt, *ast.Node_CallStmt, *ast.Node_ReturnStmt:
+		if into := node.GetSelectStmt().GetIntoClause(); into != nil {
+			r.define(into.Rel, &Table{Open: true}, true)
+		}
+		r.runCalls(node, true)
+	case *ast.Node_InsertStmt, *ast.Node_UpdateStmt, *ast.Node_DeleteStmt, *ast.Node_MergeStmt:
+		r.runCalls(node, false)
 	case *ast.Node_DropOwnedStmt:
 		r.refuse("DROP OWNED removes objects that it does not name")
 	case *ast.Node_ExecuteStmt:
 		r.refuse("EXECUTE runs a prepared statement")
 	case *ast.Node_TransactionStmt:
-		if kind := n.TransactionStmt.Kind; kind == ast.TransactionStmtKind_TRANS_STMT_ROLLBACK || kind == ast.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO {
-			r.refuse("ROLLBACK undoes earlier statements")
-		}
+		r.transaction(n.TransactionStmt.Kind)
 	}
-	// The rest of the grammar is rows, rights, comments, storage and replication.
+	// The rest of the grammar is rights, comments, storage and replication.
 }
 
-func (r *replay) setPath(values []*ast.Node) {
-	r.path = nil
-	for _, value := range values {
-		if name := value.GetAConst().GetSval().GetSval(); name != "" && name != "$user" && name != "pg_catalog" {
-			r.path = append(r.path, name)
-		}
+func (r *replay) transaction(kind ast.TransactionStmtKind) {
+	switch kind {
+	case ast.TransactionStmtKind_TRANS_STMT_ROLLBACK, ast.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		r.refuse("ROLLBACK undoes earlier statements")
+	case ast.TransactionStmtKind_TRANS_STMT_COMMIT:
+		r.endTransaction()
 	}
-	r.path = append(r.path, public)
 }

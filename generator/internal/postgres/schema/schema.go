@@ -2,7 +2,9 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -18,6 +20,11 @@ type Schema struct {
 	// Casts holds the functions of the user's casts, which any statement may call unseen.
 	Casts []*Function
 
+	// HasNamesakes says that some name belongs to several tables.
+	HasNamesakes bool
+
+	// extended holds the schemas that extensions are installed in.
+	extended map[string]bool
 	// These are by bare name.
 	tables     map[string][]*Table
 	functions  map[string][]*Function
@@ -25,7 +32,7 @@ type Schema struct {
 	collations map[string]bool // whether each is deterministic
 
 	// A view or a default keeps what its names meant when it was made, whatever is renamed later.
-	boundTables map[*ast.RangeVar]Binding
+	boundTables map[*ast.RangeVar][]Binding
 	boundCalls  map[*ast.FuncCall][]*Function
 
 	// spelled holds the text of each stored expression that was asked for.
@@ -43,9 +50,15 @@ func (s *Schema) Code(node *ast.Node) string {
 
 // A Table is a table, a view or a materialized view.
 type Table struct {
-	Schema, Name string
-	Where        string // as in "0002_tokens.sql:4"
-	Columns      []*Column
+	Name  string
+	Where string // as in "0002_tokens.sql:4"
+	homes
+	// isBare says that it was made with no qualifier, and doubtful that it may not exist.
+	isBare, doubtful, dropped bool
+	// Unknown says what may have changed it in ways that are not known, and follows "which".
+	Unknown string
+
+	Columns []*Column
 	// Open says that it has columns besides those, as after CREATE TABLE AS.
 	Open bool
 	View *View
@@ -70,12 +83,17 @@ type Table struct {
 // A View is a stored query.
 type View struct {
 	Query *ast.Node
+	// Earlier holds the queries that it may still have instead.
+	Earlier []*ast.Node
 	// Aliases name its first columns, and Renames, from and to, came later.
 	Aliases []string
 	Renames [][2]string
 	// Invoker says that the caller's policies apply to its tables.
 	Invoker bool
 }
+
+// Queries returns each query that the view may have.
+func (v *View) Queries() []*ast.Node { return append(slices.Clip(v.Earlier), v.Query) }
 
 // A Column is a column of a table.
 type Column struct {
@@ -99,7 +117,7 @@ func (c *Column) Kind() summary.Kind {
 
 // A Key is a unique constraint or index.
 type Key struct {
-	Name    string
+	label
 	Columns []*Column
 	Primary bool
 	// Weak says that two rows may share it: it is partial, deferrable, over an expression, or may not exist.
@@ -118,12 +136,15 @@ const (
 
 // A ForeignKey ties Columns of Table to ToColumns of To.
 type ForeignKey struct {
-	Name, Where        string
+	label
+	Where              string
 	Table, To          *Table
 	Columns, ToColumns []*Column // ToColumns is nil if they are not known
 	OnDelete, OnUpdate Action
 	// Cleared are the columns that ON DELETE SET NULL or SET DEFAULT sets.
 	Cleared []*Column
+	// doubtful says that it may not exist.
+	doubtful bool
 }
 
 // Event is a set of kinds of change, with PostgreSQL's bits.
@@ -171,51 +192,45 @@ type Binding struct {
 	Names   []string
 }
 
-// Resolve finds the table that a name in a statement means.
-func (s *Schema) Resolve(name *ast.RangeVar) Binding {
-	if binding, ok := s.boundTables[name]; ok {
-		return binding
+// Resolve returns each table that a name in a statement may mean. The connection's search path is not known, so
+// an unqualified name stands for the tables of all schemas, unless a function has a searchPath of its own.
+func (s *Schema) Resolve(name *ast.RangeVar, searchPath []string) []Binding {
+	if bindings := s.boundTables[name]; bindings != nil {
+		return bindings
 	}
-	return bindingOf(s.find(name.Schemaname, name.Relname, []string{public}))
-}
-
-func bindingOf(t *Table) Binding {
-	if t == nil {
-		return Binding{}
-	}
-	return Binding{t, slices.Clone(t.Columns), Names(t.Columns)}
-}
-
-// find looks for an unqualified name along path, and then takes the only table that has it.
-func (s *Schema) find(qualifier, name string, path []string) *Table {
-	candidates := s.tables[name]
-	if qualifier != "" {
-		path = []string{qualifier}
-	}
-	for _, schema := range path {
-		if i := slices.IndexFunc(candidates, func(t *Table) bool { return t.Schema == schema }); i >= 0 {
-			return candidates[i]
+	candidates := inSchema(s.tables[name.Relname], name.Schemaname)
+	if len(candidates) > 1 && searchPath != nil {
+		if found := along(candidates, name.Schemaname, []path{searchPath}); len(found) > 0 {
+			return bindingsOf(found)
 		}
 	}
-	if qualifier == "" && len(candidates) == 1 {
-		return candidates[0]
+	return bindingsOf(candidates)
+}
+
+func bindingOf(t *Table) Binding { return Binding{t, slices.Clone(t.Columns), Names(t.Columns)} }
+
+// bindingsOf returns them in the order of their schemas, with public's first.
+func bindingsOf(tables []*Table) (bindings []Binding) {
+	for _, t := range tables {
+		bindings = append(bindings, bindingOf(t))
 	}
-	return nil
+	order := func(b Binding) string { return strings.TrimSuffix(b.Table.String(), b.Table.Name) }
+	slices.SortStableFunc(bindings, func(a, b Binding) int { return cmp.Compare(order(a), order(b)) })
+	return bindings
 }
 
 // Callees returns every function of the user's that a call may mean.
 func (s *Schema) Callees(call *ast.FuncCall) []*Function {
-	if bound := s.boundCalls[call]; bound != nil {
+	if bound := s.boundCalls[call]; len(bound) > 0 {
 		return bound
 	}
-	return s.Functions(syntax.Bare(call.Funcname))
+	return s.Functions(syntax.Name(call.Funcname))
 }
 
-// Class classifies the function that comes with PostgreSQL or an extension, if a call may mean one.
-func (s *Schema) Class(call *ast.FuncCall) Class { return Builtin(syntax.Bare(call.Funcname)) }
-
-// Functions returns the user's functions, aggregates or operators with this name.
-func (s *Schema) Functions(name string) []*Function { return s.functions[name] }
+// Functions returns the user's functions, aggregates or operators with this name. The qualifier may be "".
+func (s *Schema) Functions(qualifier, name string) []*Function {
+	return inSchema(s.functions[name], qualifier)
+}
 
 // Column returns the column with this name, or nil.
 func (t *Table) Column(name string) *Column {
@@ -248,12 +263,13 @@ func closure(t *Table, next func(*Table) []*Table) []*Table {
 // Root names the family. Of several tables with no parent, it takes the first by name.
 func (t *Table) Root() summary.Table {
 	var root *Table
+	order := func(t *Table) string { return t.Name + "." + t.Schema() }
 	for _, member := range t.Family() {
-		if len(member.Parents) == 0 && (root == nil || member.Name+"."+member.Schema < root.Name+"."+root.Schema) {
+		if len(member.Parents) == 0 && (root == nil || order(member) < order(root)) {
 			root = member
 		}
 	}
-	return summary.Table{Schema: root.Schema, Name: root.Name}
+	return summary.Table{Schema: root.Schema(), Name: root.Name}
 }
 
 // UniqueKeys returns the keys that no two rows in t's whole family share.
@@ -266,11 +282,14 @@ func (t *Table) UniqueKeys() []*Key {
 
 // String returns the name that a statement would use.
 func (t *Table) String() string {
-	if t.Schema == public {
+	if t.Schema() == public {
 		return t.Name
 	}
-	return t.Schema + "." + t.Name
+	return t.Schema() + "." + t.Name
 }
+
+// Schema returns the schema that t is most likely in.
+func (t *Table) Schema() string { return t.homes[0] }
 
 // Names returns the names of columns.
 func Names(columns []*Column) []string {

@@ -1,101 +1,89 @@
 package schema_test
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/sqlc-dev/oliphant/ast"
-
-	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 )
 
-func folder(t *testing.T, files map[string]string) string {
-	dir := t.TempDir()
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-func TestMigrationsAsPeopleSaveThem(t *testing.T) {
-	const (
-		create = "CREATE TABLE users (id int);\n"
-		add    = "ALTER TABLE users ADD name text;\n"
-		rename = "ALTER TABLE users RENAME name TO email;\n"
-		undo   = "DROP TABLE users; it's not even SQL\n"
-	)
-	for name, files := range map[string]map[string]string{
-		"golang-migrate": {"1_a.up.sql": create, "1_a.down.sql": undo, "9_b.up.sql": add, "10_c.up.sql": rename, "README.md": undo, ".#2_x.sql": undo},
-		"goose":          {"01_a.sql": "-- +goose Up\n" + create + "-- +goose Down\n" + undo, "02_b.sql": "-- +goose down\n" + undo + "-- +goose up\n" + add + rename},
-		"dbmate":         {"1.sql": "-- migrate:up\n" + create + add + rename + "-- migrate:down transaction:false\n" + undo},
-		"sql-migrate":    {"1.sql": "-- +migrate Up\n" + create + add + rename + "-- +migrate Down\n" + undo},
-		"tern":           {"1.sql": create + add + rename + "---- create above / drop below ----\n" + undo},
-		"flyway":         {"V1__a.sql": create, "V1.2__b.sql": add, "V1.10__c.sql": rename, "U1__a.sql": undo},
-		"folders":        {"1_a/up.sql": create, "1_a/down.sql": undo, "2_b/migration.sql": add + rename},
-		"windows":        {"1.sql": "\ufeff" + strings.ReplaceAll("-- +goose Up\n"+create+add+rename+"-- caf\xe9\n-- +goose Down\n"+undo, "\n", "\r\n")},
-		"quoted marker":  {"1.sql": create + "COMMENT ON TABLE users IS '\n-- +goose Down\n\\i x';" + add + rename},
-		"pg_dump": {"dump.sql": "\\restrict key\nSET statement_timeout = 0;\nSELECT pg_catalog.set_config('search_path', '', false);\n" +
-			"CREATE TABLE \"public\".\"users\" (\"id\" integer NOT NULL);\nALTER TABLE public.users_id_seq OWNER TO app;\n" +
-			"COPY public.users (id) FROM stdin;\n1\tit's; $$\n\\.\nSELECT pg_catalog.setval('public.users_id_seq', 1, true);\n" +
-			"ALTER TABLE ONLY public.users ADD email text;\n\\unrestrict key\n"},
-	} {
-		read, err := migrations.Read(folder(t, files))
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		s, problems := schema.Replay(read)
-		if len(problems) > 0 {
-			t.Errorf("%s: %v", name, problems)
-		} else if got := s.Resolve(&ast.RangeVar{Relname: "users"}).Names; !slices.Equal(got, []string{"id", "email"}) {
-			t.Errorf("%s: users has the columns %v", name, got)
-		}
-	}
-}
-
-func TestFoldersThatCannotBeReplayed(t *testing.T) {
-	for want, files := range map[string]map[string]string{
-		"it holds no .sql file":             {"1.down.sql": ""},
-		"2_b.go changes the schema from Go": {"1_a.sql": "", "2_b.go": "tx.Exec(`alter table a add b int`)"},
-	} {
-		if _, err := migrations.Read(folder(t, files)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
 func TestWhatIsNotUnderstoodHasAPosition(t *testing.T) {
-	const dynamic = "AS $$ BEGIN EXECUTE 'CREATE TRIGGER ' || 'x'; END $$;\n"
-	for script, want := range map[string]string{
-		"CREATE TABLE a (é int,, b int);":                               `1:24: syntax error at or near ","`,
-		"CREATE TABLE a (id int AUTO_INCREMENT);\nCREATE TABLE `b` ();": "a.sql:2:14: syntax error",
-		"INSERT INTO a VALUES ('x);\nCREATE TABLE b ();":                "1:23: unterminated quoted string",
-		"/* open\nCREATE TABLE b ();":                                   "1:1: unterminated /* comment",
-		"C\x00R\x00E\x00":                                               "1:2: the statement holds a zero byte",
-		"\n\\ir other.sql\n":                                            `2:1: \ir runs statements that only psql can see`,
-		"CREATE TABLE a ();\n  CREATE TABLE a ();":                      "2:3: the table a is already defined at a.sql:1",
-		"CREATE TABLE a PARTITION OF b DEFAULT":                         "1:1: the table b is not defined",
-		"CREATE TABLE a (); ALTER TABLE a INHERIT a":                    "1:20: a would inherit from itself",
-		"DO " + dynamic[3:]:                                             "1:1: this block builds a statement for EXECUTE",
-		"DO LANGUAGE plperl 'x'":                                        "1:1: this block is written in plperl",
-		"SELECT audit.watch('users')":                                   "1:1: this statement calls watch, which may change the schema",
-		"CREATE PROCEDURE p() LANGUAGE plpgsql " + dynamic + "CALL p()": "2:1: this statement calls p",
-		"CREATE FUNCTION f() RETURNS event_trigger LANGUAGE plpgsql " + dynamic +
-			"CREATE EVENT TRIGGER e ON ddl_command_end EXECUTE FUNCTION f();\nCREATE TABLE a ()": "3:1: the event trigger's function f",
-		"SELECT " + strings.Repeat("(", 1000):   "the statement is nested too deeply",
-		"SELECT " + strings.Repeat("- ", 1<<20): "1:1: the statement is longer than 256 KiB",
+	const (
+		dynamic = "AS $$ BEGIN EXECUTE 'CREATE TRIGGER ' || 'x'; END $$;\n"
+		table   = "CREATE TABLE a (id int PRIMARY KEY);\n"
+		missing = "2:1: the table b is not defined at this point"
+	)
+	each := func(text string) string {
+		return table + "DO $$ DECLARE x text; BEGIN FOR x IN SELECT n FROM names LOOP EXECUTE " + text + "; END LOOP; END $$"
+	}
+	for _, c := range [][2]string{
+		{"CREATE TABLE a (é int,, b int);", `1:24: syntax error at or near ","`},
+		{"CREATE TABLE a (id int AUTO_INCREMENT);\nCREATE TABLE `b` ();", "a.sql:2:14: syntax error"},
+		{"INSERT INTO a VALUES ('x);\nCREATE TABLE b ();", "1:23: unterminated quoted string"},
+		{"INSERT INTO a VALUES (1)\nCREATE TABLE b ();", "2:1: syntax error"},
+		{"/* open\nCREATE TABLE b ();", "1:1: unterminated /* comment"},
+		{"C\x00R\x00E\x00", "1:2: the statement holds a zero byte"},
+		{"\n\\ir other.sql\n", `2:1: \ir runs statements that only psql can see`},
+		{"\\! psql -f other.sql\n", `1:1: \! runs statements that only psql can see`},
+		{"\\connect one\n" + table + "\\connect two\n", `3:1: \connect goes on in another database`},
+		{"CREATE TABLE a ();\n  CREATE TABLE a ();", "2:3: the table a is already defined at a.sql:1"},
+		{"CREATE TABLE a PARTITION OF b DEFAULT", "1:1: the table b is not defined"},
+		{"CREATE TABLE a (); ALTER TABLE a INHERIT a", "1:20: a would inherit from itself"},
+		{"DO " + dynamic[3:], "1:1: this block builds a statement for EXECUTE"},
+		{"DO LANGUAGE plperl 'x'", "1:1: this block is written in plperl"},
+		{"SELECT audit.watch('users')", "1:1: this statement calls watch, which may change the schema"},
+		{"SELECT audit.log(1)", "1:1: this statement calls log, which may change the schema"},
+		{"CREATE PROCEDURE p() LANGUAGE plpgsql " + dynamic + "CALL p()", "2:1: this statement calls p"},
+		{"CREATE PROCEDURE p() LANGUAGE sql AS 'CREATE TABLE a (); CALL p(); CALL p()';\nCALL p()", "2:1: this statement calls p"},
+		{"CREATE FUNCTION f() RETURNS event_trigger LANGUAGE plpgsql " + dynamic +
+			"CREATE EVENT TRIGGER e ON ddl_command_end EXECUTE FUNCTION f();\nCREATE TABLE a ()",
+			"3:1: the event trigger's function f"},
+		{"SELECT " + strings.Repeat("(", 1000), "the statement is nested too deeply"},
+		{"SELECT " + strings.Repeat("- ", 1<<20), "1:1: the statement is longer than 256 KiB"},
+
+		{table + "ALTER TABLE b ADD c int", missing},
+		{table + "ALTER TABLE b DROP c, ADD c int", missing},
+		{table + "ALTER TABLE b RENAME TO c", missing},
+		{table + "ALTER TABLE b RENAME c TO d", missing},
+		{table + "ALTER TABLE b SET SCHEMA c", missing},
+		{table + "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES b; CREATE TABLE b (id int PRIMARY KEY)", missing},
+		{table + "CREATE TABLE c (id int REFERENCES b)", missing},
+		{table + "CREATE TABLE c (LIKE b)", missing},
+		{table + "CREATE INDEX ON b (id)", missing},
+		{table + "CREATE TRIGGER t AFTER DELETE ON b EXECUTE FUNCTION f()", missing},
+		{table + "CREATE RULE r AS ON DELETE TO b DO NOTHING", missing},
+		{table + "CREATE POLICY p ON b USING (true)", missing},
+		{table + "ALTER TABLE shop.a ADD c int", "2:1: the table shop.a is not defined, though public.a is (a.sql:1)"},
+		{table + "DO $$ BEGIN ALTER TABLE shop.a ADD c int; END $$", "2:1: the table shop.a is not defined"},
+
+		{each("x"), "2:1: this block builds a statement for EXECUTE"},
+		{each("'ALTER TABLE a ' || x"), "2:1: this block builds a statement for EXECUTE"},
+		{each("format('ALTER TABLE a RENAME TO %I', x)"), "2:1: this statement renames something whose name is computed"},
+		{each("format('ALTER TABLE a DROP %I', x)"), "2:1: this statement changes a column whose name is computed"},
 	} {
-		if _, problems := schema.Replay([]schema.File{{Path: "a.sql", Text: script}}); !strings.Contains(problems.Error(), want) {
-			t.Errorf("%.80q:\n\tgot %q\n\twant %q", script, problems.Error(), want)
+		_, problems := schema.Replay([]schema.File{{Path: "a.sql", Text: c[0]}})
+		if !strings.Contains(problems.Error(), c[1]) {
+			t.Errorf("%.200q:\n\tgot %q\n\twant %q", c[0], problems.Error(), c[1])
 		}
+	}
+}
+
+func TestWhatNeedsNoTable(t *testing.T) {
+	const script = `
+DROP DATABASE shop; CREATE DATABASE shop;
+\connect shop
+ALTER TABLE ONLY public.b DROP CONSTRAINT b_fkey; ALTER TABLE public.b ALTER COLUMN id DROP DEFAULT;
+DROP TRIGGER t ON public.b; DROP POLICY p ON b; DROP INDEX i; DROP TABLE b; DROP FUNCTION f();
+ALTER TABLE IF EXISTS b ADD FOREIGN KEY (id) REFERENCES c; ALTER TABLE IF EXISTS b RENAME TO c;
+CREATE TABLE a (id serial PRIMARY KEY, parent int REFERENCES a); CREATE INDEX by_parent ON a (parent);
+CREATE SEQUENCE counter; ALTER TABLE counter OWNER TO app; ALTER TABLE a_id_seq RENAME TO ids;
+ALTER TABLE by_parent RENAME TO children; ALTER TABLE children SET TABLESPACE fast;
+CREATE TEMP TABLE scratch (id int); CREATE INDEX ON scratch (id);
+CREATE TYPE pair AS (a int); ALTER TYPE pair RENAME ATTRIBUTE a TO b; ALTER TYPE pair ADD ATTRIBUTE c int;
+ALTER TABLE versions ENABLE ROW LEVEL SECURITY;
+DO $$ BEGIN IF to_regclass('b') IS NOT NULL THEN ALTER TABLE b ADD c int; END IF; END $$;
+UPDATE a SET parent = from_an_extension(); INSERT INTO a VALUES (from_an_extension());`
+	if _, problems := schema.Replay([]schema.File{{Path: "a.sql", Text: script, Ledger: "versions"}}); problems != nil {
+		t.Error(problems)
 	}
 }

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -9,79 +8,122 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
 )
 
-// define enters t under name. It returns false if the name is taken.
-func (r *replay) define(name *ast.RangeVar, t *Table) bool {
-	t.Schema, t.Name, t.Where = cmp.Or(name.Schemaname, r.path[0]), name.Relname, r.where(nil, 0)
-	if name.Relpersistence == "t" {
-		return false
+// makeRoom reports whether a table can take this name. It forgets those that must have gone for that.
+// With ifNotExists or in a block, one that may have gone stays, and the name then stands for both.
+func (r *replay) makeRoom(h homes, name string, ifNotExists bool) bool {
+	for _, old := range r.tables[name] {
+		switch {
+		case !old.same(h), isVague(name):
+		case old.View != nil: // it went with what it read
+			r.dropTable(old)
+		case !old.doubtful && old.Filled == nil:
+			return false
+		case !ifNotExists && !r.maybe:
+			r.dropTable(old)
+		}
 	}
-	old := r.find(t.Schema, t.Name, nil)
-	if old != nil && old.View == nil {
-		return false
-	}
-	if old != nil {
-		r.dropTable(old) // a view that went with what it read
-	}
-	r.tables[t.Name] = append(r.tables[t.Name], t)
 	return true
 }
 
-func (r *replay) createTable(create *ast.CreateStmt, in *source) {
-	var models []*ast.RangeVar
-	for _, node := range slices.Concat(create.InhRelations, create.TableElts) {
-		if name := cmp.Or(node.GetRangeVar(), node.GetTableLikeClause().GetRelation()); name != nil {
-			models = append(models, name)
-		}
+// define enters t under name. It returns false if the name is taken, or the table is temporary.
+func (r *replay) define(name *ast.RangeVar, t *Table, ifNotExists bool) bool {
+	if name.Relpersistence == "t" || name.Schemaname == "pg_temp" {
+		r.others[name.Relname] = true
+		return false
 	}
-	if i := slices.IndexFunc(models, func(name *ast.RangeVar) bool { return r.table(name) == nil }); i >= 0 {
-		if r.lastChance {
-			r.undefined(models[i])
-		} else {
-			r.later(func() { r.createTable(create, in) })
-		}
-		return
+	t.homes, t.Name, t.Where = r.homes(name.Schemaname), name.Relname, r.where(0)
+	t.isBare, t.doubtful = name.Schemaname == "", r.maybe
+	if r.makeRoom(t.homes, t.Name, ifNotExists) {
+		r.tables[t.Name] = append(r.tables[t.Name], t)
+		return true
 	}
+	if !ifNotExists && !r.maybe {
+		r.errorf("the table %s is already defined at %s: give cache:schema either one dump or the migrations",
+			t, r.namesakes(name)[0].Where)
+	}
+	return false
+}
+
+// namesakes returns the tables that stand where a new one of this name would.
+func (r *replay) namesakes(name *ast.RangeVar) []*Table {
+	h := r.homes(name.Schemaname)
+	return slices.DeleteFunc(slices.Clone(r.tables[name.Relname]), func(t *Table) bool { return !t.same(h) })
+}
+
+func (r *replay) createTableAs(create *ast.CreateTableAsStmt) {
+	t := &Table{Open: true}
+	if create.Objtype == ast.ObjectType_OBJECT_MATVIEW {
+		t.Filled = create.Query
+	}
+	r.define(create.Into.Rel, t, create.IfNotExists)
+}
+
+func (r *replay) createTable(create *ast.CreateStmt) {
 	t := &Table{Open: create.OfTypename != nil}
-	if !r.define(create.Relation, t) {
-		if !create.IfNotExists && !r.maybe && create.Relation.Relpersistence != "t" {
-			r.errorf("the table %s is already defined at %s: give cache:schema either one dump or the migrations", t, r.find(t.Schema, t.Name, nil).Where)
-		}
-		return
-	}
-	if name := r.definer(r.eventTriggers, map[*Function]bool{}); name != "" {
-		r.refuse("the event trigger's function " + name + " may change this table")
-	}
+	var parents []*Table
 	for _, node := range create.InhRelations {
-		parent := r.table(node.GetRangeVar())
-		copyColumns(t, parent)
-		r.inherit(t, parent)
+		if parent := r.only(node.GetRangeVar()); parent != nil {
+			copyColumns(t, parent)
+			parents = append(parents, parent)
+		} else {
+			t.Open = true
+		}
 	}
 	for _, element := range create.TableElts {
 		if like := element.GetTableLikeClause(); like != nil {
-			copyColumns(t, r.table(like.Relation))
+			r.copyLike(t, like.Relation)
 		} else if def := element.GetColumnDef(); def != nil {
 			r.addColumn(t, def)
 		}
 	}
+	if !r.define(create.Relation, t, create.IfNotExists) {
+		return
+	}
+	for _, call := range r.eventTriggers {
+		if r.isUnseen(call) || r.mayDefine(r.Callees(call), true) {
+			r.refuse("the event trigger's function " + syntax.Bare(call.Funcname) + " may change this table")
+		}
+	}
+	for _, parent := range parents {
+		r.inherit(t, parent)
+	}
+	r.addConstraints(t, create.TableElts)
+	for _, node := range create.Partspec.GetPartParams() {
+		part := node.GetPartitionElem()
+		t.Partitioned = true
+		t.PartitionKey = slices.Concat(t.PartitionKey, t.columns(part.Name), t.mentioned(part.Expr))
+	}
+}
+
+func (r *replay) copyLike(t *Table, model *ast.RangeVar) {
+	if models := r.meanings(model); len(models) == 1 {
+		copyColumns(t, models[0])
+	} else {
+		t.Open = true
+	}
+}
+
+// addConstraints adds those of a new table.
+func (r *replay) addConstraints(t *Table, elements []*ast.Node) {
 	// A foreign key may point to a key of this very table that is declared after it.
 	for _, foreign := range []bool{false, true} {
-		for _, element := range create.TableElts {
+		for _, element := range elements {
 			def := element.GetColumnDef()
 			for _, node := range append(slices.Clip(def.GetConstraints()), element) {
 				if c := node.GetConstraint(); c != nil && (c.Contype == ast.ConstrType_CONSTR_FOREIGN) == foreign {
-					r.addConstraint(t, def, c, in)
+					r.addConstraint(t, def, c)
 				}
 			}
 		}
 	}
-	for _, node := range create.Partspec.GetPartParams() {
-		part := node.GetPartitionElem()
-		t.Partitioned, t.PartitionKey = true, slices.Concat(t.PartitionKey, t.columns(part.Name), t.mentioned(part.Expr))
+	// Of keys with the same columns, PostgreSQL makes only one.
+	for i, key := range t.Keys {
+		for _, other := range t.Keys[:i] {
+			if slices.Equal(key.Columns, other.Columns) {
+				key.Weak, other.Weak = key.Weak || !key.Primary, other.Weak || !other.Primary
+			}
+		}
 	}
-}
-
-func (r *replay) undefined(name *ast.RangeVar) {
-	r.errorf("the table %s is not defined: add the file that creates it to cache:schema", name.Relname)
 }
 
 func (r *replay) inherit(child, parent *Table) {
@@ -100,8 +142,10 @@ func (r *replay) disinherit(child, parent *Table) {
 	for _, key := range parent.ForeignKeys {
 		if parent.Partitioned {
 			own := *key
-			own.Table, own.Columns, own.Cleared = child, child.columns(Names(key.Columns)...), child.columns(Names(key.Cleared)...)
+			own.Table = child
+			own.Columns, own.Cleared = child.columns(Names(key.Columns)...), child.columns(Names(key.Cleared)...)
 			own.link()
+			r.hold(child, own.Name)
 		}
 	}
 	child.Parents, parent.Children = without(child.Parents, parent), without(parent.Children, child)
@@ -155,10 +199,14 @@ func (r *replay) addColumn(t *Table, def *ast.ColumnDef) {
 		r.setType(column, def)
 		t.Columns = append(t.Columns, column)
 	}
+	t.Open = t.Open || syntax.HasPlaceholder(def.Colname)
 }
 
 func (r *replay) dropColumn(t *Table, column *Column) {
 	t.Columns = without(t.Columns, column)
+	for _, policy := range t.Policies {
+		policy.Doubtful = policy.Doubtful || policy.Using.mentions(column) || policy.Check.mentions(column)
+	}
 	t.Keys = slices.DeleteFunc(t.Keys, func(k *Key) bool { return slices.Contains(k.Columns, column) })
 	if r.maybe {
 		t.Open = true // the places of the later columns are not known
@@ -174,50 +222,4 @@ func (r *replay) dropColumn(t *Table, column *Column) {
 			r.dropColumn(t, other)
 		}
 	}
-}
-
-func (r *replay) createView(create *ast.ViewStmt) {
-	r.bind(create.Query)
-	view := &View{Query: create.Query, Aliases: syntax.Names(create.Aliases)}
-	r.setInvoker(view, create.Options, false)
-	old := r.find(cmp.Or(create.View.Schemaname, r.path[0]), create.View.Relname, nil)
-	switch {
-	case old != nil && r.maybe:
-		r.refuse("this block may or may not replace the view " + old.String())
-	case old != nil && old.View != nil && create.Replace:
-		old.View, old.Where = view, r.where(nil, 0)
-	default:
-		if old != nil {
-			r.dropTable(old)
-		}
-		r.define(create.View, &Table{View: view})
-	}
-}
-
-func (r *replay) createTrigger(t *Table, create *ast.CreateTrigStmt) {
-	const before, instead = 2, 64
-	r.bind(create.WhenClause)
-	trigger := &Trigger{
-		Name: create.Trigname, Where: r.where(nil, 0), Events: Event(create.Events), Columns: t.columns(syntax.Names(create.Columns)...),
-		Row: create.Row, Before: create.Timing&before != 0, Instead: create.Timing&instead != 0, When: create.WhenClause,
-		Call: r.bindCall(&ast.FuncCall{Funcname: create.Funcname, Args: create.Args}),
-	}
-	for _, node := range create.TransitionRels {
-		trigger.Transitions = append(trigger.Transitions, node.GetTriggerTransition().GetName())
-	}
-	r.dropPart(t, ast.ObjectType_OBJECT_TRIGGER, trigger.Name)
-	t.Triggers = append(t.Triggers, trigger)
-}
-
-var ruleEvents = map[ast.CmdType]Event{ast.CmdType_CMD_INSERT: OnInsert, ast.CmdType_CMD_UPDATE: OnUpdate, ast.CmdType_CMD_DELETE: OnDelete}
-
-func (r *replay) createRule(t *Table, create *ast.RuleStmt) {
-	r.bind(create.WhereClause)
-	r.bind(create.Actions...)
-	if create.Event == ast.CmdType_CMD_SELECT && len(create.Actions) == 1 {
-		t.View = &View{Query: create.Actions[0], Aliases: Names(t.Columns)} // how old dumps spell a view
-		return
-	}
-	r.dropPart(t, ast.ObjectType_OBJECT_RULE, create.Rulename)
-	t.Rules = append(t.Rules, &Rule{create.Rulename, r.where(nil, 0), ruleEvents[create.Event], create.WhereClause, create.Actions})
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 
@@ -15,8 +16,8 @@ type Type struct {
 	Kind summary.Kind
 	// Caseless says that it is text, of which different strings can be equal.
 	Caseless bool
-	// Limited says that it has a length, to which a cast cuts a value.
-	Limited bool
+	// Limit, unless it is 0, is the number of characters to which it cuts text.
+	Limit int
 	// Expressions are a domain's default and checks.
 	Expressions []*ast.Node
 	// base is the type that a domain or an array is made of.
@@ -44,11 +45,33 @@ func (s *Schema) Element(name *ast.TypeName) *Type {
 	if name.GetPctType() {
 		return &Type{}
 	}
-	bare := syntax.Bare(name.GetNames())
-	if own := s.types[bare]; own != nil {
+	qualifier, bare := syntax.Name(name.GetNames())
+	if own := s.types[bare]; own != nil && qualifier != "pg_catalog" {
 		return own
 	}
-	return &Type{Kind: builtinKinds[bare], Caseless: bare == "citext", Limited: len(name.GetTypmods()) > 0}
+	t := &Type{Caseless: bare == "citext"}
+	if isCatalog(qualifier) {
+		t.Kind = builtinKinds[bare]
+	}
+	if t.Kind == summary.Text && len(name.Typmods) > 0 {
+		t.Limit = int(name.Typmods[0].GetAConst().GetIval().GetIval())
+		if t.Limit == 0 {
+			t.Kind = summary.Inexact
+		}
+	}
+	return t
+}
+
+// IsDomain reports whether a value keeps t's limit wherever it has the type. That of varchar(n) is the column's.
+func (t *Type) IsDomain() bool { return t.base != nil }
+
+// parameterType returns the type of a function's parameter or result, whose length PostgreSQL ignores.
+func (r *replay) parameterType(name *ast.TypeName) *Type {
+	t := r.Type(name)
+	if t.Limit > 0 && !t.IsDomain() {
+		return &Type{Kind: t.Kind}
+	}
+	return t
 }
 
 func (r *replay) setType(column *Column, def *ast.ColumnDef) {
@@ -57,7 +80,8 @@ func (r *replay) setType(column *Column, def *ast.ColumnDef) {
 }
 
 // builtinCollation matches the collations that come with PostgreSQL, which are all deterministic.
-var builtinCollation = regexp.MustCompile(`^(default|C|POSIX|ucs_basic|unicode|pg_c_utf8|pg_unicode_fast|C\.\S+|[a-z]{2,3}_[A-Z]{2}([.@]\S+)?|\S+-x-icu)$`)
+var builtinCollation = regexp.MustCompile(`^(default|C|POSIX|ucs_basic|unicode|pg_c_utf8|pg_unicode_fast|C\.\S+|` +
+	`[a-z]{2,3}_[A-Z]{2}([.@]\S+)?|\S+-x-icu)$`)
 
 func (r *replay) deterministic(name []*ast.Node) bool {
 	if deterministic, defined := r.collations[syntax.Bare(name)]; defined {
@@ -81,7 +105,7 @@ func (r *replay) createCollation(create *ast.DefineStmt) {
 
 func (r *replay) createDomain(create *ast.CreateDomainStmt) {
 	base := r.Type(create.TypeName)
-	domain := &Type{Kind: base.Kind, Caseless: base.Caseless, Limited: base.Limited, base: base}
+	domain := &Type{Kind: base.Kind, Caseless: base.Caseless, Limit: base.Limit, base: base}
 	if create.CollClause != nil && !r.deterministic(create.CollClause.Collname) {
 		domain.Kind, domain.Caseless = summary.Inexact, true
 	}
@@ -94,7 +118,7 @@ func (r *replay) defineType(name string, t *Type) {
 	switch other := r.types[name]; {
 	case other == nil:
 		r.types[name] = t
-	case other.Kind != t.Kind:
+	case other.Kind != t.Kind || other.Limit != t.Limit:
 		other.Kind = summary.Inexact // two schemas disagree on the name
 		fallthrough
 	default:
@@ -116,7 +140,7 @@ func (r *replay) dropType(name string) {
 		return
 	}
 	delete(r.types, name)
-	for _, t := range r.allTables() {
+	for _, t := range slices.Concat(slices.Collect(maps.Values(r.tables))...) {
 		for _, column := range t.Columns {
 			for of := column.Type; of != nil; of = of.base {
 				// The name may be another schema's, so the column only loses its place and its kind.

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,9 @@ type Body struct {
 	Assigned []Variable
 	// Returns holds the name that each RETURN gives, or "" for any other expression.
 	Returns []string
-	// Dynamic holds, for each EXECUTE, the text that its statement is known to start with.
+	// Values holds all that each variable is given.
+	Values map[string][]Value
+	// Dynamic holds each EXECUTE.
 	Dynamic []Dynamic
 	// Problem says why the rest is incomplete.
 	Problem string
@@ -26,15 +29,42 @@ type Body struct {
 // A Variable is a name, or with Field a part of what it names.
 type Variable struct{ Name, Field string }
 
-// Dynamic is the statement of an EXECUTE.
+// A Value is what a variable is given. Its expression is nil if it is not known.
+type Value struct {
+	Expression *ast.Node
+	// Each says that the variable runs through the expression's elements or rows.
+	Each bool
+}
+
+// Dynamic is an EXECUTE.
 type Dynamic struct {
-	Start string
-	Whole bool
+	// Text is the expression that gives its statement.
+	Text *ast.Node
+	// After counts the commands that stand before it.
+	After int
+}
+
+// Either returns a body that may do all that a or b does.
+func Either(a, b *Body) *Body {
+	both := &Body{
+		Commands: slices.Concat(a.Commands, b.Commands), Declared: slices.Concat(a.Declared, b.Declared),
+		Assigned: slices.Concat(a.Assigned, b.Assigned), Returns: slices.Concat(a.Returns, b.Returns),
+		Values: map[string][]Value{}, Dynamic: slices.Clone(a.Dynamic), Problem: cmp.Or(a.Problem, b.Problem),
+	}
+	for _, dynamic := range b.Dynamic {
+		both.Dynamic = append(both.Dynamic, Dynamic{dynamic.Text, len(a.Commands) + dynamic.After})
+	}
+	for _, values := range []map[string][]Value{a.Values, b.Values} {
+		for name := range values {
+			both.Values[name] = slices.Concat(a.Values[name], b.Values[name])
+		}
+	}
+	return both
 }
 
 // ParseBody reads the source of a function.
 func ParseBody(language, source string) *Body {
-	b := &bodyReader{source: source}
+	b := &bodyReader{source: source, Body: Body{Values: map[string][]Value{}}}
 	switch strings.ToLower(language) {
 	case "sql":
 		b.parse(source)
@@ -109,9 +139,12 @@ func (b *bodyReader) step() {
 		b.declaration(b.until(";"))
 	case b.rest.at(1).is(":=", "=", ".", "["):
 		target, value := b.until(";").cut(":=", "=")
-		b.assign(target)
 		b.expression(target)
-		b.expression(value)
+		given := Value{Expression: b.expression(value)}
+		if len(target) > 1 {
+			given = Value{} // it sets only a part
+		}
+		b.give(target, given)
 	case first.is("else", "loop", "exception"):
 		b.rest = b.rest[1:]
 	case first.is("if", "elsif", "elseif", "when"):
@@ -135,33 +168,43 @@ func (b *bodyReader) declaration(ts tokens) {
 	switch {
 	case ts.at(1).is("alias"):
 		b.assign(value) // it may be set under its other name
+		b.assign(ts[:1])
 	case slices.ContainsFunc(head, func(t token) bool { return t.is("cursor") }):
 		for _, t := range head {
 			b.Declared = append(b.Declared, t.name())
 		}
 		b.query(value)
-	default:
-		b.expression(value)
+	case len(value) > 0:
+		name := ts.at(0).name()
+		b.Values[name] = append(b.Values[name], Value{Expression: b.expression(value)})
 	}
 }
 
 func (b *bodyReader) loop(ts tokens) {
 	targets, source := ts.cut("in")
-	b.assign(targets)
 	low, high := source.cut("..")
 	if source.at(0).is("reverse", "array") {
 		low = low.from(1)
 	}
+	given := Value{Each: true}
 	switch {
-	case high != nil || source.at(0).is("array"):
+	case source.at(0).is("array"):
+		given.Expression = b.expression(low)
+	case high != nil:
 		for _, bound := range append(high.split("by"), low) {
 			b.expression(bound)
 		}
-	case source.at(0).is("execute", "select", "with", "values", "table", "insert", "update", "delete", "merge", "("):
+	case source.at(0).is("select"):
+		given.Expression = b.parse(b.text(source))
+	case source.at(0).is("execute", "with", "values", "table", "insert", "update", "delete", "merge", "("):
 		b.query(source)
 	default:
 		b.expression(source.from(1)) // a cursor's arguments
 	}
+	if len(targets) > 1 {
+		given = Value{}
+	}
+	b.give(targets, given)
 }
 
 func (b *bodyReader) simple(ts tokens) {
@@ -226,14 +269,19 @@ func returned(ts tokens) []string {
 	return []string{""}
 }
 
-// assign records a list of targets.
-func (b *bodyReader) assign(list tokens) {
+// assign records a list of targets whose values are not known.
+func (b *bodyReader) assign(list tokens) { b.give(list, Value{}) }
+
+func (b *bodyReader) give(list tokens, value Value) {
 	for _, target := range list.split(",") {
-		b.Assigned = append(b.Assigned, Variable{Name: target.at(0).name()})
+		name := target.at(0).name()
+		b.Assigned = append(b.Assigned, Variable{Name: name})
+		b.Values[name] = append(b.Values[name], value)
 		if target.at(1).is(".") {
 			// The first name may also be the function's, or a block's.
 			b.Assigned[len(b.Assigned)-1].Field = target.at(2).name()
 			b.Assigned = append(b.Assigned, Variable{Name: target.at(2).name()})
+			b.Values[target.at(2).name()] = append(b.Values[target.at(2).name()], Value{})
 		}
 	}
 }
@@ -264,23 +312,29 @@ func (b *bodyReader) query(ts tokens) {
 }
 
 func (b *bodyReader) execute(ts tokens) {
-	dynamic := Dynamic{Whole: len(ts) == 1}
-	if ts.at(0).is("format") {
-		ts = ts.from(2)
+	text, rest := ts.cut("into", "using")
+	if !ts.at(len(text)).is("into") {
+		_, rest = rest.cut("into")
 	}
-	if ts.at(0).kind == literal {
-		if nodes, problem := Parse("SELECT " + ts[0].text); problem == nil {
-			dynamic.Start = nodes[0].GetSelectStmt().TargetList[0].GetResTarget().Val.GetAConst().GetSval().GetSval()
-		}
+	targets, _ := rest.cut("using")
+	if targets.at(0).is("strict") {
+		targets = targets[1:]
 	}
-	dynamic.Whole = dynamic.Whole && dynamic.Start != ""
-	b.Dynamic = append(b.Dynamic, dynamic)
+	b.assign(targets)
+	expression := b.expression(text)
+	b.Dynamic = append(b.Dynamic, Dynamic{expression, len(b.Commands)})
 }
 
-func (b *bodyReader) expression(ts tokens) {
-	if len(ts) > 0 {
-		b.parse("SELECT " + b.text(ts))
+// expression reads an expression, and returns it if it is no more than that.
+func (b *bodyReader) expression(ts tokens) *ast.Node {
+	if len(ts) == 0 {
+		return nil
 	}
+	q := b.parse("SELECT " + b.text(ts)).GetSelectStmt()
+	if len(q.GetTargetList()) != 1 || q.FromClause != nil {
+		return nil
+	}
+	return q.TargetList[0].GetResTarget().Val
 }
 
 func (b *bodyReader) text(ts tokens) string {
@@ -290,10 +344,15 @@ func (b *bodyReader) text(ts tokens) string {
 	return b.source[ts[0].start:ts[len(ts)-1].end()]
 }
 
-func (b *bodyReader) parse(text string) {
+// parse reads commands, and returns the first.
+func (b *bodyReader) parse(text string) *ast.Node {
 	commands, problem := Parse(text)
 	if problem != nil {
 		b.Problem = fmt.Sprintf("cannot be read (%s)", problem)
 	}
 	b.Commands = append(b.Commands, commands...)
+	if len(commands) == 0 {
+		return nil
+	}
+	return commands[0]
 }

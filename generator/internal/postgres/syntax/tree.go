@@ -121,3 +121,19 @@ func Constant(node *ast.Node) (string, bool) {
 	text := node.GetAConst().GetSval()
 	return text.GetSval(), text != nil
 }
+
+// String returns the node of one name.
+func String(name string) *ast.Node {
+	return &ast.Node{Node: &ast.Node_String_{String_: &ast.String{Sval: name}}}
+}
+
+// List returns the names in a setting's value, such as a search path.
+func List(text string) (names []string) {
+	s := scanner{text: text}
+	for t := s.code(); t.kind != end; t = s.code() {
+		if t.name() != "" {
+			names = append(names, t.name())
+		}
+	}
+	return names
+}

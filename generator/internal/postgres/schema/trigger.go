@@ -1,0 +1,45 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+)
+
+func (r *replay) createTrigger(t *Table, create *ast.CreateTrigStmt) {
+	const before, instead = 2, 64
+	r.bind(create.WhenClause)
+	trigger := &Trigger{
+		Name: create.Trigname, Where: r.where(0), Events: Event(create.Events), When: create.WhenClause,
+		Row: create.Row, Before: create.Timing&before != 0, Instead: create.Timing&instead != 0,
+		Call: r.bindCall(&ast.FuncCall{Funcname: create.Funcname, Args: create.Args}),
+	}
+	if columns := syntax.Names(create.Columns); !slices.ContainsFunc(columns, syntax.HasPlaceholder) {
+		trigger.Columns = t.columns(columns...)
+	}
+	for _, node := range create.TransitionRels {
+		trigger.Transitions = append(trigger.Transitions, node.GetTriggerTransition().GetName())
+	}
+	r.dropPart(t, ast.ObjectType_OBJECT_TRIGGER, trigger.Name)
+	t.Triggers = append(t.Triggers, trigger)
+}
+
+var ruleEvents = map[ast.CmdType]Event{
+	ast.CmdType_CMD_INSERT: OnInsert, ast.CmdType_CMD_UPDATE: OnUpdate, ast.CmdType_CMD_DELETE: OnDelete,
+}
+
+func (r *replay) createRule(t *Table, create *ast.RuleStmt) {
+	r.bind(create.WhereClause)
+	r.bind(create.Actions...)
+	if create.Event == ast.CmdType_CMD_SELECT && len(create.Actions) == 1 {
+		t.View = &View{Query: create.Actions[0], Aliases: Names(t.Columns)} // how old dumps spell a view
+		return
+	}
+	r.dropPart(t, ast.ObjectType_OBJECT_RULE, create.Rulename)
+	t.Rules = append(t.Rules, &Rule{
+		Name: create.Rulename, Where: r.where(0), Event: ruleEvents[create.Event],
+		Condition: create.WhereClause, Commands: create.Actions,
+	})
+}
