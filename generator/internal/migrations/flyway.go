@@ -11,6 +11,10 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 )
 
+// flywayEvent matches the name of any callback.
+const flywayEvent = `createSchema|(?:before|after)(?:Each)?` +
+	`(?:Migrate|Clean|Undo|Validate|Baseline|Repair|Info|Connect|Repeatables|Versioned|CreateSchema)[A-Za-z]*`
+
 // The callbacks that "flyway migrate" runs when nothing fails, in order. The others belong to other commands.
 var (
 	beforeAll = []string{
@@ -64,7 +68,8 @@ func flywayPlan(d *folder, steps []step) ([]step, error) {
 		}
 	}
 	return slices.Concat(
-		flywaySchemas(d), named(beforeAll...), wrapped(versioned), named(between...), wrapped(named("R")), named(afterAll...),
+		flywaySchemas(d), named(beforeAll...), wrapped(versioned),
+		named(between...), wrapped(named("R")), named(afterAll...),
 	), nil
 }
 

@@ -1,7 +1,9 @@
 package migrations
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,7 +16,7 @@ import (
 const maxDepth = 16
 
 // sqlName matches the files that may hold SQL. golang-migrate takes any extension.
-var sqlName = regexp.MustCompile(`(?i)\.(p|pg)?sql$|\.up\.sql\.\w+$`)
+var sqlName = regexp.MustCompile(`(?i)\.((p|pg)?sql|ddl)$|\.up\.sql\.\w+$`)
 
 // A folder is all the files under a root.
 type folder struct {
@@ -81,14 +83,14 @@ func load(root string, paths []string) (*folder, error) {
 			return nil, err
 		}
 	}
-	if len(paths) == 1 && paths[0] != root && len(d.files) == 1 && !d.files[0].isSQL {
-		return d, d.files[0].load() // it was asked for by name
-	}
 	return d, nil
 }
 
 func (d *folder) add(path string, depth int) error {
 	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) && !sqlName.MatchString(path) {
+		return nil // a link to nothing
+	}
 	if err != nil {
 		return err
 	}

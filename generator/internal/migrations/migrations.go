@@ -38,7 +38,11 @@ func readPath(path string) ([]schema.File, error) {
 	case info.IsDir():
 		return read(path, path)
 	}
-	return read(filepath.Dir(path), path)
+	f := &file{name: filepath.Base(path), path: path}
+	if err := f.load(); err != nil { // whatever its extension
+		return nil, err
+	}
+	return (&folder{root: filepath.Dir(path), files: []*file{f}}).run()
 }
 
 // readPattern reads the matches in each folder as a set of their own, unless one tool spans the folders.

@@ -67,7 +67,9 @@ var accepted = map[string]files{
 		"1_a.up.sql": create, "2_b.up.sql": undo, "2_b.postgres.up.sql": add, "2_b.mysql.up.sql": undo,
 		"3_c.autocommit.up.sql": `ALTER TABLE {{ index .Options "Namespace" }}.users RENAME name TO email`,
 	},
-	"goose": {"01_a.sql": up + create + down + undo, "02_b.sql": "-- +goose down\n" + undo + "-- +goose up\n" + add + rename},
+	"goose": {
+		"01_a.sql": up + create + down + undo, "02_b.sql": "-- +goose down\n" + undo + "-- +goose up\n" + add + rename,
+	},
 	"goose by number": {
 		"9_a.sql": up + create, "10_thumbs_down.sql": up + add + rename, "10_test.go": undo, "sub/11_b.sql": up + drop,
 	},
@@ -88,7 +90,7 @@ var accepted = map[string]files{
 	},
 	"dbmate": {"1.sql": "-- migrate:up\n" + all + "-- migrate:down transaction:false\n" + undo},
 	"dbmate by name": {
-		"10_a.sql": "-- migrate:up\n" + create + "-- migrate:down\n" + undo + "-- migrate:up\n" + add + "-- migrate:down\n",
+		"10_a.sql": "-- migrate:up\n" + create + add + "-- migrate:down\n" + undo,
 		"9_b.sql":  "-- migrate:up\n" + rename + "-- migrate:down\n",
 	},
 	"sql-migrate": {"1.sql": "-- +migrate Up\n" + all + "-- +migrate Down\n" + undo},
@@ -121,7 +123,8 @@ var accepted = map[string]files{
 	"atlas":                   {"atlas.sum": "", "10_a.sql": create, "9_b.sql": add + rename},
 	"atlas with a checkpoint": {"1.sql": undo, "2.sql": "-- atlas:checkpoint\n\n" + create, "3.sql": add + rename},
 	"atlas with sections": {
-		"1.sql": "-- atlas:txtar\n\n-- checks.sql --\n" + drop + "-- migration.sql --\n" + all + "-- down.sql --\n" + undo,
+		"1.sql": "-- atlas:txtar\n\n-- checks.sql --\n" + drop + "-- migration.sql --\n" + all + "-- down.sql --\n" +
+			undo,
 	},
 	"atlas with a delimiter": {"1.sql": "-- atlas:delimiter -- end\n\n" + strings.ReplaceAll(all, ";", "\n-- end")},
 	"Diesel": {
@@ -134,12 +137,15 @@ var accepted = map[string]files{
 		"1700000000000_b.sql":     "-- down migration\n" + undo + "---- up migration\n" + add,
 		"1700000000001_c.sql":     rename,
 	},
-	"numbered":               {"1.sql": create, "9-b.SQL": add, "10_thumbs_down.sql": rename, "seed.sql": rows},
-	"numbered in pairs":      {"1_a_up.sql": create, "1_a_down.sql": undo, "2_b.sql": add + rename, "2_b.undo.sql": undo},
+	"numbered": {"1.sql": create, "9-b.SQL": add, "10_thumbs_down.sql": rename, "seed.sql": rows},
+	"numbered in pairs": {"1_a_up.sql": create, "1_a_down.sql": undo, "2_b.sql": add + rename,
+		"2_b.undo.sql": undo},
 	"numbered after a word":  {"step_9.sql": create, "step_10.sql": add + rename},
 	"numbered in folders":    {"2024/1.sql": create, "2024/2.sql": add, "2025/1.sql": rename},
+	"in folders of releases": {"v9/tables.sql": create, "v10/changes.sql": add + rename},
 	"in an inner folder":     {"db.go": "", "migrations/1_a.sql": up + all + down + undo},
-	"a heading that is none": {"1.sql": "-- Rollback:\n-- drop it\nDROP TABLE IF EXISTS users;" + all + "-- Down\n-- DROP it"},
+	"a heading that is none": {"1.sql": "-- Rollback:\n-- drop it\nDROP TABLE IF EXISTS users;" + all +
+		"-- Down\n-- DROP it"},
 	"unnumbered": {
 		"a.sql": "CREATE TABLE a (id int REFERENCES users);", "reset.sql": drop, "queries/q.sql": "SELECT sqlc.arg(x)",
 		"users.sql": "CREATE TABLE users (id int PRIMARY KEY, email text);", "z.sql": "DROP TABLE IF EXISTS users",
@@ -148,8 +154,10 @@ var accepted = map[string]files{
 	"quoted marker": {"1.sql": create + "COMMENT ON TABLE users IS '\n-- +goose Down\n\\i x';" + add + rename},
 	"pg_dump": {"dump.sql": "\\restrict key\nSET statement_timeout = 0;\n" +
 		"SELECT pg_catalog.set_config('search_path', '', false);\n" +
-		"CREATE TABLE \"public\".\"users\" (\"id\" integer NOT NULL);\nALTER TABLE public.users_id_seq OWNER TO app;\n" +
-		"COPY public.users (id) FROM stdin;\n1\tit's; $$\n\\.\nSELECT pg_catalog.setval('public.users_id_seq', 1, true);\n" +
+		"CREATE TABLE \"public\".\"users\" (\"id\" integer NOT NULL);\n" +
+		"ALTER TABLE public.users_id_seq OWNER TO app;\n" +
+		"COPY public.users (id) FROM stdin;\n1\tit's; $$\n\\.\n" +
+		"SELECT pg_catalog.setval('public.users_id_seq', 1, true);\n" +
 		"ALTER TABLE ONLY public.users ADD email text;\n\\unrestrict key\n"},
 }
 
@@ -177,14 +185,16 @@ func TestMigrationsAsPeopleSaveThem(t *testing.T) {
 
 func TestFilesAndPatterns(t *testing.T) {
 	for path, files := range map[string]files{
-		"1_a.sql":          {"1_a.sql": up + all + down + undo, "2_b.sql": undo},
-		"schema.ddl":       {"schema.ddl": all},
-		"*.up.sql":         {"9_a.up.sql": create, "10_b.up.sql": add + rename, "triggers.sql": cascade},
-		"*.sql":            {"1_a.up.sql": all, "1_a.down.sql": undo, ".2_b.up.sql": undo, "old/1_a.up.sql": cascade},
-		"*/up.sql":         {"1_a/up.sql": create, "2_b/up.sql": add + rename},
-		"*/V*.sql":         {"b/V1__a.sql": create, "a/V2__b.sql": add, "b/V3__c.sql": rename},
-		"*/migrations":     {"a/migrations/1_a.up.sql": create, "b/migrations/1_a.sql": up + add + rename + down + undo},
-		"*/migrations/*.*": {"a/migrations/1_a.up.sql": create, "b/migrations/1_a.up.sql": add + rename},
+		"1_a.sql":    {"1_a.sql": up + all + down + undo, "2_b.sql": undo},
+		"schema.txt": {"schema.txt": all},
+		"*.up.sql":   {"9_a.up.sql": create, "10_b.up.sql": add + rename, "triggers.sql": cascade},
+		"*.sql":      {"1_a.up.sql": all, "1_a.down.sql": undo, ".2_b.up.sql": undo, "old/1_a.up.sql": cascade},
+		"*/up.sql":   {"1_a/up.sql": create, "2_b/up.sql": add + rename},
+		"*/V*.sql":   {"b/V1__a.sql": create, "a/V2__b.sql": add, "b/V3__c.sql": rename},
+		"*/migrations": {"a/migrations/1_a.up.sql": create, "b/migrations/1_a.sql": up + add + rename + down +
+			undo},
+		"*/migrations/*.*": {"a/migrations/1_a.up.sql": create, "b/migrations/1_a.up.sql": add + rename,
+			"c/migrations/README.md": undo},
 	} {
 		t.Run(path, func(t *testing.T) { expectUsers(t, filepath.Join(folder(t, files), path)) })
 	}
@@ -198,14 +208,17 @@ func TestFoldersThatCannotBeReplayed(t *testing.T) {
 		{"it holds no .sql file", files{"1.down.sql": ""}},
 		{"it holds no .sql file", files{"README.md": ""}},
 		{"it fits both goose and golang-migrate", files{"1_a.up.sql": up + create + down + drop}},
-		{"it fits both goose and dbmate", files{"1_a.sql": up + "-- migrate:up\n" + create + "-- migrate:down\n" + drop}},
+		{"it fits both goose and dbmate",
+			files{"1_a.sql": up + "-- migrate:up\n" + create + "-- migrate:down\n" + drop}},
 		{"2_b.sql:1: no comment of goose starts an up step",
 			files{"1_a.sql": up + create, "2_b.sql": "-- migrate:up\n" + add}},
-		{"2_b/migration.sql changes the schema, but Diesel would not", files{"1_a/up.sql": create, "2_b/migration.sql": add}},
+		{"2_b/migration.sql changes the schema, but Diesel would not",
+			files{"1_a/up.sql": create, "2_b/migration.sql": add}},
 		{"2_b.sql changes the schema, but golang-migrate would not", files{"1_a.up.sql": create, "2_b.sql": add}},
 		{"more.sql changes the schema, but goose would not", files{"1_a.sql": up, "more.sql": cascade}},
 		{"new/2_b.sql changes the schema, but goose would not", files{"1_a.sql": up, "new/2_b.sql": up + cascade}},
 		{"V2_b.sql changes the schema, but Flyway would not", files{"V1__a.sql": create, "V2_b.sql": add}},
+		{"createKeys.sql changes the schema, but Flyway", files{"V1__a.sql": create, "createKeys.sql": cascade}},
 		{"more.sql changes the schema, but has no place", files{"1.sql": create, "more.sql": add}},
 		{"down/1.sql changes the schema, but has no place", files{"1.sql": create, "down/1.sql": drop}},
 		{"whether 3.sql runs before 2024/2.sql", files{"1.sql": create, "3.sql": rename, "2024/2.sql": add}},
@@ -222,7 +235,8 @@ func TestFoldersThatCannotBeReplayed(t *testing.T) {
 		{"x/V2__b.java is a migration that is not SQL", files{"V1__a.sql": "", "x/V2__b.java": ""}},
 		{"src/main/java/db/V2__b.java is a migration that is not SQL",
 			files{"src/main/resources/db/V1__a.sql": "", "src/main/java/db/V2__b.java": ""}},
-		{"1_a.sql:2: which statements this template gives", files{"1_a.sql": "\n{{ if .x }}" + create + "{{ end }}" + tern}},
+		{"1_a.sql:2: which statements this template gives",
+			files{"1_a.sql": "\n{{ if .x }}" + create + "{{ end }}" + tern}},
 		{"1_a.sql:1: the template x/y.sql is not among the files", files{"1_a.sql": `{{ template "x/y.sql" }}` + tern}},
 		{"x/y.sql:1: templates may be 8 deep",
 			files{"1_a.sql": `{{ template "x/y.sql" }}` + tern, "x/y.sql": `{{ template "x/y.sql" }}`}},
@@ -230,8 +244,10 @@ func TestFoldersThatCannotBeReplayed(t *testing.T) {
 		{"2_b.go:1:1: expected 'package'", files{"1_a.sql": "", "2_b.go": "tx.Exec(`alter table a add b int`)"}},
 		{"2_b.go:2: this migration in Go changes the schema, and registers no up step",
 			files{"1_a.sql": "", "2_b.go": "package m\nfunc Up(tx *sql.Tx) { tx.Exec(`alter table a add b int`) }"}},
-		{"2_b.go:4: this migration in Go gives its connection", files{"1_a.sql": up, "2_b.go": inGo("return orm.Sync(tx)")}},
-		{"2_b.go:4: this migration in Go gives its connection", files{"1_a.sql": up, "2_b.go": inGo("db := tx; use(db)")}},
+		{"2_b.go:4: this migration in Go gives its connection",
+			files{"1_a.sql": up, "2_b.go": inGo("return orm.Sync(tx)")}},
+		{"2_b.go:4: this migration in Go gives its connection",
+			files{"1_a.sql": up, "2_b.go": inGo("db := tx; use(db)")}},
 		{"2_b.go:4: this migration in Go runs a statement that is not a constant",
 			files{"1_a.sql": up, "2_b.go": inGo("tx.Exec(embedded)")}},
 		{"2_b.go:4: this migration in Go runs a statement that is not a constant",

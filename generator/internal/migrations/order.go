@@ -70,10 +70,11 @@ func byTimestamp(a, b step) int {
 
 // prismaOrder refuses names that Prisma's releases sort differently: by their bytes, or as a dictionary does.
 func prismaOrder(_ *folder, steps []step) ([]step, error) {
-	entry := func(s step) string { return strings.ToLower(strings.NewReplacer("_", " ").Replace(s.version)) }
+	entry := func(s step) string { return strings.ToLower(strings.ReplaceAll(s.version, "_", " ")) }
 	for i := 1; i < len(steps); i++ {
 		if entry(steps[i-1]) > entry(steps[i]) {
-			return nil, fmt.Errorf("whether Prisma runs %s before %s depends on its release", steps[i-1].name, steps[i].name)
+			return nil, fmt.Errorf("whether Prisma runs %s before %s depends on its release",
+				steps[i-1].name, steps[i].name)
 		}
 	}
 	return steps, nil

@@ -34,7 +34,7 @@ func areNumbered(files []*file) bool {
 		if !ok {
 			prefix = f.name
 		}
-		if prefix == "" || isDigit(f.name[0]) {
+		if prefix == "" || f.isNested() && numbered.MatchString(f.name) {
 			return true
 		}
 		prefixes[prefix] = true
@@ -66,7 +66,8 @@ func plainPlan(_ *folder, steps []step) ([]step, error) {
 	for i := 1; i < len(placed); i++ {
 		a, b := placed[i-1], placed[i]
 		if a.isNested() != b.isNested() && compareNumbers(a.base(), b.base()) > 0 {
-			return nil, fmt.Errorf("whether %s runs before %s is not known: list the paths in their order", a.name, b.name)
+			return nil, fmt.Errorf("whether %s runs before %s is not known: list the paths in their order",
+				a.name, b.name)
 		}
 	}
 	return append(placed, last...), nil

@@ -99,14 +99,15 @@ func notSQL(f *file) error { return fmt.Errorf("%s is a migration that is not SQ
 
 // checkLeftOut refuses a file that t does not run, if it would matter that something else does.
 func (t *tool) checkLeftOut(f *file) error {
-	if program.MatchString(f.base()) && (t.deep || !f.isNested()) {
+	isInReach := !f.isNested() || t.deep && t.signName != nil
+	if program.MatchString(f.base()) && isInReach {
 		return notSQL(f)
 	}
 	if !f.isSQL || f.marker(dumpHeader) >= 0 && !numbered.MatchString(f.base()) {
 		return nil
 	}
 	code := syntax.Canonical(f.text)
-	isMisnamed := numbered.MatchString(f.name) && (t.deep || !f.isNested())
+	isMisnamed := numbered.MatchString(f.name) && isInReach
 	if reaching.MatchString(code) || isMisnamed && definition.MatchString(code) {
 		return fmt.Errorf("%s changes the schema, but %s would not run it: if nothing does, "+
 			"name the migrations with a pattern that leaves it out", f.name, t.name)

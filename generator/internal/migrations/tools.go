@@ -70,16 +70,17 @@ var tools = []*tool{
 	{
 		name:     "pop",
 		signName: re(`^\d+_[^./]+\.postgres(\.autocommit)?\.up\.sql$`),
-		step:     re(`^(\d+)_[^./]+(?:\.postgres)?(?:\.autocommit)?\.up\.(?:sql|fizz)$`),
+		step:     re(`(?:^|/)(\d+)_[^./]+(?:\.postgres)?(?:\.autocommit)?\.up\.(?:sql|fizz)$`),
 		undo:     re(`\.down\.[^/]+$|\.(cockroach|mariadb|mysql|sqlite3?)(\.autocommit)?\.up\.[^/]+$`),
-		order:    byNumber, plan: popDialect,
+		deep:     true,
+		order:    byVersionText, plan: popDialect,
 		expand: goTemplate,
 		ledger: "schema_migration",
 	},
 	{
 		name:     "Flyway",
 		signName: re(`(^|/)([VB]\d[\d._]*|R)__[^/]*\.sql$`),
-		step:     re(`(?:^|/)(?:[VB](\d+(?:[._]\d+)*)|R|(?:before|after|create)[A-Z][A-Za-z]+)(?:__[^/]*)?\.sql$`),
+		step:     re(`(?:^|/)(?:[VB](\d+(?:[._]\d+)*)|R|` + flywayEvent + `)(?:__[^/]*)?\.sql$`),
 		undo:     re(`(^|/)U\d[\d._]*__[^/]*$`),
 		deep:     true,
 		order:    byDottedNumber, plan: flywayPlan,
@@ -161,14 +162,14 @@ var tools = []*tool{
 var (
 	plain = &tool{
 		name: "a runner of numbered files",
-		step: re(`^((?:[^/]+/)*[^/]*\.(?i:(?:p|pg)?sql)|\d+[_-][^/]*\.go)$`),
+		step: re(`^(.*\.(?i:(?:p|pg)?sql|ddl)|\d+[_-][^/]*\.go)$`),
 		undo: plainUndo, deep: true,
 		order: byNumber, plan: plainPlan,
 		expand: refuseUnknownMarker,
 	}
 	unnumbered = &tool{
 		name: "a runner of schema files",
-		step: re(`^(.*\.(?i:(?:p|pg)?sql))$`),
+		step: re(`^(.*\.(?i:(?:p|pg)?sql|ddl))$`),
 		undo: plainUndo, deep: true,
 		order: byNumber, plan: unnumberedPlan,
 		expand: refuseUnknownMarker,

@@ -55,7 +55,8 @@ func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 	a.expressions(s, append(slices.Clip(call.AggOrder), call.AggFilter)...)
 	if over := call.Over; over != nil {
 		a.windows++
-		a.expressions(s, slices.Concat(over.PartitionClause, over.OrderClause, []*ast.Node{over.StartOffset, over.EndOffset})...)
+		a.expressions(s, slices.Concat(over.PartitionClause, over.OrderClause)...)
+		a.expressions(s, over.StartOffset, over.EndOffset)
 	}
 
 	name, callees := syntax.Bare(call.Funcname), a.schema.Callees(call)

@@ -123,8 +123,10 @@ func TestJoinAndBindCarryTheRest(t *testing.T) {
 		return summary.Value{Source: v.Source, Name: "org"}, v.N == 1
 	})
 	all := summary.Join(bound, postgres.Summarize(s, "NOTIFY a"))
-	sets := []summary.Assignment{{Name: "a.x", Value: summary.Value{Source: summary.Argument, Name: "org"}}, {Name: "a.y"}}
-	if !slices.Equal(all.Sets, sets) || all.Notifies == "" || !slices.Equal(all.Code, []string{first.Code[0], "NOTIFY a"}) {
+	sets := []summary.Assignment{{Name: "a.x", Value: summary.Value{Source: summary.Argument, Name: "org"}},
+		{Name: "a.y"}}
+	if !slices.Equal(all.Sets, sets) || all.Notifies == "" ||
+		!slices.Equal(all.Code, []string{first.Code[0], "NOTIFY a"}) {
 		t.Errorf("got %+v", all)
 	}
 }

@@ -162,7 +162,8 @@ func (a *analysis) noteComparison(column, value term, operator string) {
 		return
 	}
 	for _, v := range value.values {
-		a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless})
+		comparison := summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless}
+		a.out.Comparisons = append(a.out.Comparisons, comparison)
 	}
 }
 

@@ -48,7 +48,8 @@ func (a *analysis) item(node *ast.Node, outer, lateral *scope) item {
 		return a.item(n.RangeTableSample.Relation, outer, lateral)
 	}
 	a.expression(node, lateral)
-	return itemOf((&relation{open: true}).as(cmp.Or(node.GetJsonTable().GetAlias(), node.GetRangeTableFunc().GetAlias())))
+	alias := cmp.Or(node.GetJsonTable().GetAlias(), node.GetRangeTableFunc().GetAlias())
+	return itemOf((&relation{open: true}).as(alias))
 }
 
 func (a *analysis) named(name *ast.RangeVar, s *scope) *relation {

@@ -91,7 +91,9 @@ func (t target) returned(rows *relation, top, single bool) fixes {
 	return fixed
 }
 
-var verbs = map[summary.Op]string{summary.Insert: "inserts into", summary.Update: "updates", summary.Delete: "deletes from"}
+var verbs = map[summary.Op]string{
+	summary.Insert: "inserts into", summary.Update: "updates", summary.Delete: "deletes from",
+}
 
 // change applies c to t once for each alternative.
 func (a *analysis) change(t target, c change, alternatives ...fixes) {

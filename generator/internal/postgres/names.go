@@ -42,7 +42,8 @@ func (a *analysis) choices(root *ast.Node) (choices []choice) {
 		i := slices.IndexFunc(choices, func(c choice) bool { return c.schemas == schemas })
 		if i < 0 {
 			i = len(choices)
-			choices = append(choices, choice{schemas, map[*ast.RangeVar][]schema.Binding{}, make([]bool, len(bindings))})
+			tables := map[*ast.RangeVar][]schema.Binding{}
+			choices = append(choices, choice{schemas, tables, make([]bool, len(bindings))})
 		}
 		choices[i].tables[name] = bindings
 		for _, column := range m.columnsOf(name, a.routine == nil) {

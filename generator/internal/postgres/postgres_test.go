@@ -14,11 +14,12 @@ const shop = `
 CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE DOMAIN handle AS text COLLATE folded;
 CREATE TYPE role AS ENUM ('owner', 'guest');
-CREATE TABLE users (id bigserial PRIMARY KEY, email text UNIQUE, nick citext, login handle, code char(4), role role, name text,
-	seen timestamptz, upper_name text GENERATED ALWAYS AS (upper(name)) STORED);
+CREATE TABLE users (id bigserial PRIMARY KEY, email text UNIQUE, nick citext, login handle, code char(4), role role,
+	name text, seen timestamptz, upper_name text GENERATED ALWAYS AS (upper(name)) STORED);
 CREATE TABLE tokens (hash text PRIMARY KEY,
 	user_id bigint REFERENCES users ON DELETE CASCADE ON UPDATE CASCADE);
-CREATE TABLE orders (id bigint PRIMARY KEY, user_id bigint REFERENCES users ON DELETE SET NULL, shop int, total numeric, changed timestamptz);
+CREATE TABLE orders (id bigint PRIMARY KEY, user_id bigint REFERENCES users ON DELETE SET NULL, shop int, total numeric,
+	changed timestamptz);
 CREATE TABLE totals (shop int PRIMARY KEY, sum numeric);
 CREATE FUNCTION count_order() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE row totals%ROWTYPE;
@@ -127,11 +128,14 @@ func TestDrops(t *testing.T) {
 		{newUser, "SELECT id FROM users WHERE email = $1::varchar(3)", "whole"},
 		{newUser, "SELECT id FROM users WHERE lower(email) = $1", "whole"},
 		{"INSERT INTO users (id, email) VALUES ($1, $2) ON CONFLICT (email) DO UPDATE SET name = ''", user, "whole"},
-		{"INSERT INTO users (id, email) VALUES ($1, $2) ON CONFLICT ON CONSTRAINT users_pkey DO UPDATE SET name = ''", user, "($1)"},
+		{"INSERT INTO users (id, email) VALUES ($1, $2) ON CONFLICT ON CONSTRAINT users_pkey DO UPDATE SET name = ''",
+			user, "($1)"},
 		{"INSERT INTO orders (id, shop) VALUES ($1, $2)", page, "($2)"},
 		{"INSERT INTO orders (user_id, shop) VALUES ($1, $2)", page, "($2, $1)"},
-		{"INSERT INTO orders (user_id, shop) VALUES ($1, $2)", "SELECT id FROM orders WHERE shop = $1 OR user_id = $1", "($2) ($1)"},
-		{"INSERT INTO orders (user_id) VALUES ($1)", "SELECT o.id FROM users u LEFT JOIN orders o ON o.user_id = u.id WHERE u.id = $1", "($1)"},
+		{"INSERT INTO orders (user_id, shop) VALUES ($1, $2)", "SELECT id FROM orders WHERE shop = $1 OR user_id = $1",
+			"($2) ($1)"},
+		{"INSERT INTO orders (user_id) VALUES ($1)",
+			"SELECT o.id FROM users u LEFT JOIN orders o ON o.user_id = u.id WHERE u.id = $1", "($1)"},
 		{"COPY orders FROM STDIN", page, "whole"},
 
 		{remove, "SELECT user_id FROM tokens WHERE hash = $1", "whole"},
@@ -171,7 +175,8 @@ func TestHazards(t *testing.T) {
 		"SELECT nextval('users_id_seq')":                                            "calls nextval",
 		"SELECT id FROM users FOR UPDATE":                                           "locks rows",
 		"SELECT current_setting('app.team')":                                        "calls current_setting",
-		"SELECT id FROM secrets":                                                    "is under the row-level security of secrets",
+
+		"SELECT id FROM secrets": "is under the row-level security of secrets",
 	} {
 		got := ""
 		for _, hazard := range postgres.Summarize(s, sql).Hazards {
@@ -192,7 +197,8 @@ func TestPathNamesEachStep(t *testing.T) {
 
 func TestLaterMigrationsCount(t *testing.T) {
 	const (
-		base   = "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int, a_id int REFERENCES a ON DELETE CASCADE);"
+		base = "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int, a_id int REFERENCES a " +
+			"ON DELETE CASCADE);"
 		clears = "FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM b; RETURN NULL; END';"
 		idle   = "FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';"
 		fires  = "CREATE TRIGGER t AFTER DELETE ON a EXECUTE FUNCTION f();"
@@ -202,10 +208,13 @@ func TestLaterMigrationsCount(t *testing.T) {
 		{"", "($1)"},
 		{unlink, ""},
 		{"ALTER TABLE b RENAME CONSTRAINT b_a_id_fkey TO k; ALTER TABLE b DROP CONSTRAINT k", ""},
-		{"ALTER TABLE b ADD CONSTRAINT b_a_id_fkey FOREIGN KEY (id) REFERENCES a ON DELETE CASCADE, DROP CONSTRAINT b_a_id_fkey", "whole"},
+		{"ALTER TABLE b ADD CONSTRAINT b_a_id_fkey FOREIGN KEY (id) REFERENCES a " +
+			"ON DELETE CASCADE, DROP CONSTRAINT b_a_id_fkey", "whole"},
 		{"DO $$ BEGIN IF false THEN " + unlink + " END IF; END $$", "($1)"},
-		{unlink + "DO $$ BEGIN ALTER TABLE b ADD FOREIGN KEY (a_id) REFERENCES a ON DELETE CASCADE; EXCEPTION WHEN duplicate_object THEN NULL; END $$", "($1)"},
-		{unlink + "DO $$ BEGIN EXECUTE 'ALTER TABLE b ADD FOREIGN KEY (a_id) REFERENCES a ON DELETE CASCADE'; END $$", "($1)"},
+		{unlink + "DO $$ BEGIN ALTER TABLE b ADD FOREIGN KEY (a_id) REFERENCES a ON DELETE CASCADE; EXCEPTION " +
+			"WHEN duplicate_object THEN NULL; END $$", "($1)"},
+		{unlink + "DO $$ BEGIN EXECUTE 'ALTER TABLE b ADD FOREIGN KEY (a_id) REFERENCES a ON DELETE CASCADE'; END $$",
+			"($1)"},
 		{"DO $$ BEGIN EXECUTE format('GRANT ALL ON b TO %I', current_user); END $$", "($1)"},
 		{"ALTER TABLE b ALTER a_id TYPE numeric", "whole"},
 		{"ALTER TABLE b DROP a_id; ALTER TABLE b ADD a_id int", ""},
@@ -222,7 +231,8 @@ func TestLaterMigrationsCount(t *testing.T) {
 		{"CREATE TABLE c (id int PRIMARY KEY REFERENCES a ON DELETE CASCADE); " +
 			"ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES c ON DELETE CASCADE", "whole"},
 	} {
-		if got := drop(replay(t, base+c.later), "DELETE FROM a WHERE id = $1", "SELECT id FROM b WHERE a_id = $1"); got != c.want {
+		got := drop(replay(t, base+c.later), "DELETE FROM a WHERE id = $1", "SELECT id FROM b WHERE a_id = $1")
+		if got != c.want {
 			t.Errorf("after %s\n\tgot %q, want %q", c.later, got, c.want)
 		}
 	}
@@ -247,11 +257,16 @@ func TestWorkIsBounded(t *testing.T) {
 
 func FuzzStatement(f *testing.F) {
 	for _, sql := range []string{
-		"WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n FROM r) SELECT u.*, (o).total FROM r, users u NATURAL LEFT JOIN orders o WHERE (u.id, 1) = ($1, 2)",
-		"INSERT INTO orders AS o (id, shop) SELECT * FROM unnest($1::int[], $2::int[]) WITH ORDINALITY ON CONFLICT (id) DO UPDATE SET (shop, total) = (1, 2) RETURNING *",
-		"MERGE INTO users u USING (VALUES ($1)) v (id) ON u.id = v.id WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (v.id) RETURNING u.*",
-		"UPDATE named SET name = $1 FROM tokens TABLESAMPLE system (1) WHERE number IN ($2, 3) OR name = ANY($4); TRUNCATE users CASCADE",
-		"DO $$ DECLARE c CURSOR (n int) FOR SELECT n; BEGIN FOR i IN REVERSE 2..1 BY 1 LOOP CASE i WHEN 1 THEN CALL p(i); END CASE; END LOOP; END $$",
+		"WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n FROM r) SELECT u.*, (o).total " +
+			"FROM r, users u NATURAL LEFT JOIN orders o WHERE (u.id, 1) = ($1, 2)",
+		"INSERT INTO orders AS o (id, shop) SELECT * FROM unnest($1::int[], $2::int[]) WITH ORDINALITY " +
+			"ON CONFLICT (id) DO UPDATE SET (shop, total) = (1, 2) RETURNING *",
+		"MERGE INTO users u USING (VALUES ($1)) v (id) ON u.id = v.id WHEN MATCHED THEN DELETE " +
+			"WHEN NOT MATCHED THEN INSERT VALUES (v.id) RETURNING u.*",
+		"UPDATE named SET name = $1 FROM tokens TABLESAMPLE system (1) " +
+			"WHERE number IN ($2, 3) OR name = ANY($4); TRUNCATE users CASCADE",
+		"DO $$ DECLARE c CURSOR (n int) FOR SELECT n; BEGIN FOR i IN REVERSE 2..1 BY 1 LOOP CASE i " +
+			"WHEN 1 THEN CALL p(i); END CASE; END LOOP; END $$",
 	} {
 		f.Add(sql)
 	}
@@ -259,7 +274,8 @@ func FuzzStatement(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sql string) {
 		// A statement that changes a table must drop a read of all of that table.
 		for _, access := range postgres.Summarize(s, sql).Accesses {
-			if read := fmt.Sprintf("SELECT t FROM %s.%s t", access.Table.Schema, access.Table.Name); access.Op != summary.Read && drop(s, sql, read) != "whole" {
+			read := fmt.Sprintf("SELECT t FROM %s.%s t", access.Table.Schema, access.Table.Name)
+			if access.Op != summary.Read && drop(s, sql, read) != "whole" {
 				t.Errorf("%s does not drop %s", sql, read)
 			}
 		}
@@ -268,10 +284,18 @@ func FuzzStatement(f *testing.F) {
 
 func FuzzMigration(f *testing.F) {
 	f.Add(shop)
-	f.Add("-- +goose Up\nCREATE TABLE users (id int, a int) PARTITION BY LIST (a); CREATE TABLE b (LIKE users); ALTER TABLE users ATTACH PARTITION b DEFAULT;\n" +
-		"\\restrict x\nCOPY b FROM stdin;\n1\t'\n\\.\nCREATE UNIQUE INDEX ON b (id, (a)); ALTER TABLE b ADD PRIMARY KEY USING INDEX b_id_a_idx, DROP a;\n-- +goose Down\nDROP TABLE b;")
-	f.Add("CREATE TABLE users (id int); CREATE RULE r AS ON DELETE TO users DO (NOTIFY x; DELETE FROM users); ALTER TABLE users RENAME id TO n;" +
-		"CREATE FUNCTION f(a int) RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN a END; END; DROP FUNCTION f(int); DROP SCHEMA public CASCADE")
+	f.Add(`CREATE SCHEMA s; SET search_path = s; CREATE TABLE users (id int); CREATE TABLE public.users (id int);
+CREATE PROCEDURE p(VARIADIC names text[]) LANGUAGE plpgsql AS $$ DECLARE t text; BEGIN FOREACH t IN ARRAY names LOOP
+EXECUTE format('ALTER TABLE %I ADD UNIQUE (%2$s)', t, (SELECT n FROM unnest(names) n)) INTO t USING 1; END LOOP; END $$;
+CALL p('users', «x»); SELECT set_config('search_path', 'a, b', true), watch('users'); DROP INDEX «»`)
+	f.Add("-- +goose Up\nCREATE TABLE users (id int, a int) PARTITION BY LIST (a); CREATE TABLE b (LIKE users); " +
+		"ALTER TABLE users ATTACH PARTITION b DEFAULT;\n" +
+		"\\restrict x\nCOPY b FROM stdin;\n1\t'\n\\.\nCREATE UNIQUE INDEX ON b (id, (a)); " +
+		"ALTER TABLE b ADD PRIMARY KEY USING INDEX b_id_a_idx, DROP a;\n-- +goose Down\nDROP TABLE b;")
+	f.Add("CREATE TABLE users (id int); CREATE RULE r AS ON DELETE TO users DO (NOTIFY x; DELETE FROM users); " +
+		"ALTER TABLE users RENAME id TO n;" +
+		"CREATE FUNCTION f(a int) RETURNS int BEGIN ATOMIC SELECT CASE " +
+		"WHEN true THEN a END; END; DROP FUNCTION f(int); DROP SCHEMA public CASCADE")
 	f.Fuzz(func(t *testing.T, script string) {
 		s, problems := schema.Replay([]schema.File{{Path: "a.sql", Text: script}})
 		for _, problem := range problems {
@@ -279,7 +303,9 @@ func FuzzMigration(f *testing.F) {
 				t.Errorf("%q has no position", problem.Message)
 			}
 		}
-		if len(problems) == 0 && drop(s, "DELETE FROM users; INSERT INTO orders VALUES ($1); UPDATE named SET a = f(1); TRUNCATE unheard_of_table", "TABLE unheard_of_table") != "whole" &&
+		const write = "DELETE FROM users; INSERT INTO orders VALUES ($1); UPDATE named SET a = f(1); " +
+			"TRUNCATE unheard_of_table"
+		if len(problems) == 0 && drop(s, write, "TABLE unheard_of_table") != "whole" &&
 			!strings.Contains(strings.ToLower(script), "unheard_of_table") {
 			t.Error("a table that is not known is taken to be safe")
 		}

@@ -219,7 +219,8 @@ func isFixed(column *schema.Column, alternatives []fixes) bool {
 
 // isOneRow reports whether alternatives fix a unique key.
 func isOneRow(t *schema.Table, alternatives []fixes) bool {
+	isFree := func(column *schema.Column) bool { return !isFixed(column, alternatives) }
 	return slices.ContainsFunc(t.UniqueKeys(), func(key *schema.Key) bool {
-		return !slices.ContainsFunc(key.Columns, func(column *schema.Column) bool { return !isFixed(column, alternatives) })
+		return !slices.ContainsFunc(key.Columns, isFree)
 	})
 }

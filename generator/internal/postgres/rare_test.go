@@ -69,9 +69,10 @@ func TestTextIsCutToItsLength(t *testing.T) {
 	})
 
 	// A caller that does not cut the value is left with what the statement returns.
-	uncut := postgres.Summarize(s, insert+" RETURNING code").Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
+	whole := func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
 		return summary.Value{Source: v.Source}, true
-	})
+	}
+	uncut := postgres.Summarize(s, insert+" RETURNING code").Bind(whole)
 	if got := uncut.Change().Fixed["code"].Values; len(got) != 1 || !got[0].Returned() {
 		t.Errorf("the code is fixed by %v", got)
 	}
@@ -103,7 +104,8 @@ func TestAnArgumentHasOneType(t *testing.T) {
 
 func TestQualifiedNames(t *testing.T) {
 	s := replay(t, `CREATE SCHEMA ext; CREATE EXTENSION pgcrypto SCHEMA ext; CREATE TABLE t (n int, c audit.text);
-CREATE FUNCTION mine(int, int) RETURNS bool RETURN true; CREATE OPERATOR === (function = mine, leftarg = int, rightarg = int);
+CREATE FUNCTION mine(int, int) RETURNS bool RETURN true;
+CREATE OPERATOR === (function = mine, leftarg = int, rightarg = int);
 CREATE TABLE u (n int); CREATE TRIGGER t BEFORE UPDATE ON u FOR EACH ROW EXECUTE FUNCTION audit.moddatetime(n);`)
 	for sql, want := range map[string]string{
 		"SELECT log(2), pg_catalog.log(2), public.mine(1, 2), ext.digest('', ''), public.unaccent('')": "",
@@ -135,7 +137,8 @@ CREATE TABLE shop.members (id int PRIMARY KEY, level int); CREATE TABLE shop.log
 CREATE TABLE shop.orders (member int REFERENCES shop.members ON DELETE CASCADE);
 CREATE VIEW own AS SELECT id FROM members;
 CREATE FUNCTION note(p int) RETURNS void LANGUAGE sql AS 'INSERT INTO log VALUES (p)';
-CREATE FUNCTION in_shop(p int) RETURNS void LANGUAGE sql SET search_path = shop, pg_temp AS 'INSERT INTO log VALUES (p)';
+CREATE FUNCTION in_shop(p int) RETURNS void LANGUAGE sql SET search_path = shop, pg_temp AS
+	'INSERT INTO log VALUES (p)';
 CREATE FUNCTION altered(p int) RETURNS void LANGUAGE sql SET search_path = public AS 'INSERT INTO log VALUES (p)';
 ALTER FUNCTION altered SET search_path = shop;
 CREATE FUNCTION moves(p int) RETURNS void LANGUAGE sql SET search_path = public AS
@@ -171,7 +174,8 @@ CREATE FUNCTION outer_path(p int) RETURNS void LANGUAGE sql SET search_path = sh
 func expectCascades(t *testing.T, cases [][2]string) {
 	t.Helper()
 	for _, c := range cases {
-		if got := drop(migrate(t, c[0]), "DELETE FROM a WHERE id = $1", "SELECT 1 FROM b WHERE a_id = $1"); got != c[1] {
+		got := drop(migrate(t, c[0]), "DELETE FROM a WHERE id = $1", "SELECT 1 FROM b WHERE a_id = $1")
+		if got != c[1] {
 			t.Errorf("after %s\n\tgot %q, want %q", c[0], got, c[1])
 		}
 	}
@@ -199,15 +203,18 @@ func TestTheSearchPathOfAMigration(t *testing.T) {
 		{twoTables + "ALTER TABLE b" + cascades + shop + "SET search_path = shop; DROP TABLE IF EXISTS b;", "($1)"},
 
 		// The connection decides which b this is.
-		{shop + "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE public.b (a_id int); CREATE TABLE shop.b (a_id int);" +
+		{shop + "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE public.b (a_id int); " +
+			"CREATE TABLE shop.b (a_id int);" +
 			"ALTER TABLE b" + cascades + "DROP TABLE public.b", "($1)"},
 		{shop + twoTables + "CREATE TABLE shop.b (a_id int); ALTER TABLE b" + cascades + "DROP TABLE public.b", ""},
 	})
 }
 
 func TestTheNamesOfConstraints(t *testing.T) {
-	const again = "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (a_id int REFERENCES a); ALTER TABLE b RENAME TO old;"
-	const b, remove = "CREATE TABLE b (a_id int REFERENCES a ON DELETE CASCADE);", "ALTER TABLE b DROP CONSTRAINT IF EXISTS "
+	const again = "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (a_id int REFERENCES a); " +
+		"ALTER TABLE b RENAME TO old;"
+	const b, remove = "CREATE TABLE b (a_id int REFERENCES a ON DELETE CASCADE);",
+		"ALTER TABLE b DROP CONSTRAINT IF EXISTS "
 	long := strings.Repeat("é", 31)
 	twoLong := "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE " + long + "x (a_id int REFERENCES a);" +
 		strings.Replace(b, " b ", " "+long+"y ", 1) + "ALTER TABLE " + long + "yz RENAME TO b;" + remove
@@ -238,6 +245,23 @@ func TestTheNamesOfConstraints(t *testing.T) {
 			t.Errorf("after %s\n\tn is unique: %v", script, got)
 		}
 	}
+}
+
+func TestPartitionsWithComputedNames(t *testing.T) {
+	s := migrate(t, `CREATE TABLE events (id int) PARTITION BY HASH (id);
+CREATE TABLE old_events (id int); CREATE TABLE log (id int, what text);
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (old.id); END';
+DO $$ DECLARE t text; BEGIN FOR i IN 0..7 LOOP
+	EXECUTE format('CREATE TABLE events_%s PARTITION OF events FOR VALUES WITH (MODULUS 9, REMAINDER %1$s)', i);
+END LOOP;
+SELECT name INTO t FROM others; EXECUTE format('ALTER TABLE events ATTACH PARTITION %I DEFAULT', t); END $$;
+CREATE TRIGGER note AFTER DELETE ON events_0 FOR EACH ROW EXECUTE FUNCTION note();`)
+	expectDrops(t, s, []dropCase{
+		{"DELETE FROM events WHERE id = $1", "SELECT what FROM log WHERE id = $1", "($1)"},
+		{"DELETE FROM old_events WHERE id = $1", "SELECT 1 FROM events WHERE id = $1", "($1)"},
+		{"DELETE FROM log", "SELECT 1 FROM events", ""},
+		{"DELETE FROM events_1", "SELECT 1 FROM events", "whole"},
+	})
 }
 
 func TestDDLThatIsBuiltOrCalled(t *testing.T) {
@@ -277,6 +301,8 @@ func TestDDLThatIsBuiltOrCalled(t *testing.T) {
 		{loop("FOREACH t IN ARRAY list"), "($1)"},
 		{loop("FOR t IN SELECT unnest(ARRAY['b', 'c'])"), ""},
 		{loop("FOR t IN SELECT x FROM unnest(list) x"), "($1)"},
+		{helper("SELECT format('"+trigger+"', t) INTO q FROM c; EXECUTE q") + "SELECT helper('a')", "($1)"},
+		{helper("EXECUTE (SELECT format('"+trigger+"', t) FROM c)") + "SELECT helper('a')", "($1)"},
 		{loop("FOR t IN SELECT tablename FROM pg_tables"), "whole"},
 
 		{tables + "DO $$ BEGIN DROP TABLE b; CREATE TABLE b (a_id int REFERENCES a ON DELETE CASCADE); END $$", "($1)"},

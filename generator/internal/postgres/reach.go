@@ -34,7 +34,8 @@ var (
 
 // apply records a change, and all that follows from it.
 func (a *analysis) apply(c change, via step) {
-	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, c.fixed, c.assigned, c.returned, c.found, c.left) {
+	rows := []fixes{c.fixed, c.assigned, c.returned, c.found, c.left}
+	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, rows) {
 		return
 	}
 	direct := len(a.path) == 0
@@ -48,7 +49,9 @@ func (a *analysis) apply(c change, via step) {
 			return
 		}
 		changed, early, late := a.settle(c, family)
-		access := &summary.Access{Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct, Sweeps: c.sweeps}
+		access := &summary.Access{
+			Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct, Sweeps: c.sweeps,
+		}
 		if c.op == summary.Update {
 			assigned := except(c.assigned, a.setByTriggers(family, schema.OnUpdate))
 			access.After = merged(early, assigned, c.returned, c.left)
@@ -62,8 +65,9 @@ func (a *analysis) apply(c change, via step) {
 			}
 			if c.op == summary.Update && changed.Meets(columnSet(t.PartitionKey)) {
 				// The row may move, which is a delete from one partition and an insert into another.
-				a.apply(change{table: c.table, op: summary.Delete, fixed: early}, step{"may move rows out of", "a partition"})
-				a.apply(change{table: c.table, op: summary.Insert, fixed: early}, step{"may move rows into", "a partition"})
+				moved := func(op summary.Op) change { return change{table: c.table, op: op, fixed: early} }
+				a.apply(moved(summary.Delete), step{"may move rows out of", "a partition"})
+				a.apply(moved(summary.Insert), step{"may move rows into", "a partition"})
 			}
 		}
 	})
@@ -129,7 +133,8 @@ func (a *analysis) rowExpressions(t *schema.Table, c change) {
 func (a *analysis) cascade(key *schema.ForeignKey, op summary.Op, changed summary.Columns, fixed fixes) {
 	action := key.OnDelete
 	c := change{table: key.Table, op: summary.Update, columns: columnSet(key.Cleared), fixed: fixes{}}
-	if op == summary.Insert || op == summary.Update && key.ToColumns != nil && !changed.Meets(columnSet(key.ToColumns)) {
+	keepsKey := op == summary.Update && key.ToColumns != nil && !changed.Meets(columnSet(key.ToColumns))
+	if op == summary.Insert || keepsKey {
 		return
 	}
 	if op == summary.Update {

@@ -38,7 +38,8 @@ func (a *analysis) setting(node *ast.Node, wrappers int) term {
 func (a *analysis) settingCall(call *ast.FuncCall, wrappers int) term {
 	if a.isBuiltin(call, "current_setting") {
 		if name, ok := syntax.Constant(call.Args[0]); ok {
-			return term{values: []summary.Value{{Source: summary.Session, Name: strings.ToLower(name)}}, kind: summary.Text}
+			value := summary.Value{Source: summary.Session, Name: strings.ToLower(name)}
+			return term{values: []summary.Value{value}, kind: summary.Text}
 		}
 	}
 	callees := a.schema.Callees(call)

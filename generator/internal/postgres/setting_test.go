@@ -74,7 +74,8 @@ ALTER TABLE docs ENABLE ROW LEVEL SECURITY;`
 		{open + "CREATE POLICY q ON docs AS RESTRICTIVE USING " + test, read, fixed},
 		{open + "ALTER POLICY open ON docs USING " + test, read, fixed},
 		{own + "CREATE OR REPLACE FUNCTION org() RETURNS int LANGUAGE plpgsql AS " +
-			"$$ BEGIN RETURN current_setting('a.b'); END $$; ALTER POLICY p ON docs USING (org = org())", read, "org=a.b"},
+			"$$ BEGIN RETURN current_setting('a.b'); END $$; ALTER POLICY p ON docs USING (org = org())", read,
+			"org=a.b"},
 		{open, "SELECT id FROM docs WHERE org = org()", fixed},
 		{open, "SELECT id FROM plain WHERE current_setting('app.org') = org::text", fixed},
 		{open, "INSERT INTO docs (org) VALUES (org())", fixed},
@@ -103,7 +104,8 @@ ALTER TABLE docs ENABLE ROW LEVEL SECURITY;`
 		{own + "ALTER FUNCTION wipe SECURITY DEFINER", "SELECT wipe()", ""},
 		{own + "ALTER FUNCTION wipe SET app.org = 2", "SELECT wipe()", ""},
 		{own + "CREATE RULE r AS ON INSERT TO orgs DO DELETE FROM docs", "INSERT INTO orgs VALUES (1)", ""},
-		{own + "CREATE FUNCTION sudo() RETURNS void SECURITY DEFINER RETURN wipe()", "SELECT wipe(), sudo()", fixed + "; "},
+		{own + "CREATE FUNCTION sudo() RETURNS void SECURITY DEFINER RETURN wipe()", "SELECT wipe(), sudo()",
+			fixed + "; "},
 		{own, "SELECT set_config('app.org', $1, true), id FROM docs", ""},
 		{own, "SET ROLE admin; " + read, ""},
 	} {

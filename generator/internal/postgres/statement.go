@@ -263,7 +263,8 @@ func (a *analysis) notify() {
 func (a *analysis) spend() bool {
 	a.steps++
 	if a.steps > maxSteps || len(a.path) > maxPath {
-		a.out.WritesAny = cmp.Or(a.out.WritesAny, "reaches through more views, triggers and functions than can be followed")
+		const tooFar = "reaches through more views, triggers and functions than can be followed"
+		a.out.WritesAny = cmp.Or(a.out.WritesAny, tooFar)
 		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.out.WritesAny)
 		return false
 	}
@@ -283,7 +284,7 @@ func (a *analysis) within(next step, r *routine, read func()) {
 // asOwner reads text that may run with the rights of an owner. All that it leads to may as well.
 func (a *analysis) asOwner(owner bool, read func()) {
 	outer := a.bypass
-	a.bypass = outer || owner
+	a.bypass = outer || owner && a.schema.HasPolicies // without any, nothing need be followed twice
 	read()
 	a.bypass = outer
 }

@@ -15,7 +15,8 @@ var builtinTriggers = []string{
 	"moddatetime", "insert_username",
 }
 
-// triggers follows t's triggers for an event. early holds for the rows that BEFORE triggers see, and late for the others.
+// triggers follows t's triggers for an event.
+// early holds for the rows that BEFORE triggers see, and late for the others.
 func (a *analysis) triggers(t *schema.Table, event schema.Event, changed summary.Columns, early, late fixes) {
 	for _, trigger := range t.Triggers {
 		isForOthers := event == schema.OnUpdate && trigger.Columns != nil && !changed.Meets(columnSet(trigger.Columns))

@@ -27,19 +27,24 @@ func (t *trial) judge(write statement, arguments []any, returned [][]any, before
 	for _, r := range t.reads {
 		drop := summary.Decide(effect, r.summary, r.key)
 		fail := func(i int, problem string) {
-			t.Fatalf("seed %d: %s\n\n%s\nwrite %s\nwith %v, returning %v\nread %s\nwith %v: %s became %s\ndropped %v of the key %v",
-				t.seed, problem, t.script, write.sql, arguments, returned, r.sql, r.calls[i], before[r.first+i], after[r.first+i], drop.Keys, r.key)
+			t.Fatalf("seed %d: %s\n\n%s\nwrite %s\nwith %v, returning %v\nread %s\nwith %v: %s became %s\ndropped %v "+
+				"of the key %v",
+				t.seed, problem, t.script, write.sql, arguments, returned, r.sql, r.calls[i], before[r.first+i],
+				after[r.first+i], drop.Keys, r.key)
 		}
 		if t.dumped != nil {
-			if other := summary.Decide(dumped, r.dumped, r.key); other.Whole != drop.Whole || len(other.Keys) != len(drop.Keys) {
-				fail(0, fmt.Sprintf("the dump gives another drop: whole is %v, and the keys are %v", other.Whole, other.Keys))
+			other := summary.Decide(dumped, r.dumped, r.key)
+			if other.Whole != drop.Whole || len(other.Keys) != len(drop.Keys) {
+				fail(0, fmt.Sprintf("the dump gives another drop: whole is %v, and the keys are %v", other.Whole,
+					other.Keys))
 			}
 		}
 		needed := false
 		for i, call := range r.calls {
 			old, now := before[r.first+i], after[r.first+i]
 			covers := func(d summary.Drop) bool {
-				return d.Whole || slices.ContainsFunc(d.Keys, func(key []summary.Value) bool { return r.names(key, call, arguments, returned) })
+				return d.Whole || slices.ContainsFunc(d.Keys,
+					func(key []summary.Value) bool { return r.names(key, call, arguments, returned) })
 			}
 			dropped := covers(drop)
 			needed = needed || old != now

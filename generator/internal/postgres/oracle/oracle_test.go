@@ -66,12 +66,16 @@ func TestPostgres(t *testing.T) {
 			(&trial{T: t, conn: conn, world: newWorld(seed), seed: seed, tally: &n}).run()
 		}
 		percent := func(part, whole int) float64 { return 100 * float64(part) / float64(whole) }
-		t.Logf("%d writes on %d schemas, of which %d changed a result and %d reached EXECUTE: 0 stale entries of %d that changed",
+		t.Logf("%d writes on %d schemas, of which %d changed a result and %d reached EXECUTE: 0 stale entries of %d "+
+			"that changed",
 			n.writes, n.schemas, n.changing, n.opaque, n.changed)
-		t.Logf("of %d pairs of a write and a read, %.1f%% had a drop; %.1f%% of those named keys, and %.1f%% were needless: the read did not change",
+		t.Logf("of %d pairs of a write and a read, %.1f%% had a drop; %.1f%% of those named keys, and %.1f%% were "+
+			"needless: the read did not change",
 			n.pairs, percent(n.drops, n.pairs), percent(n.keyed, n.drops), percent(n.needless, n.drops))
-		t.Logf("of the drops by writes that changed some result, %.1f%% were needless", percent(n.needless-n.idle, n.drops-n.idle))
-		t.Logf("of %d entries, %.1f%% were dropped, %.1f%% of those needlessly; %d answers through a second key were right",
+		t.Logf("of the drops by writes that changed some result, %.1f%% were needless",
+			percent(n.needless-n.idle, n.drops-n.idle))
+		t.Logf("of %d entries, %.1f%% were dropped, %.1f%% of those needlessly; %d answers through a second key were "+
+			"right",
 			n.entries, percent(n.dropped, n.entries), percent(n.dropped-n.changed, n.dropped), n.redirects)
 		// Dropping everything would never be stale.
 		if n.changing < n.writes/5 || n.keyed < n.drops/20 || n.dropped > n.entries*2/3 {
@@ -84,7 +88,8 @@ func TestPostgres(t *testing.T) {
 		var name string
 		var volatile, several bool
 		if _, err := pgx.ForEachRow(rows, []any{&name, &volatile, &several}, func() error {
-			if class := schema.Builtin(name); class == schema.Pure && (volatile || several) || class == schema.PureSet && volatile {
+			class := schema.Builtin(name)
+			if class == schema.Pure && (volatile || several) || class == schema.PureSet && volatile {
 				t.Errorf("%s is listed as %s", name, class)
 			}
 			return nil
@@ -188,7 +193,8 @@ func (t *trial) prepareReads() {
 		columns := pick(w, "*", "id, a, b, s, ci", "id, a, b, c, s")
 		for i, key := range w.keys[table] {
 			r := t.addRead(w.statement(func() string { return w.lookup(table, columns, key) }))
-			if target := t.reads[len(t.reads)-1-i]; summary.CanPointTo(r.summary, target.summary, func(int) bool { return true }) {
+			target := t.reads[len(t.reads)-1-i]
+			if summary.CanPointTo(r.summary, target.summary, func(int) bool { return true }) {
 				r.via = target
 			}
 		}

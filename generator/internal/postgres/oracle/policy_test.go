@@ -29,7 +29,8 @@ INSERT INTO orgs VALUES (1), (2); INSERT INTO docs VALUES (1, 1, 1), (2, 1, 2), 
 
 // Each read gives the org of the rows that it finds.
 var tenantStatements = []string{
-	"SELECT org FROM docs", "SELECT org FROM plain", "SELECT org FROM invoked", "SELECT org FROM plain WHERE org = org()",
+	"SELECT org FROM docs", "SELECT org FROM plain", "SELECT org FROM invoked",
+	"SELECT org FROM plain WHERE org = org()",
 	"UPDATE docs SET n = 9", "UPDATE docs SET org = 2", "UPDATE docs SET org = 1", "UPDATE docs SET n = 9 WHERE id > 1",
 	"DELETE FROM docs", "DELETE FROM plain", "DELETE FROM invoked", "DELETE FROM orgs", "TRUNCATE docs",
 	"INSERT INTO docs VALUES (5, 2, 1)", "INSERT INTO invoked VALUES (5, 2, 1)", "INSERT INTO plain VALUES (5, 2, 1)",

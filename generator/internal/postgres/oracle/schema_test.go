@@ -66,7 +66,8 @@ func newWorld(seed uint64) *world {
 		w.trigger(fmt.Sprint("on", i))
 	}
 	if w.chance(15) {
-		w.define("CREATE RULE also AS ON %s TO t0 DO ALSO UPDATE t1 SET c = %d WHERE a = old.a", pick(w, "UPDATE", "DELETE"), w.number())
+		w.define("CREATE RULE also AS ON %s TO t0 DO ALSO UPDATE t1 SET c = %d WHERE a = old.a",
+			pick(w, "UPDATE", "DELETE"), w.number())
 	}
 	if w.chance(25) {
 		w.swapColumns(w.table())
@@ -89,7 +90,8 @@ func (w *world) predecessor(name string) {
 
 func (w *world) dropForeignKeys() {
 	for range w.IntN(4) {
-		w.define("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %[1]s_%s_fkey%s", w.table(), pick(w, "a", "c"), w.maybe(40, "1"))
+		w.define("ALTER TABLE %s DROP CONSTRAINT IF EXISTS %[1]s_%s_fkey%s", w.table(), pick(w, "a", "c"),
+			w.maybe(40, "1"))
 	}
 }
 
@@ -129,7 +131,8 @@ func (w *world) createTable(name string) {
 	w.tables, w.keys[name] = append(w.tables, name), keys
 	switch {
 	case tail != "":
-		w.define("CREATE TABLE %s_low PARTITION OF %[1]s FOR VALUES IN (1, 2); CREATE TABLE %[1]s_high PARTITION OF %[1]s DEFAULT", name)
+		w.define("CREATE TABLE %s_low PARTITION OF %[1]s FOR VALUES IN (1, 2); "+
+			"CREATE TABLE %[1]s_high PARTITION OF %[1]s DEFAULT", name)
 		w.partitions = append(w.partitions, name+"_low", name+"_high")
 	case w.chance(8):
 		w.define("CREATE TABLE %s_heir () INHERITS (%[1]s)", name)
@@ -151,7 +154,8 @@ func (w *world) foreignKey() {
 	if strings.HasPrefix(onDelete, "SET") && strings.Contains(from, ",") {
 		onDelete += w.maybe(50, " (c)")
 	}
-	w.define("ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", child, from, parent, to, onDelete, action())
+	w.define("ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", child, from, parent,
+		to, onDelete, action())
 }
 
 func (w *world) view(name string) {
@@ -160,7 +164,8 @@ func (w *world) view(name string) {
 		"SELECT * FROM "+from+" WHERE c <> 2",
 		"SELECT id, b AS a, a AS b, c FROM "+from,
 		"SELECT x.id, x.a, y.b, y.c FROM "+from+" x "+w.joinKind()+" "+other+" y ON y."+w.column()+" = x."+w.column(),
-		"SELECT a AS id, count(*)::int AS a, max(b) AS b, min(c) AS c FROM "+from+" GROUP BY "+pick(w, "a", "ROLLUP (a)"),
+		"SELECT a AS id, count(*)::int AS a, max(b) AS b, min(c) AS c FROM "+from+
+			" GROUP BY "+pick(w, "a", "ROLLUP (a)"),
 		"SELECT id, a, b, c FROM "+from+" ORDER BY 2, 3, 4, 1 LIMIT 2",
 		"SELECT id, a, b, (count(*) OVER ())::int AS c FROM "+from,
 		"SELECT DISTINCT ON (a) id, a, b, c FROM "+from+" ORDER BY a, b, c, id",
@@ -169,7 +174,8 @@ func (w *world) view(name string) {
 	w.views = append(w.views, name)
 	if w.chance(25) {
 		w.triggerFunction(name+"_instead", "", "UPDATE "+other+" SET c = 1 WHERE id = old.id", "old")
-		w.define("CREATE TRIGGER instead INSTEAD OF UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %[1]s_instead()", name)
+		w.define("CREATE TRIGGER instead INSTEAD OF UPDATE OR DELETE ON %s "+
+			"FOR EACH ROW EXECUTE FUNCTION %[1]s_instead()", name)
 	}
 }
 
@@ -184,8 +190,10 @@ func (w *world) functions(i int) {
 		"(a int) RETURNS int LANGUAGE sql AS $$ "+count+pick(w, "a", "$1")+" $$",
 		"(p int) RETURNS int BEGIN ATOMIC "+count+"p; END",
 		"(p int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN "+w.maybe(50, "p := 5 - p;")+" RETURN ("+count+"p); END $$",
-		"(p int) RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN FOR p IN 1..2 LOOP "+count+"p INTO n; END LOOP; RETURN n; END $$",
-		"(a int) RETURNS int LANGUAGE plpgsql AS $$ #variable_conflict use_variable\nBEGIN RETURN (SELECT sum(b) FROM "+w.table()+" WHERE a = $1); END $$",
+		"(p int) RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN FOR p IN 1..2 LOOP "+count+
+			"p INTO n; END LOOP; RETURN n; END $$",
+		"(a int) RETURNS int LANGUAGE plpgsql AS $$ #variable_conflict use_variable\nBEGIN RETURN (SELECT sum(b) "+
+			"FROM "+w.table()+" WHERE a = $1); END $$",
 	))
 	w.define("CREATE FUNCTION write%d(p int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN %s %s; RETURN p; END $$",
 		i, w.maybe(30, "SELECT 5 - p INTO p;"), w.effect(w.table(), func() string { return "p" }))
@@ -198,7 +206,8 @@ func (w *world) effect(table string, value func() string) string {
 		fmt.Sprintf("UPDATE %s SET %s = %d WHERE %s = %s", table, w.column(), w.number(), w.column(), value()),
 		fmt.Sprintf("UPDATE %s SET c = c %% 4 + 1 WHERE id = %s", table, value()),
 		fmt.Sprintf("DELETE FROM %s WHERE %s = %s", table, w.column(), value()),
-		fmt.Sprintf("INSERT INTO %s (id, a) VALUES (coalesce(%s, 1), %s) ON CONFLICT DO NOTHING", table, value(), value()),
+		fmt.Sprintf("INSERT INTO %s (id, a) VALUES (coalesce(%s, 1), %s) ON CONFLICT DO NOTHING", table, value(),
+			value()),
 	)
 }
 
@@ -229,13 +238,15 @@ func (w *world) trigger(name string) {
 	}
 	w.triggerFunction(name, set, effect, result)
 	table := pick(w, slices.Concat(w.tables, w.partitions)...)
-	create := fmt.Sprintf("CREATE TRIGGER %s %s %s ON %%s FOR EACH %s EXECUTE FUNCTION %[1]s()", name, timing, event, each)
+	create := fmt.Sprintf("CREATE TRIGGER %s %s %s ON %%s FOR EACH %s EXECUTE FUNCTION %[1]s()", name, timing, event,
+		each)
 	switch n := w.IntN(100); {
 	case n < 15:
 		w.define("CREATE PROCEDURE add_%s(t regclass) LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('%s', t); END $$; "+
 			"CALL add_%[1]s('%[3]s')", name, create, table)
 	case n < 25:
-		w.define("DO $$ DECLARE t text; BEGIN FOREACH t IN ARRAY ARRAY['%s'] LOOP EXECUTE format('%s', t); END LOOP; END $$",
+		w.define("DO $$ DECLARE t text; BEGIN FOREACH t IN ARRAY ARRAY['%s'] LOOP EXECUTE format('%s', t); END LOOP; "+
+			"END $$",
 			table, create)
 	default:
 		w.define(create, table)
@@ -250,7 +261,8 @@ BEGIN %s IF pg_trigger_depth() < 3 THEN %s; END IF; RETURN %s; END $$`, name, se
 
 // swapColumns changes what two names mean, for statements and functions, but not for views, keys and triggers.
 func (w *world) swapColumns(table string) {
-	w.define("ALTER TABLE %s RENAME a TO spare; ALTER TABLE %[1]s RENAME c TO a; ALTER TABLE %[1]s RENAME spare TO c", table)
+	w.define("ALTER TABLE %s RENAME a TO spare; ALTER TABLE %[1]s RENAME c TO a; ALTER TABLE %[1]s RENAME spare TO c",
+		table)
 	for i, key := range w.keys[table] {
 		w.keys[table][i] = strings.ReplaceAll(key, "a", "c")
 	}

@@ -53,13 +53,16 @@ func (w *world) condition(aliases []string, depth int) string {
 	case n < 73:
 		return "NOT (" + w.condition(aliases, depth-1) + ")"
 	case n < 77:
-		return w.of(aliases) + pick(w, " > ", " <> ", " + 1 = ", " IS NOT DISTINCT FROM ", " IS DISTINCT FROM ") + w.placeholder("int")
+		return w.of(aliases) + pick(w, " > ", " <> ", " + 1 = ", " IS NOT DISTINCT FROM ", " IS DISTINCT FROM ") +
+			w.placeholder("int")
 	case n < 81:
 		return w.of(aliases) + pick(w, " IS NULL", " = 2", " = "+w.of(aliases))
 	case n < 85:
-		return fmt.Sprintf("%s %s (%s, %s)", w.of(aliases), pick(w, "IN", "IN", "NOT IN"), w.placeholder("int"), w.placeholder("int"))
+		return fmt.Sprintf("%s %s (%s, %s)", w.of(aliases), pick(w, "IN", "IN", "NOT IN"), w.placeholder("int"),
+			w.placeholder("int"))
 	case n < 88:
-		return fmt.Sprintf("(%s, %s) = (%s, %s)", w.of(aliases), w.of(aliases), w.placeholder("int"), w.placeholder("int"))
+		return fmt.Sprintf("(%s, %s) = (%s, %s)", w.of(aliases), w.of(aliases), w.placeholder("int"),
+			w.placeholder("int"))
 	case n < 91:
 		return w.of(aliases) + " IN (" + w.subquery("", aliases, depth-1) + ")"
 	}
@@ -90,7 +93,9 @@ func (w *world) from(depth int) (text string, aliases []string) {
 		case n < 10:
 			inner := w.alias()
 			return fmt.Sprintf("(SELECT id, c AS a, b, a AS c FROM %s %s WHERE %s%s) %s",
-				w.relation(), inner, w.condition([]string{inner}, 0), w.maybe(40, " ORDER BY 2, 1, 3, 4 LIMIT 1"), x), []string{x}
+					w.relation(), inner, w.condition([]string{inner}, 0), w.maybe(40, " ORDER BY 2, 1, 3, 4 LIMIT 1"),
+					x),
+				[]string{x}
 		case n < 15:
 			return w.table() + " " + x + " (a, id, b, c)", []string{x}
 		}
@@ -99,7 +104,8 @@ func (w *world) from(depth int) (text string, aliases []string) {
 	left, lefts := w.from(depth - 1)
 	if w.chance(12) {
 		x := w.alias()
-		return fmt.Sprintf("(%s LEFT JOIN LATERAL (SELECT id, a, b, c FROM %s WHERE %s = %s ORDER BY 3, 1, 2, 4 LIMIT 1) %s ON true)",
+		return fmt.Sprintf("(%s LEFT JOIN LATERAL (SELECT id, a, b, c FROM %s "+
+			"WHERE %s = %s ORDER BY 3, 1, 2, 4 LIMIT 1) %s ON true)",
 			left, w.table(), w.column(), w.of(lefts), x), append(lefts, x)
 	}
 	right, rights := w.from(depth - 1)
@@ -123,7 +129,8 @@ func (w *world) lookup(table, columns, key string) string {
 			tests = append(tests, column+" = "+strings.TrimSuffix(w.placeholder(of), "::"+of))
 		}
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s%s", columns, table, strings.Join(tests, " AND "), w.maybe(25, " AND "+pick(w, "c", "g")+" <> 3"))
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s%s", columns, table, strings.Join(tests, " AND "),
+		w.maybe(25, " AND "+pick(w, "c", "g")+" <> 3"))
 }
 
 func (w *world) read() string {
@@ -131,16 +138,20 @@ func (w *world) read() string {
 	case n < 6:
 		return "SELECT " + pick(w, w.readers...) + "(" + w.placeholder("int") + ")"
 	case n < 10:
-		return fmt.Sprintf("SELECT %s FROM %s x WHERE %s = %s", pick(w, "x", "x.*", "to_json(x)::text", "g"), w.table(), pick(w, "g", "id"), w.placeholder("int"))
+		return fmt.Sprintf("SELECT %s FROM %s x WHERE %s = %s", pick(w, "x", "x.*", "to_json(x)::text", "g"), w.table(),
+			pick(w, "g", "id"), w.placeholder("int"))
 	case n < 13:
 		column := w.column()
-		return fmt.Sprintf("SELECT %s, x.c, y.b FROM %s x %s %s y USING (%[1]s) WHERE %[1]s = %[5]s", column, w.table(), w.joinKind(), w.table(), w.placeholder("int"))
+		return fmt.Sprintf("SELECT %s, x.c, y.b FROM %s x %s %s y USING (%[1]s) WHERE %[1]s = %[5]s", column, w.table(),
+			w.joinKind(), w.table(), w.placeholder("int"))
 	case n < 15:
-		return fmt.Sprintf("SELECT id FROM %s NATURAL JOIN (SELECT a, c FROM %s) y WHERE a = %s", w.table(), w.table(), w.placeholder("int"))
+		return fmt.Sprintf("SELECT id FROM %s NATURAL JOIN (SELECT a, c FROM %s) y WHERE a = %s", w.table(), w.table(),
+			w.placeholder("int"))
 	case n < 22:
 		return fmt.Sprintf("SELECT id, b FROM %s x WHERE %s", w.table(), w.byText())
 	case n < 26:
-		return fmt.Sprintf("WITH t0 AS (SELECT * FROM %s) SELECT x.b, y.c FROM t0 x, t0 y WHERE %s", w.relation(), w.condition([]string{"x"}, 0))
+		return fmt.Sprintf("WITH t0 AS (SELECT * FROM %s) SELECT x.b, y.c FROM t0 x, t0 y WHERE %s", w.relation(),
+			w.condition([]string{"x"}, 0))
 	}
 	from, aliases := w.from(pick(w, 0, 1, 1, 2))
 	where := w.condition(aliases, 2)
@@ -150,9 +161,11 @@ func (w *world) read() string {
 	case n < 25:
 		return fmt.Sprintf("SELECT %s, sum(%s) FROM %s WHERE %s GROUP BY 1", w.of(aliases), w.of(aliases), from, where)
 	case n < 40:
-		return fmt.Sprintf("SELECT %s, (%s) FROM %s WHERE %s", w.of(aliases), w.subquery("max", aliases, 0), from, where)
+		return fmt.Sprintf("SELECT %s, (%s) FROM %s WHERE %s", w.of(aliases), w.subquery("max", aliases, 0), from,
+			where)
 	case n < 55:
-		return fmt.Sprintf("SELECT %s AS a FROM %s WHERE %s ORDER BY %s, a LIMIT 1", w.of(aliases), from, where, w.of(aliases))
+		return fmt.Sprintf("SELECT %s AS a FROM %s WHERE %s ORDER BY %s, a LIMIT 1", w.of(aliases), from, where,
+			w.of(aliases))
 	}
 	return fmt.Sprintf("SELECT %s, %s FROM %s WHERE %s", w.of(aliases), w.of(aliases), from, where)
 }
@@ -197,11 +210,13 @@ func (w *world) row() string {
 		}
 		return pick(w, "NULL", "DEFAULT", "2")
 	}
-	return fmt.Sprintf("(%s, %s, %s, %s, %s, %s)", w.fresh(), value(), value(), value(), w.placeholder("text"), w.placeholder("citext"))
+	return fmt.Sprintf("(%s, %s, %s, %s, %s, %s)", w.fresh(), value(), value(), value(), w.placeholder("text"),
+		w.placeholder("citext"))
 }
 
 func (w *world) insert(table string) string {
-	return "INSERT INTO " + table + " AS x " + pick(w, "(id, a, b, c, s, ci) ", "(id, c, b, a, s, ci) ", "") + "VALUES " + w.row()
+	return "INSERT INTO " + table + " AS x " + pick(w, "(id, a, b, c, s, ci) ", "(id, c, b, a, s, ci) ", "") +
+		"VALUES " + w.row()
 }
 
 func (w *world) write() string {
@@ -217,27 +232,36 @@ func (w *world) write() string {
 		return fmt.Sprintf("INSERT INTO %s AS x (a, s, id) VALUES (%s, $1::text, %s) ON CONFLICT DO NOTHING",
 			table, pick(w, "$1::int", "length($1)"), w.fresh())
 	case n < 55:
-		return w.insert(pick(w, slices.Concat(w.tables, w.partitions)...)) + w.maybe(30, " ON CONFLICT DO NOTHING") + returning
+		return w.insert(pick(w, slices.Concat(w.tables, w.partitions)...)) + w.maybe(30, " ON CONFLICT DO NOTHING") +
+			returning
 	case n < 59:
 		return w.insert(table) + ", " + w.row() + " ON CONFLICT DO NOTHING" + returning
 	case n < 71:
-		return w.insert(table) + " ON CONFLICT (" + pick(w, w.keys[table]...) + ") DO UPDATE SET " + pick(w, "b = excluded.b", "c = excluded.c", "id = excluded.a") + returning
+		return w.insert(table) + " ON CONFLICT (" + pick(w, w.keys[table]...) + ") DO UPDATE SET " +
+			pick(w, "b = excluded.b", "c = excluded.c", "id = excluded.a") + returning
 	case n < 75:
-		return fmt.Sprintf("INSERT INTO %s AS x (id, a, c) SELECT y.b, %s, y.c FROM %s y ON CONFLICT DO NOTHING%s", table, w.fresh(), w.relation(), returning)
+		return fmt.Sprintf("INSERT INTO %s AS x (id, a, c) SELECT y.b, %s, y.c FROM %s y ON CONFLICT DO NOTHING%s",
+			table, w.fresh(), w.relation(), returning)
 	case n < 78:
 		w.arguments = []string{"int[]", "int[]"}
 		return fmt.Sprintf("INSERT INTO %s AS x (id, a) %s ON CONFLICT DO NOTHING%s", table, pick(w,
-			"SELECT * FROM unnest($1::int[], $2::int[])", "SELECT unnest($1::int[]), unnest($2::int[])", "SELECT p, q FROM unnest($1::int[]) p, unnest($2::int[]) q",
+			"SELECT * FROM unnest($1::int[], $2::int[])", "SELECT unnest($1::int[]), unnest($2::int[])",
+			"SELECT p, q FROM unnest($1::int[]) p, unnest($2::int[]) q",
 			"VALUES (unnest($1::int[]), cardinality($2::int[]))"), returning)
 	case n < 83:
-		return fmt.Sprintf("UPDATE %s x SET %s = y.c FROM %s y WHERE x.%s = y.%s AND %s%s", table, w.column(), w.relation(), w.column(), w.column(), w.condition([]string{"x", "y"}, 1), returning)
+		return fmt.Sprintf("UPDATE %s x SET %s = y.c FROM %s y WHERE x.%s = y.%s AND %s%s", table, w.column(),
+			w.relation(), w.column(), w.column(), w.condition([]string{"x", "y"}, 1), returning)
 	case n < 86:
-		return fmt.Sprintf("DELETE FROM %s x USING %s y WHERE x.%s = y.%s AND %s%s", table, w.relation(), w.column(), w.column(), w.condition([]string{"y"}, 1), returning)
+		return fmt.Sprintf("DELETE FROM %s x USING %s y WHERE x.%s = y.%s AND %s%s", table, w.relation(), w.column(),
+			w.column(), w.condition([]string{"y"}, 1), returning)
 	case n < 91:
-		return fmt.Sprintf("MERGE INTO %s x USING (VALUES (%s, %s)) y (p, q) ON x.%s = y.p WHEN MATCHED AND x.c = 1 THEN DELETE "+
-			"WHEN MATCHED THEN UPDATE SET %s = y.q WHEN NOT MATCHED THEN INSERT (id, a) VALUES (y.q, y.p)", table, w.fresh(), w.fresh(), w.column(), w.column())
+		return fmt.Sprintf("MERGE INTO %s x USING (VALUES (%s, %s)) y (p, q) ON x.%s = y.p "+
+			"WHEN MATCHED AND x.c = 1 THEN DELETE "+
+			"WHEN MATCHED THEN UPDATE SET %s = y.q WHEN NOT MATCHED THEN INSERT (id, a) VALUES (y.q, y.p)", table,
+			w.fresh(), w.fresh(), w.column(), w.column())
 	case n < 95:
-		return fmt.Sprintf("WITH gone AS (DELETE FROM %s x WHERE %s RETURNING *) UPDATE %s x SET c = gone.a FROM gone WHERE x.id = gone.id%s", w.table(), w.where(), table, returning)
+		return fmt.Sprintf("WITH gone AS (DELETE FROM %s x WHERE %s RETURNING *) UPDATE %s x SET c = gone.a "+
+			"FROM gone WHERE x.id = gone.id%s", w.table(), w.where(), table, returning)
 	case n < 99:
 		return "SELECT " + pick(w, w.writers...) + "(" + w.fresh() + ")"
 	}

@@ -41,7 +41,8 @@ func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool) {
 			r.setInvoker(t.View, cmd.Def.GetList().GetItems(), cmd.Subtype == ast.AlterTableType_AT_ResetRelOptions)
 		}
 	case ast.AlterTableType_AT_AttachPartition:
-		r.with(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.inherit(child, t) })
+		name := cmd.Def.GetPartitionCmd().Name
+		r.with(name, func(child *Table) { r.attach(child, t, isVague(name.Relname)) })
 	case ast.AlterTableType_AT_DetachPartition:
 		r.with(cmd.Def.GetPartitionCmd().Name, func(child *Table) { r.disinherit(child, t) })
 	case ast.AlterTableType_AT_AddInherit:

@@ -19,9 +19,10 @@ const (
 )
 
 var (
-	// setup matches the functions with which well-known extensions are set up. They change how rows are stored, or when.
+	// setup matches the functions that set up well-known extensions. They change how rows are stored, or when.
 	setup = regexp.MustCompile(`^(create_hypertable|by_range|by_hash|(add|remove)_\w+_policy|add_dimension|` +
-		`set_chunk_time_interval|create_(distributed|reference)_table|(un)?schedule)$`)
+		`set_chunk_time_interval|refresh_continuous_aggregate|create_(distributed|reference)_table|create_parent|` +
+		`(un)?schedule)$`)
 	makesTrigger = regexp.MustCompile(`(?i)^\s*(create(\s+or\s+replace)?(\s+constraint)?|drop)\s+trigger\b`)
 	// bounds matches the bounds of a partition, which do not matter and often have computed numbers.
 	bounds   = regexp.MustCompile(`(?i)\bfor\s+values\s+with\s*\([^()]*\)`)

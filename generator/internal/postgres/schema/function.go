@@ -75,7 +75,8 @@ func (r *replay) createFunction(create *ast.CreateFunctionStmt) {
 	var inputs []*ast.TypeName
 	for _, node := range create.Parameters {
 		p := node.GetFunctionParameter()
-		input := p.Mode != ast.FunctionParameterMode_FUNC_PARAM_OUT && p.Mode != ast.FunctionParameterMode_FUNC_PARAM_TABLE
+		input := p.Mode != ast.FunctionParameterMode_FUNC_PARAM_OUT &&
+			p.Mode != ast.FunctionParameterMode_FUNC_PARAM_TABLE
 		r.bind(p.Defexpr)
 		f.Parameters = append(f.Parameters, Parameter{
 			Name: p.Name, Type: r.parameterType(p.ArgType), Default: p.Defexpr,

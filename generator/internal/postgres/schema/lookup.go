@@ -23,6 +23,11 @@ func (r *replay) allTables() (all []*Table) {
 	return all
 }
 
+type computed struct {
+	table   *Table
+	matches func(name string) bool
+}
+
 // meanings returns each table that a name in a migration may mean now.
 func (r *replay) meanings(name *ast.RangeVar) []*Table {
 	qualifier, candidates := name.GetSchemaname(), r.tables[name.GetRelname()]
@@ -30,12 +35,17 @@ func (r *replay) meanings(name *ast.RangeVar) []*Table {
 		matches := syntax.Matcher(name.Relname)
 		return inSchema(slices.DeleteFunc(r.allTables(), func(t *Table) bool { return !matches(t.Name) }), qualifier)
 	}
+	for _, c := range r.computed {
+		if len(r.tables[name.GetRelname()]) == 0 && !c.table.dropped && c.matches(name.GetRelname()) {
+			candidates = append(slices.Clip(candidates), c.table)
+		}
+	}
 	if qualifier != "" || len(candidates) <= 1 {
 		return inSchema(candidates, qualifier)
 	}
 	// Unless a migration sets the path, the connection does. Then only a table made with a bare name is surely on it.
 	found := along(candidates, "", r.paths)
-	isSet := len(r.lasting) > 0 || r.outside != nil || !slices.Equal(r.paths[0], path{public})
+	isSet := r.isPathSet || !slices.Equal(r.paths[0], path{public})
 	if len(found) == 0 || !isSet && !found[0].isBare {
 		return candidates
 	}
@@ -50,8 +60,8 @@ func rangeVar(names []*ast.Node) *ast.RangeVar {
 // with calls step with each table that a name may mean. If it may mean another, step may not have run for this one.
 func (r *replay) with(name *ast.RangeVar, step func(*Table)) {
 	tables, outer := r.meanings(name), r.maybe
-	r.maybe = outer || len(tables) > 1 || isVague(name.GetRelname())
 	for _, t := range slices.Clone(tables) {
+		r.maybe = outer || len(tables) > 1 || isVague(name.Relname) || isVague(t.Name)
 		columns := len(t.Columns)
 		step(t)
 		// A column that is not really there would shift the later ones.

@@ -69,9 +69,11 @@ func (r *replay) set(set *ast.VariableSetStmt) {
 	switch {
 	case isSearchPath(set) && set.Kind == ast.VariableSetKind_VAR_SET_VALUE:
 		r.setPaths([]path{pathOf(setValues(set))}, set.IsLocal)
+		r.isPathSet = !r.maybe
 	case isSearchPath(set) && set.Kind != ast.VariableSetKind_VAR_SET_CURRENT,
 		set.Kind == ast.VariableSetKind_VAR_RESET_ALL:
 		r.setPaths(r.defaults, set.IsLocal)
+		r.isPathSet = false
 	}
 }
 
@@ -101,7 +103,7 @@ func (r *replay) setPaths(paths []path, isLocal bool) {
 
 func (r *replay) endTransaction() {
 	if r.outside != nil {
-		r.paths, r.outside = r.outside, nil
+		r.paths, r.outside, r.isPathSet = r.outside, nil, false
 	}
 }
 
@@ -154,7 +156,8 @@ func (h homes) mayBeIn(schema string) bool {
 }
 
 func (h homes) same(other homes) bool {
-	return len(h) == len(other) && !slices.ContainsFunc(h, func(name string) bool { return !slices.Contains(other, name) })
+	isOwn := func(name string) bool { return !slices.Contains(other, name) }
+	return len(h) == len(other) && !slices.ContainsFunc(h, isOwn)
 }
 
 // housed is a table or a function.

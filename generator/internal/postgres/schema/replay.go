@@ -48,6 +48,8 @@ type replay struct {
 	holders map[string][]*Table
 	// others holds the names of indexes, sequences and temporary tables, which ALTER TABLE may also name.
 	others map[string]bool
+	// computed lists the tables of which a part of the name is known, as in "events_«»".
+	computed []computed
 	// work counts what the current command has led to.
 	work int
 }
@@ -61,7 +63,10 @@ type place struct {
 	start int
 	// paths holds each search path that it may run under.
 	paths []path
-	// maybe says that it may not have run. It then removes nothing that widens a drop, and adds nothing that narrows one.
+	// isPathSet says that its own file has set the path.
+	isPathSet bool
+	// maybe says that it may not have run. It then removes nothing that widens a drop,
+	// and adds nothing that narrows one.
 	maybe bool
 	// block is the innermost DO block or function that it is in.
 	block *block
@@ -90,6 +95,7 @@ func Replay(files []File) (*Schema, diag.List) {
 	}
 	for _, namesakes := range r.tables {
 		r.HasNamesakes = r.HasNamesakes || len(namesakes) > 1
+		r.HasPolicies = r.HasPolicies || slices.ContainsFunc(namesakes, func(t *Table) bool { return t.Enforced })
 	}
 	return r.Schema, r.problems
 }
@@ -150,7 +156,8 @@ func (r *replay) refuse(what string) {
 func (r *replay) bind(nodes ...*ast.Node) {
 	for _, root := range nodes {
 		syntax.Walk(root, func(node *ast.Node) {
-			if name := cmp.Or(node.GetRangeVar(), syntax.Target(node)); name != nil && !isVague(name.Relname) {
+			name := cmp.Or(node.GetRangeVar(), syntax.Target(node))
+			if name != nil && len(r.tables[name.Relname]) > 0 && !isVague(name.Relname) {
 				r.boundTables[name] = bindingsOf(r.meanings(name))
 			}
 			if call := node.GetFuncCall(); call != nil {

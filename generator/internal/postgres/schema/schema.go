@@ -20,8 +20,8 @@ type Schema struct {
 	// Casts holds the functions of the user's casts, which any statement may call unseen.
 	Casts []*Function
 
-	// HasNamesakes says that some name belongs to several tables.
-	HasNamesakes bool
+	// HasNamesakes says that some name belongs to several tables, and HasPolicies that some table enforces policies.
+	HasNamesakes, HasPolicies bool
 
 	// extended holds the schemas that extensions are installed in.
 	extended map[string]bool

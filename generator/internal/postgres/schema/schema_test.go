@@ -14,7 +14,8 @@ func TestWhatIsNotUnderstoodHasAPosition(t *testing.T) {
 		missing = "2:1: the table b is not defined at this point"
 	)
 	each := func(text string) string {
-		return table + "DO $$ DECLARE x text; BEGIN FOR x IN SELECT n FROM names LOOP EXECUTE " + text + "; END LOOP; END $$"
+		return table + "DO $$ DECLARE x text; BEGIN FOR x IN SELECT n FROM names LOOP EXECUTE " + text +
+			"; END LOOP; END $$"
 	}
 	for _, c := range [][2]string{
 		{"CREATE TABLE a (é int,, b int);", `1:24: syntax error at or near ","`},
@@ -34,7 +35,8 @@ func TestWhatIsNotUnderstoodHasAPosition(t *testing.T) {
 		{"SELECT audit.watch('users')", "1:1: this statement calls watch, which may change the schema"},
 		{"SELECT audit.log(1)", "1:1: this statement calls log, which may change the schema"},
 		{"CREATE PROCEDURE p() LANGUAGE plpgsql " + dynamic + "CALL p()", "2:1: this statement calls p"},
-		{"CREATE PROCEDURE p() LANGUAGE sql AS 'CREATE TABLE a (); CALL p(); CALL p()';\nCALL p()", "2:1: this statement calls p"},
+		{"CREATE PROCEDURE p() LANGUAGE sql AS 'CREATE TABLE a (); CALL p(); CALL p()';\nCALL p()",
+			"2:1: this statement calls p"},
 		{"CREATE FUNCTION f() RETURNS event_trigger LANGUAGE plpgsql " + dynamic +
 			"CREATE EVENT TRIGGER e ON ddl_command_end EXECUTE FUNCTION f();\nCREATE TABLE a ()",
 			"3:1: the event trigger's function f"},
@@ -58,7 +60,8 @@ func TestWhatIsNotUnderstoodHasAPosition(t *testing.T) {
 
 		{each("x"), "2:1: this block builds a statement for EXECUTE"},
 		{each("'ALTER TABLE a ' || x"), "2:1: this block builds a statement for EXECUTE"},
-		{each("format('ALTER TABLE a RENAME TO %I', x)"), "2:1: this statement renames something whose name is computed"},
+		{each("format('ALTER TABLE a RENAME TO %I', x)"),
+			"2:1: this statement renames something whose name is computed"},
 		{each("format('ALTER TABLE a DROP %I', x)"), "2:1: this statement changes a column whose name is computed"},
 	} {
 		_, problems := schema.Replay([]schema.File{{Path: "a.sql", Text: c[0]}})

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -35,6 +36,9 @@ func (r *replay) define(name *ast.RangeVar, t *Table, ifNotExists bool) bool {
 	t.isBare, t.doubtful = name.Schemaname == "", r.maybe
 	if r.makeRoom(t.homes, t.Name, ifNotExists) {
 		r.tables[t.Name] = append(r.tables[t.Name], t)
+		if isVague(t.Name) && strings.ReplaceAll(t.Name, syntax.Anything, "") != "" {
+			r.computed = append(r.computed, computed{t, syntax.Matcher(t.Name)})
+		}
 		return true
 	}
 	if !ifNotExists && !r.maybe {
@@ -87,7 +91,10 @@ func (r *replay) createTable(create *ast.CreateStmt) {
 	for _, parent := range parents {
 		r.inherit(t, parent)
 	}
+	outer := r.maybe
+	r.maybe = false // if the table exists, so do these
 	r.addConstraints(t, create.TableElts)
+	r.maybe = outer
 	for _, node := range create.Partspec.GetPartParams() {
 		part := node.GetPartitionElem()
 		t.Partitioned = true
@@ -132,6 +139,19 @@ func (r *replay) inherit(child, parent *Table) {
 		return
 	}
 	child.Parents, parent.Children = append(child.Parents, parent), append(parent.Children, child)
+}
+
+// attach makes child a partition. Of the tables that a computed name may mean, only one like its parent can be.
+func (r *replay) attach(child, parent *Table, isComputed bool) {
+	isLike := child.Open || parent.Open || columnNames(child) == columnNames(parent)
+	isFree := child.View == nil && len(child.Parents) == 0 && !slices.Contains(child.heirs(), parent)
+	if !isComputed || isLike && isFree && parent.Partitioned {
+		r.inherit(child, parent)
+	}
+}
+
+func columnNames(t *Table) string {
+	return strings.Join(slices.Sorted(slices.Values(Names(t.Columns))), ",")
 }
 
 func (r *replay) disinherit(child, parent *Table) {

@@ -127,8 +127,18 @@ func (b *block) elements(node *ast.Node) (values []string) {
 		return values
 	case unnested(node.GetSelectStmt()) != nil:
 		return b.elements(unnested(node.GetSelectStmt()))
+	case onlyColumn(node) != nil:
+		return b.texts(onlyColumn(node))
 	}
 	return anything
+}
+
+// onlyColumn returns the expression of a query's one column, or nil.
+func onlyColumn(query *ast.Node) *ast.Node {
+	if targets := query.GetSelectStmt().GetTargetList(); len(targets) == 1 {
+		return targets[0].GetResTarget().Val
+	}
+	return nil
 }
 
 // unnested returns x for "SELECT unnest(x)" and for "SELECT * FROM unnest(x)", and otherwise nil.
@@ -198,6 +208,10 @@ func textOf(node *ast.Node, variables map[string]string) string {
 	case *ast.Node_AExpr:
 		if syntax.Bare(n.AExpr.Name) == "||" {
 			return textOf(n.AExpr.Lexpr, variables) + textOf(n.AExpr.Rexpr, variables)
+		}
+	case *ast.Node_SubLink:
+		if n.SubLink.SubLinkType == ast.SubLinkType_EXPR_SUBLINK {
+			return textOf(onlyColumn(n.SubLink.Subselect), variables)
 		}
 	case *ast.Node_FuncCall:
 		var arguments []string

@@ -304,8 +304,11 @@ func (b *bodyReader) query(ts tokens) {
 		for targets.at(n).is(",", ".") {
 			n += 2
 		}
-		b.assign(targets[:min(n, len(targets))])
-		b.parse(b.text(ts[:i]) + " " + b.text(targets.from(n)))
+		given := Value{Expression: b.parse(b.text(ts[:i]) + " " + b.text(targets.from(n))), Each: true}
+		if n > 1 {
+			given = Value{}
+		}
+		b.give(targets[:min(n, len(targets))], given)
 		return
 	}
 	b.parse(b.text(ts))

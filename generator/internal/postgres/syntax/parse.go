@@ -78,9 +78,11 @@ func checkLimits(text string) *Error {
 			}
 		}
 		if len(attempts) > maxDepth || attempts[len(attempts)-1] > maxAttempts {
-			return &Error{t.start, fmt.Sprintf("the statement is nested too deeply: the limit is %d brackets, or 12 subqueries", maxDepth)}
+			const message = "the statement is nested too deeply: the limit is %d brackets, or 12 subqueries"
+			return &Error{t.start, fmt.Sprintf(message, maxDepth)}
 		}
-		if before = t; t.is("(") {
+		before = t
+		if t.is("(") {
 			opened++
 		} else {
 			opened = 0

@@ -11,7 +11,8 @@ var (
 	notInName   = regexp.MustCompile(`\W+`)
 
 	harmless = regexp.MustCompile(`(?i)^\s*(grant|revoke|comment|insert|update|delete|truncate|analyze|vacuum|` +
-		`reindex|refresh|notify|lock|cluster|security\s+label|select\s+((pg_catalog\.)?setval|count|max|min|exists|1)|` +
+		`reindex|refresh|notify|lock|cluster|security\s+label|` +
+		`select\s+((pg_catalog\.)?setval|count|max|min|exists|1)|` +
 		`create\s+(index|extension|role|user|sequence|publication|subscription|server|statistics)|` +
 		`drop\s+(role|user|sequence|publication)|` +
 		`alter\s+(role|user|database|sequence|publication|default\s+privileges|\w+\s+\S+\s+owner))\b`)

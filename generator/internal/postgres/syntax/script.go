@@ -116,7 +116,8 @@ func (s *script) psql(backslash token) {
 	words := strings.Fields(s.line() + " ;")
 	refuse := func(why string) { s.problems = append(s.problems, &Error{backslash.start, `\` + words[0] + why}) }
 	switch name := strings.TrimSuffix(words[0], ";"); name {
-	case "restrict", "unrestrict", "set", "unset", "echo", "qecho", "warn", "pset", "timing", "encoding", "g", "gset", "x":
+	case "restrict", "unrestrict", "set", "unset", "echo", "qecho", "warn", "pset", "timing", "encoding",
+		"g", "gset", "x":
 	case "copy":
 		if strings.Contains(strings.ToLower(strings.Join(words, " ")), "from stdin") {
 			s.skipRows()

@@ -22,7 +22,8 @@ func descend(v reflect.Value, visit func(*ast.Node)) {
 	}
 	for v, i := v.Elem(), 0; i < v.NumField(); i++ {
 		field := v.Field(i)
-		if kind := field.Kind(); kind != reflect.Pointer && kind != reflect.Slice || field.IsNil() || !field.CanInterface() {
+		mayHoldNodes := field.Kind() == reflect.Pointer || field.Kind() == reflect.Slice
+		if !mayHoldNodes || field.IsNil() || !field.CanInterface() {
 			continue
 		}
 		switch child := field.Interface().(type) {
