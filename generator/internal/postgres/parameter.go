@@ -72,7 +72,7 @@ var sameTypeOperators = []string{"=", "<>", "<", "<=", ">", ">=", "+", "-", "~~"
 func noteOperand(t term, operator string, other term, node *ast.Node) {
 	kind, constant := other.kind, node.GetAConst()
 	switch {
-	case constant.GetSval() != nil:
+	case constant.GetSval() != nil, isCaselessText(other.cell.column):
 		kind = summary.Text
 	case constant.GetIval() != nil:
 		kind = summary.Integer
@@ -80,6 +80,11 @@ func noteOperand(t term, operator string, other term, node *ast.Node) {
 	if slices.Contains(sameTypeOperators, operator) || operator == "||" && kind == summary.Text {
 		t.meets(kind)
 	}
+}
+
+// isCaselessText reports whether a column is citext, or text under a collation. Either keeps a string as it is.
+func isCaselessText(c *schema.Column) bool {
+	return c != nil && c.Caseless && (c.Type.Kind == summary.Text || c.Type.Caseless && !c.Type.IsDomain())
 }
 
 // argumentKinds holds the kind that some common functions give to an argument.
@@ -111,7 +116,7 @@ func cast(t term, to *schema.Type) term {
 	}
 	untyped := t.cell.of == nil && t.kind == summary.Inexact
 	if to.Kind == summary.Inexact || t.kind != to.Kind && !untyped {
-		return term{}
+		return term{kind: to.Kind}
 	}
 	if to.Limit == 0 {
 		return term{cell: t.cell, values: t.values, kind: to.Kind}

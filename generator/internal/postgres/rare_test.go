@@ -36,7 +36,8 @@ func expectDrops(t *testing.T, s *schema.Schema, cases []dropCase) {
 }
 
 const texts = `CREATE DOMAIN short AS varchar(2); CREATE DOMAIN tag AS short;
-CREATE TABLE t (code varchar(3) PRIMARY KEY, tag tag, label name, word text, n int, id uuid, fixed char(4), ratio real);
+CREATE TABLE t (code varchar(3) PRIMARY KEY, tag tag, label name, word text, n int, id uuid, fixed char(4),
+	ratio real, nick citext);
 CREATE TABLE log (word text, tag tag);
 CREATE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO log VALUES (new.code, new.code); END';
 CREATE TRIGGER copy AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION copy();
@@ -96,6 +97,8 @@ func TestAnArgumentHasOneType(t *testing.T) {
 
 		{remove("word = $1 AND code <> $1 AND $1 <> '' AND $1 IS NOT NULL"), by("word"), "($1)"},
 		{remove("word = $1 AND code LIKE lower($1) AND code NOT LIKE $1 || '%'"), by("word"), "($1)"},
+		{remove("id::text = $1 AND word = $1"), by("word"), "($1)"},
+		{remove("nick = $1 AND word = $1"), by("word"), "($1)"},
 		{remove("n = ANY($1) AND array_position($1, n) > 1"), by("n"), "(each $1)"},
 		{"INSERT INTO t (n) SELECT $1 WHERE NOT EXISTS (SELECT FROM t WHERE n = $1)", by("n"), "($1)"},
 		{"INSERT INTO t (code, word) VALUES ($1, $1)", by("word"), "($1)"},
