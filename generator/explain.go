@@ -143,9 +143,9 @@ func namesWhole(m *model.Method, target *model.Target) bool {
 	return target.Read.Lag == 0 && (target.Prefix && len(target.Parts) == 0 || otherTenant(m, target.Read))
 }
 
-// otherTenant reports whether a write cannot tell which tenant's entries of a read it touches.
+// otherTenant reports whether a write may touch any tenant's entries of a read.
 func otherTenant(m *model.Method, read *model.Read) bool {
-	return read.Tenant != nil && read.Tenant != m.Tenant
+	return read.Tenant != nil && (read.Tenant != m.Tenant || slices.Contains(m.Write.AllTenants, read))
 }
 
 func (e explainer) write(m *model.Method) {

@@ -35,6 +35,8 @@ func cellOf(m *model.Method, read *model.Read) cell {
 		return c
 	case whole && read.Via != nil:
 		c.drops = "absences"
+	case whole && otherTenant(m, read):
+		c.drops = "whole, for every tenant"
 	case whole:
 		c.drops = "whole"
 	case keys != nil:
@@ -122,8 +124,11 @@ func (e explainer) claims(ofWrites map[*model.Method][]string) {
 			claimants[claim] = append(claimants[claim], m.Name)
 		}
 	}
-	if len(list) > 0 {
+	if len(list)+len(e.Claims) > 0 {
 		e.out.WriteString("\n  Unchecked\n")
+	}
+	for _, claim := range e.Claims {
+		e.fact("claim", claim)
 	}
 	for _, claim := range list {
 		e.fact("claim", strings.Join(claimants[claim], ", ")+": "+claim)

@@ -37,8 +37,8 @@ type Result struct {
 	Files []File
 	// Repositories are the interfaces that the files wrap.
 	Repositories []*model.Repository
-	// Warnings are about directives that had no effect.
-	Warnings diag.List
+	// Warnings are about what may be a mistake. Notes count the reads that patterns have left uncached.
+	Warnings, Notes diag.List
 
 	dir string
 }
@@ -75,9 +75,10 @@ func Generate(config Config) (*Result, error) {
 		u.makeRoom()
 		units = append(units, u)
 	}
+	checker.Finish()
 	result := &Result{dir: dir}
-	result.Warnings = result.relative(checker.Finish())
-	result.Warnings = append(result.Warnings, result.relative(program.Warnings)...)
+	result.Warnings = result.relative(slices.Concat(checker.Warnings, program.Warnings))
+	result.Notes = result.relative(checker.Notes)
 	if problems := slices.Concat(program.Problems, checker.Problems, problemsOf(units)); len(problems) > 0 {
 		return nil, result.relative(problems)
 	}

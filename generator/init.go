@@ -8,17 +8,19 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
-// InitConfig says which store [Init] annotates.
+// InitConfig says which stores [Init] annotates.
 type InitConfig struct {
 	// Dir and Tags are as in [Config].
 	Dir, Tags string
 	// Package is a pattern that matches one package. The default is ".".
 	Package string
-	// Type is an interface, or a concrete type to write one for. The default is the package's only store.
+	// Type is an interface, or a concrete type to write one for. The default is all the package's stores.
 	Type string
+	// Progress is told of each step as it starts. It may be nil.
+	Progress func(step string)
 }
 
-// Init writes a store's first directives into its package, and returns a report of them with the next steps.
+// Init writes the first directives of stores into their package, and returns a report of them with the next steps.
 func Init(config InitConfig) (report string, err error) {
 	dir, err := filepath.Abs(config.Dir)
 	if err != nil {
@@ -27,23 +29,26 @@ func Init(config InitConfig) (report string, err error) {
 	if config.Package == "" {
 		config.Package = "."
 	}
+	if config.Progress == nil {
+		config.Progress = func(string) {}
+	}
 	program, err := load.Load(dir, config.Tags, []string{config.Package})
 	if err != nil {
 		return "", err
 	}
 	result := &Result{dir: dir}
-	plan, err := adopt.New(program, config.Package, config.Type)
+	plan, err := adopt.New(program, config.Package, config.Type, config.Progress)
 	if problems, ok := errors.AsType[Problems](err); ok {
 		return "", result.relative(problems)
 	} else if err != nil {
 		return "", err
 	}
-	if plan.New != nil {
-		result.Files = []File{{Path: plan.Path, Old: plan.Old, New: plan.New}}
+	for _, file := range plan.Files {
 		// A link must stay one.
-		if target, err := filepath.EvalSymlinks(plan.Path); err == nil {
-			result.Files[0].Path = target
+		if target, err := filepath.EvalSymlinks(file.Path); err == nil {
+			file.Path = target
 		}
+		result.Files = append(result.Files, File(file))
 	}
-	return plan.Report(result.shorten(plan.Path)), result.Write()
+	return plan.Report(result.shorten), result.Write()
 }

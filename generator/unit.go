@@ -45,7 +45,7 @@ func (u *unit) makeRoom() {
 	}
 	// A file under the opposite constraint may stand in for a wrapper, under the wrapper's names.
 	constrained := slices.ContainsFunc(u.sources, func(f *model.File) bool { return f.Constraint != "" })
-	others := u.program.OtherBuilds(u.pkg)
+	others := u.program.OtherBuilds(u.pkg.Types)
 	for name, pos := range others {
 		if !u.names.Reserve(name) && (!constrained || strings.HasSuffix(u.program.Fset.File(pos).Name(), "_test.go")) {
 			u.errorf(pos, "a wrapper needs the name %s: rename this", name)

@@ -13,6 +13,7 @@ func (b *builder) policy(read *model.Read) jen.Code {
 	var fields literal
 	fields.add(true, "Name", jen.Lit(read.Name))
 	fields.add(read.Tag != read, "Tag", jen.Lit(read.Tag.Name))
+	fields.add(true, "Code", b.code(read))
 	fields.add(true, "TTL", b.duration(read.TTL))
 	fields.add(read.Null > 0, "Null", b.duration(read.Null))
 	fields.add(read.Stale > 0, "Stale", b.duration(read.Stale))
@@ -37,6 +38,18 @@ func (b *builder) policy(read *model.Read) jen.Code {
 		fields.add(true, "Filter", jen.Op("&").Add(b.wrap("Filter")).Values(size...))
 	}
 	return b.wrap("Policy").Values(fields...)
+}
+
+// code stands for all that loads a read's entries: its code, and the origin's fields that this uses.
+func (b *builder) code(read *model.Read) jen.Code {
+	if len(read.Settings) == 0 {
+		return jen.Lit(read.Code)
+	}
+	args := []jen.Code{b.bare}
+	for _, field := range read.Settings {
+		args = append(args, jen.Lit(field))
+	}
+	return jen.Lit(read.Code).Op("+").Add(b.wrap("Settings")).Call(args...)
 }
 
 func (b *builder) listed(read *model.Read) (functions []jen.Code) {

@@ -60,6 +60,9 @@ func (b *builder) read(read *model.Read) jen.Code {
 	if read.Scan != nil {
 		spec = append(spec, keyed("Scan", b.scan(read.Scan)))
 	}
+	if read.Via != nil && read.Via.Read.Connection != nil {
+		spec = append(spec, keyed("PassOn", b.passOn(read)))
+	}
 
 	value := b.wrap("ReadSpec").Types(b.file.Type(read.Args.Type)).Add(lines(spec...))
 	if read.Via == nil {
@@ -69,6 +72,15 @@ func (b *builder) read(read *model.Read) jen.Code {
 	f, params := b.withRow(read)
 	to := jen.Func().Params(params...).Add(b.file.Type(target.Args.Type)).Add(returning(f.arguments(read.Via.Call)))
 	return b.wrap("NewVia").Call(b.field(b.repo), value, b.handle(target.Method), b.values.Codec(target.Args.Shape), to)
+}
+
+// passOn hands a via read's connection to its target, since a pointer cannot store one.
+func (b *builder) passOn(read *model.Read) jen.Code {
+	f, to := b.child(), read.Via.Read
+	args, target := f.unbundle(read.Args, "args"), f.local("target")
+	field := to.Args.Field(slices.Index(to.Args.Vars, to.Connection))
+	return jen.Func().Params(args, jen.Add(target).Add(b.boxed())).Block(
+		jen.Add(target).Assert(jen.Op("*").Add(b.file.Type(to.Args.Type))).Dot(field).Op("=").Add(f.spell(read.Connection)))
 }
 
 // until gives the time past which an entry is not served. The zero time, and a nil on the way to it, set no limit.

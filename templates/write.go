@@ -105,6 +105,7 @@ func (b *builder) write(m *model.Method) jen.Code {
 	spec.add(m.Tenant != nil, "Tenant", b.tenants[m.Tenant])
 	spec.add(len(targets) > 0, "Targets", jen.Index().Add(b.wrap("Target")).Values(targets...))
 	spec.add(len(m.Write.Drops) > 0, "Drops", b.drops(m.Write))
+	spec.add(len(m.Write.AllTenants) > 0, "AllTenants", jen.Index().Add(b.wrap("Reader")).Values(b.readers(m.Write.AllTenants)...))
 	spec.addStrings("Tables", m.Write.Tables)
 	spec.addStrings("Inserts", m.Write.Inserts)
 	spec.addStrings("Groups", m.Groups)

@@ -95,6 +95,9 @@ func run(args []string, stdout, stderr io.Writer) int {
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(stderr, "%s: warning: %s\n", warning.Pos, warning.Message)
 	}
+	for _, note := range result.Notes {
+		fmt.Fprintf(stderr, "%s: %s\n", note.Pos, note.Message)
+	}
 	if len(result.Files) == 0 && len(result.Warnings) == 0 {
 		fmt.Fprintln(stderr, "cachewright: warning: no interface in this build is marked //cache:repository")
 	}

@@ -35,6 +35,8 @@ type Repository struct {
 	Tenants []*Tenant
 	// Reserved lists the names that function literals in directives declare.
 	Reserved []string
+	// Claims holds what its own directives promise and nothing has checked.
+	Claims []string
 }
 
 // HasTx reports whether a method starts a transaction or returns a view of one.
@@ -80,6 +82,14 @@ type Method struct {
 	Batch *Batch
 	Write *Write
 	Tx    *Tx
+}
+
+// IsWrite reports whether its verb is write, update or delete.
+func (m *Method) IsWrite() bool { return m.Verb == "write" || m.Verb == "update" || m.Verb == "delete" }
+
+// ShareGroup reports whether two methods have a group in common. A method with none is in all.
+func ShareGroup(a, b []string) bool {
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(group string) bool { return slices.Contains(b, group) })
 }
 
 // Values returns the results without the error.
@@ -154,6 +164,11 @@ type Read struct {
 	On          []string
 	Tables      []string // whose change through another repository drops it
 	Tag         *Read
+	// Connection is the parameter, such as sqlc's DBTX, that a load runs on. It is in no key.
+	Connection *Var
+	// Code digests the SQL and the Go that load an entry, and Settings lists the origin's fields that they use.
+	Code     string
+	Settings []string
 
 	Listed       []*Expr // the functions of tx= and ignore=
 	AsksAnything bool    // a rule or the key takes the context
@@ -162,6 +177,12 @@ type Read struct {
 // KeyUses reports whether the key depends on a parameter.
 func (r *Read) KeyUses(param *Var) bool {
 	return slices.ContainsFunc(r.Key, func(part KeyPart) bool { return part.Expr.Uses(param) })
+}
+
+// PassesOn reports whether a parameter of target is a connection, for which a via can give the read's own.
+func (r *Read) PassesOn(target *Read, param *Var) bool {
+	return param == target.Connection && len(target.Args.Vars) > 1 &&
+		r.Connection != nil && types.Identical(r.Connection.Type, param.Type)
 }
 
 // HasText reports whether the key or the tenant has anything but integers, bools and times, and so may be a secret.
@@ -248,7 +269,9 @@ type Write struct {
 	Targets []*Target
 	Drops   []*Read // the tags that it drops whole
 	Keeps   []*Read
-	Refused Refused
+	// AllTenants holds the reads that it drops for every tenant, although it has theirs.
+	AllTenants []*Read
+	Refused    Refused
 	// Derived says that its SQL was read. It then changes only the reads in Effects.
 	Derived bool
 	Effects map[*Read]*Effect

@@ -44,6 +44,8 @@ type ReadSpec[A any] struct {
 	Detach func(args A) (A, bool)
 	// Scan lists every key that exists. It may be nil without a Filter.
 	Scan func(ctx context.Context, yield func(A) bool) error
+	// PassOn gives a via read's connection to its target's arguments, which it gets a pointer to. It may be nil.
+	PassOn func(args A, target any)
 }
 
 // Read is a get method of a generated wrapper.
@@ -110,6 +112,11 @@ func NewVia[A, T any](repo *Repository, spec ReadSpec[A], target *Read[T], codec
 		Decode: func(payload string) (any, int, error) {
 			args, heap, err := erased.Unmarshal(payload, true)
 			return new(Unbox[T](args)), heap, err
+		},
+		Complete: func(args, target any) {
+			if spec.PassOn != nil {
+				spec.PassOn(*args.(*A), target)
+			}
 		},
 	})
 	return r

@@ -2,46 +2,41 @@ package adopt
 
 import (
 	"go/types"
-	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/origin"
 )
 
 // decideAbsence gives the interface the notfound that most reads have, and the others their own.
 // A read that has another only goes without cached absences, so one that shows none is left alone.
-func (p *Plan) decideAbsence() {
-	if p.says("notfound") {
+func (s *store) decideAbsence() {
+	if s.says("notfound") || len(s.reads()) == 0 && !s.dialect.HasSchema {
 		return
 	}
-	found := map[*method]*origin.Absence{}
-	var all []origin.Absence
-	var unknown *method
-	for _, m := range p.reads() {
-		if !findsOneRow(m) {
-			continue
-		}
-		switch absence := p.absenceOf(m); {
-		case absence == nil && unknown == nil:
-			unknown = m
-		case absence != nil && (absence.Err != nil || absence.Nil):
-			found[m], all = absence, append(all, *absence)
+	found := map[*method]string{}
+	var all []string
+	var unknown []*method
+	for _, m := range filter(s.reads(), findsOneRow) {
+		switch directive, known := m.absence(); {
+		case !known:
+			unknown = append(unknown, m)
+		case directive != "":
+			found[m], all = directive, append(all, directive)
 		}
 	}
 	switch {
-	case len(p.reads()) == 0 && p.schema == nil:
 	case all != nil:
-		usual := commonest(all, sameAbsence)
-		p.say(p.notFound(usual))
-		for _, m := range p.methods {
-			if own := found[m]; own != nil && m.verb == get && !sameAbsence(*own, usual) {
-				m.modifiers = append(m.modifiers, p.notFound(*own))
+		usual := commonest(all)
+		s.say(usual)
+		for m, own := range found {
+			if m.verb == "get" && own != usual {
+				m.modifiers = append(m.modifiers, line{directive: own})
 			}
 		}
 	case unknown != nil:
-		p.ask("notfound", "What does "+unknown.Name()+" return when there is no such row? "+
-			"Replace this line with //cache:notfound and that error, such as sql.ErrNoRows, or with //cache:notfound nil")
+		s.add(line{directive: "notfound nil", question: "What does " + unknown[0].Name() + " return when there is no such row? " +
+			"Replace this line with //cache:notfound and that error, such as sql.ErrNoRows, or with //cache:notfound nil"})
 	default:
-		p.say("notfound nil")
+		s.say("notfound nil")
 	}
 }
 
@@ -60,46 +55,33 @@ func findsOneRow(m *method) bool {
 	return true
 }
 
-// absenceOf returns what every origin gives for a missing row, or nil if that is unknown or cannot be named here.
-func (p *Plan) absenceOf(m *method) (agreed *origin.Absence) {
-	for _, t := range p.origins {
-		absence := p.pkg.reader.Absence(t, m.Func)
-		if absence == nil || agreed != nil && !sameAbsence(*agreed, *absence) || absence.Err != nil && !p.imports.canName(absence.Err) {
-			return nil
+// absence returns the directive that every origin agrees on. It is "" if a missing row is no error and no nil.
+func (m *method) absence() (directive string, known bool) {
+	imports := m.store.imports[m.store.path]
+	for i, code := range m.code {
+		absence := code.Absence()
+		if absence == nil || absence.Err != nil && !imports.canName(absence.Err) {
+			return "", false
 		}
-		agreed = absence
+		own := spellAbsence(absence, imports)
+		if i > 0 && own != directive {
+			return "", false
+		}
+		directive = own
 	}
-	return agreed
+	return directive, m.code != nil
 }
 
-func sameAbsence(a, b origin.Absence) bool {
-	if a.Err == nil || b.Err == nil {
-		return a == b
-	}
-	return a.Err.Name() == b.Err.Name() && a.Err.Pkg().Path() == b.Err.Pkg().Path()
-}
-
-func (p *Plan) notFound(absence origin.Absence) string {
+func spellAbsence(absence *origin.Absence, imports *imports) string {
 	switch absence.Err.(type) {
 	case nil:
+		if !absence.Nil {
+			return ""
+		}
 		return "notfound nil"
 	case *types.TypeName:
-		ent := p.imports.forDirective(absence.Err.Pkg())
+		ent := imports.forDirective(absence.Err.Pkg())
 		return "notfound &" + ent + absence.Err.Name() + "{} if " + ent + "IsNotFound(err)"
 	}
-	return "notfound " + p.imports.forDirective(absence.Err.Pkg()) + absence.Err.Name()
-}
-
-// commonest returns the item that most others equal, the first among equals.
-func commonest[T any](items []T, equal func(a, b T) bool) T {
-	var distinct []T
-	var counts []int
-	for _, item := range items {
-		i := slices.IndexFunc(distinct, func(other T) bool { return equal(item, other) })
-		if i < 0 {
-			i, distinct, counts = len(distinct), append(distinct, item), append(counts, 0)
-		}
-		counts[i]++
-	}
-	return distinct[slices.Index(counts, slices.Max(counts))]
+	return "notfound " + imports.forDirective(absence.Err.Pkg()) + absence.Err.Name()
 }

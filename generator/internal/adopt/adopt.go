@@ -1,164 +1,187 @@
-// Package adopt writes a repository's first directives, from what its origin's code shows.
+// Package adopt writes the first directives of a package's stores, from what their code shows.
 //
-// All that it writes is safe as it stands. Where the code does not settle a
-// matter it writes //cache:ask, which fails generation until someone answers.
+// It has no rules of its own for what is safe. The verbs are package derive's, and package check tries the result
+// before anything is written. Where the code does not settle a matter it writes //cache:ask, which fails generation
+// until someone answers.
 package adopt
 
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
+	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/cachewright/cachewright/generator/internal/check"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
-	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
-// A Plan is the change to one file.
+// A Plan is the change to one package.
 type Plan struct {
-	Path string
-	// Old is nil for a new file, and New is nil if there is nothing to do.
+	// Files is empty if there is nothing to do.
+	Files []File
+
+	code     *load.Code
+	program  *load.Program
+	reader   *origin.Reader
+	module   *load.Module
+	harmless origin.Harmless
+	names    *names.Package
+	progress func(step string)
+
+	stores []*store
+	// done holds the stores that are repositories already.
+	done []*types.TypeName
+	// defaults go above the package clause. They are the questions that several stores share.
+	defaults []line
+	imports  map[string]*imports // by the path of a file
+	// txTest is a function for tx= that is yet to be written, the key that it looks for, and the store beside it.
+	txTest struct {
+		name, key string
+		store     *store
+	}
+	// schemas holds those that have been replayed, as the checker does, and unreadable why others have not.
+	schemas    map[string]*schema.Schema
+	unreadable map[string]error
+	// moduleFiles is listed when it is first needed.
+	moduleFiles []string
+}
+
+// A File is one that the plan changes. Old is nil for a new one.
+type File struct {
+	Path     string
 	Old, New []byte
-
-	pkg     *userPackage
-	name    string // of the interface
-	origins []types.Type
-	// declared is nil if the interface is yet to be written. It is then for source, and may embed a generated one.
-	declared, source, embeds *types.TypeName
-
-	// directives go on the interface, without their prefix.
-	directives []string
-	methods    []*method
-	schema     *schema.Schema
-	imports    *imports
-	// txTest is a function for tx= that is yet to be written, and the key that it looks for.
-	txTest struct{ name, key string }
-	// leftOut lists the methods that a new interface does not get, and notes what else the user should know.
-	leftOut, notes []string
 }
 
-// A method is a method of the interface, with what has been decided for it.
-type method struct {
-	*types.Func
-	// code has an entry for each origin.
-	code []*origin.Method
-	verdict
-	// derived says that the schema gives it its verb, and annotated that it has one already.
-	derived, annotated bool
-	modifiers          []string
-}
-
-// A userPackage is the package that is being annotated.
-type userPackage struct {
-	*load.Code
-	program *load.Program
-	reader  *origin.Reader
-	module  load.Module
-}
-
-// New plans the directives for a type in the package that pattern matches. With no name, it takes the only store there.
-func New(program *load.Program, pattern, name string) (*Plan, error) {
-	paths, err := program.Packages(pattern)
-	if err != nil {
+// New plans the directives for the package that pattern matches: for the type with that name, or else for all its
+// stores. It tells progress of each step as that starts.
+func New(program *load.Program, pattern, name string, progress func(step string)) (*Plan, error) {
+	p := &Plan{
+		program: program, reader: origin.NewReader(program), progress: progress,
+		imports: map[string]*imports{}, schemas: map[string]*schema.Schema{}, unreadable: map[string]error{},
+	}
+	if err := p.load(pattern); err != nil {
 		return nil, err
-	} else if len(paths) != 1 {
-		return nil, fmt.Errorf("%s matches %d packages with Go files: name the one that has your store", pattern, len(paths))
 	}
-	pkg := &userPackage{program: program, reader: origin.NewReader(program)}
-	if pkg.Code = pkg.reader.Package(paths[0]); pkg.Code == nil {
-		return nil, fmt.Errorf("%s is not in your module: declare an interface for its store in a package that is", paths[0])
-	}
-	program.Index(pkg.Types)
-	if len(pkg.Files) < len(program.ModuleFiles(paths[0])) {
-		return nil, program.Problems
-	}
-	pkg.module = program.ModuleOf(paths[0])
-
-	target, err := pkg.target(name)
+	progress("looking for stores")
+	targets, err := p.targets(name)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{pkg: pkg, name: target.Name(), Path: pkg.pathOf(target.Pos())}
-	if pkg.isRepository(target) {
+	p.harmless = check.New(program).Harmless(targets[0])
+	for _, target := range targets {
+		if p.isRepository(target) {
+			p.done = append(p.done, target)
+			continue
+		}
+		progress("reading the code of " + target.Name())
+		s, err := p.newStore(target)
+		if err != nil {
+			return nil, err
+		}
+		p.stores = append(p.stores, s)
+		s.decide()
+	}
+	if p.stores == nil {
 		return p, nil
 	}
-	if err := p.choose(target); err != nil {
+	progress("checking the directives")
+	if err := p.settle(); err != nil {
 		return nil, err
 	}
-	p.decide()
-	return p, p.write()
+	p.Files, err = p.render(line.asWritten)
+	return p, err
 }
 
-// decide works out every directive.
-func (p *Plan) decide() {
-	p.say("repository")
-	schemaPaths := p.findSchema()
-	for _, m := range p.methods {
-		p.decideVerb(m)
+func (p *Plan) load(pattern string) error {
+	p.progress("compiling " + pattern + " and what it imports")
+	paths, err := p.program.Packages(pattern)
+	if err != nil {
+		return err
+	} else if len(paths) != 1 {
+		return fmt.Errorf("%s matches %d packages with Go files: name the one that has your store", pattern, len(paths))
 	}
-	p.decideAbsence()
-	p.decideContext()
-	p.decideHolds()
-	if len(p.origins) == 1 {
-		p.say("origin " + model.TypeName(p.pkg.Types, p.origins[0]))
+	if p.code = p.program.Code(paths[0]); p.code == nil {
+		return fmt.Errorf("%s is not in your module: declare an interface for its store in a package that is", paths[0])
 	}
-	if p.schema != nil {
-		p.say("schema postgres " + strings.Join(schemaPaths, ", "))
-		p.say("get *")
+	p.program.Index(p.code.Types)
+	if len(p.code.Files) < len(p.program.ModuleFiles(paths[0])) {
+		return p.program.Problems
 	}
-	p.askAboutOthers()
+	p.module, p.names = p.program.ModuleOf(paths[0]), p.takenNames(p.code.Types)
+	return nil
 }
 
-// say adds a directive to the interface, unless the interface or its package has one of that name.
-func (p *Plan) say(directive string) {
-	if name, _, _ := strings.Cut(directive, " "); !p.says(name) {
-		p.directives = append(p.directives, directive)
+// takenNames returns the names of the package in all its builds.
+func (p *Plan) takenNames(pkg *types.Package) *names.Package {
+	taken := names.NewPackage(pkg)
+	for name := range p.program.OtherBuilds(pkg) {
+		taken.Reserve(name)
 	}
+	return taken
 }
 
-// ask adds a question whose answer is a directive of that name.
-func (p *Plan) ask(name, question string) {
-	if !p.says(name) {
-		p.directives = append(p.directives, "ask "+question)
-	}
-}
-
-func (p *Plan) says(name string) bool {
-	decls := p.pkg.program.Defaults(p.pkg.Types)
-	if p.declared != nil {
-		decls = append(slices.Clip(decls), p.pkg.program.Decl(p.declared))
-	}
-	return slices.ContainsFunc(decls, func(decl *load.Decl) bool { return decl != nil && decl.Find(name) != nil })
-}
-
-// reads returns the methods that will be cached, or may be once a question is answered.
-func (p *Plan) reads() []*method {
-	return slices.DeleteFunc(slices.Clone(p.methods), func(m *method) bool { return m.verb != get && m.verb != ask })
-}
-
-// askAboutOthers asks the question that generation would, since no code shows which repositories share tables.
-func (p *Plan) askAboutOthers() {
-	var others []string
-	for _, other := range p.pkg.program.Repositories(p.pkg.module) {
-		if other.MayWrite && (p.schema == nil || !other.Schema) {
-			others = append(others, other.NameIn(p.pkg.Types.Path()))
-		}
-	}
-	if others != nil && len(p.reads()) > 0 {
-		list := strings.Join(others, ", ")
-		p.ask("on", fmt.Sprintf("Can a write through %s change what %s reads? Replace this line with //cache:on and those that can, or with //cache:on none", list, p.name))
-	}
-}
-
-func (pkg *userPackage) isRepository(t *types.TypeName) bool {
-	decl := pkg.program.Decl(t)
+func (p *Plan) isRepository(t *types.TypeName) bool {
+	decl := p.program.Decl(t)
 	return decl != nil && decl.Find("repository") != nil
 }
 
-// fileOf returns the file that declares object.
-func (pkg *userPackage) fileOf(object types.Object) *ast.File {
-	return pkg.Files[slices.IndexFunc(pkg.Files, func(file *ast.File) bool { return file.FileStart <= object.Pos() && object.Pos() < file.FileEnd })]
+// fileOf returns the file that declares object, or nil if that is in another package.
+func (p *Plan) fileOf(object types.Object) *ast.File {
+	declares := func(file *ast.File) bool { return file.FileStart <= object.Pos() && object.Pos() < file.FileEnd }
+	if i := slices.IndexFunc(p.code.Files, declares); i >= 0 {
+		return p.code.Files[i]
+	}
+	return nil
+}
+
+// constraintOf spells the condition under which a declaration is built. It is "" for every build.
+func (p *Plan) constraintOf(object types.Object) string {
+	if file := p.fileOf(object); file != nil {
+		if constraint := (&load.File{Path: p.pathOf(file.Package), Syntax: file}).Constraint(); constraint != nil {
+			return constraint.String()
+		}
+	}
+	return ""
+}
+
+func (p *Plan) pathOf(pos token.Pos) string { return p.program.Fset.File(pos).Name() }
+
+// where spells a place by its file alone, since a comment would outlive a line's number.
+func (p *Plan) where(pos token.Pos) string {
+	if !pos.IsValid() {
+		return ""
+	}
+	return " (in " + filepath.Base(p.program.Fset.Position(pos).Filename) + ")"
+}
+
+// filter returns the items that keep is true of.
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// include adds an item to a list that does not have it.
+func include[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// commonest returns the item that most others equal, the first among equals.
+func commonest[T comparable](items []T) (best T) {
+	counts := map[T]int{}
+	for _, item := range items {
+		counts[item]++
+	}
+	for i, item := range items {
+		if i == 0 || counts[item] > counts[best] {
+			best = item
+		}
+	}
+	return best
 }

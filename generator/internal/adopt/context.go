@@ -1,185 +1,201 @@
 package adopt
 
 import (
+	"cmp"
 	"fmt"
+	"go/token"
 	"go/types"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-var (
-	// A write drops only its own tenant's entries. That is right for a value that owns rows, and
-	// wrong for one such as the viewer, whose writes others see, and only its name tells them apart.
-	ownsRows = regexp.MustCompile(`(?i)tenant|org|workspace|company`)
-	saysInTx = regexp.MustCompile(`(?i)^(in|is|has|within|inside)\w*(tx|transaction)`)
-	// hooks matches the ways to have a library consult the context on every query, out of the methods' sight.
-	hooks = regexp.MustCompile(`\.Callback\(\)\.|\b(BeforeAcquire|PrepareConn)\s*[:=]|\.Intercept\(|\) (Policy\(\) ent\.|Interceptors\(\) \[\]ent\.)|` +
-		`\.(StartSession|UseSession\w*)\(|\) ModifyStatement\(`)
-	// A file that matches both may have a connection of its own for sqlc, which finds a transaction in the context.
-	ownConnection = regexp.MustCompile(`\) QueryRow(Context)?\(\w+ context\.Context`)
-	readsContext  = regexp.MustCompile(`\.Value\([^)]|(?i:tx)\w*\(ctx\b|From(Context|Ctx)\(`)
-)
-
-// decideContext says which values the origin takes from the context. A method that takes others than most gets its own directive.
-func (p *Plan) decideContext() {
-	if p.says("context") {
-		return
-	}
-	question := func(format string, args ...any) {
-		p.ask("context", fmt.Sprintf(format, args...)+" Replace this line with //cache:context [tenant=F,G] tx=T, or with //cache:context none if that changes no result")
-	}
-	inTx := p.txParameter()
-	if !slices.ContainsFunc(p.methods, takesContext) && inTx == "" {
-		return
-	} else if p.origins == nil {
-		question("Does the origin of %s take a tenant or a transaction from the context?", p.name)
-		return
-	}
-	tenants := map[*method][]string{}
-	var lists [][]string
-	for _, m := range p.methods {
-		if m.verb == pass || m.verb == tx || !takesContext(m) {
-			continue
-		}
-		for _, code := range m.code {
-			for _, v := range code.Context {
-				name := p.accessor(v)
-				switch {
-				case v.Connection && name != "" && (inTx == "" || inTx == name):
-					inTx = name
-				case m.verb == write && !v.Connection && !ownsRows.MatchString(name):
-				case name == "" || v.Connection:
-					question("%s takes a value from the context%s, and no function is known to give it. Is it a tenant or a transaction?", m.Name(), p.where(v.Pos))
-					return
-				case !slices.Contains(tenants[m], name):
-					tenants[m] = append(tenants[m], name)
-				}
-			}
-		}
-		slices.Sort(tenants[m])
-		// A method that is added later gets the interface's list, which must be safe for a write.
-		lists = append(lists, slices.DeleteFunc(slices.Clone(tenants[m]), func(name string) bool { return !ownsRows.MatchString(name) }))
-	}
-	if file := p.hookFile(); file != "" && len(p.reads()) > 0 {
-		question("Code in %s sees the context of each query. Does it take a tenant or a transaction from there?", file)
-		return
-	}
-
-	var usual []string
-	if lists != nil {
-		usual = commonest(lists, slices.Equal)
-	}
-	p.say(contextDirective(usual, inTx))
-	if p.callersEndTransactions(inTx) {
-		p.notes = append(p.notes, "The wrapper cannot see the end of a transaction that its caller began, and refuses a write in one "+
-			"unless the context comes from runtime.Transaction.")
-	}
-	for _, m := range p.methods {
-		if m.verb == ask {
-			// Its code is not all in sight, so it must not be taken to use less than the others.
-			continue
-		}
-		if m.verb != pass && m.verb != tx && takesContext(m) && !slices.Equal(tenants[m], usual) {
-			m.modifiers = append(m.modifiers, contextDirective(tenants[m], inTx))
-		}
-	}
+// contextUse is what the methods of one store take from the context.
+type contextUse struct {
+	// tenants holds each read's functions for tenant=, with commas between them. inTx is the one for tx=.
+	tenants map[*method]string
+	inTx    string
+	// unnamed is the question about the first value that no function is known to give.
+	unnamed line
+	// unseen lists the calls that are given the context and are not understood, and unsure the methods with either.
+	unseen []string
+	unsure []*method
 }
 
-func contextDirective(tenants []string, inTx string) string {
-	switch {
-	case len(tenants) == 0 && inTx == "":
-		return "context none"
-	case len(tenants) == 0:
-		return "context tx=" + inTx
-	case inTx == "":
-		inTx = "none"
+// decideContext says which values the origin takes from the context.
+func (s *store) decideContext() {
+	methods := filter(s.methods, func(m *method) bool {
+		return m.verb != "pass" && m.verb != "tx" && takes(m.Func, model.ImplementsContext)
+	})
+	if s.says("context") || !slices.ContainsFunc(s.methods, func(m *method) bool { return takes(m.Func, model.ImplementsContext) }) {
+		return
 	}
-	return "context tenant=" + strings.Join(tenants, ",") + " tx=" + inTx
+	use := &contextUse{tenants: map[*method]string{}}
+	var lists []string
+	for _, m := range methods {
+		if m.readContext(use); m.isRead() {
+			lists = append(lists, use.tenants[m])
+		}
+	}
+	// A write with a tenant drops only that tenant's entries. Only its SQL can show that to be enough.
+	usual := ""
+	if s.dialect.HasSchema && use.unsure == nil {
+		usual = commonest(lists)
+	}
+	s.add(use.directive(s, usual))
+	for _, m := range methods {
+		own := use.tenants[m]
+		if !m.isRead() && m.isUnderstood() {
+			own = usual
+		}
+		if own != usual && !slices.Contains(use.unsure, m) {
+			m.modifiers = append(m.modifiers, line{directive: contextDirective(own, use.inTx)})
+		}
+	}
+	s.noteContext(use)
 }
 
-func (p *Plan) callersEndTransactions(inTx string) bool {
-	return slices.ContainsFunc(p.methods, func(m *method) bool { return m.verb >= write && m.takes(origin.IsConnection) }) ||
-		inTx != "" && !slices.ContainsFunc(p.methods, func(m *method) bool { return m.verb == tx })
+// isUnderstood reports whether the schema shows all that a method changes.
+func (m *method) isUnderstood() bool {
+	return m.byPattern && derive.Read(m.Func, m.code[0], m.store.dialect).WritesAny == ""
 }
 
-func takesContext(m *method) bool { return m.takes(origin.IsContext) }
+func isData(v origin.ContextValue) bool { return !v.Connection }
 
-func (m *method) takes(matches func(types.Type) bool) bool {
-	return slices.ContainsFunc(slices.Collect(m.Signature().Params().Variables()), func(v *types.Var) bool { return matches(v.Type()) })
-}
-
-// txParameter returns the type of transaction that a parameter such as sqlc's DBTX may hold, or "".
-func (p *Plan) txParameter() string {
-	for _, m := range p.methods {
-		for param := range m.Signature().Params().Variables() {
-			methods, ok := param.Type().Underlying().(*types.Interface)
-			if !ok || !origin.IsConnection(param.Type()) || m.verb == tx {
+func (m *method) readContext(use *contextUse) {
+	s := m.store
+	var tenants []string
+	for _, code := range m.code {
+		for _, v := range code.Context {
+			if isData(v) && !m.isRead() {
 				continue
 			}
-			for fn := range methods.Methods() {
-				if fn.Name() == "Commit" {
-					break
-				} else if !strings.HasPrefix(fn.Name(), "Query") || fn.Signature().Results().Len() == 0 {
-					continue
-				}
-				// A driver's rows and its transaction are in one package.
-				if rows, ok := model.Pointee(fn.Signature().Results().At(0).Type()).(*types.Named); ok {
-					driver := rows.Obj().Pkg()
-					if driver.Name() == "pgx" {
-						return p.imports.forDirective(driver) + "Tx"
-					}
-					return "*" + p.imports.forDirective(driver) + "Tx"
-				}
+			switch name := s.accessor(v); {
+			case name != "" && isData(v):
+				tenants = include(tenants, name)
+			case name != "" && cmp.Or(use.inTx, name) == name:
+				use.inTx = name
+			default:
+				use.unsure, use.unnamed = include(use.unsure, m), cmp.Or(use.unnamed, m.askAbout(v))
 			}
 		}
+		for _, e := range filter(code.Effects, func(e origin.Effect) bool { return e.SeesContext }) {
+			name := "a function" + s.where(e.Pos)
+			if e.Cause != nil {
+				name = origin.Spell(e.Cause, s.code.Types)
+			}
+			use.unsure, use.unseen = include(use.unsure, m), include(use.unseen, name)
+		}
 	}
-	return ""
+	slices.Sort(tenants)
+	use.tenants[m] = strings.Join(tenants, ",")
+}
+
+func (m *method) askAbout(v origin.ContextValue) line {
+	s := m.store
+	l := line{directive: "context none", cause: s.program.Fset.Position(v.Pos).String()}
+	if v.Connection {
+		l.question = m.Name() + " takes its transaction from the context" + s.where(v.Pos) + ". Replace this line with " +
+			"//cache:context tx=F, where F is a func(context.Context) bool that reports whether one is there"
+		return l
+	}
+	l.question = m.Name() + " takes a value from the context" + s.where(v.Pos) + ", and no function is known to give it. " +
+		"Declare a func(context.Context) K that does. Replace this line with //cache:context tenant=F tx=none, " +
+		"or with //cache:context tx=none ignore=F if the value changes no result"
+	return l
+}
+
+// directive returns the interface's line.
+func (use *contextUse) directive(s *store, tenants string) line {
+	known := contextDirective(tenants, use.inTx)
+	answers := " Replace this line with //cache:" + known + " if not, and otherwise with //cache:context tenant=F,G tx=T"
+	switch {
+	case s.origins == nil:
+		return line{directive: known, question: "Does the origin take a tenant or a transaction from the context?" + answers}
+	case use.unnamed.question != "":
+		return use.unnamed
+	case use.unseen != nil:
+		list := shortList(slices.Sorted(slices.Values(use.unseen)))
+		question := fmt.Sprintf("The context goes to code that is not understood: %s. "+
+			"Does that take a tenant or a transaction from it?", list)
+		return line{directive: known, question: question + answers, cause: list + known}
+	}
+	return line{directive: known}
+}
+
+func (s *store) asksContext() bool {
+	return slices.ContainsFunc(s.facts, func(l line) bool { return l.name() == "context" && l.question != "" })
+}
+
+func contextDirective(tenants, inTx string) string {
+	switch {
+	case tenants == "" && inTx == "":
+		return "context none"
+	case tenants == "":
+		return "context tx=" + inTx
+	}
+	return "context tenant=" + tenants + " tx=" + cmp.Or(inTx, "none")
+}
+
+func (s *store) noteContext(use *contextUse) {
+	has := func(test func(*method) bool) bool { return slices.ContainsFunc(s.methods, test) }
+	isGivenTx := has(func(m *method) bool {
+		return (m.verb == "write" || m.verb == "tx") && takes(m.Func, library.IsConnection)
+	})
+	if isGivenTx || use.inTx != "" && !has(func(m *method) bool { return m.verb == "tx" }) {
+		s.notes = append(s.notes, "The wrapper cannot see the end of a transaction that its caller began, "+
+			"and refuses a write in one unless the context comes from runtime.Transaction.")
+	}
+	if !s.dialect.HasSchema && has(func(m *method) bool { return use.tenants[m] != "" }) {
+		s.notes = append(s.notes, "Each write drops the entries of every tenant. "+
+			"If one changes only its own tenant's rows, give it the reads' tenant= too.")
+	}
 }
 
 // accessor names the function for tenant= or tx= that accounts for v, or returns "".
-func (p *Plan) accessor(v origin.ContextValue) string {
-	candidates := slices.Clone(v.Chain)
-	for _, pkg := range append([]*types.Package{p.pkg.Types}, packagesOf(v.Chain)...) {
-		if code := p.pkg.reader.Package(pkg.Path()); code != nil {
-			for _, name := range code.Types.Scope().Names() {
-				if fn, ok := code.Types.Scope().Lookup(name).(*types.Func); ok {
-					candidates = append(candidates, fn)
-				}
-			}
-		}
-	}
-	for _, fn := range candidates {
+func (s *store) accessor(v origin.ContextValue) string {
+	imports := s.imports[s.path]
+	for _, fn := range s.candidates(v) {
 		signature := fn.Signature()
-		if signature.Recv() != nil || signature.TypeParams() != nil || signature.Params().Len() != 1 || signature.Results().Len() != 1 ||
-			!origin.IsContext(signature.Params().At(0).Type()) || !p.imports.canName(fn) {
+		isPlain := signature.Recv() == nil && signature.TypeParams() == nil && signature.Results().Len() == 1
+		if !isPlain || signature.Params().Len() != 1 || !takes(fn, model.ImplementsContext) || !imports.canName(fn) {
 			continue
 		}
-		// A function that is not the very one on the way must give the value itself, and not a test of it.
-		t := signature.Results().At(0).Type()
-		fits := isKey(t) && (slices.Contains(v.Chain, fn) || v.Type != nil && t.String() == v.Type.String())
+		a := s.reader.Accessor(fn)
+		fits := isKey(signature.Results().At(0).Type()) && a.Gives(v)
 		if v.Connection {
-			fits = types.Identical(t, types.Typ[types.Bool]) && saysInTx.MatchString(fn.Name())
+			fits = a.TestsPresence && a.Reads(v)
 		}
-		if fits && p.pkg.reader.Accounts(fn)(v) {
-			return p.imports.forDirective(fn.Pkg()) + fn.Name()
+		if fits {
+			return imports.forDirective(fn.Pkg()) + fn.Name()
 		}
 	}
-	if v.Connection && v.KeyPackage == p.pkg.Types.Path() {
-		return p.addTxTest(v.Key)
+	if v.Connection && v.KeyPackage == s.code.Types.Path() {
+		return s.addTxTest(v.Key)
 	}
 	return ""
 }
 
-func packagesOf(chain []*types.Func) (list []*types.Package) {
-	for _, fn := range chain {
-		list = append(list, fn.Pkg())
+// candidates returns the functions on the way to v, then all those of their packages and of the store's.
+func (s *store) candidates(v origin.ContextValue) []*types.Func {
+	found, paths := slices.Clone(v.Chain), []string{s.code.Types.Path()}
+	for _, fn := range v.Chain {
+		paths = include(paths, library.Path(fn))
 	}
-	return list
+	for _, path := range include(paths, v.KeyPackage) {
+		if code := s.program.Code(path); code != nil {
+			for _, name := range code.Types.Scope().Names() {
+				if fn, ok := code.Types.Scope().Lookup(name).(*types.Func); ok && token.IsIdentifier(name) {
+					found = append(found, fn)
+				}
+			}
+		}
+	}
+	return found
 }
 
 // isKey reports whether equal values of t are the same value: it is a string, an integer, a bool or a UUID.
@@ -191,27 +207,16 @@ func isKey(t types.Type) bool {
 }
 
 // addTxTest has a function for tx= written below the interface, and returns its name. It returns "" for a second key.
-func (p *Plan) addTxTest(key string) string {
-	if p.txTest.key == "" {
-		p.txTest.key, p.txTest.name = key, "inTransaction"
-		for p.pkg.Types.Scope().Lookup(p.txTest.name) != nil {
-			p.txTest.name += p.name
+func (s *store) addTxTest(key string) string {
+	test := &s.txTest
+	if test.key == "" {
+		test.key, test.name, test.store = key, "inTransaction", s
+		for !s.names.Claim(test.name) {
+			test.name += s.name
 		}
 	}
-	if p.txTest.key != key {
+	if test.key != key {
 		return ""
 	}
-	return p.txTest.name
+	return test.name
 }
-
-// hookFile returns the name of a file of the module that sets up [hooks], or "".
-func (p *Plan) hookFile() string {
-	for file, content := range p.pkg.module.Sources() {
-		if (hooks.Match(content) || ownConnection.Match(content) && readsContext.Match(content)) && !generatedHeader.Match(content) {
-			return filepath.Base(file)
-		}
-	}
-	return ""
-}
-
-var generatedHeader = regexp.MustCompile(`(?m)^// Code generated .* DO NOT EDIT\.\r?$`)

@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+const byteOrderMark = "\ufeff"
+
 // An editor inserts text into a file, and leaves all that was there but the spaces where it breaks a line.
 type editor struct {
 	text       []byte
@@ -31,7 +33,11 @@ func (e *editor) insert(offset int, text string) {
 }
 
 func (e *editor) lineStart(pos token.Pos) int {
-	return bytes.LastIndexByte(e.text[:e.file.Offset(pos)], '\n') + 1
+	start := bytes.LastIndexByte(e.text[:e.file.Offset(pos)], '\n') + 1
+	if start == 0 && bytes.HasPrefix(e.text, []byte(byteOrderMark)) {
+		return len(byteOrderMark)
+	}
+	return start
 }
 
 // nextLine returns the start of the line after the one at pos, ending that one if the file does not.
@@ -55,21 +61,28 @@ func (e *editor) indentAt(pos token.Pos) string {
 
 func (e *editor) startsLine(pos token.Pos) bool { return strings.TrimSpace(e.before(pos)) == "" }
 
-// above puts directives on the lines above pos. indent is used if what is at pos needs a line of its own first.
-func (e *editor) above(pos token.Pos, indent string, directives []string, afterDoc bool) {
+// above puts comments on the lines above pos. indent is used if what is at pos needs a line of its own first.
+func (e *editor) above(pos token.Pos, indent, comments string, afterDoc bool) {
 	if !e.startsLine(pos) {
-		e.breakLine(pos, comments(directives, indent)+indent)
+		e.breakLine(pos, indented(comments, indent)+indent)
 		return
 	}
 	indent = e.indentAt(pos)
 	if start := e.lineStart(pos); afterDoc {
 		previous := e.text[bytes.LastIndexByte(e.text[:start-1], '\n')+1 : start]
 		// gofmt sets directives off from the prose above them.
-		if prose := bytes.TrimSpace(previous); bytes.HasPrefix(prose, []byte("// ")) {
+		if prose := bytes.Trim(previous, " \t"+byteOrderMark); bytes.HasPrefix(prose, []byte("// ")) {
 			e.insert(start, indent+"//\n")
 		}
 	}
-	e.insert(e.lineStart(pos), comments(directives, indent))
+	e.insert(e.lineStart(pos), indented(comments, indent))
+}
+
+func indented(lines, indent string) (text string) {
+	for line := range strings.Lines(lines) {
+		text += indent + line
+	}
+	return text
 }
 
 // beforeClosing adds declarations at the end of an interface, whose brace gets a line of its own.
@@ -117,7 +130,6 @@ func (e *editor) addImports(file *ast.File, specs string) {
 
 // apply returns the new text, with the file's own line ends. One that gofmt would leave alone stays so.
 func (e *editor) apply() []byte {
-	const mark = "\ufeff"
 	first, _, _ := bytes.Cut(e.text, []byte("\n"))
 	withEnds := func(text string) string {
 		if bytes.HasSuffix(first, []byte("\r")) {
@@ -134,12 +146,12 @@ func (e *editor) apply() []byte {
 	edited = append(edited, e.text[done:]...)
 
 	formatted := func(text []byte) []byte {
-		plain, marked := bytes.CutPrefix(text, []byte(mark))
+		plain, marked := bytes.CutPrefix(text, []byte(byteOrderMark))
 		plain, err := format.Source(plain)
 		if err != nil {
 			return text
 		} else if marked {
-			return []byte(mark + withEnds(string(plain)))
+			return []byte(byteOrderMark + withEnds(string(plain)))
 		}
 		return []byte(withEnds(string(plain)))
 	}

@@ -4,14 +4,17 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 )
 
-// decideHolds lists what MongoDB's driver puts in an any, if a read has a document without a schema. It would not be cached otherwise.
-func (p *Plan) decideHolds() {
-	for _, m := range p.reads() {
+// decideHolds lists what MongoDB's driver puts in an any, if a read has a document without a schema.
+// It would not be cached otherwise.
+func (s *store) decideHolds() {
+	for _, m := range s.reads() {
 		if bson := documentPackage(m.Signature(), map[types.Type]bool{}); bson != nil {
-			prefix := p.imports.forDirective(bson)
-			p.say("holds " + prefix + strings.Join(words("M D A ObjectID DateTime Decimal128 Binary"), ", "+prefix))
+			prefix := s.imports[s.path].forDirective(bson)
+			s.say("holds " + prefix + strings.Join(strings.Fields("M D A ObjectID DateTime Decimal128 Binary"), ", "+prefix))
 			return
 		}
 	}
@@ -23,8 +26,9 @@ func documentPackage(t types.Type, seen map[types.Type]bool) *types.Package {
 		return nil
 	}
 	seen[t] = true
-	if named, ok := t.(*types.Named); ok && slices.Contains(words("M D A"), named.Obj().Name()) && strings.HasPrefix(named.Obj().Pkg().Path(), "go.mongodb.org/") {
-		return named.Obj().Pkg()
+	if declared := library.Declaration(t); declared != nil && strings.HasPrefix(library.Path(declared), "go.mongodb.org/") &&
+		slices.Contains([]string{"M", "D", "A"}, declared.Name()) {
+		return declared.Pkg()
 	}
 	var parts []*types.Var
 	switch t := t.Underlying().(type) {

@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"cmp"
-	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
@@ -10,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 // imports names packages in the file that is being written, and keeps those that it must begin to import.
 type imports struct {
-	pkg *userPackage
+	plan *Plan
 	// present holds the file's imports, and elsewhere those of the whole package: their names by path.
 	present, elsewhere map[string]string
 	added              map[string]addedImport
@@ -26,21 +26,22 @@ type addedImport struct {
 	renamed, blank bool
 }
 
-// newImports starts from file, which is nil for a new one.
-func newImports(pkg *userPackage, file *ast.File) *imports {
-	x := &imports{pkg, map[string]string{}, map[string]string{}, map[string]addedImport{}}
+// newImports starts from the file at filename, which may not be there yet.
+func newImports(plan *Plan, filename string) *imports {
+	x := &imports{plan, map[string]string{}, map[string]string{}, map[string]addedImport{}}
 	own := map[string]string{}
-	for _, imported := range pkg.Types.Imports() {
+	for _, imported := range plan.code.Types.Imports() {
 		own[imported.Path()] = imported.Name()
 	}
-	for _, other := range pkg.Files {
+	for _, other := range plan.code.Files {
 		for _, spec := range other.Imports {
 			path, _ := strconv.Unquote(spec.Path.Value)
 			name := own[path]
 			if spec.Name != nil && spec.Name.Name != "_" {
 				name = spec.Name.Name
 			}
-			if x.elsewhere[path] = cmp.Or(x.elsewhere[path], name); other == file && (spec.Name == nil || spec.Name.Name != "_") {
+			x.elsewhere[path] = cmp.Or(x.elsewhere[path], name)
+			if plan.pathOf(other.Package) == filename && (spec.Name == nil || spec.Name.Name != "_") {
 				x.present[path] = name
 			}
 		}
@@ -48,17 +49,20 @@ func newImports(pkg *userPackage, file *ast.File) *imports {
 	return x
 }
 
+// clone returns a copy that declarations can add to, since a method may yet be left out.
+func (x *imports) clone() *imports {
+	return &imports{x.plan, x.present, x.elsewhere, maps.Clone(x.added)}
+}
+
 // canName reports whether the package can use object without a cycle of imports.
 func (x *imports) canName(object types.Object) bool {
-	path, own := object.Pkg().Path(), x.pkg.Types.Path()
-	parent, _, internal := strings.Cut(path+"/", "/internal/")
-	return path == own || object.Exported() && object.Pkg().Name() != "main" && !x.pkg.program.DependsOn(path, own) &&
-		(!internal || strings.HasPrefix(own+"/", parent+"/"))
+	path, own := object.Pkg().Path(), x.plan.code.Types
+	return path == own.Path() || names.Reachable(own, object) && !x.plan.program.DependsOn(path, own.Path())
 }
 
 // forCode is a [types.Qualifier].
 func (x *imports) forCode(pkg *types.Package) string {
-	if name, ok := x.present[pkg.Path()]; ok || pkg.Path() == x.pkg.Types.Path() {
+	if name, ok := x.present[pkg.Path()]; ok || pkg.Path() == x.plan.code.Types.Path() {
 		return strings.TrimPrefix(name, ".")
 	}
 	added, ok := x.added[pkg.Path()]
@@ -74,7 +78,8 @@ func (x *imports) forCode(pkg *types.Package) string {
 }
 
 func (x *imports) isTaken(name string) bool {
-	return x.pkg.Types.Scope().Lookup(name) != nil || slices.Contains(slices.Collect(maps.Values(x.present)), name) ||
+	return x.plan.names.Visible(name) || x.plan.names.Reserved(name) ||
+		slices.Contains(slices.Collect(maps.Values(x.present)), name) ||
 		slices.ContainsFunc(slices.Collect(maps.Values(x.added)), func(added addedImport) bool { return added.name == name })
 }
 
@@ -85,7 +90,7 @@ func (x *imports) forDirective(pkg *types.Package) string {
 	if added, ok := x.added[path]; ok {
 		name, inFile = added.name, true
 	}
-	if path == x.pkg.Types.Path() || name == "." {
+	if path == x.plan.code.Types.Path() || name == "." {
 		return ""
 	} else if inFile {
 		return name + "."

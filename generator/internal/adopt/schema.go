@@ -2,165 +2,168 @@ package adopt
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
 var (
-	sqlcConfig     = regexp.MustCompile(`^sqlc\.(ya?ml|json)$`)
-	migrationsName = regexp.MustCompile(`(?i)^(migrat(e|ions?)|schemas?)$`)
-	dump           = regexp.MustCompile(`(?i)^(schema|structure)\.sql$`)
-	postgresDriver = regexp.MustCompile(`"github\.com/(jackc/pgx|lib/pq)[/"]`)
+	postgresDriver = regexp.MustCompile(`"github\.com/(jackc/pgx|lib/pq)[/"]|"gorm\.io/driver/postgres"`)
+	otherDriver    = regexp.MustCompile(`"(github\.com/(go-sql-driver/mysql|mattn/go-sqlite3|microsoft/go-mssqldb)|modernc\.org/sqlite)"`)
 )
 
-// findSchema looks for the PostgreSQL schema of the origin's statements, and returns its paths as a directive spells them.
-// Without one every write drops every read, which is only slower, so a doubt is only noted.
-func (p *Plan) findSchema() []string {
+// findSchema looks for the PostgreSQL schema of the origin's statements, and returns the line that names it.
+// Without one every write drops every read, which is only slower. With a wrong one, a write would drop too little.
+func (s *store) findSchema() line {
+	s.dialect = derive.NoSchema
 	var statements []*origin.Statement
-	for _, m := range p.methods {
-		if len(m.code) == 1 && m.code[0].Opaque == nil {
-			statements = append(statements, m.code[0].Statements...)
+	for _, m := range s.methods {
+		for _, code := range m.code {
+			statements = append(statements, code.Statements...)
 		}
 	}
-	if statements == nil || p.says("schema") {
-		return nil
+	if statements == nil || len(s.origins) != 1 || s.says("schema") {
+		return line{}
 	}
-	var found []string
-	for file := range p.pkg.module.Files() {
-		if sqlcConfig.MatchString(filepath.Base(file)) {
-			if paths, generatedHere := p.sqlcSchema(file, statements); generatedHere {
-				return p.useSchema(paths, nil)
-			}
-		} else if place := schemaAt(file); place != "" && !slices.Contains(found, place) {
-			found = append(found, place)
-		}
+	if s.moduleFiles == nil {
+		s.moduleFiles = slices.Collect(s.module.Files())
 	}
-	if found != nil && !p.usesPostgres() {
-		found = nil
+	if paths, isGenerated := s.sqlcSchema(statements); isGenerated {
+		return s.useSchema(paths...)
 	}
-	// Migrations come before a dump, which may be behind them.
-	slices.SortStableFunc(found, func(a, b string) int { return len(filepath.Ext(a)) - len(filepath.Ext(b)) })
-	for _, place := range found {
-		if paths := p.useSchema([]string{place}, statements); paths != nil {
-			return paths
-		}
+	var fitting []string
+	if s.imported(postgresDriver) {
+		fitting = s.fitting(statements)
 	}
-	p.notes = append(p.notes, "Each write drops every read. On PostgreSQL, //cache:schema with your migrations makes the drops exact.")
-	return nil
+	if fitting == nil {
+		s.notes = append(s.notes, "Each write drops every read. On PostgreSQL, //cache:schema with your migrations makes the drops exact.")
+		return line{}
+	}
+	l := s.useSchema(fitting[0])
+	if s.dialect.HasSchema && (len(fitting) > 1 || s.imported(otherDriver)) {
+		l.cause = diag.Choices(s.relative(fitting))
+		l.question = fmt.Sprintf("Is the store's database PostgreSQL, with the schema in %s? Replace this line with "+
+			"//cache:schema postgres and the path of its schema, or remove it if there is none", l.cause)
+	}
+	return l
 }
 
-// schemaAt returns the dump that file is, or the folder of migrations that it is in, or "".
-func schemaAt(file string) string {
-	dir := filepath.Dir(file)
-	switch {
-	case !strings.EqualFold(filepath.Ext(file), ".sql"):
-		return ""
-	case migrationsName.MatchString(filepath.Base(dir)), strings.HasPrefix(filepath.Base(dir), "postgres") && migrationsName.MatchString(filepath.Base(filepath.Dir(dir))):
-		return dir
-	case dump.MatchString(filepath.Base(file)):
-		return file
-	}
-	return ""
-}
-
-func (p *Plan) usesPostgres() bool {
-	for _, content := range p.pkg.module.Sources() {
-		if postgresDriver.Match(content) {
+func (s *store) imported(driver *regexp.Regexp) bool {
+	for _, content := range s.module.Sources() {
+		if driver.Match(content) {
 			return true
 		}
 	}
 	return false
 }
 
-// useSchema takes these paths for the schema if they can be read, and if they explain the statements.
-func (p *Plan) useSchema(paths []string, statements []*origin.Statement) (spelt []string) {
+// fitting returns the schemas that explain the most statements, and that differ in what those do.
+// One that cannot be read comes last, if it is as near to the store as the first.
+func (s *store) fitting(statements []*origin.Statement) (best []string) {
+	var kept [][]*summary.Summary
+	var refused []string
+	most := 0
+	for _, path := range migrations.Find(s.moduleFiles) {
+		replayed := s.replay(path)
+		if replayed == nil {
+			refused = append(refused, path)
+			continue
+		}
+		summaries, explained := summarize(replayed, statements)
+		if explained > most {
+			best, kept, most = nil, nil, explained
+		}
+		isSame := func(other []*summary.Summary) bool { return reflect.DeepEqual(other, summaries) }
+		if explained == most && most > 0 && !slices.ContainsFunc(kept, isSame) {
+			best, kept = append(best, path), append(kept, summaries)
+		}
+	}
+	slices.SortStableFunc(best, func(a, b string) int { return s.distance(a) - s.distance(b) })
+	for _, path := range refused {
+		if best == nil || s.distance(path) <= s.distance(best[0]) {
+			s.noteUnreadable(path)
+		}
+		if best != nil && s.distance(path) <= s.distance(best[0]) {
+			best = append(best, path)
+		}
+	}
+	return best
+}
+
+// summarize also counts the statements whose tables are all in the schema.
+func summarize(replayed *schema.Schema, statements []*origin.Statement) (summaries []*summary.Summary, explained int) {
+	for _, statement := range statements {
+		found := *derive.Postgres(replayed).Summarize(statement.SQL, statement.Constants...)
+		if len(found.Accesses) > 0 && found.ReadsAny+found.WritesAny == "" {
+			explained++
+		}
+		found.Code = nil // a dump spells the same definitions in another way
+		summaries = append(summaries, &found)
+	}
+	return summaries, explained
+}
+
+// distance counts the folders that lead up from the store to one that holds path.
+func (s *store) distance(path string) int { return strings.Count(s.relative([]string{path})[0], "../") }
+
+// relative spells paths as a directive beside the interface would.
+func (s *store) relative(paths []string) (spelt []string) {
+	for _, path := range paths {
+		relative, _ := filepath.Rel(filepath.Dir(s.path), path)
+		spelt = append(spelt, filepath.ToSlash(relative))
+	}
+	return spelt
+}
+
+func (s *store) useSchema(paths ...string) line {
+	if paths == nil {
+		return line{}
+	}
+	replayed := s.replay(paths...)
+	if replayed == nil {
+		s.noteUnreadable(paths...)
+		return line{}
+	}
+	s.dialect = derive.Postgres(replayed)
+	return line{directive: "schema postgres " + strings.Join(s.relative(paths), ", ")}
+}
+
+func (s *store) noteUnreadable(paths ...string) {
+	why := strings.ReplaceAll(s.unreadable[strings.Join(paths, "\n")].Error(), s.module.Dir+string(filepath.Separator), "")
+	s.notes = append(s.notes, fmt.Sprintf("%s is not used as the schema: %s.", strings.Join(s.relative(paths), ", "), why))
+}
+
+// replay returns nil if the files cannot be read, and keeps why.
+func (p *Plan) replay(paths ...string) *schema.Schema {
+	key := strings.Join(paths, "\n")
+	if p.schemas[key] != nil || p.unreadable[key] != nil {
+		return p.schemas[key]
+	}
 	var files []schema.File
 	for _, path := range paths {
-		relative, _ := filepath.Rel(filepath.Dir(p.Path), path)
-		spelt = append(spelt, filepath.ToSlash(relative))
+		short, _ := filepath.Rel(p.module.Dir, path)
+		p.progress("reading the schema in " + short)
 		more, err := migrations.Read(path)
 		if err != nil {
-			p.notes = append(p.notes, fmt.Sprintf("%s is not used as the schema: %v.", relative, err))
+			p.unreadable[key] = err
 			return nil
 		}
 		files = append(files, more...)
 	}
 	replayed, problems := schema.Replay(files)
 	if len(problems) > 0 {
-		p.notes = append(p.notes, fmt.Sprintf("%s is not used as the schema: %v", strings.Join(spelt, ", "), problems[0]))
+		p.unreadable[key] = problems[:1]
 		return nil
 	}
-	for _, s := range statements {
-		if summary := postgres.Summarize(replayed, s.SQL); len(summary.Accesses) == 0 && summary.ReadsAny+summary.WritesAny != "" {
-			return nil // it is another database's
-		}
-	}
-	if len(paths) > 0 {
-		p.schema = replayed
-	}
-	return spelt
-}
-
-// A sqlcPackage is an entry of either version of sqlc's configuration.
-type sqlcPackage struct {
-	Engine, Path string
-	Schema       pathList
-	Gen          struct{ Go struct{ Out string } }
-	Codegen      []struct{ Out string }
-}
-
-// A pathList is one path, or a list of them.
-type pathList []string
-
-func (l *pathList) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*l = pathList{node.Value}
-		return nil
-	}
-	return node.Decode((*[]string)(l))
-}
-
-// sqlcSchema reports whether a configuration generates some of the statements, and returns its schema if that is PostgreSQL's.
-func (p *Plan) sqlcSchema(file string, statements []*origin.Statement) (paths []string, generatesThem bool) {
-	var config struct{ SQL, Packages []sqlcPackage }
-	content, err := os.ReadFile(file)
-	if err == nil {
-		err = yaml.Unmarshal(content, &config)
-	}
-	if err != nil {
-		p.notes = append(p.notes, fmt.Sprintf("%s cannot be read: %v", file, err))
-		return nil, false
-	}
-	for _, entry := range append(config.SQL, config.Packages...) {
-		outputs := []string{entry.Path + entry.Gen.Go.Out}
-		for _, plugin := range entry.Codegen {
-			outputs = append(outputs, plugin.Out)
-		}
-		if !slices.ContainsFunc(statements, func(s *origin.Statement) bool {
-			return slices.ContainsFunc(outputs, func(out string) bool {
-				return out != "" && filepath.Join(filepath.Dir(file), out) == filepath.Dir(p.pkg.pathOf(s.Pos))
-			})
-		}) {
-			continue
-		}
-		if entry.Engine != "" && entry.Engine != "postgresql" {
-			p.notes = append(p.notes, "Each write drops every read, since only PostgreSQL's schemas are read. Name keys in the writes to narrow that.")
-			return nil, true
-		}
-		for _, path := range entry.Schema {
-			paths = append(paths, filepath.Join(filepath.Dir(file), path))
-		}
-		return paths, true
-	}
-	return nil, false
+	p.schemas[key] = replayed
+	return replayed
 }

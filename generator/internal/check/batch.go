@@ -16,7 +16,7 @@ func (m *method) linkBatch() {
 	}
 	read := target.Read
 	switch {
-	case target.find("via") != nil:
+	case target.Find("via") != nil:
 		m.errorf(text.Pos, "is a batch of %s, which holds pointers and no rows: make it a get, or a batch of the read by primary key", read.Name)
 		return
 	case m.Tenant != read.Tenant:
@@ -49,11 +49,11 @@ func (m *method) batchResult(read *model.Read) bool {
 	single := len(values) == 1 || model.CanBeMissing(values) && read.Absence != nil && read.Absence.Err == nil
 	switch {
 	case row == nil || !single || !types.Identical(model.Pointee(row), model.Pointee(values[0].Type)):
-		m.errorf(m.pos, "is a batch of %s, so it must return a slice or a map of its one result, and an error: change it, or make it a get", read.Name)
+		m.errorf(m.Pos, "is a batch of %s, so it must return a slice or a map of its one result, and an error: change it, or make it a get", read.Name)
 	case read.Absence == nil:
-		m.errorf(m.pos, "leaves out missing keys, but %s has no way to report one: give that a cache:notfound with an error or a condition", read.Name)
+		m.errorf(m.Pos, "leaves out missing keys, but %s has no way to report one: give that a cache:notfound with an error or a condition", read.Name)
 	case m.repo.byName[read.Name].inheritsError() && (answersForAnyKey(values[0].Type) || model.IsBasic(values[0].Type, types.IsNumeric)):
-		m.errorf(m.pos, "leaves out missing keys, which %s would then answer with %s, where the origin may give an empty %s: "+
+		m.errorf(m.Pos, "leaves out missing keys, which %s would then answer with %s, where the origin may give an empty %s: "+
 			"give %[1]s its own cache:notfound, such as nil, nil if result == 0, or that error",
 			read.Name, read.Absence.Err.Source, m.repo.typeName(values[0].Type))
 	default:
@@ -96,7 +96,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 		return false
 	}
 	if isMap && !types.Identical(result.Key(), batch.Element.Type) {
-		m.errorf(m.pos, "returns a map keyed by %s, but %s is read by %s: key it by that",
+		m.errorf(m.Pos, "returns a map keyed by %s, but %s is read by %s: key it by that",
 			m.repo.typeName(result.Key()), read.Name, m.repo.typeName(batch.Element.Type))
 		return false
 	}
@@ -138,7 +138,7 @@ func (m *method) batchParams(batch *model.Batch) bool {
 			if like := m.paramLike(param); like != nil {
 				batch.Same[param] = like
 			} else if !read.IsVariadic(param) {
-				m.errorf(m.pos, "lacks the parameter %s of %s: add one with that name and type", param.Name, read.Name)
+				m.errorf(m.Pos, "lacks the parameter %s of %s: add one with that name and type", param.Name, read.Name)
 				return false
 			}
 		}
@@ -154,13 +154,13 @@ func (m *method) batchParams(batch *model.Batch) bool {
 		case bypasses && (m.IsVariadic(param) || model.IsBasic(param.Type, types.IsBoolean)):
 			batch.Direct = true
 		default:
-			m.errorf(m.pos, "shares the entries of %s, so it takes one []%s and otherwise only that read's parameters, but it has %s: make it a get",
+			m.errorf(m.Pos, "shares the entries of %s, so it takes one []%s and otherwise only that read's parameters, but it has %s: make it a get",
 				read.Name, m.repo.typeName(batch.Element.Type), m.repo.typeName(param.Type))
 			return false
 		}
 	}
 	if batch.Keys == nil {
-		m.errorf(m.pos, "has no keys to read: give it a []%s parameter", m.repo.typeName(batch.Element.Type))
+		m.errorf(m.Pos, "has no keys to read: give it a []%s parameter", m.repo.typeName(batch.Element.Type))
 		return false
 	}
 	if batch.RowKey != nil && (batch.RowKey.Uses(batch.Keys) || batch.Direct && len(batch.RowKey.Vars()) > 2) {

@@ -101,7 +101,7 @@ func (m *method) canAsk(function *model.Expr) bool {
 
 // checkCarrierIsNoQuery asks about a struct that holds a context beside data, since
 // leaving it out of the key would give every query the first one's answer.
-func (m *method) checkCarrierIsNoQuery() {
+func (m *method) checkCarrierIsNoQuery(k *key) {
 	param := m.Carrier.Param
 	if m.carrierAsked || isRequest(param.Type) {
 		return
@@ -124,7 +124,7 @@ func (m *method) checkCarrierIsNoQuery() {
 	if context != "" {
 		otherwise = "//cache:key -" + name + "." + context + " to keep the other fields in the key"
 	}
-	m.errorf(m.verbPos(), "has %s, which holds a context and also data such as %s: add //cache:key -%[1]s if no field changes the answer, or %[3]s",
+	k.errorf(m, m.verbPos(), "has %s, which holds a context and also data such as %s: add //cache:key -%[1]s if no field changes the answer, or %[3]s",
 		name, data, otherwise)
 }
 

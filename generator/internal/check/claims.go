@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cachewright/cachewright/generator/internal/origin"
 )
 
 // listClaims records what the directives promise and nothing has checked. What a write
@@ -23,10 +25,11 @@ func (m *method) listClaims() {
 	known := m.sql != nil && m.sql.WritesAny == ""
 	claim(m.Verb == "update" && !known, "creates no row (update)")
 	claim(m.Verb == "delete" && !known, "makes no key exist (delete)")
-	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.Later
+	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.First(origin.Later) != nil
 	claim(finishesLater, "its caller invalidates whatever it changes (pass)")
 	claim(m.Write == nil && m.Tx == nil && !known && !finishesLater, "changes no row (%s)", m.Verb)
-	claim(m.Write != nil && m.Tenant != nil, "changes only its own tenant's rows (context)")
+	claim(m.Write != nil && m.Tenant != nil && !known, "changes only its own tenant's rows (context)")
+	claim(m.Write != nil && m.Tenant != nil && known && m.sql.IsUnderPolicies(), "runs as a role that row-level security applies to")
 	claim(m.Verb == "scan", "lists every key that exists (scan)")
 	if m.Batch != nil {
 		claim(true, "returns the rows that %s would (batch)", m.Batch.Read.Name)
@@ -38,16 +41,19 @@ func (m *method) listClaims() {
 	if read == nil {
 		return
 	}
-	code := m.code()
-	claim(m.HasContext() && (code == nil || code.Opaque != nil), "takes nothing from its context that cache:context does not list")
-	if code != nil && code.Varies != nil {
-		claim(true, "gives the same result although it %s (get)", m.repo.finding(code.Varies))
+	unseen := slices.ContainsFunc(m.sources, func(code *origin.Method) bool { return code.Opaque() != nil })
+	claim(m.HasContext() && (unseen || m.sources == nil), "takes nothing from its context that cache:context does not list")
+	for _, code := range m.sources {
+		if varies := code.Varies(); varies != nil {
+			claim(true, "gives the same result although it %s (get)", m.repo.describe(varies))
+		}
 	}
-	for _, d := range m.all("key") {
+	claim(read.Connection != nil, "gives the same result on each connection that it is given")
+	for _, d := range m.All("key") {
 		claim(strings.ContainsAny(d.Args.Source, "-("), "gives the same result for all calls with one key (key %s)", d.Args)
 	}
 	claim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))), "compares strings as its fold says")
-	if d := m.find("via"); d != nil {
+	if d := m.Find("via"); d != nil {
 		claim(m.sql == nil || !m.sql.CanPointTo(m.repo.byName[read.Via.Read.Name].sql),
 			"finds a row by what that row holds, and by nothing else (via %s)", read.Via.Read.Name)
 	}

@@ -25,7 +25,7 @@ const contextForms = "write //cache:context none, or //cache:context [tenant=F,G
 func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context {
 	c := &context{pos: d.Pos}
 	list, err := d.Args.Options()
-	if !r.ok(err) || d.Args.Source == "none" {
+	if !r.OK(err) || d.Args.Source == "none" {
 		return c
 	}
 	complete := false
@@ -38,7 +38,7 @@ func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context
 		case option.Name.Source == "fold" && !option.Bare:
 			fold, err = parseFold(scope, option.Value)
 			c.foldGiven = true
-			r.ok(err)
+			r.OK(err)
 		case option.Name.Source == "ignore" && !option.Bare:
 			c.ignored = r.ignored(scope, option.Value)
 		case option.Name.Source == "none" && option.Bare && len(list) == 2 && list[1].Name.Source == "ignore":
@@ -47,17 +47,17 @@ func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context
 			complete = true
 			r.contextTx(scope, option.Value, c)
 		default:
-			r.errorf(option.Name.Pos, "unknown option %q: %s", option.Name.Source, contextForms)
+			r.Errorf(option.Name.Pos, "unknown option %q: %s", option.Name.Source, contextForms)
 			return c
 		}
 	}
 	if tenant.Source != "" {
 		c.tenant = r.tenant(scope, tenant, fold)
 	} else if c.foldGiven {
-		r.errorf(d.Pos, "fold= here applies to the tenant, and there is none: move it to cache:repository or cache:get")
+		r.Errorf(d.Pos, "fold= here applies to the tenant, and there is none: move it to cache:repository or cache:get")
 	}
 	if !complete {
-		r.errorf(d.Pos, "cache:context must say how the origin finds its transaction: add tx=none, "+
+		r.Errorf(d.Pos, "cache:context must say how the origin finds its transaction: add tx=none, "+
 			"tx=F for a func(context.Context) bool, or tx=T for a parameter type")
 	}
 	return c
@@ -68,7 +68,7 @@ func (r *repository) contextTx(scope *expr.Scope, value directive.Text, c *conte
 		return
 	}
 	e, isType, err := scope.Check(value)
-	if !r.ok(err) {
+	if !r.OK(err) {
 		return
 	}
 	if isType {
@@ -76,7 +76,7 @@ func (r *repository) contextTx(scope *expr.Scope, value directive.Text, c *conte
 	} else if t := r.fromContext(e.Type); t != nil && types.Identical(t, types.Typ[types.Bool]) {
 		c.txFunc = e
 	} else {
-		r.errorf(value.Pos, "tx=%s is a %s: use none, a func(context.Context) bool, or a parameter's type", value, r.typeName(e.Type))
+		r.Errorf(value.Pos, "tx=%s is a %s: use none, a func(context.Context) bool, or a parameter's type", value, r.typeName(e.Type))
 	}
 }
 
@@ -95,19 +95,19 @@ func (r *repository) fromContext(t types.Type) types.Type {
 // tenant returns one pointer for each distinct list, which is how the runtime matches writes to reads.
 func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model.Expr) *model.Tenant {
 	items, err := value.List()
-	r.ok(err)
+	r.OK(err)
 	tenant, spelling := &model.Tenant{Fold: fold}, ""
 	if fold != nil {
 		spelling = fold.Canonical() + ":"
 	}
 	for _, item := range items {
 		e, err := scope.Value(item)
-		if !r.ok(err) {
+		if !r.OK(err) {
 			continue
 		}
 		t := r.fromContext(e.Type)
 		if t == nil || !types.Comparable(t) && !model.Nillable(t) {
-			r.errorf(item.Pos, "tenant %s is a %s: use a func(context.Context) K, where a zero K means no tenant", item, r.typeName(e.Type))
+			r.Errorf(item.Pos, "tenant %s is a %s: use a func(context.Context) K, where a zero K means no tenant", item, r.typeName(e.Type))
 			continue
 		}
 		key, err := r.rules.Key(t)
@@ -115,7 +115,7 @@ func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model
 			continue
 		}
 		if key.Ambiguous() {
-			r.errorf(item.Pos, "tenant %s returns a %s, whose equal values can have different keys, so a write could miss a read: "+
+			r.Errorf(item.Pos, "tenant %s returns a %s, whose equal values can have different keys, so a write could miss a read: "+
 				"return a string or an integer", item, r.typeName(t))
 		}
 		tenant.Parts, spelling = append(tenant.Parts, model.KeyPart{Expr: e, Shape: key}), spelling+e.Canonical()+","
@@ -126,30 +126,42 @@ func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model
 	return r.tenants[spelling]
 }
 
-// applyContext finds the method's context, its tenant and the ways in which it sees a transaction.
-func (m *method) applyContext() {
-	if d := m.find("context"); d != nil {
-		m.contexts = []*context{m.repo.context(&m.levels[0].scope, d)}
+// findContext finds the method's context, and the directives that describe it.
+func (m *method) findContext() {
+	if d := m.Find("context"); d != nil {
+		m.contexts = []*context{m.repo.context(&m.Levels[0].Scope, d)}
 	} else {
-		for _, l := range m.saying("context") {
-			m.contexts = append(m.contexts, l.context)
+		for _, l := range m.Saying("context") {
+			m.contexts = append(m.contexts, m.repo.said[l].context)
 		}
 	}
-	var tenantFuncs, txFuncs []*model.Expr
+	for _, c := range m.contexts {
+		if c.txType != nil {
+			m.TxTypes = append(m.TxTypes, c.txType.Type)
+		}
+	}
+	m.findCarrier(slices.Concat(m.contextFunctions()))
+}
+
+// contextFunctions returns those of tenant= and of tx=.
+func (m *method) contextFunctions() (tenantFuncs, txFuncs []*model.Expr) {
 	for _, c := range m.contexts {
 		if c.tenant != nil {
 			for _, part := range c.tenant.Parts {
 				tenantFuncs = append(tenantFuncs, part.Expr)
 			}
 		}
-		if c.txFunc != nil && !slices.ContainsFunc(txFuncs, func(f *model.Expr) bool { return f.Canonical() == c.txFunc.Canonical() }) {
+		isSame := func(f *model.Expr) bool { return f.Canonical() == c.txFunc.Canonical() }
+		if c.txFunc != nil && !slices.ContainsFunc(txFuncs, isSame) {
 			txFuncs = append(txFuncs, c.txFunc)
 		}
-		if c.txType != nil {
-			m.TxTypes = append(m.TxTypes, c.txType.Type)
-		}
 	}
-	m.findCarrier(slices.Concat(tenantFuncs, txFuncs))
+	return tenantFuncs, txFuncs
+}
+
+// applyContext gives the method its tenant, and the ways in which it sees a transaction.
+func (m *method) applyContext() {
+	tenantFuncs, txFuncs := m.contextFunctions()
 	m.findTxParams()
 	if !m.HasContext() || m.Verb == "pass" {
 		return
@@ -167,14 +179,14 @@ func (m *method) applyContext() {
 }
 
 func (m *method) lacksContext(function *model.Expr) {
-	m.errorf(m.pos, "has no %s to give to %s: add that parameter, or if its origin has no use for %[2]s, give it a cache:context without that",
+	m.errorf(m.Pos, "has no %s to give to %s: add that parameter, or if its origin has no use for %[2]s, give it a cache:context without that",
 		m.repo.typeName(model.Asked(function)), function.Source)
 }
 
 func (m *method) applyTenant(functions []*model.Expr) {
 	if len(m.contexts) == 0 {
-		if !m.garbledLevel() {
-			m.repo.errorf(m.repo.Type.Pos(), "%s must say what its origin reads from the context: %s", m.repo.Type.Name(), contextForms)
+		if !m.HasGarbledLevel() {
+			m.repo.Errorf(m.repo.Type.Pos(), "%s must say what its origin reads from the context: %s", m.repo.Type.Name(), contextForms)
 		}
 		return
 	}
@@ -183,14 +195,14 @@ func (m *method) applyTenant(functions []*model.Expr) {
 	for _, c := range m.contexts {
 		// Too few tenants would leak rows, and too many would leave other tenants' entries stale.
 		if c.tenant != m.Tenant {
-			m.errorf(m.pos, "comes through interfaces that disagree on the tenant: make their cache:context the same, "+
+			m.errorf(m.Pos, "comes through interfaces that disagree on the tenant: make their cache:context the same, "+
 				"or declare the method again with its own")
 		}
 	}
 	for _, function := range functions {
 		switch {
 		case m.canAsk(function) || m.Verb == "scan":
-		case m.isWrite():
+		case m.IsWrite():
 			m.Tenant = nil // so it drops for all tenants
 		default:
 			m.lacksContext(function)
@@ -209,11 +221,11 @@ func (m *method) checkTenantIsKnown() {
 		case c.tenant == nil:
 		// With no context, only an argument can tell the origin who asks.
 		case !m.HasContext() && slices.ContainsFunc(read.Args.Vars, m.hidesFromKey):
-			m.errorf(m.pos, "has no context to find its tenant in, and its key lacks some of its arguments, so tenants could share an entry: "+
+			m.errorf(m.Pos, "has no context to find its tenant in, and its key lacks some of its arguments, so tenants could share an entry: "+
 				"give it a context, or add //cache:context none to it if all tenants get the same answer")
 		// Folding tenants that the database tells apart would leak rows, so the read's fold is not assumed.
 		case m.Tenant != nil && read.Fold != nil && !c.foldGiven && hasString(c.tenant.Parts):
-			m.repo.errorf(c.pos, "%s folds its keys, so say how the database compares the tenant: "+
+			m.repo.Errorf(c.pos, "%s folds its keys, so say how the database compares the tenant: "+
 				"add fold=exact to cache:context, or fold=%s if it ignores case there too", m.repo.Type.Name(), read.Fold.Source)
 		}
 	}

@@ -34,6 +34,7 @@ func (r *repository) digest(decl *load.Decl) {
 		}
 		if m.Read != nil {
 			text.read(m.Read)
+			r.writeFunctions(&text, keyFunctions(m.Read)...)
 		} else {
 			text.write(m, r.Undropped(m.Write))
 		}
@@ -43,6 +44,11 @@ func (r *repository) digest(decl *load.Decl) {
 }
 
 type digestText []byte
+
+func (d *digestText) Write(more []byte) (int, error) {
+	*d = append(*d, more...)
+	return len(more), nil
+}
 
 func (d *digestText) add(words ...any) { *d = fmt.Appendln(*d, words...) }
 
@@ -67,6 +73,10 @@ func (d *digestText) read(read *model.Read) {
 			}
 		}
 	}
+	// A filter holds what one release's code has found.
+	if read.Filter != nil {
+		d.add("code", read.Code)
+	}
 	if read.Via != nil {
 		d.add("via", read.Via.Read.Name)
 	}
@@ -78,6 +88,9 @@ func (d *digestText) write(m *model.Method, undropped []*model.Read) {
 		for _, part := range target.Parts {
 			d.add(part.ByPosition(m))
 		}
+	}
+	for _, read := range m.Write.AllTenants {
+		d.add("tenants", read.Name)
 	}
 	for _, read := range undropped {
 		*d = append(append(*d, read.Name...), ' ')

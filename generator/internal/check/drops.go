@@ -41,8 +41,11 @@ func (r *repository) planDrops() {
 		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 || r.byName[read.Name].pointedTo || len(namedBy[read]) > 0
 		droppedBy := make([]byte, len(writes))
 		for i, w := range writes {
-			if read.Lag == 0 && shareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) && !w.Write.Spares(read) {
+			if read.Lag == 0 && model.ShareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) && !w.Write.Spares(read) {
 				droppedBy[i] = 1
+			}
+			if droppedBy[i] == 1 && slices.Contains(w.Write.AllTenants, read) {
+				droppedBy[i] = 2
 			}
 		}
 		for _, i := range namedBy[read] {
@@ -58,7 +61,7 @@ func (r *repository) planDrops() {
 		}
 		read.Tag, r.Tags = read, append(r.Tags, read)
 		for i, w := range writes {
-			if droppedBy[i] == 1 {
+			if droppedBy[i] != 0 {
 				w.Write.Drops = append(w.Write.Drops, read)
 			}
 		}

@@ -30,7 +30,7 @@ func (m *method) checkOriginStaysHidden() {
 			refuse(param.Type, "leave it out of the interface")
 		}
 		// A write drops its reads after the call, which covers whatever its callback did.
-		for i := 0; ok && !m.isWrite() && i < callback.Params().Len(); i++ {
+		for i := 0; ok && !m.IsWrite() && i < callback.Params().Len(); i++ {
 			isView := m.Tx != nil && m.Tx.Callback == param && slices.Contains(m.Tx.Views, i)
 			if t := callback.Params().At(i).Type(); !isView && m.repo.holdsOrigin(t, 0) {
 				refuse(t, "mark it //cache:tx with the interface as that type, or //cache:write")
@@ -54,7 +54,7 @@ func (m *method) receivesOrigin(t types.Type, depth int) bool {
 	case interface{ Elem() types.Type }:
 		return receives(t.Elem())
 	case *types.Signature:
-		return !m.isWrite() && m.repo.anyHoldsOrigin(t.Params(), depth)
+		return !m.IsWrite() && m.repo.anyHoldsOrigin(t.Params(), depth)
 	case *types.Interface:
 		return slices.ContainsFunc(slices.Collect(t.Methods()), func(f *types.Func) bool { return receives(f.Type()) })
 	case *types.Struct:
@@ -95,6 +95,18 @@ func (r *repository) anyHoldsOrigin(vars *types.Tuple, depth int) bool {
 // A method with nothing but a context, such as Close or Commit, proves no kinship.
 func (r *repository) isOrigin(t types.Type) bool {
 	return types.Implements(t, r.Type.Type().Underlying().(*types.Interface)) || r.hasMethodOf(t, func(m *method) bool {
-		return m.isWrite() && (len(m.Params) > 1 || len(m.Params) == 1 && !m.HasContext())
+		return m.IsWrite() && (len(m.Params) > 1 || len(m.Params) == 1 && !m.HasContext())
 	})
+}
+
+// distrustCallbacks widens each write whose callback gets the origin, and so may write anything.
+func (r *repository) distrustCallbacks() {
+	for _, m := range r.methods {
+		for _, param := range m.Params {
+			callback, ok := param.Type.Underlying().(*types.Signature)
+			if ok && m.sql != nil && m.IsWrite() && r.anyHoldsOrigin(callback.Params(), 0) {
+				m.sql.Distrust("hands the origin to " + nameOf(param))
+			}
+		}
+	}
 }

@@ -1,57 +1,87 @@
 package check
 
 import (
+	"fmt"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// declareKey puts the parts that cache:key lists first, and then the other parameters.
-// It returns the parameters that a load needs besides its context.
-func (m *method) declareKey() (args []*model.Var) {
+// A key is what a read's parameters become.
+type key struct {
+	// args are the parameters that a load needs besides its context.
+	args           []*model.Var
+	parts, unkeyed []model.KeyPart
+	connection     *model.Var
+	// problems are not reported yet, since a pattern leaves such a method alone.
+	problems []directive.Error
+}
+
+func (k *key) errorf(m *method, pos token.Pos, format string, args ...any) {
+	k.problems = append(k.problems, directive.Error{Pos: pos, Message: m.Name + " " + fmt.Sprintf(format, args...)})
+}
+
+// declareKey gives the read its key, and returns its arguments.
+func (m *method) declareKey() []*model.Var {
+	k := m.keyOf()
+	for _, problem := range k.problems {
+		m.repo.Errorf(problem.Pos, "%s", problem.Message)
+	}
+	m.Read.Key, m.Read.Unkeyed, m.Read.Connection = k.parts, k.unkeyed, k.connection
+	return k.args
+}
+
+// keyOf puts the parts that cache:key lists first, and then the other parameters.
+func (m *method) keyOf() *key {
+	k := &key{}
 	parts, omit, leftOut := m.keyDirectives()
 	for _, param := range m.Params {
 		listed := slices.ContainsFunc(parts, func(e *model.Expr) bool { return e.Bare() == param })
 		used := len(omit[param]) > 0 || slices.ContainsFunc(parts, func(e *model.Expr) bool { return e.Uses(param) })
 		if m.IsContext(param) && !used && param != m.Context && !leftOut[param] {
-			m.checkCarrierIsNoQuery()
+			m.checkCarrierIsNoQuery(k)
 		}
 		if param == m.Context || m.IsContext(param) && !used || m.nilOutsideTx(param) {
 			continue
 		}
-		args = append(args, param)
-		m.checkIsInput(param, leftOut[param])
+		k.args = append(k.args, param)
+		m.checkIsInput(k, param, leftOut[param])
 		switch {
 		case listed && leftOut[param]:
-			m.errorf(m.find("key").Pos, "has %s both in its key and out of it: remove one", param.Name)
+			k.errorf(m, m.Find("key").Pos, "has %s both in its key and out of it: remove one", param.Name)
 		case leftOut[param]:
-			m.watch(param)
-		case listed, m.holdsDeclaredTx(param.Type), m.IsContext(param) && len(omit[param]) == 0:
+			m.watch(k, param)
+		case listed, m.IsContext(param) && len(omit[param]) == 0:
+		case m.holdsDeclaredTx(param.Type) || types.IsInterface(param.Type) && library.IsConnection(param.Type):
+			k.connection = param
 		default:
 			parts = append(parts, model.Of(param))
 		}
 		if len(omit[param]) > 0 {
-			m.watch(param)
+			m.watch(k, param)
 		}
 		for _, field := range m.repo.fields(param.Type) {
-			if m.isTx(field.Type()) && !slices.ContainsFunc(omit[param], func(path []string) bool { return path[0] == field.Name() }) {
+			isOmitted := func(path []string) bool { return path[0] == field.Name() }
+			if m.isTx(field.Type()) && !slices.ContainsFunc(omit[param], isOmitted) {
 				omit[param] = append(omit[param], []string{field.Name()})
 			}
 		}
 	}
-	m.shapeKey(parts, omit)
-	return args
+	m.shapeKey(k, parts, omit)
+	return k
 }
 
 // keyDirectives returns the parts that cache:key lists, and the fields and the parameters that it leaves out.
 func (m *method) keyDirectives() (parts []*model.Expr, omit map[*model.Var][][]string, leftOut map[*model.Var]bool) {
 	omit, leftOut = map[*model.Var][][]string{}, map[*model.Var]bool{}
-	for _, d := range m.all("key") {
-		for _, item := range m.repo.list(d, "filter.Shop, -filter.Trace") {
+	for _, d := range m.All("key") {
+		for _, item := range m.repo.List(d, "filter.Shop, -filter.Trace") {
 			if !strings.HasPrefix(item.Source, "-") {
 				if e := m.value(m.scope, item, useCarrier); e != nil {
 					parts = append(parts, e)
@@ -70,26 +100,31 @@ func (m *method) keyDirectives() (parts []*model.Expr, omit map[*model.Var][][]s
 	return parts, omit, leftOut
 }
 
-func (m *method) shapeKey(parts []*model.Expr, omit map[*model.Var][][]string) {
+func (m *method) shapeKey(k *key, parts []*model.Expr, omit map[*model.Var][][]string) {
 	for _, e := range parts {
 		if _, several := e.Type.(*types.Tuple); several || isNil(e) {
-			m.errorf(e.Pos, "cannot use %s as a key part: it must have exactly one typed value", e.Source)
+			k.errorf(m, e.Pos, "cannot use %s as a key part: it must have exactly one typed value", e.Source)
 			continue
 		}
-		key, err := m.repo.rules.Key(types.Default(e.Type), m.omittedFrom(e, omit)...)
-		if m.repo.carried(max(e.Pos, m.verbPos()), strings.TrimSpace(m.Name+"'s key "+e.Source), err) {
-			m.Read.Key = append(m.Read.Key, model.KeyPart{Expr: e, Shape: key})
+		shape, err := m.repo.rules.Key(types.Default(e.Type), m.omittedFrom(e, omit)...)
+		if err == nil {
+			k.parts = append(k.parts, model.KeyPart{Expr: e, Shape: shape})
+			continue
+		}
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			message := strings.TrimSpace(m.Name+"'s key "+e.Source) + ": " + line
+			k.problems = append(k.problems, directive.Error{Pos: max(e.Pos, m.verbPos()), Message: message})
 		}
 	}
 }
 
 // watch has the runtime compare a parameter before and after each load, although
 // the key lacks some of it, if it is data that the origin could write into.
-func (m *method) watch(param *model.Var) {
+func (m *method) watch(k *key, param *model.Var) {
 	whole, err := m.repo.rules.Key(param.Type)
-	watched := slices.ContainsFunc(m.Read.Unkeyed, func(part model.KeyPart) bool { return part.Expr.Bare() == param })
+	watched := slices.ContainsFunc(k.unkeyed, func(part model.KeyPart) bool { return part.Expr.Bare() == param })
 	if err == nil && whole.Shares() && !watched && !m.reaches(param.Type, m.isConnection) && !isAny(param.Type) {
-		m.Read.Unkeyed = append(m.Read.Unkeyed, model.KeyPart{Expr: model.Of(param), Shape: whole})
+		k.unkeyed = append(k.unkeyed, model.KeyPart{Expr: model.Of(param), Shape: whole})
 	}
 }
 
@@ -100,7 +135,7 @@ var (
 
 // checkIsInput refuses a parameter that a read evidently answers through, which a hit would leave unfilled.
 // For the others the runtime stores nothing once it has seen a load change one.
-func (m *method) checkIsInput(param *model.Var, leftOut bool) {
+func (m *method) checkIsInput(k *key, param *model.Var, leftOut bool) {
 	_, isStruct := model.Pointee(param.Type).Underlying().(*types.Struct)
 	isOutput := false
 	switch t := param.Type.Underlying().(type) {
@@ -116,7 +151,7 @@ func (m *method) checkIsInput(param *model.Var, leftOut bool) {
 		isOutput = t.Params().Len() > 0 && (t.Results().Len() == 0 || model.IsError(t.Results().At(0).Type()))
 	}
 	if isOutput {
-		m.errorf(m.verbPos(), "answers through its parameter %s, of type %s, which a hit would leave unfilled: return that as a result, or use //cache:pass",
+		k.errorf(m, m.verbPos(), "answers through its parameter %s, of type %s, which a hit would leave unfilled: return that as a result, or use //cache:pass",
 			nameOf(param), m.repo.typeName(param.Type))
 	}
 }

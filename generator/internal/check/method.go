@@ -5,11 +5,12 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
-	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/expr"
+	"github.com/cachewright/cachewright/generator/internal/inherit"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
@@ -19,16 +20,16 @@ import (
 // alone, link at the reads that it names, and finish at what names it.
 type method struct {
 	*model.Method
-	repo       *repository
-	fn         *types.Func
-	pos        token.Pos
-	levels     []*level // the interface that declares it, then those around that
-	directives []*directive.Directive
-	verb       *directive.Directive // nil if a pattern or the SQL gave a verb other than get
-	scope      *expr.Scope
-	contexts   []*context
-	source     *origin.Method // see code
-	sql        *derive.Method // nil without a schema
+	*inherit.Member
+	repo     *repository
+	verb     *directive.Directive // nil if a pattern or the SQL gave a verb other than get
+	scope    *expr.Scope
+	contexts []*context
+	// sources holds its code in each origin. code is set if there is just one, and sql if there is a schema too.
+	sources   []*origin.Method
+	code, sql *derive.Method
+	// uncached says that it is a read which a get pattern has left alone.
+	uncached bool
 	// carrierAsked says that a tenant= or tx= function takes the framework's context.
 	carrierAsked bool
 
@@ -48,27 +49,7 @@ var modifies = map[string][]string{
 }
 
 func (m *method) errorf(pos token.Pos, format string, args ...any) {
-	m.repo.errorf(pos, "%s %s", m.Name, fmt.Sprintf(format, args...))
-}
-
-func (m *method) all(name string) (found []*directive.Directive) {
-	for _, d := range m.directives {
-		if d.Name == name {
-			found = append(found, d)
-		}
-	}
-	return found
-}
-
-func (m *method) find(name string) *directive.Directive {
-	if found := m.all(name); found != nil {
-		return found[0]
-	}
-	return nil
-}
-
-func (m *method) garbledLevel() bool {
-	return slices.ContainsFunc(m.levels, func(l *level) bool { return l.decl.Garbled })
+	m.repo.Errorf(pos, "%s %s", m.Name, fmt.Sprintf(format, args...))
 }
 
 // verbPos returns the place of the verb, or of the method if a pattern gave it.
@@ -76,27 +57,30 @@ func (m *method) verbPos() token.Pos {
 	if m.verb != nil {
 		return m.verb.Pos
 	}
-	return m.pos
+	return m.Pos
 }
 
-func (m *method) isWrite() bool { return slices.Contains(writeVerbs, m.Verb) }
-
 func (m *method) declare() {
-	if m.broken = m.broken || !m.signature() || !m.chooseVerb(); m.broken {
+	if m.broken || !m.signature() {
+		m.broken = true
 		return
 	}
-	m.scope = m.scopeAt(m.levels[0])
+	m.scope = m.scopeAt(m.Levels[0])
+	if m.findContext(); !m.chooseVerb() {
+		m.broken = true
+		return
+	}
 	m.applyContext()
-	for _, d := range m.all("require") {
+	for _, d := range m.All("require") {
 		m.require(d)
 	}
-	for _, d := range m.all("bypass") {
+	for _, d := range m.All("bypass") {
 		if e := m.typed(m.scope, d.Args, types.Typ[types.Bool], beforeCall); e != nil {
 			m.Bypass = append(m.Bypass, e)
 		}
 	}
-	for _, d := range m.all("group") {
-		for _, name := range m.repo.list(d, "users") {
+	for _, d := range m.All("group") {
+		for _, name := range m.repo.List(d, "users") {
 			if !validName.MatchString(name.Source) {
 				m.errorf(name.Pos, "has the group %q: use letters, digits, _ . and -, with commas between groups", name.Source)
 			}
@@ -105,6 +89,9 @@ func (m *method) declare() {
 	}
 	if m.Verb == "get" {
 		m.declareRead()
+	}
+	if m.sql != nil && m.Tenant != nil {
+		m.sql.FindTenant(m.tenantAccessors())
 	}
 }
 
@@ -119,7 +106,7 @@ func (m *method) link() {
 		m.linkScan()
 	case m.Verb == "tx":
 		m.linkTx()
-	case m.isWrite():
+	case m.IsWrite():
 		m.linkWrite()
 	}
 }
@@ -144,12 +131,15 @@ func (m *method) finish() {
 
 func (m *method) signature() bool {
 	pkg := m.repo.pkg
-	if !m.fn.Exported() && m.fn.Pkg() != pkg {
-		m.errorf(m.pos, "is unexported in package %s, so no wrapper here can implement it: generate the wrapper there", m.fn.Pkg().Name())
+	if !m.Func.Exported() && m.Func.Pkg() != pkg {
+		m.errorf(m.Pos, "is unexported in package %s, so no wrapper here can implement it: generate the wrapper there", m.Func.Pkg().Name())
 		return false
 	}
-	if !names.Nameable(pkg, m.Signature) {
-		m.errorf(m.pos, "has a type that package %s cannot write or compile, in %s: export it, or give it an exported alias",
+	if strings.Contains(m.Signature.String(), types.Typ[types.Invalid].String()) && len(m.repo.typeErrors) > 0 {
+		m.repo.needsTypes = true // the package's own errors say more, and once
+		return false
+	} else if !names.Nameable(pkg, m.Signature) {
+		m.errorf(m.Pos, "has a type that package %s cannot write or compile, in %s: export it, or give it an exported alias",
 			pkg.Name(), m.repo.typeName(m.Signature))
 		return false
 	}
@@ -172,53 +162,9 @@ func (m *method) signature() bool {
 	return true
 }
 
-func (m *method) chooseVerb() bool {
-	valid := true
-	for _, d := range m.directives {
-		switch {
-		case slices.Contains(directive.Modifiers, d.Name):
-		case !slices.Contains(directive.Verbs, d.Name):
-			m.repo.misplaced(d)
-		case m.verb != nil:
-			m.errorf(d.Pos, "has two verbs, %s and %s: keep one", m.Verb, d.Name)
-			valid = false
-		default:
-			m.verb, m.Verb = d, d.Name
-		}
-	}
-	if m.repo.schemaLevel() != nil && !m.verbFromSQL() {
-		return false
-	}
-	if m.Verb == "" {
-		m.Verb = m.patternVerb()
-	}
-	if m.Verb == "" {
-		if !m.garbledLevel() {
-			m.errorf(m.pos, "has no verb, and might change rows: add //cache: with %s above it, "+
-				"or match it with a pass or write pattern on %s", diag.Choices(directive.Verbs), m.repo.Type.Name())
-		}
-		return false
-	}
-
-	m.repo.once(m.directives, "bloom", "via", "until", "notfound", "context", "refused")
-	for _, d := range m.directives {
-		if verbs := modifies[d.Name]; verbs != nil && !slices.Contains(verbs, m.Verb) {
-			m.errorf(d.Pos, "has the verb %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name, diag.Choices(verbs))
-		}
-	}
-	if (m.Verb == "pass" || m.Verb == "tx") && m.verb != nil && m.verb.Args.Source != "" {
-		m.errorf(m.verb.Args.Pos, "has arguments after cache:%s, which takes none on a method: remove them", m.Verb)
-	}
-	if m.Err == nil && (m.Verb == "get" || m.Verb == "batch" || m.isWrite()) {
-		m.errorf(m.pos, "may be refused by the cache, so its last result must be an error: add one")
-		return false
-	}
-	return valid
-}
-
 // scopeAt returns the method's scope for directives written at l.
-func (m *method) scopeAt(l *level) *expr.Scope {
-	scope := l.scope.With(map[string]*model.Var{})
+func (m *method) scopeAt(l *inherit.Level) *expr.Scope {
+	scope := l.Scope.With(map[string]*model.Var{})
 	if values := m.Values(); len(values) > 0 {
 		scope.Vars["result"] = values[0]
 	}
@@ -235,15 +181,11 @@ func (m *method) scopeAt(l *level) *expr.Scope {
 
 // inherited returns the method's own directive or the nearest interface's, with its scope.
 func (m *method) inherited(name string) (*directive.Directive, *expr.Scope) {
-	if d := m.find(name); d != nil {
+	d, l := m.Nearest(name)
+	if d == nil || d == m.Find(name) {
 		return d, m.scope
 	}
-	for _, l := range m.levels {
-		if d := l.decl.Find(name); d != nil {
-			return d, m.scopeAt(l)
-		}
-	}
-	return nil, nil
+	return d, m.scopeAt(l)
 }
 
 // allowed is a set of the things that an expression may use, besides parameters.
@@ -263,7 +205,7 @@ const (
 // value checks an expression, and returns nil after reporting a problem.
 func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *model.Expr {
 	e, err := scope.Value(text)
-	if !m.repo.ok(err) {
+	if !m.repo.OK(err) {
 		return nil
 	}
 	m.repo.Reserved = append(m.repo.Reserved, e.Declares...)

@@ -5,18 +5,19 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/inherit"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
 // on returns the other repositories that d, which stands at l, lists.
-func (r *repository) on(l *level, d *directive.Directive) (others []*types.TypeName) {
+func (r *repository) on(l *inherit.Level, d *directive.Directive) (others []*types.TypeName) {
 	if d.Args.Source == "none" {
 		return nil
 	}
-	for _, item := range r.list(d, "Orders") {
-		t, err := r.typeInModule(l, item)
-		if !r.ok(err) {
+	for _, item := range r.List(d, "Orders") {
+		t, err := r.typeInModule(l, item, types.IsInterface)
+		if !r.OK(err) {
 			continue
 		}
 		var decl *load.Decl
@@ -26,11 +27,11 @@ func (r *repository) on(l *level, d *directive.Directive) (others []*types.TypeN
 		}
 		switch {
 		case decl == nil || decl.Find("repository") == nil:
-			r.errorf(item.Pos, "%s is not an interface with cache:repository, so no write through it is seen: annotate it", item)
+			r.Errorf(item.Pos, "%s is not an interface with cache:repository, so no write through it is seen: annotate it", item)
 		case named.Obj() != r.Type:
 			others = append(others, named.Obj())
-		case l == r.levels[0]:
-			r.errorf(item.Pos, "%s is this interface, whose writes already drop its reads: remove it", item)
+		case l == r.Levels[0]:
+			r.Errorf(item.Pos, "%s is this interface, whose writes already drop its reads: remove it", item)
 		}
 	}
 	return others
@@ -38,11 +39,11 @@ func (r *repository) on(l *level, d *directive.Directive) (others []*types.TypeN
 
 // directlyOn returns the repositories that the method and its interfaces name with cache:on.
 func (m *method) directlyOn() (others []*types.TypeName) {
-	for _, l := range m.saying("on") {
-		others = append(others, l.on...)
+	for _, l := range m.Saying("on") {
+		others = append(others, m.repo.said[l].on...)
 	}
-	for _, d := range m.all("on") {
-		others = append(others, m.repo.on(m.levels[0], d)...)
+	for _, d := range m.All("on") {
+		others = append(others, m.repo.on(m.Levels[0], d)...)
 	}
 	return others
 }
@@ -70,7 +71,7 @@ func (c *Checker) onOf(name *types.TypeName) []*types.TypeName {
 		return others
 	}
 	quiet := New(c.Program)
-	quiet.origins = c.origins
+	quiet.reader = c.reader
 	r := quiet.newRepository(name, nil)
 	r.gather()
 	for _, m := range r.methods {
@@ -86,11 +87,11 @@ func (c *Checker) onOf(name *types.TypeName) []*types.TypeName {
 
 // warnIfNeverDropped points out a read that only its ttl ends, in a repository with no write.
 func (r *repository) warnIfNeverDropped() {
-	if slices.ContainsFunc(r.methods, (*method).isWrite) {
+	if slices.ContainsFunc(r.methods, (*method).IsWrite) {
 		return
 	}
 	if i := slices.IndexFunc(r.Reads, func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && read.Tables == nil }); i >= 0 {
-		r.warnings.Add(r.Program.Fset.Position(r.Type.Pos()), "%s has no write, so nothing drops the entries of %s when its rows change: "+
+		r.Warnings.Add(r.Program.Fset.Position(r.Type.Pos()), "%s has no write, so nothing drops the entries of %s when its rows change: "+
 			"add //cache:on with the interface that writes them, or say how long they may trail with lag=", r.Type.Name(), r.Reads[i].Name)
 	}
 }

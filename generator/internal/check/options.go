@@ -39,23 +39,23 @@ const maxLife = 10 * 365 * 24 * time.Hour
 // settings checks the options of a repository or get directive.
 func (r *repository) settings(scope *expr.Scope, d *directive.Directive) (settings []setting) {
 	list, err := d.Args.Options()
-	r.ok(err)
+	r.OK(err)
 	var alone options
 	for _, option := range list {
 		if option.Name.Source == "name" && d.Name == "repository" {
 			if !validName.MatchString(option.Value.Source) {
-				r.errorf(option.Name.Pos, "name=%s cannot go in a key: use up to 100 letters, digits, _ . and -", option.Value)
+				r.Errorf(option.Name.Pos, "name=%s cannot go in a key: use up to 100 letters, digits, _ . and -", option.Value)
 			}
 			continue
 		}
 		set, err := parseSetting(scope, option)
-		if r.ok(err) {
+		if r.OK(err) {
 			settings = append(settings, set)
 			set(&alone)
 		}
 	}
 	if alone.Lag > 0 && alone.Stale > 0 {
-		r.errorf(d.Pos, "lag bounds how old an entry may be, and stale would serve it for longer: remove one")
+		r.Errorf(d.Pos, "lag bounds how old an entry may be, and stale would serve it for longer: remove one")
 	}
 	return settings
 }
@@ -133,16 +133,22 @@ func parseFold(scope *expr.Scope, value directive.Text) (*model.Expr, error) {
 	return fold, nil
 }
 
-// readOptions applies the interfaces' options from the outside in, and then the method's.
-func (m *method) readOptions(d *directive.Directive) options {
+// inheritedOptions applies the interfaces' options from the outside in.
+func (m *method) inheritedOptions() options {
 	o := defaults
-	for _, l := range slices.Backward(m.levels) {
-		for _, set := range l.options {
+	for _, l := range slices.Backward(m.Levels) {
+		for _, set := range m.repo.said[l].options {
 			set(&o)
 		}
 	}
+	return o
+}
+
+// readOptions applies the method's options to those that it inherits.
+func (m *method) readOptions(d *directive.Directive) options {
+	o := m.inheritedOptions()
 	var own options
-	for _, set := range m.repo.settings(&m.levels[0].scope, d) {
+	for _, set := range m.repo.settings(&m.Levels[0].Scope, d) {
 		set(&o)
 		set(&own)
 	}
@@ -161,14 +167,14 @@ func (m *method) readOptions(d *directive.Directive) options {
 func (r *repository) filter(d *directive.Directive) *model.Filter {
 	filter := &model.Filter{}
 	list, err := d.Args.Options()
-	r.ok(err)
+	r.OK(err)
 	n, p := uint64(1), sizing.DefaultP
 	for _, option := range list {
 		switch value := option.Value; option.Name.Source {
 		case "n":
 			count, err := strconv.ParseFloat(value.Source, 64)
 			if err != nil || count < 1 || count > 1<<53 || count != math.Trunc(count) {
-				r.errorf(option.Name.Pos, "n=%s is not a number of keys: use a whole number of at least 1, such as 10_000_000", value)
+				r.Errorf(option.Name.Pos, "n=%s is not a number of keys: use a whole number of at least 1, such as 10_000_000", value)
 				continue
 			}
 			n = uint64(count)
@@ -176,12 +182,12 @@ func (r *repository) filter(d *directive.Directive) *model.Filter {
 		case "p":
 			rate, err := strconv.ParseFloat(value.Source, 64)
 			if err != nil {
-				r.errorf(option.Name.Pos, "p=%s is not a false-positive rate: use a fraction, such as 0.001", value)
+				r.Errorf(option.Name.Pos, "p=%s is not a false-positive rate: use a fraction, such as 0.001", value)
 				continue
 			}
 			p, filter.P = rate, rate
 		default:
-			r.errorf(option.Name.Pos, "unknown option %q: cache:bloom takes n and p", option.Name.Source)
+			r.Errorf(option.Name.Pos, "unknown option %q: cache:bloom takes n and p", option.Name.Source)
 		}
 	}
 	_, _, err = sizing.Of(n, p)

@@ -15,7 +15,7 @@ import (
 // reads. Those that have a schema drop the reads of others that have one with no directive.
 func (r *repository) askWhoElseWrites() {
 	i := slices.IndexFunc(r.methods, func(m *method) bool { return m.Read != nil && m.Read.Lag == 0 })
-	answered := slices.ContainsFunc(r.methods, func(m *method) bool { return m.find("on") != nil || m.saying("on") != nil || m.garbledLevel() })
+	answered := slices.ContainsFunc(r.methods, func(m *method) bool { return m.Find("on") != nil || m.Saying("on") != nil || m.HasGarbledLevel() })
 	if i < 0 || answered || r.Program.ModuleFiles(r.pkg.Path()) == nil {
 		return
 	}
@@ -24,8 +24,10 @@ func (r *repository) askWhoElseWrites() {
 	sharesRows := false
 	for _, other := range r.Program.Repositories(module) {
 		// A file that is in every build cannot name an interface that is not.
-		nameable := !other.Optional || r.levels[0].decl.File.Constraint() != nil
-		if name := other.NameIn(r.pkg.Path()); name != r.Type.Name() && other.MayWrite && nameable && (r.schemaLevel() == nil || !other.Schema) && !slices.Contains(names, name) {
+		nameable := !other.Optional || r.Levels[0].File.Constraint() != nil
+		name := other.NameIn(r.pkg.Path())
+		isNew := name != r.Type.Name() && !slices.Contains(names, name)
+		if isNew && nameable && other.IsUnseenBy(r.Find("schema") != nil) {
 			names, sharesRows = append(names, name), sharesRows || r.returnsOneOf(other)
 		}
 	}
@@ -33,8 +35,8 @@ func (r *repository) askWhoElseWrites() {
 		return
 	}
 	// With no store in the module and no type in common, nothing suggests that there is a database to share.
-	list := &r.warnings
-	if sharesRows || r.origin != nil || implements(module, r.methods[i].Name) {
+	list := &r.Warnings
+	if sharesRows || r.origins != nil || implements(module, r.methods[i].Name) {
 		list = &r.Problems
 	}
 	const most = 8
@@ -60,7 +62,7 @@ func (r *repository) returnsOneOf(other load.Outline) bool {
 }
 
 // implements reports whether the module declares a method of that name outside its tests.
-func implements(module load.Module, method string) bool {
+func implements(module *load.Module, method string) bool {
 	for _, content := range module.Sources() {
 		if bytes.Contains(content, []byte(") "+method+"(")) {
 			return true

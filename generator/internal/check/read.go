@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/names"
 )
 
 func (m *method) declareRead() {
@@ -24,7 +25,7 @@ func (m *method) declareRead() {
 	before := len(r.Problems)
 	args := m.declareKey()
 	m.broken = len(r.Problems) > before
-	prefix := r.Type.Name() + exported(m.Name)
+	prefix := r.Type.Name() + names.Exported(m.Name)
 	_, first := utf8.DecodeRuneInString(prefix)
 	read.Args = r.bundle(prefix+"Args", args)
 	read.Value = r.bundle(strings.ToLower(prefix[:first])+prefix[first:]+"Result", m.Values())
@@ -32,14 +33,14 @@ func (m *method) declareRead() {
 	read.On = m.transitivelyOn()
 	m.declareAbsence()
 
-	if d := m.find("until"); d != nil {
+	if d := m.Find("until"); d != nil {
 		read.Until = m.value(m.scope, d.Args, useValues)
 		if read.Until != nil && !model.IsNamed(valueOf(read.Until.Type), "time", "Time") {
 			m.errorf(d.Args.Pos, "is served until %s, which has type %s: use a time.Time, a pointer to one, or a type such as sql.NullTime",
 				d.Args, r.typeName(read.Until.Type))
 		}
 	}
-	if d := m.find("bloom"); d != nil {
+	if d := m.Find("bloom"); d != nil {
 		read.Filter = r.filter(d)
 	}
 }
@@ -47,8 +48,8 @@ func (m *method) declareRead() {
 func (m *method) declareAbsence() {
 	d, scope := m.inherited("notfound")
 	if d == nil {
-		if !m.garbledLevel() {
-			m.repo.errorf(m.repo.Type.Pos(), "%s must say how its origin reports a missing row: "+
+		if !m.HasGarbledLevel() {
+			m.repo.Errorf(m.repo.Type.Pos(), "%s must say how its origin reports a missing row: "+
 				"add //cache:notfound with the error, such as sql.ErrNoRows, or with nil", m.repo.Type.Name())
 		}
 		m.absenceUnknown = true
@@ -69,7 +70,7 @@ func (m *method) declareAbsence() {
 			return
 		}
 	case !hasIf && neverMatches(absence.Err):
-		m.repo.errorf(value.Pos, "%s is a new error each time, so errors.Is never matches it: "+
+		m.repo.Errorf(value.Pos, "%s is a new error each time, so errors.Is never matches it: "+
 			"name a package-level error, or add a condition, as in if errors.As(err, new(*NotFoundError))", value)
 	}
 	m.Read.Absence = absence
@@ -95,9 +96,11 @@ func (m *method) finishRead() {
 	r, read := m.repo, m.Read
 	m.checkTenantIsKnown()
 
-	// A pointer stores the arguments of its target, except options that are not part of the key.
-	if last := len(read.Args.Vars) - 1; m.pointedTo && last > 0 && !read.KeyUses(read.Args.Vars[last]) {
-		r.carried(m.verb.Pos, m.Name, r.rules.Skip(read.Args.Type, read.Args.Field(last)))
+	// A pointer stores the arguments of its target, except a connection and options, which are not part of the key.
+	for i, arg := range read.Args.Vars {
+		if m.pointedTo && len(read.Args.Vars) > 1 && !read.KeyUses(arg) {
+			r.carried(m.verb.Pos, m.Name, r.rules.Skip(read.Args.Type, read.Args.Field(i)))
+		}
 	}
 	var err error
 	if read.Args.Shape, err = r.rules.Value(read.Args.Type); err != nil {
@@ -114,7 +117,7 @@ func (m *method) finishRead() {
 			"give the method its own cache:notfound, which is nil if false means missing", read.Absence.Err.Source)
 	}
 	if read.Filter != nil {
-		m.checkFilter(m.find("bloom").Pos)
+		m.checkFilter(m.Find("bloom").Pos)
 	}
 }
 
@@ -145,7 +148,7 @@ func (m *method) checkFilter(pos token.Pos) {
 
 // inheritsError reports whether a read's absence is an error that was written for the interface, and may not suit it.
 func (m *method) inheritsError() bool {
-	return m.Read.Absence != nil && m.Read.Absence.Err != nil && m.find("notfound") == nil
+	return m.Read.Absence != nil && m.Read.Absence.Err != nil && m.Find("notfound") == nil
 }
 
 // answersForAnyKey reports whether t is a list or a yes or no, which origins return without an error.
@@ -161,7 +164,10 @@ func answersForAnyKey(t types.Type) bool {
 
 // needFold asks how the database compares strings, if the first n parts of the key hold one.
 func (m *method) needFold(n int, why string) {
-	if !m.foldFromSQL(n, why) && !m.foldGiven && hasString(m.Read.Key[:n]) {
+	if m.sql != nil && m.foldGiven && m.Read.Fold == nil {
+		m.sql.CheckFold(n, why)
+	}
+	if (m.sql == nil || !m.sql.Exact(n)) && !m.foldGiven && hasString(m.Read.Key[:n]) {
 		m.errorf(m.verb.Pos, "has a string in its key and %s, so say how the database compares it: "+
 			"add fold=exact, or fold=strings.ToLower if the column ignores case", why)
 		m.foldGiven = true

@@ -37,7 +37,7 @@ func (m *method) reference(text directive.Text) (target *method, args []directiv
 		return nil, nil
 	}
 	args, err := rest.Slice(0, len(rest.Source)-1).List()
-	if !m.repo.ok(err) {
+	if !m.repo.OK(err) {
 		return nil, nil
 	}
 	return m.read(name), args
@@ -86,16 +86,12 @@ func (m *method) call(text directive.Text, target *method, args []directive.Text
 		}
 	}
 	for _, param := range read.Args.Vars {
-		if call.Args[param] == nil && !read.IsVariadic(param) {
+		passedOn := m.Read != nil && m.Read.PassesOn(read, param)
+		if call.Args[param] == nil && !read.IsVariadic(param) && !passedOn {
 			m.errorf(text.Pos, "cannot call %s without its parameter %s, which is not in its key: remove this directive", read.Name, param.Name)
 			return nil
 		}
 	}
 	call.Loops = model.LoopsOf(used...)
 	return call
-}
-
-// shareGroup reports whether two methods have a group in common. A method with none is in all.
-func shareGroup(a, b []string) bool {
-	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(group string) bool { return slices.Contains(b, group) })
 }

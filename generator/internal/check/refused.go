@@ -15,9 +15,9 @@ func (m *method) declareRefused() {
 		return
 	}
 	scope = scope.With(nil)
-	for _, item := range m.repo.list(d, "ErrDuplicate") {
+	for _, item := range m.repo.List(d, "ErrDuplicate") {
 		e, err := scope.Value(item)
-		if !m.repo.ok(err) {
+		if !m.repo.OK(err) {
 			continue
 		}
 		m.repo.Reserved = append(m.repo.Reserved, e.Declares...)
@@ -25,9 +25,9 @@ func (m *method) declareRefused() {
 		case isFunc(e.Type, model.ErrorType, types.Typ[types.Bool]):
 			m.Write.Refused.Funcs = append(m.Write.Refused.Funcs, e)
 		case isNil(e) || !e.AssignableTo(model.ErrorType):
-			m.repo.errorf(item.Pos, "refused %s has type %s: use an error, a func(error) bool, or the one word none", item, m.repo.typeName(e.Type))
+			m.repo.Errorf(item.Pos, "refused %s has type %s: use an error, a func(error) bool, or the one word none", item, m.repo.typeName(e.Type))
 		case neverMatches(e):
-			m.repo.errorf(item.Pos, "%s is a new error each time, so errors.Is never matches it: name a package-level error, or a func(error) bool", item)
+			m.repo.Errorf(item.Pos, "%s is a new error each time, so errors.Is never matches it: name a package-level error, or a func(error) bool", item)
 		default:
 			m.Write.Refused.Errors = append(m.Write.Refused.Errors, e)
 		}
@@ -42,7 +42,7 @@ func isFunc(t, param, result types.Type) bool {
 
 // askWhatIsRefused asks where a routine failure, such as a taken email, would keep a filter suspended.
 func (m *method) askWhatIsRefused() {
-	if d, _ := m.inherited("refused"); d != nil || m.garbledLevel() {
+	if d, _ := m.inherited("refused"); d != nil || m.HasGarbledLevel() {
 		return
 	}
 	for _, target := range m.Write.Targets {

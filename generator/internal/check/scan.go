@@ -13,7 +13,7 @@ func (m *method) linkScan() {
 		m.errorf(m.verb.Pos, "must list the keys of every tenant, so its origin cannot filter on one: "+
 			"add //cache:context none to the method once that is true")
 	}
-	for _, item := range m.repo.list(m.verb, "ByID(each(result))") {
+	for _, item := range m.repo.List(m.verb, "ByID(each(result))") {
 		target, args := m.reference(item)
 		if target == nil {
 			continue
@@ -54,12 +54,12 @@ func (m *method) scansEverything(call *model.Call) bool {
 		return false
 	}
 	if m.Carrier != nil {
-		m.errorf(m.pos, "is called outside any request, where there is no %s: scan with a method that takes a context.Context", m.repo.typeName(m.Carrier.Param.Type))
+		m.errorf(m.Pos, "is called outside any request, where there is no %s: scan with a method that takes a context.Context", m.repo.typeName(m.Carrier.Param.Type))
 		return false
 	}
 	for _, param := range m.Params {
 		if param != m.Context && param != source && !m.IsVariadic(param) && !m.nilOutsideTx(param) {
-			m.errorf(m.pos, "must list every key in one call, but has a parameter of type %s: scan with a method that has none", m.repo.typeName(param.Type))
+			m.errorf(m.Pos, "must list every key in one call, but has a parameter of type %s: scan with a method that has none", m.repo.typeName(param.Type))
 			return false
 		}
 	}
@@ -86,7 +86,7 @@ func isCollection(t types.Type) bool {
 func (r *repository) scanNames(read string) bool {
 	mention := regexp.MustCompile(`(^|,)\s*` + regexp.QuoteMeta(read) + `\s*($|[,(])`)
 	return slices.ContainsFunc(r.methods, func(m *method) bool {
-		d := m.find("scan")
+		d := m.Find("scan")
 		return d != nil && mention.MatchString(d.Args.Source)
 	})
 }

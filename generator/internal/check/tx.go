@@ -15,7 +15,7 @@ func (m *method) linkTx() {
 			continue
 		}
 		if m.Tx.Callback != nil {
-			m.errorf(m.pos, "has two callbacks, so it is not clear which is the transaction: make it a write")
+			m.errorf(m.Pos, "has two callbacks, so it is not clear which is the transaction: make it a write")
 		}
 		m.Tx = tx
 	}
@@ -23,7 +23,7 @@ func (m *method) linkTx() {
 		return
 	}
 	if m.Tx.Views = m.repo.views(m.Signature.Results()); len(m.Tx.Views) == 0 {
-		m.errorf(m.pos, "is a tx, so it must take a callback with a %s or a context.Context, or return a %[1]s: "+
+		m.errorf(m.Pos, "is a tx, so it must take a callback with a %s or a context.Context, or return a %[1]s: "+
 			"change it, or leave it out of the interface and call it under runtime.Transaction", m.repo.Type.Name())
 		m.broken = true
 	}

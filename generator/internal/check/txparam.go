@@ -7,13 +7,14 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // isTx reports whether a t is a transaction whenever it is not nil.
 func (m *method) isTx(t types.Type) bool {
-	return hasMethod(t, "Commit") && hasMethod(t, "Rollback") ||
+	return library.IsTransaction(t) ||
 		slices.ContainsFunc(m.TxTypes, func(declared types.Type) bool { return types.Identical(t, declared) })
 }
 
@@ -21,8 +22,7 @@ func hasMethod(t types.Type, name string) bool { return signatureOf(t, name) != 
 
 // signatureOf returns the type of an exported method of t, or nil.
 func signatureOf(t types.Type, name string) *types.Signature {
-	found, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-	if method, ok := found.(*types.Func); ok {
+	if method := library.Method(t, name); method != nil {
 		return method.Signature()
 	}
 	return nil
@@ -33,7 +33,7 @@ func (m *method) findTxParams() {
 	for _, param := range m.Params {
 		// gorm's one type is both the pool and a transaction. To a read it is always
 		// one, since it may carry conditions that no key has.
-		either := m.isWrite() && hasGormCommit(param.Type)
+		either := m.IsWrite() && hasGormCommit(param.Type)
 		if m.Verb == "get" || m.Verb == "batch" {
 			m.findSessions(param)
 		}
@@ -100,9 +100,10 @@ func (m *method) mayHoldTx(t types.Type) bool {
 // isConnection reports whether a t is a transaction, or an interface for "the pool or a transaction".
 func (m *method) isConnection(t types.Type) bool {
 	methods, ok := t.Underlying().(*types.Interface)
-	return m.isTx(t) || m.holdsDeclaredTx(t) || ok && slices.ContainsFunc(slices.Collect(methods.Methods()), func(f *types.Func) bool {
+	runs := func(f *types.Func) bool {
 		return strings.HasPrefix(f.Name(), "Exec") || strings.HasPrefix(f.Name(), "Query")
-	})
+	}
+	return m.isTx(t) || m.holdsDeclaredTx(t) || ok && slices.ContainsFunc(slices.Collect(methods.Methods()), runs)
 }
 
 // holdsDeclaredTx reports whether t is an interface, such as sqlc's DBTX, that a tx=T implements.
@@ -152,11 +153,11 @@ func (r *repository) checkTxTypes() {
 			}
 		}
 	}
-	for _, l := range r.levels {
+	for _, l := range r.Levels {
 		// A package's default need not suit each of its repositories.
-		if l.context != nil && l.context.txType != nil && (!l.isPackage() || r.aloneIn(l)) {
-			r.errorf(l.context.txType.Pos, "no method has a parameter of type %s: if the transaction is in the context, "+
-				"give tx= a func(context.Context) bool that finds it", l.context.txType.Source)
+		if c := r.said[l].context; c != nil && c.txType != nil && (!l.IsPackage() || r.aloneIn(l)) {
+			r.Errorf(c.txType.Pos, "no method has a parameter of type %s: if the transaction is in the context, "+
+				"give tx= a func(context.Context) bool that finds it", c.txType.Source)
 		}
 	}
 }

@@ -14,11 +14,11 @@ import (
 
 // linkVia checks "via GET(key), name = result.Field, ...".
 func (m *method) linkVia() {
-	d := m.find("via")
+	d := m.Find("via")
 	if d == nil {
 		return
 	}
-	items := m.repo.list(d, "ByID(result.ID)")
+	items := m.repo.List(d, "ByID(result.ID)")
 	if len(items) == 0 {
 		return
 	}
@@ -38,11 +38,22 @@ func (m *method) point(via *model.Via, target *method) {
 	m.Read.Via, m.Read.Value.Type, target.pointedTo = via, target.Read.Value.Type, true
 }
 
+// pointTo makes a via that the SQL has shown, unless the directives rule it out.
+func (r *repository) pointTo(from, to *model.Read, via *model.Via) bool {
+	m, target := r.byName[from.Name], r.byName[to.Name]
+	// A field that is skipped is not part of the row that a pointer checks.
+	if row, err := r.rules.Value(from.Value.Type); err != nil || row.Lossy() || m.viaObstacle(target) != "" {
+		return false
+	}
+	m.point(via, target)
+	return true
+}
+
 // viaObstacle says why the read cannot be via target, or returns "".
 func (m *method) viaObstacle(target *method) string {
 	read, to := m.Read, target.Read
 	switch {
-	case target.find("via") != nil:
+	case target.Find("via") != nil:
 		return fmt.Sprintf("is via %s, which is itself via a read: name the read by primary key", to.Name)
 	case !slices.EqualFunc(read.Value.Vars, to.Value.Vars, func(a, b *model.Var) bool { return types.Identical(a.Type, b.Type) }):
 		return fmt.Sprintf("is via %s, so both must return the same types, but they return %s and %s: remove cache:via",
@@ -55,7 +66,7 @@ func (m *method) viaObstacle(target *method) string {
 		return fmt.Sprintf("is via %s, which may trail writes by %v, and so would it: add lag=%[2]v, or remove cache:via", to.Name, to.Lag)
 	case (read.Tier == "local") != (to.Tier == "local"):
 		return fmt.Sprintf("is via %s, and only one of them has tier=local, so the other would send rows or keys to Redis: give it to both", to.Name)
-	case !shareGroup(read.Groups, to.Groups):
+	case !model.ShareGroup(read.Groups, to.Groups):
 		return fmt.Sprintf("is via %s, which is in none of its groups: give both the same cache:group", to.Name)
 	}
 	return ""

@@ -17,7 +17,7 @@ func (m *method) linkWrite() {
 	m.checkFinishes()
 	if m.verb != nil {
 		items, err := m.verb.Args.List()
-		m.broken = !m.repo.ok(err)
+		m.broken = !m.repo.OK(err)
 		for _, item := range items {
 			if target := m.target(item); target != nil {
 				m.Write.Targets = append(append(m.Write.Targets, target), computed(target)...)
@@ -26,8 +26,8 @@ func (m *method) linkWrite() {
 			}
 		}
 	}
-	for _, d := range m.all("keep") {
-		for _, name := range m.repo.list(d, "Count") {
+	for _, d := range m.All("keep") {
+		for _, name := range m.repo.List(d, "Count") {
 			kept := m.read(name)
 			switch {
 			case kept == nil:
@@ -134,10 +134,10 @@ func (m *method) finishWrite() {
 	m.askWhatIsRefused()
 	for _, other := range m.repo.filtered {
 		read := other.Read
-		if !shareGroup(m.Groups, read.Groups) || m.understands(other) {
+		if !model.ShareGroup(m.Groups, read.Groups) || m.sql.Understands(other.sql) {
 			continue
 		}
-		makesKeys := m.Verb == "write" || m.Verb == "update" && (read.Via != nil || other.find("via") != nil)
+		makesKeys := m.Verb == "write" || m.Verb == "update" && (read.Via != nil || other.Find("via") != nil)
 		if makesKeys && !m.Write.Names(read) && !slices.Contains(m.Write.Keeps, read) {
 			m.errorf(m.verbPos(), "may make a key of %s exist, which its filter would then reject: name the key as %[1]s(key), "+
 				"add //cache:keep %[1]s if it cannot, or name %[1]s(_) to suspend the filter until it is rebuilt", read.Name)
@@ -158,7 +158,7 @@ func (m *method) checkGroups() {
 		}
 		if !slices.Contains(known, group) {
 			slices.Sort(known)
-			m.errorf(m.find("group").Pos, "is in the group %s, which holds no read: put a get in it, or use one that has some (%s)",
+			m.errorf(m.Find("group").Pos, "is in the group %s, which holds no read: put a get in it, or use one that has some (%s)",
 				group, diag.Choices(slices.Compact(known)))
 		}
 	}
@@ -170,8 +170,8 @@ func (m *method) checkSecondKeys() {
 	var reads []*model.Read
 	for _, target := range m.Write.Targets {
 		read := target.Read
-		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].find("via") != nil || rowType(read) == nil ||
-			m.understands(m.repo.byName[read.Name]) {
+		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].Find("via") != nil || rowType(read) == nil ||
+			m.sql.Understands(m.repo.byName[read.Name].sql) {
 			continue
 		}
 		if keys[read] == nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A Verdict is what the SQL says of the keys that a directive names.
-type Verdict struct {
+// A finding is what the SQL says of the keys that a directive names.
+type finding struct {
 	// Contradiction follows the write's name, and ends with what to write. It is empty if the keys stand.
 	Contradiction string
 	// Confirmed says that they cover all that the write can change.
@@ -38,13 +38,15 @@ func (c claim) agrees(o summary.Overlap) bool {
 
 func (c claim) covers(o summary.Overlap) bool { return len(c.names) <= len(o.Key()) && c.agrees(o) }
 
+func isCut(v summary.Value) bool { return v.Limit > 0 }
+
 func hasName(values []summary.Value, name string) bool {
 	return slices.ContainsFunc(values, func(v summary.Value) bool { return v.Name == name })
 }
 
-// Judge compares the targets that a directive gives for the read with what the SQL shows.
+// compare compares the targets that a directive gives for the read with what the SQL shows.
 // They stand unless it shows them wrong: a caller may know more than a statement says.
-func (p *Pair) Judge(targets []*model.Target) Verdict {
+func (p *pair) compare(targets []*model.Target) finding {
 	var claims []claim
 	for _, target := range targets {
 		c := claim{Target: target}
@@ -52,25 +54,29 @@ func (p *Pair) Judge(targets []*model.Target) Verdict {
 			c.names = append(c.names, p.Write.plainName(part))
 		}
 		if len(c.names) == 0 {
-			return Verdict{Confirmed: true}
+			return finding{Confirmed: true}
 		}
 		claims = append(claims, c)
 	}
-	verdict := Verdict{Confirmed: p.Unknown == ""}
+	verdict := finding{Confirmed: p.Unknown == ""}
 	for _, o := range p.Overlaps {
 		if slices.ContainsFunc(claims, func(c claim) bool { return c.covers(o) }) {
+			// The column may keep less than the directive names.
+			if cut := p.target(o.Key()); cut != nil && slices.ContainsFunc(o.Key(), isCut) {
+				cut.Implied, verdict.Missing = true, append(verdict.Missing, cut)
+			}
 			continue
 		}
 		verdict.Confirmed = false
 		if problem := p.contradiction(o, claims); problem != "" {
-			return Verdict{Contradiction: p.Path(o) + problem}
+			return finding{Contradiction: p.path(o) + problem}
 		}
 		if len(o.Key()) == 0 || slices.ContainsFunc(claims, func(c claim) bool { return c.agrees(o) }) {
 			continue
 		}
 		missing := p.target(o.Key())
 		if missing != nil && !slices.ContainsFunc(claims, p.mayMeanAnything) {
-			return Verdict{Contradiction: fmt.Sprintf("%s, so it changes %s, which it does not name: add that, or remove %s to have it derived", p.Path(o), missing.Source, quote(claims))}
+			return finding{Contradiction: fmt.Sprintf("%s, so it changes %s, which it does not name: add that, or remove %s to have it derived", p.path(o), missing.Source, quote(claims))}
 		}
 		if missing != nil && !slices.ContainsFunc(verdict.Missing, func(t *model.Target) bool { return t.Source == missing.Source }) {
 			verdict.Missing = append(verdict.Missing, missing)
@@ -80,7 +86,7 @@ func (p *Pair) Judge(targets []*model.Target) Verdict {
 }
 
 // mayMeanAnything reports whether a claim uses a value that no statement gets, and that could equal one that does.
-func (p *Pair) mayMeanAnything(c claim) bool {
+func (p *pair) mayMeanAnything(c claim) bool {
 	for i, name := range c.names {
 		if p.Write.values[name] == nil && (c.Parts[i].UsesResults() || strings.ContainsAny(name, "([ +")) {
 			return true
@@ -90,7 +96,7 @@ func (p *Pair) mayMeanAnything(c claim) bool {
 }
 
 // contradiction says why no key that the write knows can cover an overlap, or returns "".
-func (p *Pair) contradiction(o summary.Overlap, claims []claim) string {
+func (p *pair) contradiction(o summary.Overlap, claims []claim) string {
 	key, n := p.Read.key(), len(o.Parts)
 	if !slices.ContainsFunc(claims, func(c claim) bool { return len(c.names) > n }) {
 		return ""
@@ -122,14 +128,14 @@ func (p *Pair) contradiction(o summary.Overlap, claims []claim) string {
 }
 
 // accountedFor reports whether each claim is the key of some other change to the same rows, so that none is left for this one.
-func (p *Pair) accountedFor(claims []claim, read *summary.Access) bool {
+func (p *pair) accountedFor(claims []claim, read *summary.Access) bool {
 	return !slices.ContainsFunc(claims, func(c claim) bool {
 		return !slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool { return o.Read == read && c.covers(o) })
 	})
 }
 
 // ways lists the columns by which a part of the key finds the rows of a change. "" stands for none.
-func (p *Pair) ways(change *summary.Access, part summary.Value) (ways []string) {
+func (p *pair) ways(change *summary.Access, part summary.Value) (ways []string) {
 	for _, o := range p.Overlaps {
 		if o.Write == change {
 			ways = append(ways, strings.Join(o.Read.FixedBy(part), " and "))

@@ -1,7 +1,10 @@
 package derive
 
 import (
+	"fmt"
+	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
@@ -46,7 +49,7 @@ func (m *Method) convert(e *model.Expr, want types.Type) *model.Expr {
 	switch inside, wanted := nullable(model.Pointee(e.Type)), nullable(want); {
 	case types.Identical(e.Type, want):
 		return e
-	case !names.Nameable(m.pkg, want):
+	case !names.Nameable(m.Package, want):
 		return nil
 	case inside != nil:
 		return m.convert(m.field(e, inside.Name()), want)
@@ -64,4 +67,17 @@ func (m *Method) convert(e *model.Expr, want types.Type) *model.Expr {
 		return m.spell(want, want, "{"+wanted.Name()+": ", e, ", Valid: true}")
 	}
 	return m.spell(want, want, "(", e, ")")
+}
+
+var cutFunc = types.NewVar(token.NoPos, types.NewPackage("github.com/cachewright/cachewright/runtime/wrap", "wrap"), "Cut", nil)
+
+// cut returns what a varchar(limit) keeps of a text. A limit of 0 keeps all.
+func (m *Method) cut(e *model.Expr, limit int) *model.Expr {
+	if limit == 0 {
+		return e
+	}
+	text := m.convert(e, types.Typ[types.String])
+	call := m.spell(text.Type, "(", text, fmt.Sprintf(", %d)", limit))
+	call.Parts, call.Source = slices.Insert(call.Parts, 0, model.Part{Object: cutFunc}), text.Source
+	return call
 }

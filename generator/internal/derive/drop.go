@@ -6,28 +6,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A Pair is a write and a read that it may change.
-type Pair struct {
+// A pair is a write and a read that it may change.
+type pair struct {
 	Write, Read *Method
 	summary.Drop
 	// Unknown says why the write may change more of the read than the overlaps show.
 	Unknown string
 }
 
-// Relate returns what write can change of read, and nil if that is nothing.
-func Relate(write, read *Method) *Pair {
-	unknown := ""
+// relate returns what write can change of read, and nil if that is nothing.
+func relate(write, read *Method) *pair {
+	unknown, changesState, usesState := "", write.Code.First(origin.Changes), read.Code.First(origin.State)
 	switch {
 	case write.WritesAny != "":
 		unknown = write.Name + " " + write.WritesAny
 	case read.ReadsAny != "":
 		unknown = read.Name + " " + read.ReadsAny
-	case write.Code.Writes != nil && read.Code.Varies != nil:
-		unknown = fmt.Sprintf("%s %s, and %s %s", write.Name, write.Code.Writes.What, read.Name, read.Code.Varies.What)
+	case changesState != nil && usesState != nil:
+		unknown = fmt.Sprintf("%s %s, and %s %s", write.Name, changesState.What, read.Name, usesState.What)
 	case !slices.ContainsFunc(write.Accesses, func(w *summary.Access) bool { return slices.ContainsFunc(read.Accesses, w.Changes) }):
 		return nil
 	}
@@ -35,20 +36,20 @@ func Relate(write, read *Method) *Pair {
 	if read.Read.Via != nil {
 		changes = changes.Arrivals(read.Summary) // a pointer checks its own row, so only its absences can go stale
 	}
-	p := &Pair{write, read, summary.Decide(changes, read.Summary, read.key()), unknown}
+	p := &pair{write, read, summary.Decide(changes, read.Summary, read.key()), unknown}
 	if p.Whole = p.Whole || unknown != ""; p.Nothing() {
 		return nil
 	}
 	return p
 }
 
-// CanAdd reports whether the write can make a key of the read exist.
-func (p *Pair) CanAdd() bool {
+// canAdd reports whether the write can make a key of the read exist.
+func (p *pair) canAdd() bool {
 	return p.Unknown != "" || slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool { return o.Write.CanAdd(p.Read.Summary) })
 }
 
-// Path tells how the change of an overlap reaches the read, after the write's name.
-func (p *Pair) Path(o summary.Overlap) string {
+// path tells how the change of an overlap reaches the read, after the write's name.
+func (p *pair) path(o summary.Overlap) string {
 	path := o.Write.Path + ", which " + p.Read.Name + " reads"
 	if o.Read.Path != "" {
 		path += " through " + o.Read.Path
@@ -56,8 +57,8 @@ func (p *Pair) Path(o summary.Overlap) string {
 	return path
 }
 
-// Targets returns the keys that the write can name, or nil if it must drop the read whole.
-func (p *Pair) Targets() (targets []*model.Target) {
+// targets returns the keys that the write can name, or nil if it must drop the read whole.
+func (p *pair) targets() (targets []*model.Target) {
 	if p.Whole {
 		return nil
 	}
@@ -71,12 +72,12 @@ func (p *Pair) Targets() (targets []*model.Target) {
 	return targets
 }
 
-func (p *Pair) target(key []summary.Value) *model.Target {
+func (p *pair) target(key []summary.Value) *model.Target {
 	read := p.Read.Read
 	target := &model.Target{Read: read, Prefix: len(key) < len(read.Key), Late: slices.ContainsFunc(key, summary.Value.Returned)}
 	var sources []string
 	for i, v := range key {
-		part := p.Write.convert(p.Write.values[v.Name], read.Key[i].Shape.Type)
+		part := p.Write.convert(p.Write.cut(p.Write.values[v.Name], v.Limit), read.Key[i].Shape.Type)
 		if part == nil {
 			return nil
 		}
@@ -89,8 +90,8 @@ func (p *Pair) target(key []summary.Value) *model.Target {
 	return target
 }
 
-// Reason says why the write drops what it does.
-func (p *Pair) Reason() string {
+// reason says why the write drops what it does.
+func (p *pair) reason() string {
 	if p.Unknown != "" {
 		return p.Unknown
 	}
@@ -128,8 +129,8 @@ const (
 	anyUpdate = ".updates"
 )
 
-// ReadTables returns the tags that a read depends on.
-func (m *Method) ReadTables() (tables []string) {
+// readTables returns the tags that a read depends on.
+func (m *Method) readTables() (tables []string) {
 	if m.ReadsAny != "" {
 		return []string{allTables}
 	}
@@ -142,8 +143,8 @@ func (m *Method) ReadTables() (tables []string) {
 	return sorted(tables)
 }
 
-// WrittenTables returns the tags of the tables that a write changes, and of those that it may add keys to.
-func (m *Method) WrittenTables() (changed, inserted []string) {
+// writtenTables returns the tags of the tables that a write changes, and of those that it may add keys to.
+func (m *Method) writtenTables() (changed, inserted []string) {
 	if m.WritesAny != "" {
 		return []string{allTables}, []string{allTables}
 	}
@@ -159,20 +160,6 @@ func (m *Method) WrittenTables() (changed, inserted []string) {
 		}
 	}
 	return sorted(changed), sorted(inserted)
-}
-
-// WriteVerb returns the verb that says the most about a write.
-func (m *Method) WriteVerb() string {
-	does := func(op summary.Op) bool {
-		return slices.ContainsFunc(m.Accesses, func(a *summary.Access) bool { return a.Op == op })
-	}
-	switch {
-	case m.WritesAny != "" || does(summary.Insert):
-		return "write"
-	case does(summary.Update):
-		return "update"
-	}
-	return "delete"
 }
 
 func sorted(names []string) []string {

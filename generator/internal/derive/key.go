@@ -11,11 +11,11 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// Tables holds the accesses of a repository's methods, by table.
-type Tables map[summary.Table][]*summary.Access
+// tables holds the accesses of a repository's methods, by table.
+type tables map[summary.Table][]*summary.Access
 
-// Add enters the changes that m makes.
-func (t Tables) Add(m *Method) {
+// add enters the changes that m makes.
+func (t tables) add(m *Method) {
 	for _, access := range m.Accesses {
 		if access.Op != summary.Read {
 			t[access.Table] = append(t[access.Table], access)
@@ -36,9 +36,9 @@ func (m *Method) key() []summary.Value {
 	return key
 }
 
-// OrderKey returns the parts of a read's key, with those first that most of the changes could name.
+// orderKey returns the parts of a read's key, with those first that most of the changes could name.
 // A field that fixes a column becomes a part of its own, as with cache:key. Such a part has no Shape yet.
-func (m *Method) OrderKey(changes Tables) []model.KeyPart {
+func (m *Method) orderKey(changes tables) []model.KeyPart {
 	uses := map[string]int{}
 	for _, read := range m.Accesses {
 		for column, fix := range read.Fixed {
@@ -102,15 +102,15 @@ func (m *Method) split(part model.KeyPart, uses map[string]int) (parts []model.K
 // Exact reports whether the database compares every string in the first n parts of a read's key byte for byte.
 func (m *Method) Exact(n int) bool {
 	for i, v := range m.key()[:n] {
-		if m.Read.Key[i].Shape.HasString() && m.ExactColumn(v.Name) == "" {
+		if m.Read.Key[i].Shape.HasString() && m.exactColumn(v.Name) == "" {
 			return false
 		}
 	}
 	return true
 }
 
-// ExactColumn returns a column of text that the named value must equal exactly, as in "users.email", or "".
-func (m *Method) ExactColumn(name string) string {
+// exactColumn returns a column of text that the named value must equal exactly, as in "users.email", or "".
+func (m *Method) exactColumn(name string) string {
 	if slices.ContainsFunc(m.Comparisons, func(c summary.Comparison) bool { return c.Caseless && c.Value.Name == name }) {
 		return ""
 	}
@@ -122,14 +122,6 @@ func (m *Method) ExactColumn(name string) string {
 		}
 	}
 	return ""
-}
-
-// KeyNames returns the name of each part of a read's key.
-func (m *Method) KeyNames() (list []string) {
-	for _, v := range m.key() {
-		list = append(list, v.Name)
-	}
-	return list
 }
 
 // plainName returns the name that a directive's expression would have among the method's values.
@@ -156,7 +148,7 @@ func (m *Method) plainName(e *model.Expr) string {
 		path = strings.TrimSuffix(path, ")")
 	}
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		found, indexes, _ := types.LookupFieldOrMethod(t, true, m.pkg, step)
+		found, indexes, _ := types.LookupFieldOrMethod(t, true, m.Package, step)
 		if _, isField := found.(*types.Var); !isField {
 			return e.Source
 		}

@@ -5,49 +5,123 @@ package derive
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
+	"github.com/cachewright/cachewright/generator/internal/directive"
+	"github.com/cachewright/cachewright/generator/internal/inherit"
 	"github.com/cachewright/cachewright/generator/internal/origin"
+	"github.com/cachewright/cachewright/generator/internal/postgres"
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A Dialect summarizes a statement under one schema.
-type Dialect func(sql string) *summary.Summary
+// A Dialect reads SQL.
+type Dialect struct {
+	// Summarize reads a statement, which is sent with these constant strings.
+	Summarize func(sql string, constants ...string) *summary.Summary
+	// HasSchema says that the summaries have the tables and the keys. Otherwise they only show a verb.
+	HasSchema bool
+}
+
+// NoSchema is the dialect of a store that names none.
+var NoSchema = Dialect{Summarize: postgres.Skim}
+
+// Postgres returns the dialect of a schema.
+func Postgres(s *schema.Schema) Dialect {
+	summarize := func(sql string, constants ...string) *summary.Summary {
+		return postgres.Summarize(s, sql, constants...)
+	}
+	return Dialect{summarize, true}
+}
 
 // A Method is what a method's statements do. Each value in its summary is named as a directive would write it.
 type Method struct {
-	*model.Method
 	*summary.Summary
-	Code *origin.Method
+	Code      *origin.Method
+	Func      *types.Func
+	HasSchema bool
+	Checked
 
-	statements []*summary.Summary
-	pkg        *types.Package // the wrapper's
+	// statements is unbound with the method's own names. Only unbound also has those of the setup.
+	statements, unbound []*summary.Summary
+	fragments           *summary.Summary
+	// unreadable says why the statements themselves may touch any table.
+	unreadable string
+	tenancies  []tenancy
 	values     map[string]*model.Expr
 	loops      map[string]*model.Loop
 }
 
-// Read summarizes each statement of a method's code. The result is of use once it is bound.
-func Read(code *origin.Method, dialect Dialect) *Method {
-	m := &Method{Code: code, values: map[string]*model.Expr{}, loops: map[string]*model.Loop{}}
-	for _, statement := range code.Statements {
-		m.statements = append(m.statements, dialect(statement.SQL))
+// Checked is what the checker knows of a method.
+type Checked struct {
+	*model.Method
+	*inherit.Member
+	*directive.Reporter
+	// VerbPos is the place of its verb, or its own if it has none.
+	VerbPos token.Pos
+	// Package is the wrapper's.
+	Package *types.Package
+	// Line spells a place in the origin's code.
+	Line func(token.Pos) string
+}
+
+// Read summarizes each statement of a method's code. That is enough for a verdict. Other goroutines may do the same.
+func Read(method *types.Func, code *origin.Method, dialect Dialect) *Method {
+	m := &Method{
+		Code: code, Func: method, HasSchema: dialect.HasSchema,
+		values: map[string]*model.Expr{}, loops: map[string]*model.Loop{},
 	}
+	for _, statement := range slices.Concat(code.Statements, code.Setup) {
+		m.unbound = append(m.unbound, dialect.Summarize(statement.SQL, statement.Constants...))
+	}
+	var fragments []*summary.Summary
+	for _, text := range code.Fragments {
+		fragments = append(fragments, postgres.SkimFragment(text))
+	}
+	m.fragments = summary.Join(fragments...)
+	m.join(slices.Clone(m.unbound[:len(code.Statements)]))
 	return m
 }
 
-// Bind names the statements' values after the parameters and results of a method whose wrapper is in pkg.
-func (m *Method) Bind(method *model.Method, pkg *types.Package) {
-	m.Method, m.pkg = method, pkg
-	for i, statement := range m.Code.Statements {
-		m.statements[i] = m.statements[i].Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) { return m.bind(statement, v, kind) })
-	}
-	if m.Summary = summary.Join(m.statements...); m.Code.Opaque != nil {
-		m.Distrust(m.Code.Opaque.What)
+func (m *Method) join(statements []*summary.Summary) {
+	joined := *summary.Join(statements...)
+	m.statements, m.Summary, m.unreadable = statements, &joined, joined.WritesAny
+	if opaque := m.Code.Opaque(); opaque != nil {
+		m.Distrust(opaque.What)
 	}
 }
+
+// Bind names the statements' values after the parameters and results of the checker's method.
+func (m *Method) Bind(checked Checked) {
+	m.Checked = checked
+	for i, statement := range m.Code.Statements {
+		if m.HasSchema {
+			m.statements[i] = m.unbound[i].Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+				return m.bind(statement, v, kind)
+			})
+		}
+	}
+	m.join(m.statements)
+}
+
+// Describe spells an effect with its place.
+func (m *Method) Describe(e origin.Effect) string {
+	if !e.Pos.IsValid() {
+		return e.What
+	}
+	return e.What + " (" + m.Line(e.Pos) + ")"
+}
+
+func (m *Method) errorf(pos token.Pos, format string, args ...any) {
+	m.Errorf(pos, "%s %s", m.Name, fmt.Sprintf(format, args...))
+}
+
+// SQL returns the canonical text of its statements, and of the definitions that they go through.
+func (m *Method) SQL() []string { return m.Summary.Code }
 
 // Distrust records a reason why the method may touch any table.
 func (m *Method) Distrust(why string) {
@@ -58,8 +132,7 @@ func (m *Method) bind(statement *origin.Statement, v summary.Value, kind summary
 	ref := statement.Arg(v.N)
 	if v.Returned() {
 		ref = statement.Column(v.N, v.Name)
-		if ref == nil || v.Source == summary.SomeRow && statement.FirstRow ||
-			!slices.Contains(ref.Path, origin.Each) && (v.Source == summary.SomeRow || statement.Repeats) {
+		if ref != nil && v.Source == summary.SomeRow && !slices.Contains(ref.Path, origin.Each) {
 			return v, false // some rows would go unseen
 		}
 	}
@@ -75,7 +148,7 @@ func (m *Method) bind(statement *origin.Statement, v summary.Value, kind summary
 		return v, false
 	}
 	m.values[e.Source] = e
-	bound := summary.Value{Source: v.Source, Name: e.Source}
+	bound := summary.Value{Source: v.Source, Name: e.Source, Limit: v.Limit}
 	if len(e.Loops) > 0 {
 		bound.Loop = e.Loops[len(e.Loops)-1].Over.Source
 	}
@@ -131,7 +204,7 @@ func (m *Method) each(over *model.Expr) *model.Expr {
 }
 
 func (m *Method) field(of *model.Expr, name string) *model.Expr {
-	found, _, _ := types.LookupFieldOrMethod(of.Type, true, m.pkg, name)
+	found, _, _ := types.LookupFieldOrMethod(of.Type, true, m.Package, name)
 	if _, isField := found.(*types.Var); !isField {
 		return nil
 	}
@@ -149,7 +222,7 @@ func (m *Method) spell(t types.Type, pieces ...any) *model.Expr {
 			source.WriteString(piece.Source)
 		case types.Type:
 			e.Parts = append(e.Parts, model.Part{Type: piece})
-			source.WriteString(model.TypeName(m.pkg, piece))
+			source.WriteString(model.TypeName(m.Package, piece))
 		case string:
 			e.Parts = append(e.Parts, model.Part{Text: piece})
 			source.WriteString(piece)

@@ -21,12 +21,12 @@ func (m *Method) output(i int) *model.Expr {
 
 // CanPointTo reports whether the SQL shows that m is a second unique key of target's rows.
 func (m *Method) CanPointTo(target *Method) bool {
-	return m.Code.Impure == nil && target.Code.Impure == nil &&
+	return m.Code.Varies() == nil && target.Code.Varies() == nil &&
 		summary.CanPointTo(m.Summary, target.Summary, func(i int) bool { return target.output(i) != nil })
 }
 
-// Via returns the call of target that gives the row which m has found, or nil.
-func (m *Method) Via(target *Method) *model.Via {
+// via returns the call of target that gives the row which m has found, or nil.
+func (m *Method) via(target *Method) *model.Via {
 	if !m.CanPointTo(target) || !slices.Equal(m.Lookup.Outputs, target.Lookup.Outputs) {
 		return nil
 	}
@@ -44,7 +44,11 @@ func (m *Method) Via(target *Method) *model.Via {
 	}
 	via := &model.Via{Call: model.Call{Read: target.Read, Args: map[*model.Var]*model.Expr{}}}
 	for _, param := range target.Read.Args.Vars {
-		if via.Args[param] = m.build(param.Type, target.NameOf(param), given); via.Args[param] == nil {
+		if m.Read.PassesOn(target.Read, param) {
+			continue
+		}
+		via.Args[param] = m.build(param.Type, target.NameOf(param), given)
+		if via.Args[param] == nil {
 			return nil
 		}
 	}
@@ -71,9 +75,9 @@ func (m *Method) build(t types.Type, name string, given map[string]*model.Expr) 
 	return m.spell(t, append(pieces, "}")...)
 }
 
-// Beyond says what m reads that other does not, or returns "".
-func (m *Method) Beyond(other *Method, columnsToo bool) string {
-	if other.ReadsAny != "" {
+// beyond says what m reads that other does not, or returns "".
+func (m *Method) beyond(other *Method, columnsToo bool) string {
+	if other == nil || other.ReadsAny != "" {
 		return ""
 	}
 	for _, access := range m.Accesses {

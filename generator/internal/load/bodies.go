@@ -2,15 +2,24 @@ package load
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
+	"slices"
 )
 
-// Code is the source of a package of the user's module, whose declarations
-// have types. Its functions' bodies get theirs from [Program.TypesIn].
+// Code is the source of a package of the user's module, with the types of its declarations.
 type Code struct {
 	// Types is not the package that importers see: match their objects by name.
 	Types *types.Package
 	Files []*ast.File
+}
+
+// Bodies is [Code] whose functions have been type-checked too.
+type Bodies struct {
+	Code
+	Info *types.Info
+	// Errors holds the places that do not compile. A use of the hidden output is one.
+	Errors []token.Pos
 }
 
 // ModuleFiles returns the Go files of the package at path, or nil if it is not in the user's module.
@@ -22,41 +31,50 @@ func (p *Program) ModuleFiles(path string) []string {
 	return pkg.listed.GoFiles
 }
 
-// Code reads the source of a package that has [Program.ModuleFiles].
-func (p *Program) Code(path string) *Code {
-	pkg := p.byPath[path]
-	code := &Code{Types: pkg.Types}
-	if code.Types == nil {
-		code.Types, _ = p.check(pkg)
-	}
-	for _, path := range pkg.listed.GoFiles {
-		if file := p.parse(pkg, path); file != nil {
-			code.Files = append(code.Files, file)
+// Has reports whether the package at path has been listed.
+func (p *Program) Has(path string) bool { return p.byPath[path] != nil }
+
+// Named returns the paths of the listed packages that have this name, or this very path.
+func (p *Program) Named(name string) (paths []string) {
+	for path, pkg := range p.byPath {
+		if path == name || pkg.listed.Name == name {
+			paths = append(paths, path)
 		}
 	}
-	return code
+	slices.Sort(paths)
+	return paths
 }
 
-// TypesIn type-checks one function or initializer of code, and returns nil if it has an error.
-// Checking only what is asked for keeps a large generated package cheap to enter.
-func (p *Program) TypesIn(code *Code, node ast.Node) *types.Info {
-	e, _ := node.(ast.Expr)
-	at := node.Pos()
-	if fn, ok := node.(*ast.FuncDecl); ok {
-		// As a literal inside itself, a function sees its receiver and its type parameters.
-		signature := *fn.Type
-		signature.TypeParams = nil
-		e, at = &ast.FuncLit{Type: &signature, Body: fn.Body}, fn.Body.Lbrace
-	}
-	info := &types.Info{
-		Types:      map[ast.Expr]types.TypeAndValue{},
-		Uses:       map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}
-	if types.CheckExpr(p.Fset, code.Types, at, e, info) != nil {
+// Code reads the declarations of a package. It returns nil if that is not in the user's module.
+func (p *Program) Code(path string) *Code {
+	if p.ModuleFiles(path) == nil {
 		return nil
 	}
-	return info
+	pkg := p.byPath[path]
+	if pkg.Types == nil {
+		pkg.Types, pkg.TypeErrors = p.check(pkg, nil)
+	}
+	return &Code{pkg.Types, p.syntax(pkg)}
+}
+
+// Bodies type-checks the whole of a package that has [Program.ModuleFiles].
+func (p *Program) Bodies(path string) *Bodies {
+	pkg := p.byPath[path]
+	info := &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		FileVersions: map[*ast.File]string{},
+	}
+	checked, problems := p.check(pkg, info)
+	bodies := &Bodies{Code: Code{checked, p.syntax(pkg)}, Info: info}
+	for _, problem := range problems {
+		bodies.Errors = append(bodies.Errors, problem.Pos)
+	}
+	return bodies
 }
 
 // Packages adds the packages that match patterns, whether or not they have directives, and returns their import paths.

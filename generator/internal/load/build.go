@@ -6,6 +6,7 @@ import (
 	"go/build/constraint"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io"
 	"iter"
 	"math/bits"
@@ -139,17 +140,17 @@ func (f *File) Licence() string {
 	return strings.Join(notices, "\n\n")
 }
 
-// OtherBuilds returns the package-level names of pkg's tests, and of its files under other build constraints.
-func (p *Program) OtherBuilds(pkg *Package) map[string]token.Pos {
-	declared := map[string]token.Pos{}
+// OtherBuilds returns the package-level names of a package's tests, and of its files under other build constraints.
+func (p *Program) OtherBuilds(of *types.Package) map[string]token.Pos {
+	pkg, declared := p.byPath[of.Path()], map[string]token.Pos{}
 	entries, _ := os.ReadDir(pkg.listed.Dir) // the survey has reported any failure
 	for _, entry := range entries {
 		path := filepath.Join(pkg.listed.Dir, entry.Name())
-		if _, ours := p.Outputs[path]; ours || !isSource(entry) || slices.Contains(pkg.listed.GoFiles, path) {
+		if _, ours := p.Outputs[path]; ours || entry.IsDir() || !isSourceName(entry.Name()) || slices.Contains(pkg.listed.GoFiles, path) {
 			continue
 		}
 		file, _ := parser.ParseFile(p.Fset, path, nil, parser.SkipObjectResolution)
-		if file == nil || file.Name.Name != pkg.Types.Name() {
+		if file == nil || file.Name.Name != of.Name() {
 			continue
 		}
 		for _, decl := range file.Decls {

@@ -91,9 +91,8 @@ func (p *Program) find(patterns []string) (dirs []string, err error) {
 	return dirs, nil
 }
 
-func isSource(entry os.DirEntry) bool {
-	name := entry.Name()
-	return !entry.IsDir() && strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_'
+func isSourceName(name string) bool {
+	return strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_'
 }
 
 // survey notes the old output in dir. It returns the files that may hold
@@ -104,7 +103,7 @@ func (p *Program) survey(dir string) (sources, standard []string, err error) {
 		return nil, nil, err
 	}
 	for _, entry := range entries {
-		if !isSource(entry) {
+		if entry.IsDir() || !isSourceName(entry.Name()) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())

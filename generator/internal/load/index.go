@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -72,7 +71,7 @@ func (p *Program) Index(of *types.Package) *Index {
 	pkg.index = newIndex()
 	for _, path := range pkg.listed.GoFiles {
 		// An unreadable file is left for the parser to report. Nobody here can reword a library's prose.
-		if content, err := os.ReadFile(path); err == nil {
+		if content, err := p.ReadFile(path); err == nil {
 			if directives, nearMiss := mentions(content); len(directives) == 0 && (!nearMiss || pkg.isLibrary()) {
 				continue
 			}
@@ -210,25 +209,13 @@ func (p *Program) Methods(name *types.TypeName) (methods []*ast.FuncDecl) {
 	for _, path := range pkg.listed.GoFiles {
 		if file := p.parse(pkg, path); file != nil {
 			for _, decl := range file.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && fn.Body != nil && receiverName(fn) == name.Name() {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && fn.Body != nil && firstName(fn.Recv) == name.Name() {
 					methods = append(methods, fn)
 				}
 			}
 		}
 	}
 	return methods
-}
-
-// receiverName returns T for a receiver such as *T[E].
-func receiverName(method *ast.FuncDecl) string {
-	for _, receiver := range method.Recv.List {
-		for node := range ast.Preorder(receiver.Type) {
-			if name, ok := node.(*ast.Ident); ok {
-				return name.Name
-			}
-		}
-	}
-	return ""
 }
 
 // Imports returns the packages that file imports under name. "." gives its dot imports.

@@ -19,6 +19,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,12 +46,13 @@ type Program struct {
 	config   packages.Config
 	byPath   map[string]*Package
 	universe map[string]*types.Package
-	outlines map[Module][]Outline
+	modules  map[string]*Module // by path
+	drafts   map[string][]byte  // files that are not as on disk, by path
 }
 
 // A Package is one package of the import graph.
 type Package struct {
-	// Types is set for roots. Use [Program.Import] for any other package.
+	// Types is set for roots, and by [Program.Code]. Use [Program.Import] for any other package.
 	Types *types.Package
 	// TypeErrors are tolerated, since the package may call the hidden output.
 	TypeErrors []types.Error
@@ -59,6 +61,15 @@ type Package struct {
 	files     map[string]*ast.File
 	importing bool
 	index     *Index
+}
+
+var usesOutput = regexp.MustCompile(`^undefined: (\w+\.)?([nN]ewC|[cC])ached`)
+
+// OwnErrors returns the package's type errors, but for those that only come from hiding the old output.
+func (pkg *Package) OwnErrors() []types.Error {
+	return slices.DeleteFunc(slices.Clone(pkg.TypeErrors), func(problem types.Error) bool {
+		return problem.Soft || usesOutput.MatchString(problem.Msg)
+	})
 }
 
 // Load loads the packages that match patterns in dir, with their old output hidden.
@@ -74,6 +85,7 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 		config: packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedFiles |
 			packages.NeedModule | packages.NeedImports | packages.NeedDeps | packages.NeedExportFile},
 		byPath:   map[string]*Package{},
+		modules:  map[string]*Module{},
 		universe: map[string]*types.Package{"unsafe": types.Unsafe},
 	}
 	if tags != "" {
@@ -116,7 +128,7 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 		}
 		if root {
 			pkg := p.byPath[l.PkgPath]
-			pkg.Types, pkg.TypeErrors = p.check(pkg)
+			pkg.Types, pkg.TypeErrors = p.check(pkg, nil)
 			p.Roots = append(p.Roots, pkg)
 		}
 	}
@@ -181,7 +193,7 @@ func (p *Program) Import(path string) (*types.Package, error) {
 		return nil, fmt.Errorf("package %s is in an import cycle", path)
 	}
 	pkg.importing = true
-	p.universe[path], _ = p.check(pkg)
+	p.universe[path], _ = p.check(pkg, nil)
 	return p.universe[path], nil
 }
 
@@ -211,17 +223,21 @@ func (i importer) Import(path string) (*types.Package, error) {
 	return i.program.Import(path)
 }
 
-// check type-checks the declarations of pkg from source.
-func (p *Program) check(pkg *Package) (checked *types.Package, problems []types.Error) {
-	var files []*ast.File
+// syntax returns those of a package's files that parse.
+func (p *Program) syntax(pkg *Package) (files []*ast.File) {
 	for _, path := range pkg.listed.GoFiles {
 		if file := p.parse(pkg, path); file != nil {
 			files = append(files, file)
 		}
 	}
+	return files
+}
+
+// check type-checks pkg from source. With no info to fill, it leaves out the bodies of functions.
+func (p *Program) check(pkg *Package, info *types.Info) (checked *types.Package, problems []types.Error) {
 	config := types.Config{
 		Importer:         importer{p, pkg.listed},
-		IgnoreFuncBodies: true,
+		IgnoreFuncBodies: info == nil,
 		FakeImportC:      true,
 		Sizes:            types.SizesFor("gc", "amd64"),
 		Error: func(err error) {
@@ -230,7 +246,11 @@ func (p *Program) check(pkg *Package) (checked *types.Package, problems []types.
 			}
 		},
 	}
-	checked, _ = config.Check(pkg.listed.PkgPath, p.Fset, files, nil)
+	// The version decides whether each turn of a loop has variables of its own.
+	if module := pkg.listed.Module; info != nil && module != nil && module.GoVersion != "" {
+		config.GoVersion = "go" + module.GoVersion
+	}
+	checked, _ = config.Check(pkg.listed.PkgPath, p.Fset, p.syntax(pkg), info)
 	checked.MarkComplete()
 	return checked, problems
 }
@@ -240,7 +260,11 @@ func (p *Program) parse(pkg *Package, path string) *ast.File {
 	if file, done := pkg.files[path]; done {
 		return file
 	}
-	file, err := parser.ParseFile(p.Fset, path, nil, parser.ParseComments|parser.SkipObjectResolution)
+	var file *ast.File
+	content, err := p.ReadFile(path)
+	if err == nil {
+		file, err = parser.ParseFile(p.Fset, path, content, parser.ParseComments|parser.SkipObjectResolution)
+	}
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		p.Problems.Add(list[0].Pos, "%s", list[0].Msg)
 	} else if err != nil {

@@ -31,12 +31,16 @@ func (o Outline) NameIn(path string) string {
 	return o.Package + "." + o.Name
 }
 
+// IsUnseenBy reports whether a write through the repository may change what another reads, and not drop it.
+// Two that have a schema drop each other's reads by table.
+func (o Outline) IsUnseenBy(hasSchema bool) bool { return o.MayWrite && (!hasSchema || !o.Schema) }
+
 // Repositories outlines every repository of a module. It reads the module once a run.
-func (p *Program) Repositories(m Module) []Outline {
-	if found, done := p.outlines[m]; done {
-		return found
+func (p *Program) Repositories(m *Module) []Outline {
+	if m.outlines != nil {
+		return m.outlines
 	}
-	var found []Outline
+	found := []Outline{}
 	schemas := map[string]bool{}
 	for path, content := range m.Sources() {
 		if !bytes.Contains(content, []byte("cache:repository")) && !bytes.Contains(content, []byte("cache:schema")) {
@@ -64,10 +68,7 @@ func (p *Program) Repositories(m Module) []Outline {
 		found[i].Schema = outline.Schema || schemas[outline.Path]
 		found[i].MayWrite = outline.MayWrite || found[i].Schema
 	}
-	if p.outlines == nil {
-		p.outlines = map[Module][]Outline{}
-	}
-	p.outlines[m] = found
+	m.outlines = found
 	return found
 }
 

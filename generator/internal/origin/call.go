@@ -1,219 +1,382 @@
 package origin
 
 import (
-	"go/ast"
-	"go/token"
+	"cmp"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A call is a call whose arguments have been evaluated. Variadic ones are in one slice.
+// A site is all that a call instruction may run: the functions that are followed, and the calls that are not.
+type site struct {
+	frames []*frame
+	calls  []*call
+}
+
+// A call is one of a function that is not followed. Its role says what it does.
 type call struct {
-	pos       token.Pos
+	point
+	mode      mode
 	signature *types.Signature
-	args      []value
-	// site is nil for a call that a library makes.
-	site *ast.CallExpr
-	// fn and recv are set once the callee is known.
-	fn   *types.Func
-	recv value
+	// args starts with the receiver, if there is one.
+	args []operand
+	// byLibrary says that it is not the instruction's own call, and that its arguments are not known.
+	byLibrary bool
+
+	fn *types.Func
+	// pkg is the function's package, as the table of libraries has it.
+	pkg  string
+	role library.Role
+	// why is the effect of a call that is not understood.
+	why Effect
 }
 
-// results returns v for each result.
-func (c call) results(v value) []value { return slices.Repeat([]value{v}, c.signature.Results().Len()) }
+// The roles that are in no table.
+const (
+	appends     library.Role = "append"
+	measures    library.Role = "len"
+	vouched     library.Role = "harmless"
+	callsBack   library.Role = "callback"
+	ofFramework library.Role = "framework"
+)
 
-// operands returns the receiver and the arguments.
-func (c call) operands() []value { return append([]value{c.recv}, c.args...) }
+var builtins = map[string]library.Role{
+	"append": appends, "len": measures, "cap": measures, "ssa:wrapnilchk": library.Same,
+	"copy": library.Fills, "delete": library.Fills, "clear": library.Fills, "close": library.Stops,
+	"min": library.Reads, "max": library.Reads, "complex": library.Reads, "real": library.Reads, "imag": library.Reads,
+	"print": library.Observes, "println": library.Observes, "recover": library.Stops, "ssa:deferstack": library.Stops,
+}
 
-// data returns the operands that are not contexts.
-func (c call) data() []value {
-	data := []value{c.recv}
-	for i, arg := range c.args {
-		if !IsContext(c.param(i)) {
-			data = append(data, arg)
+// libraryCalls returns the call that a library makes of a function of type t.
+func libraryCalls(at point, m mode, t types.Type) call {
+	return call{point: at, mode: m, signature: t.Underlying().(*types.Signature), byLibrary: true}
+}
+
+func (c *call) isLike(other *call) bool {
+	return c.point == other.point && c.fn == other.fn && c.role == other.role && c.why == other.why
+}
+
+func (c call) on(receiver operand) call {
+	c.args = append([]operand{receiver}, c.args...)
+	return c
+}
+
+// params returns the arguments without the receiver.
+func (c *call) params() []operand { return c.args[max(len(c.args)-c.signature.Params().Len(), 0):] }
+
+// find returns the first argument but the receiver whose type matches, or one with no type.
+func (c *call) find(matches func(types.Type) bool) operand {
+	if i := slices.IndexFunc(c.params(), func(o operand) bool { return matches(o.typ) }); i >= 0 {
+		return c.params()[i]
+	}
+	return operand{}
+}
+
+func (c *call) last() operand { return c.args[len(c.args)-1] }
+
+// result returns the type of a result, counted from the end if i is negative, or nil.
+func (c *call) result(i int) types.Type {
+	results := c.signature.Results()
+	if results.Len() == 0 {
+		return nil
+	}
+	return substitute(results.At((i+results.Len())%results.Len()).Type(), c.frame.typeArgs)
+}
+
+func (c *call) fails() bool { return c.result(-1) != nil && model.IsError(c.result(-1)) }
+
+// ways counts the functions that the instruction itself may call.
+func (s *site) ways() (n int) {
+	for _, f := range s.frames {
+		if f.mode == direct {
+			n++
 		}
 	}
-	return data
-}
-
-func (c call) param(i int) types.Type { return c.signature.Params().At(i).Type() }
-
-// find returns the index of the first parameter whose type matches, or -1.
-func (c call) find(matches func(types.Type) bool) int {
-	for i := range c.args {
-		if matches(c.param(i)) {
-			return i
+	for _, c := range s.calls {
+		if !c.byLibrary {
+			n++
 		}
 	}
-	return -1
+	return n
 }
 
-// name spells the callee for a message.
-func (c call) name() string {
-	if receiver := receiverName(c.fn); receiver != "" {
-		return receiver + "." + c.fn.Name()
-	} else if c.fn.Pkg() == nil || c.fn.Signature().Recv() != nil {
-		return c.fn.Name()
+// site works out what a call instruction may run.
+func (r *run) site(at point) *site {
+	instr, isCall := at.instr.(ssa.CallInstruction)
+	if r.sites[at] != nil {
+		return r.sites[at]
 	}
-	return c.fn.Pkg().Name() + "." + c.fn.Name()
+	s := &site{}
+	if r.sites[at] = s; !isCall {
+		return s
+	}
+	common := instr.Common()
+	c := call{point: at, signature: common.Signature()}
+	if _, isGo := instr.(*ssa.Go); isGo {
+		c.mode = startedAt(at)
+	}
+	for _, arg := range common.Args {
+		c.args = append(c.args, at.frame.operand(arg))
+	}
+	if builtin, ok := common.Value.(*ssa.Builtin); ok {
+		r.recovers = r.recovers || builtin.Name() == "recover"
+		c.why = Effect{What: "calls " + builtin.Name()}
+		r.stand(s, c, cmp.Or(builtins[builtin.Name()], library.Unknown))
+	} else if common.IsInvoke() {
+		r.invoke(s, c, at.frame.operand(common.Value), common.Method)
+	} else {
+		r.callValue(s, c, at.frame.operand(common.Value))
+	}
+	return s
 }
 
-func (r *run) call(e *ast.CallExpr) []value { return r.prepare(e)() }
-
-// prepare evaluates the operands of a call, and returns the function that makes it.
-func (r *run) prepare(e *ast.CallExpr) func() []value {
-	if r.frame.info.Types[e.Fun].IsType() {
-		return func() []value { return []value{r.convert(r.eval(e.Args[0]), r.typeOf(e.Args[0]), r.typeOf(e.Fun))} }
-	} else if name := r.builtinName(e); name != "" {
-		return func() []value { return []value{r.builtin(name, e)} }
+// stand adds a call that is not followed, and the functions that it is given.
+func (r *run) stand(s *site, c call, role library.Role) {
+	c.role = role
+	if s.calls = append(s.calls, &c); c.byLibrary || role == appends || role == library.Hook {
+		return
 	}
-	signature, ok := r.typeOf(e.Fun).Underlying().(*types.Signature)
-	if !ok {
-		r.opaque(e.Pos(), "calls a function of a generic type")
-		return func() []value { return []value{anything} }
-	}
-	callee, c := r.eval(e.Fun), call{pos: e.Pos(), signature: signature, site: e}
-	if method, ok := e.Fun.(*ast.SelectorExpr); ok {
-		c.pos = method.Sel.Pos()
-	}
-	for _, arg := range e.Args {
-		c.args = append(c.args, r.evalAll(arg)...)
-	}
-	if fixed := signature.Params().Len() - 1; signature.Variadic() && !e.Ellipsis.IsValid() && len(c.args) >= fixed {
-		rest := nothing
-		if len(c.args) > fixed {
-			rest = r.allocate(e.Rparen, listOf(c.args[fixed:]))
+	for _, arg := range c.args {
+		given := []operand{arg}
+		if isSlice(arg.typ) && isFunc(elementType(arg.typ)) {
+			given = []operand{{arg.to(deref + anyElement), elementType(arg.typ)}}
 		}
-		c.args = append(c.args[:fixed:fixed], rest)
-	}
-	return func() []value { return r.apply(c, callee) }
-}
-
-// apply calls each function that callee may be.
-func (r *run) apply(c call, callee value) []value {
-	results := c.results(value{})
-	if r.state == nil {
-		return results
-	}
-	callee = r.resolve(callee).withoutZero()
-	if len(callee.atoms) == 0 {
-		callee = anything
-	}
-	r.branching(func() {
-		r.decidedBy(callee.from)
-		r.anyOf(len(callee.atoms), func(i int) {
-			for j, v := range r.applyAtom(c, callee.atoms[i]) {
-				if j < len(results) {
-					results[j] = r.join(results[j], v)
-				}
+		if isFunc(given[0].typ) {
+			back := libraryCalls(c.point, c.modeOfCallbacks(), given[0].typ)
+			if role == library.Collect || role == library.One {
+				back.args = []operand{c.find(library.IsConnection)}
 			}
-		})
+			r.callValue(s, back, given[0])
+		}
+	}
+}
+
+func (c *call) modeOfCallbacks() mode {
+	switch {
+	case c.mode == later || c.role == library.Later:
+		return later
+	case c.role == library.Starts:
+		return startedAt(c.point)
+	case c.role == library.Runs || c.role == library.Begin || c.role == vouched:
+		return once
+	case c.role == library.Collect || c.role == library.One || c.role == library.ForEach:
+		return eachRow
+	}
+	return detached
+}
+
+func (r *run) standUnknown(s *site, c call, what string, cause types.Object) {
+	c.why = Effect{What: what, Cause: cause}
+	r.stand(s, c, library.Unknown)
+}
+
+// functionOf returns the function that a leaf is, or nil. closure is where its free variables are bound.
+func functionOf(t term) (fn *ssa.Function, closure point) {
+	if made, ok := t.value.(*ssa.MakeClosure); ok && t.path == "" {
+		return made.Fn.(*ssa.Function), t.point()
+	}
+	fn, _ = t.value.(*ssa.Function)
+	return fn, point{}
+}
+
+// callValue calls each function that a value may be.
+func (r *run) callValue(s *site, c call, callee operand) {
+	for _, leaf := range r.stored(r.trace(callee.term)) {
+		fn, closure := functionOf(leaf)
+		kind, index := r.rootOf(leaf)
+		declared := library.Declaration(callee.typ)
+		switch made := leaf.call().role; {
+		case leaf.isZero():
+		case fn != nil:
+			r.callFunction(s, c, fn, closure)
+		case r.isHarmless(callee.typ):
+			r.stand(s, c, vouched)
+		case isClock(c.signature):
+			r.stand(s, c, library.Clock)
+		case kind == argument:
+			c.why = Effect{What: "calls a function that it is given", Param: index}
+			r.stand(s, c, callsBack)
+		case made == library.Observes:
+			r.stand(s, c, made)
+		case made != "" && made != library.Unknown:
+			r.stand(s, c, library.Computes) // a library has made it of what it was given
+		case declared != nil:
+			r.standUnknown(s, c, "calls a "+shortName(declared)+", which cannot be followed", declared)
+		default:
+			r.standUnknown(s, c, "calls a function in a variable, which cannot be followed", nil)
+		}
+	}
+}
+
+func isClock(f *types.Signature) bool {
+	return f.Params().Len() == 0 && f.Results().Len() == 1 && model.IsNamed(f.Results().At(0).Type(), "time", "Time")
+}
+
+func (r *run) callFunction(s *site, c call, fn *ssa.Function, closure point) {
+	typeArgs := fn.TypeArgs()
+	if fn.Origin() != nil && fn.Parent() == nil {
+		fn = fn.Origin()
+	}
+	// The wrapper for a promoted or a bound method is followed to its call of the method.
+	isWrapper := fn.Synthetic != "" && fn.Blocks != nil
+	if c.fn, _ = fn.Object().(*types.Func); c.fn == nil || isWrapper {
+		r.enter(s, c, fn, closure, nil)
+	} else if role := r.roleOf(&c); role != library.Unknown {
+		r.stand(s, c, role)
+	} else if !r.inModule(c.fn) {
+		r.standUnknown(s, c, "calls "+shortName(c.fn)+", which is not understood", c.fn)
+	} else if body := r.body(c.fn); body != nil {
+		r.enter(s, c, body, point{}, typeArgs)
+	} else {
+		r.standUnknown(s, c, "calls "+shortName(c.fn)+", which has no Go code that compiles", c.fn)
+	}
+}
+
+// roleOf returns what the user's directives, or the table of libraries, say of a call's function.
+func (r *run) roleOf(c *call) library.Role {
+	recv := c.fn.Signature().Recv()
+	if c.fn.Pkg() == nil {
+		return library.Reads // an error's Error
+	} else if r.harmless.has(c.fn) || recv != nil && r.harmless.hasType(recv.Type()) {
+		return vouched
+	}
+	c.pkg = r.libraryOf(c.fn)
+	role := library.Lookup(c.pkg, library.Name(c.fn))
+	asks := recv != nil && !c.byLibrary && role != library.Value && role != library.Observes && !r.inModule(c.fn)
+	if asks && r.isOfFramework(c.args[0]) {
+		return ofFramework
+	}
+	return role
+}
+
+// enter adds the frame of a function that is followed. In a recursion, the third stands for all that are deeper.
+func (r *run) enter(s *site, c call, fn *ssa.Function, closure point, typeArgs []types.Type) {
+	depth := 0
+	for f := c.frame; f != nil; f = f.site.frame {
+		if f.fn == fn {
+			depth++
+		}
+	}
+	if depth >= 2 {
+		deeper := c
+		deeper.args = c.params()
+		r.stand(s, deeper, library.Computes)
+		c.args, c.mode = nil, max(c.mode, detached)
+	}
+	if closure.frame != nil && closure.frame.run != r {
+		closure = point{} // what a hook has captured lives on between calls
+	}
+	key := frameKey{fn: fn, site: c.point, closure: closure}
+	if fn.Signature.Recv() != nil && len(c.args) > 0 {
+		key.receiver = c.args[0].term
+	}
+	if r.frames[key] == nil && depth <= 2 {
+		r.frames[key] = r.newFrame(key, c.mode, c.args, typeArgs)
+	}
+	if f := r.frames[key]; f != nil && !slices.Contains(s.frames, f) {
+		s.frames = append(s.frames, f)
+	}
+}
+
+func (r *run) newFrame(key frameKey, m mode, args []operand, typeArgs []types.Type) *frame {
+	f := &frame{run: r, frameKey: key, mode: m, args: args}
+	if maker := cmp.Or(key.closure.frame, key.site.frame); maker != nil {
+		f.typeArgs = maker.typeArgs
+	}
+	if outer := f.typeArgs; len(typeArgs) > 0 && len(typeArgs) == f.fn.TypeParams().Len() {
+		f.typeArgs = map[*types.TypeParam]types.Type{}
+		for i, arg := range typeArgs {
+			f.typeArgs[f.fn.TypeParams().At(i)] = substitute(arg, outer)
+		}
+	}
+	if r == r.outside {
+		r.frames[key] = f
+		for _, instr := range instructions(f.fn) {
+			r.store(point{f, instr})
+		}
+	}
+	return f
+}
+
+// invoke calls a method of each value that an interface may hold.
+func (r *run) invoke(s *site, c call, receiver operand, method *types.Func) {
+	if r.harmless.hasType(receiver.typ) {
+		c.fn = method
+		r.stand(s, c.on(receiver), vouched)
+		return
+	} else if !types.IsInterface(receiver.typ) {
+		r.callMethod(s, c, receiver, method) // its type was a parameter
+		return
+	}
+	var others []term
+	for _, leaf := range r.trace(receiver.term) {
+		if held, ok := leaf.unboxed(); ok {
+			r.callMethod(s, c, held, method)
+		} else if !leaf.isZero() {
+			others = append(others, leaf)
+		}
+	}
+	if others != nil {
+		r.callAbstract(s, c, receiver, method, others)
+	}
+}
+
+func (r *run) callMethod(s *site, c call, receiver operand, method *types.Func) {
+	switch own := MethodFor(receiver.typ, method); {
+	case own == nil:
+		// An assertion has kept this value away.
+	case types.IsInterface(receiver.typ):
+		r.invoke(s, c, receiver, own)
+	case r.methodOf(receiver.typ, own) != nil:
+		r.callFunction(s, c.on(receiver), r.methodOf(receiver.typ, own), point{})
+	default:
+		r.standUnknown(s, c.on(receiver), "calls "+shortName(own)+" of a generic type", own)
+	}
+}
+
+// callAbstract stands for a call through an interface whose value comes from outside the call.
+func (r *run) callAbstract(s *site, c call, receiver operand, method *types.Func, leaves []term) {
+	own := c.on(receiver)
+	own.fn = method
+	if role := r.roleOf(&own); role != library.Unknown {
+		r.stand(s, own, role)
+		return
+	}
+	role, driver := r.driverOf(method)
+	if own.pkg = driver; driver != "" {
+		r.stand(s, own, role)
+	}
+	implemented := false
+	for _, t := range r.implementationsFor(receiver.typ, method) {
+		// A type that wraps another of the interface calls that one, and not itself.
+		if !c.leadsThrough(MethodFor(t, method)) {
+			r.callMethod(s, c, operand{receiver.to(unbox), t}, method)
+			implemented = true
+		}
+	}
+	isOutside := func(leaf term) bool { kind, _ := r.rootOf(leaf); return kind != 0 }
+	switch declared := library.Declaration(receiver.typ); {
+	case driver != "" || implemented:
+	case isClock(c.signature):
+		r.stand(s, own, library.Clock)
+	case r.isOfFramework(receiver):
+		r.stand(s, own, ofFramework)
+	case len(c.args) == 0 && is[*types.Basic](c.result(0)) && !slices.ContainsFunc(leaves, isOutside):
+		r.stand(s, own, library.Reads) // of a library's value, as an error's SQLState is
+	case declared != nil:
+		r.standUnknown(s, own, "calls "+shortName(declared)+", an interface with no implementation to follow", declared)
+	default:
+		r.standUnknown(s, own, "calls "+method.Name()+" through an interface", nil)
+	}
+}
+
+// leadsThrough reports whether a method is under way at the point.
+func (p point) leadsThrough(method *types.Func) bool {
+	return slices.ContainsFunc(p.chain(), func(q point) bool {
+		return q.frame.fn.Synthetic == "" && q.frame.fn.Object() != nil && sameObject(q.frame.fn.Object(), method)
 	})
-	return results
-}
-
-func (r *run) applyAtom(c call, callee atom) []value {
-	switch callee := callee.(type) {
-	case closure:
-		return r.enter(c, &frame{outer: callee.in, body: callee.literal.Body, info: callee.in.info}, callee.literal.Type)
-	case *function:
-		c.fn, c.recv = callee.fn, callee.recv
-		return r.applyFunction(c)
-	case harmless:
-		v := r.derive(c.args...)
-		r.yielded |= v.from
-		return c.results(v)
-	case input:
-		return r.callback(c, callee.param)
-	}
-	r.use(is(callee))
-	return r.unfollowed(c, "calls a function value that cannot be followed")
-}
-
-func (r *run) applyFunction(c call) []value {
-	if results, ok := r.contextCall(c); ok {
-		return results
-	}
-	if recv := c.fn.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
-		return r.dispatch(c)
-	}
-	if results, ok := r.knownCall(c); ok {
-		return results
-	}
-	if callee := r.declaration(c.fn); callee != nil && callee.info != nil {
-		return r.enter(c, &frame{fn: c.fn, body: callee.Body, info: callee.info}, callee.Type, callee.Recv)
-	} else if callee != nil {
-		return r.unfollowed(c, "calls "+c.name()+", which does not compile")
-	}
-	return r.unfollowed(c, "calls "+c.name()+", which is outside the module")
-}
-
-// dispatch calls a method of an interface.
-func (r *run) dispatch(c call) []value {
-	if c.recv.typ == nil || r.program.ModuleFiles(typePackage(c.recv.typ)) == nil {
-		if results, ok := r.knownCall(c); ok {
-			return results
-		}
-	}
-	if recv := r.resolve(c.recv); recv.typ != nil {
-		found, indexes, _ := types.LookupFieldOrMethod(recv.typ, false, c.fn.Pkg(), c.fn.Name())
-		// A value that embeds an interface could be said to hold itself.
-		if method, ok := found.(*types.Func); ok && r.dispatching < longestPath {
-			r.dispatching++
-			defer func() { r.dispatching-- }()
-			return r.apply(c, r.bind(place{value: recv, typ: recv.typ}, method, indexes, c.pos))
-		}
-	}
-	if results, ok := r.lookalike(c); ok {
-		return results
-	}
-	return r.unfollowed(c, "calls "+c.name()+" through an interface")
-}
-
-// unfollowed is a call that may do anything with what it is given.
-func (r *run) unfollowed(c call, what string) []value {
-	r.opaque(c.pos, what)
-	r.reachesStore(c.pos, true, slices.ContainsFunc(c.operands(), isOwnTransaction))
-	return r.handOver(c)
-}
-
-func (r *run) handOver(c call) []value {
-	r.use(c.data()...)
-	v := r.derive(c.data()...)
-	r.clobber()
-	r.callBack(c, v)
-	return c.results(v)
-}
-
-// callback is a call of a function that the method's own caller gave it.
-func (r *run) callback(c call, param int) []value {
-	r.noteCallback(param)
-	note(&r.Impure, c.pos, "calls a function that it is given")
-	if slices.ContainsFunc(c.args, func(v value) bool { return r.leadsToConnection(v) || v.typ == nil && has[held](v) }) {
-		r.opaque(c.pos, "gives its connection to a function that it is given")
-	}
-	return r.handOver(c)
-}
-
-func (r *run) noteCallback(param int) {
-	if !slices.Contains(r.Callbacks, param) {
-		r.Callbacks = append(r.Callbacks, param)
-	}
-}
-
-// callBack calls the functions among a library call's arguments any number of times, with arg for each of their own.
-func (r *run) callBack(c call, arg value) (results value) {
-	for i, given := range c.args {
-		t := c.param(i)
-		if list, ok := t.Underlying().(*types.Slice); ok {
-			t, given = list.Elem(), r.project(r.load(given), someIndex)
-		}
-		if signature, ok := t.Underlying().(*types.Signature); ok && len(given.withoutZero().atoms) > 0 {
-			r.repeat(func() {
-				args := slices.Repeat([]value{arg}, signature.Params().Len())
-				results = r.join(results, r.derive(r.apply(call{pos: c.pos, signature: signature, args: args}, given)...))
-			})
-		}
-	}
-	return results
 }

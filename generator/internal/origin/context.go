@@ -1,34 +1,34 @@
 package origin
 
 import (
-	"fmt"
-	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A ContextValue is one read of a value in a context.
+// A ContextValue is one use of a value in a context, or of a part of one.
 type ContextValue struct {
-	// Pos is the call of Value, or of the function outside the module that makes it.
+	// Pos is the call of Value, or of the function that makes it and is not followed.
 	Pos token.Pos
 	// Chain lists the functions on the way there, from the one that the method calls to the innermost.
 	Chain []*types.Func
 	// Connection says that the value is a transaction or another handle of the database.
 	Connection bool
-	// Type is what the value is asserted to be, or nil.
-	Type types.Type
-
-	// Library says that a function outside the module takes it.
+	// Library says that a function which is not followed takes it.
 	Library bool
-	// OfFramework says that it is a field of a framework's own context, or comes from one of its methods.
-	OfFramework bool
+	// Framework spells a part of a framework's own context, as in `.Header.Get("Club")`. It is "" for other values.
+	Framework string
 	// Key is the key as code in KeyPackage can spell it, or "".
 	Key, KeyPackage string
 
-	// key is the same for two reads of one value, and empty if unknown. part is the field of it that is used.
+	// key is the same for two reads of one value, and empty if unknown. part spells the field of it that is used.
 	key, part string
 	// presence says that the code only tests whether that is there.
 	presence bool
@@ -38,223 +38,182 @@ type ContextValue struct {
 func (v ContextValue) Through(from *types.Package) string {
 	names := make([]string, len(v.Chain))
 	for i, fn := range v.Chain {
-		if names[i] = fn.Name(); packageOf(fn) != from.Path() && fn.Signature().Recv() == nil {
-			names[i] = qualified(fn)
+		names[i] = fn.Name()
+		if library.Path(fn) != from.Path() && fn.Signature().Recv() == nil {
+			names[i] = shortName(fn)
 		}
 	}
 	return strings.Join(names, ", which calls ")
 }
 
-// Accounts returns a test of whether a value is one that fn takes from the context, or a part of it.
-func (r *Reader) Accounts(fn *types.Func) func(ContextValue) bool {
-	own, known := r.taken[fn]
-	if !known {
-		run := r.newRun()
-		run.apply(entry(fn), is(&function{fn, anything}))
-		run.useResults()
-		own = run.contextValues()
-		r.taken[fn] = own
+// takesFromContext reports whether a call gives a value of its context. One that is not understood does if it
+// is a function of nothing else, or if it cannot fail and returns plain data, a connection or a type of the module.
+func (c *call) takesFromContext() bool {
+	if c.role != library.Unknown || c.fn == nil || c.result(0) == nil || c.find(isContext).typ == nil && c.find(isCarrier).typ == nil {
+		return (c.role == library.Value || c.role == library.Takes) && !c.byLibrary
 	}
-	return func(v ContextValue) bool {
-		if slices.ContainsFunc(v.Chain, func(link *types.Func) bool {
-			// What a library's functions share cannot be seen.
-			return link.Origin().FullName() == fn.FullName() || packageOf(link) == packageOf(fn) && r.program.ModuleFiles(packageOf(fn)) == nil
-		}) {
-			return true
-		}
-		return slices.ContainsFunc(own, func(o ContextValue) bool {
-			// To test that a struct is there, on the way to one field, does not account for the others.
-			onTheWay := o.presence && slices.ContainsFunc(own, func(deeper ContextValue) bool {
-				return deeper.key == o.key && strings.HasPrefix(deeper.part, o.part+".")
-			})
-			return o.key == v.key && (!onTheWay && strings.HasPrefix(v.part+".", o.part+".") || v.presence && strings.HasPrefix(o.part+".", v.part+"."))
-		})
+	t, declared := c.result(0), library.Declaration(c.result(0))
+	if isContext(t) || len(c.args) == 1 {
+		return !isContext(t)
 	}
+	isBuilder := len(c.args) > len(c.params()) && alike(t, c.args[0].typ)
+	isData := !hasReferences(t) || isAny(t) || library.IsConnection(t) || declared != nil && c.frame.run.inModule(declared)
+	return !c.fails() && !isBuilder && isData
 }
 
-// A contextRead is a place that takes a value from a context, as one chain of calls reaches it.
-type contextRead struct {
-	ContextValue
-	frame *frame
-}
-
-// contextValues returns the values from the context that the run has used.
-func (r *run) contextValues() (values []ContextValue) {
-	for i, s := range r.sources {
-		if s.kind == fromContext && r.used&bit(i) != 0 {
-			v := s.read.ContextValue
-			v.part, v.presence = s.part, s.presence
-			values = append(values, v)
-		}
-	}
-	return values
-}
-
-// fieldKey starts the key of a field of a framework's context.
-const fieldKey = "field "
-
-// contextValue returns a value from the context. library is the function that takes it, if that is not followed.
-func (r *run) contextValue(pos token.Pos, key string, library *types.Func) value {
-	i := slices.IndexFunc(r.reads, func(read *contextRead) bool { return read.Pos == pos && read.frame == r.frame && read.key == key })
-	if i < 0 {
-		read := &contextRead{ContextValue{Pos: pos, key: key}, r.frame}
-		read.OfFramework = strings.HasPrefix(key, fieldKey) || library != nil && library.Signature().Recv() != nil
-		if read.Library = library != nil; read.Library {
-			read.Chain = append(read.Chain, library)
-		}
-		for f := r.frame; f.caller != nil && f.caller.caller != nil; f = f.caller {
-			if f.fn != nil {
-				read.Chain = append(read.Chain, f.fn)
-			}
-		}
-		slices.Reverse(read.Chain)
-		i, r.reads = len(r.reads), append(r.reads, read)
-	}
-	return is(contextual{read: r.reads[i]})
-}
-
-// noteAssertion records that the expression e, whose value is v, is asserted to be a t.
-func (r *run) noteAssertion(e ast.Expr, v value, t types.Type) {
-	if r.Asserts == nil && has[input](v) && IsContext(r.typeOf(e)) && IsContext(t) && (!types.IsInterface(t) || types.NewMethodSet(t).Len() > len(contextMethods)+1) {
-		r.Asserts = &Finding{Pos: e.Pos(), What: types.TypeString(t, (*types.Package).Name)}
-	}
-	noteType(v, t)
-}
-
-func noteType(v value, t types.Type) {
-	for _, a := range v.atoms {
-		if c, ok := a.(contextual); ok && c.part == "" && !c.read.Connection {
-			c.read.Type, c.read.Connection = t, IsConnection(t)
-		}
-	}
-}
-
-// noteConnection marks the values from the context on which a statement runs.
-func (r *run) noteConnection(handle value) {
-	r.Database = true
-	from := r.presence(handle)
-	for _, a := range handle.atoms {
-		if c, ok := a.(contextual); ok {
-			c.read.Connection = true
-		}
-	}
-	r.use(anything.with(from &^ r.sourcesOf(fromState)))
-}
-
-// keyOf spells a context's key, or returns "" if it is not known.
-func keyOf(key value) string {
-	if variable, ok := only[held](key); ok {
-		return variable.name
-	}
-	if fields, ok := only[*record](key); ok && key.typ != nil {
-		spelt := types.TypeString(key.typ, nil)
-		for _, field := range inOrder(fields.fields) {
-			spelt += " " + keyOf(field)
-		}
-		return spelt
-	}
-	if constant, ok := only[literal](key); (ok || key.isZero()) && key.typ != nil {
-		return fmt.Sprintf("%s %q", types.TypeString(types.Default(key.typ), nil), constant.text)
-	}
-	return ""
-}
-
-// portable spells an expression that uses only the names of one package, and returns that package's path.
-func (r *run) portable(e ast.Expr) (spelt, pkg string) {
-	for node := range ast.Preorder(e) {
-		if name, ok := node.(*ast.Ident); ok {
-			object := r.frame.info.Uses[name]
-			if object == nil || object.Pkg() == nil || object.Parent() != object.Pkg().Scope() {
-				return "", ""
-			}
-			pkg = packageOf(object)
-		} else if literal, ok := node.(*ast.CompositeLit); ok && len(literal.Elts) > 0 {
-			return "", ""
-		}
-	}
-	return types.ExprString(e), pkg
-}
-
-// SetOnlyBy reports whether v gets into a context nowhere but in the body of m.
-func (r *Reader) SetOnlyBy(v ContextValue, m *Method) bool {
-	pos, sets := m.sets[v.key]
-	if !sets || v.Key == "" || token.IsExported(v.Key) || v.KeyPackage != packageOf(m.Func) {
+// isCarrier reports whether t is a framework's own context: it is a context.Context and more, or it gives one.
+func isCarrier(t types.Type) bool {
+	if is[*types.Basic](t) || model.IsContext(t) || library.IsConnection(t) {
 		return false
 	}
-	setters := 0
-	for _, file := range r.packageAt(v.KeyPackage).Files {
-		for node := range ast.Preorder(file) {
-			if call, ok := node.(*ast.CallExpr); ok && len(call.Args) == 3 && types.ExprString(call.Args[1]) == v.Key {
-				setters++
-			}
+	return isContext(t) || slices.ContainsFunc([]string{"Context", "UserContext", "Ctx", "Request"}, func(name string) bool {
+		getter := library.Method(t, name)
+		if getter == nil || getter.Signature().Params().Len() > 0 || getter.Signature().Results().Len() != 1 {
+			return false
 		}
-	}
-	body := r.declaration(m.Func)
-	return setters == 1 && body != nil && body.Pos() <= pos && pos < body.End()
+		result := getter.Signature().Results().At(0).Type()
+		return isContext(result) || model.IsNamed(model.Pointee(result), "net/http", "Request")
+	})
 }
 
-// withValue keeps the values that the method itself puts in a context as fields of it.
-func (r *run) withValue(pos token.Pos, ctx, key, v value) value {
-	r.sets[keyOf(key)] = pos
-	pair := is(&record{nothing, map[string]value{"value": v, "set": truth}})
-	return r.update(ctx, []string{"key " + keyOf(key)}, func(value) value { return pair })
+func (r *run) isOfFramework(v operand) bool {
+	if r.root == nil || model.IsContext(v.typ) || !slices.ContainsFunc(r.root.fn.Params, func(p *ssa.Parameter) bool { return isCarrier(p.Type()) }) {
+		return false
+	}
+	kind, _ := r.rootOf(only(r.trace(v.term)))
+	return kind == framework
 }
 
-var (
-	takesFromContext = regexp.MustCompile(`From\w*(Context|Ctx)$|TrOrDB$`)
-	contextMethods   = []string{"Deadline", "Done", "Err"}
-)
+// frameworkStep makes a call of a framework's method a step to a part of its context.
+func (c *call) frameworkStep() path { return fieldStep(c.fn.Name() + c.constants()) }
 
-// contextCall stands in for the methods of a context, and for a library's functions that take a value from one.
-func (r *run) contextCall(c call) ([]value, bool) {
-	recv, name, pkg := c.fn.Signature().Recv(), c.fn.Name(), packageOf(c.fn)
-	followed := r.program.ModuleFiles(pkg) != nil && !r.isEnt(c.fn) && (recv == nil || !types.IsInterface(recv.Type()))
-	onContext := recv != nil && IsContext(recv.Type()) && !IsConnection(recv.Type())
-	onCarrier := recv != nil && !onContext && !followed && has[input](c.recv) && !IsConnection(recv.Type()) && yieldsContext(recv.Type())
-	onContext = onContext || onCarrier
-	switch {
-	case onCarrier && isContextGetter(c.signature):
-		return []value{typed(c.recv, c.signature.Results().At(0).Type())}, true
-	case onContext && !onCarrier && name == "Value":
-		key := keyOf(c.args[0])
-		if own, ok := only[*record](c.recv); ok && key != "" && same(r.project(own.fields["key "+key], "set"), truth) {
-			return []value{r.project(own.fields["key "+key], "value")}, true
+// constants spells the arguments of a call but its context, with "…" for one that is not a constant string.
+func (c *call) constants() string {
+	var args []string
+	for _, arg := range c.params() {
+		if texts := c.frame.run.constants(arg.term); len(texts) == 1 && isString(arg.typ) {
+			args = append(args, strconv.Quote(texts[0]))
+		} else if !isContext(arg.typ) && !isNil(arg.value) {
+			args = append(args, "…")
 		}
-		v := r.contextValue(c.pos, key, nil)
-		if read, _ := only[contextual](v); c.site != nil {
-			read.read.Key, read.read.KeyPackage = r.portable(c.site.Args[0])
-		}
-		return []value{v}, true
-	case onContext && slices.Contains(contextMethods, name):
-		return r.returning(c, anything), true
-	case followed:
-		return nil, false
-	case onContext && len(c.args) > 0 && isString(c.param(0)) && strings.HasPrefix(strings.TrimPrefix(name, "Must"), "Get") && name != "GetHeader" && !strings.Contains(name, "Query"):
-		// A web framework's Get, MustGet and GetString find what its Value does.
-		return r.fromLibrary(c, keyOf(c.args[0])), true
-	case onContext:
-		key := c.fn.FullName() + strings.Join(r.stringsIn(c.args...), ",")
-		if strings.Contains(name, "Bind") || strings.HasSuffix(name, "Parser") { // it answers through its argument
-			r.use(r.contextValue(c.pos, key, c.fn))
-		}
-		return r.fromLibrary(c, key), true
-	case c.find(IsContext) < 0 || c.signature.Results().Len() == 0 || isObserver(pkg) || pkg == "context":
-		return nil, false
 	}
-	t := c.signature.Results().At(0).Type()
-	alone := recv == nil && len(c.args) == 1 && !isError(c.signature.Results().At(c.signature.Results().Len()-1).Type())
-	if (takesFromContext.MatchString(name) || alone) && !isError(t) && (!IsContext(t) || IsConnection(t)) && (c.signature.Results().Len() == 1 || !IsContext(c.signature.Results().At(1).Type())) {
-		return r.fromLibrary(c, c.fn.FullName()), true
-	}
-	return nil, false
+	return "(" + strings.Join(args, ",") + ")"
 }
 
-func (r *run) fromLibrary(c call, key string) []value {
-	v := r.contextValue(c.pos, key, c.fn)
-	results := r.returning(c, anything.with(r.presence(v)))
-	if len(results) > 0 && !IsContext(c.signature.Results().At(0).Type()) && !isError(c.signature.Results().At(0).Type()) {
-		noteType(v, c.signature.Results().At(0).Type())
-		results[0] = v
+// identify returns which value of a context, and which part of it, a leaf is.
+func (r *run) identify(leaf term) (v ContextValue) {
+	switch kind, _ := r.rootOf(leaf); {
+	case kind == framework:
+		v.key, v.Framework = "framework", "."+strings.Join(leaf.path.plain(), ".")
+	case kind != fromContext:
+		return v
+	case leaf.call().role == library.Value:
+		v = r.keyOf(leaf.call().params()[0].term)
+	default:
+		v = ContextValue{key: fullName(leaf.call().fn) + leaf.call().constants(), Library: true}
 	}
-	return results
+	v.part = strings.Join(append(leaf.path.plain(), ""), ".")
+	return v
+}
+
+// keyOf returns a value with only its key filled in, as far as that is known.
+func (r *run) keyOf(t term) (v ContextValue) {
+	key := operand{t, t.typ()}
+	if held, ok := only(r.trace(t)).unboxed(); ok {
+		key = held
+	}
+	if load, ok := key.value.(*ssa.UnOp); ok {
+		if g, ok := load.X.(*ssa.Global); ok && g.Object() != nil {
+			return ContextValue{key: fullName(g.Object()), Key: g.Name(), KeyPackage: library.Path(g.Object())}
+		}
+	}
+	spelling := "{}"
+	if c, ok := only(r.trace(key.term)).value.(*ssa.Const); ok && c.Value != nil {
+		spelling = "(" + c.Value.ExactString() + ")"
+	} else if !is[*types.Struct](key.typ) || fieldsOf(key.typ) != nil {
+		return v
+	}
+	v.key = types.TypeString(types.Unalias(key.typ), nil) + spelling
+	if named, ok := types.Unalias(key.typ).(*types.Named); ok && named.TypeArgs().Len() == 0 {
+		v.Key, v.KeyPackage = named.Obj().Name()+spelling, library.Path(named.Obj())
+	}
+	return v
+}
+
+// noteAssertion records an assertion that the method's context is a framework's.
+func (r *run) noteAssertion(at point, instr *ssa.TypeAssert) {
+	if model.IsContext(instr.X.Type()) && isCarrier(instr.AssertedType) {
+		if kind, _ := r.rootOf(only(r.trace(at.frame.term(instr.X)))); kind == argument {
+			r.note(Asserts, at, types.TypeString(instr.AssertedType, (*types.Package).Name))
+		}
+	}
+}
+
+// addContextValue lists a use of a leaf that is in a context, unless that is a logger or only the way to a context.
+func (r *run) addContextValue(at point, leaf term, typ types.Type, how use) {
+	v := r.identify(leaf)
+	if v.Framework == "" && leaf.value != nil {
+		at = leaf.point()
+	} else if how == compared && isCarrier(typ) {
+		return
+	}
+	asserted := []types.Type{leaf.call().resultOrNil()}
+	for _, instr := range instructions(at.frame.fn) {
+		if assertion, ok := instr.(*ssa.TypeAssert); ok && slices.Contains(r.trace(at.frame.term(assertion.X)), term{register: leaf.register}) {
+			asserted = append(asserted, substitute(assertion.AssertedType, at.frame.typeArgs))
+		}
+	}
+	if slices.ContainsFunc(asserted, r.isHarmless) {
+		return
+	}
+	v.Connection = v.Framework == "" && (r.runsOn(leaf) || slices.ContainsFunc(asserted, func(t types.Type) bool { return t != nil && library.IsConnection(t) }))
+	for _, p := range at.chain() {
+		if fn, ok := p.frame.fn.Object().(*types.Func); ok && p.frame.fn.Synthetic == "" && !sameObject(fn, r.found.Func) {
+			v.Chain = append(v.Chain, fn)
+		}
+	}
+	if v.Pos, v.presence = at.pos(), how == compared; v.Library {
+		v.Chain = append(v.Chain, leaf.call().fn)
+	}
+	r.found.Context = append(r.found.Context, v)
+}
+
+func (c *call) resultOrNil() types.Type {
+	if c.signature == nil {
+		return nil
+	}
+	return c.result(0)
+}
+
+// runsOn reports whether a statement runs on a leaf, or on a part of it.
+func (r *run) runsOn(leaf term) bool {
+	return slices.ContainsFunc(r.calls, func(c *call) bool {
+		isLeaf := func(conn term) bool { return conn.register == leaf.register }
+		return c.role.UsesDatabase() && slices.ContainsFunc(r.inner(c.connection()), isLeaf)
+	})
+}
+
+// Setters returns the functions that put v in a context, or nil if other packages can too.
+func (r *Reader) Setters(v ContextValue) (setters []*types.Func) {
+	if v.Key == "" || token.IsExported(v.Key) || r.program.ModuleFiles(v.KeyPackage) == nil {
+		return nil
+	}
+	for _, instr := range instructions(r.source(v.KeyPackage).functions...) {
+		if staticRole(instr) != library.WithValue {
+			continue
+		}
+		key := r.outside.keyOf(r.frameOutside(instr.Parent()).term(instr.(*ssa.Call).Call.Args[1])).key
+		fn, ok := outermost(instr.Parent()).Object().(*types.Func)
+		if key == "" || key == v.key && !ok {
+			return nil
+		} else if key == v.key {
+			setters = append(setters, fn)
+		}
+	}
+	return setters
+}
+
+// Reaches reports whether the method may call a function.
+func (m *Method) Reaches(fn *types.Func) bool {
+	return m.run != nil && slices.ContainsFunc(m.run.visited, func(f *frame) bool { return f.fn.Object() != nil && sameObject(f.fn.Object(), fn) })
 }

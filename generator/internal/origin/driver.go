@@ -1,223 +1,163 @@
 package origin
 
 import (
+	"fmt"
 	"go/types"
-	"regexp"
 	"slices"
-	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 )
 
-var (
-	drivers = packageSet{
-		"database/sql", "github.com/jackc/pgx", "github.com/jackc/pgconn", "github.com/jmoiron/sqlx",
-		"github.com/georgysavva/scany", "github.com/lib/pq",
-	}
-	// dataTypes and dataFunctions are the parts of a driver that reach no server.
-	dataTypes     = regexp.MustCompile(`^(Null\w*|CommandTag|Result|PgError|Error\w*|Identifier|Stat|DBStats|ColumnType|\w+Array|\w*NamedArgs?|TxOptions|JSONText)$`)
-	dataFunctions = regexp.MustCompile(`^(sql\.Named|pq\.(Array|Quote\w+|CopyIn\w*)|pgconn\.(Timeout|SafeToRetry))$`)
-)
+const sqlx = "github.com/jmoiron/sqlx"
 
-func isDataMethod(fn *types.Func) bool {
-	if fn.Signature().Recv() == nil {
-		return drivers.has(packageOf(fn)) && dataFunctions.MatchString(qualified(fn))
+// driverOf returns the role of a method of an interface such as sqlc's DBTX, and its driver. That is "" if it has none.
+func (r *run) driverOf(method *types.Func) (library.Role, string) {
+	if role, driver := library.DriverOf(method); driver != nil {
+		return role, driver.Path()
 	}
-	return drivers.has(packageOf(fn)) && dataTypes.MatchString(receiverName(fn))
+	// Some of sqlx's methods have none of its types, so they are compared with its own.
+	role := library.Lookup(sqlx, "DB."+method.Name())
+	if role != library.Get && role != library.Select && role != library.Rebind && role != library.Named || !r.program.Has(sqlx) {
+		return library.Unknown, ""
+	}
+	if pkg, err := r.program.Import(sqlx); err == nil && MethodFor(types.NewPointer(pkg.Scope().Lookup("DB").Type()), method) != nil {
+		return role, sqlx
+	}
+	return library.Unknown, ""
 }
 
-// verbOf gives one name to a driver's variants of a function, such as Query, QueryContext and QueryxContext.
-func verbOf(fn *types.Func) string {
-	name := strings.TrimSuffix(strings.TrimPrefix(fn.Name(), "Must"), "Context")
-	if strings.HasPrefix(name, "Begin") {
-		return "Begin"
-	}
-	return strings.TrimSuffix(name, "x")
-}
-
-// isDriverShaped reports whether a method of an interface such as sqlc's DBTX is a driver's.
-func isDriverShaped(fn *types.Func) bool {
-	signature := fn.Signature()
-	results, params := signature.Results(), signature.Params()
-	switch verbOf(fn) {
-	case "Exec", "Query", "QueryRow", "NamedExec", "NamedQuery", "Prepare", "PrepareNamed", "SendBatch", "Acquire", "Begin", "Stmt":
-		return results.Len() > 0 && drivers.has(typePackage(results.At(0).Type()))
-	case "CopyFrom":
-		return params.Len() == 4 && drivers.has(typePackage(params.At(3).Type()))
-	case "Get", "Select":
-		n := params.Len()
-		return signature.Variadic() && n >= 3 && isAny(params.At(n-3).Type()) && isString(params.At(n-2).Type()) && results.Len() == 1
-	case "Rebind":
-		return params.Len() == 1 && isString(params.At(0).Type())
-	}
-	return false
-}
-
-var connectionTypes = []string{
-	"DB", "Tx", "Conn", "Pool", "PgConn", "Stmt", "NamedStmt", "Rows", "Row", "BatchResults",
-	"Client", "Database", "Collection", "Session", "SessionContext", "Cursor",
-}
-
-// IsConnection reports whether statements can be run or read through a t.
-func IsConnection(t types.Type) bool {
-	pkg := typePackage(t)
-	if drivers.has(pkg) || gormPackages.has(pkg) || mongoPackages.has(pkg) {
-		return slices.Contains(connectionTypes, typeName(t)) || types.IsInterface(t) && methodOf(t, "Query") != nil
-	}
-	if methods, ok := t.Underlying().(*types.Interface); ok && slices.ContainsFunc(slices.Collect(methods.Methods()), isDriverShaped) {
-		return true
-	}
-	isEntClient := typeName(t) == "Client" && methodOf(t, "BeginTx") != nil
-	return isEntClient || methodOf(t, "Commit") != nil && methodOf(t, "Rollback") != nil
-}
-
-// HoldsConnection is like [IsConnection], but also looks a few levels into a struct.
-func HoldsConnection(t types.Type) bool { return holdsConnection(t, 2) }
-
-func holdsConnection(t types.Type, depth int) bool {
-	if isBasic(t, ^types.BasicInfo(0)) {
-		return false
-	} else if IsConnection(t) {
-		return true
-	}
-	fields, ok := pointee(t).Underlying().(*types.Struct)
-	return ok && depth > 0 && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
-		return holdsConnection(field.Type(), depth-1)
+// connection returns the receiver of a driver's method, or the handle or the rows that its function is given.
+func (c *call) connection() term {
+	given := c.find(func(t types.Type) bool {
+		return library.IsConnection(t) || types.IsInterface(t) && !isAny(t) && !isContext(t)
 	})
+	if len(c.args) > len(c.params()) && (given.typ == nil || c.role != library.All && c.role != library.Into) {
+		return c.args[0].term
+	}
+	return given.term
 }
 
-func (r *run) leadsToConnection(v value) bool {
-	found := v.typ != nil && (isPointer(v.typ) || has[held](v) || has[*record](v)) && HoldsConnection(v.typ)
-	r.reach(v, func(a atom) {
-		switch a.(type) {
-		case transaction, cursor, prepared:
-			found = true
-		}
-	})
-	return found
+// rows returns the calls whose rows a call may go through. sqlx's embed those of database/sql.
+func (c *call) rows() []term {
+	leaves := c.frame.run.inner(c.connection())
+	for i := range leaves {
+		leaves[i].path = ""
+	}
+	return leaves
 }
 
-// connectionOf returns the receiver of a driver's method, or the handle that its function is given.
-func connectionOf(c call) value {
-	if i := c.find(func(t types.Type) bool { return IsConnection(t) || types.IsInterface(t) && !isAny(t) && !IsContext(t) }); c.fn.Signature().Recv() == nil && i >= 0 {
-		return c.args[i]
-	}
-	return c.recv
+// isOwn reports whether a connection is sure to be a transaction that the method has begun, or to come from one.
+func (r *run) isOwn(conn term) bool {
+	leaves := r.inner(conn)
+	return leaves != nil && !slices.ContainsFunc(leaves, func(leaf term) bool { return !r.isOwnLeaf(leaf) })
 }
 
-func (r *run) driverCall(c call) []value {
-	conn, owner := connectionOf(c), receiverName(c.fn)
-	r.noteConnection(conn)
-	if results, ok := r.rowsCall(c, conn); ok {
-		return results
+func (r *run) isOwnLeaf(leaf term) bool {
+	c := leaf.call()
+	if _, isParam := leaf.value.(*ssa.Parameter); isParam && leaf.frame.mode == once {
+		c = r.site(leaf.frame.site).calls[0]
 	}
-	switch verb := verbOf(c.fn); verb {
-	case "Exec", "Query", "QueryRow", "Get", "Select", "NamedExec", "NamedQuery", "Queue":
-		if owner == "BatchResults" || owner == "QueuedQuery" || owner == "" && c.find(isString) < 0 {
-			r.callBack(c, is(cursor{}))
-			return r.returning(c, is(cursor{}))
-		} else if owner != "PgConn" {
-			return r.execute(c, conn, verb)
-		}
-	case "Prepare", "PrepareNamed":
-		return r.returning(c, r.prepareStatement(c, conn, verb == "PrepareNamed"))
-	case "Stmt", "NamedStmt":
-		return []value{r.inTransaction(c.args[len(c.args)-1], conn)}
-	case "Rebind", "In", "Named", "BindNamed":
-		return r.rewriteCall(c, verb)
-	case "CopyFrom":
-		if owner != "PgConn" {
-			return r.copyFrom(c, conn)
-		}
-	case "CopyFromRows", "CopyFromSlice", "CopyFromFunc":
-		return []value{is(&record{nothing, map[string]value{copySource: c.args[len(c.args)-1]}})}
-	case "SendBatch":
-		if !r.isOwnBatch(c.args[len(c.args)-1]) {
-			r.opaque(c.pos, "sends a batch that it did not fill itself")
-		}
-		return r.returning(c, is(cursor{}))
-	case "Begin":
-		return r.begin(c)
-	case "Commit", "Rollback":
-		if !has[transaction](conn) {
-			r.opaque(c.pos, "ends a transaction that it did not begin")
-		}
-		if verb == "Commit" {
-			r.commits(c.pos)
-		}
-		return r.returning(c, anything)
-	case "Acquire", "AcquireFunc", "Conn", "Unsafe", "Release", "Close", "Len", "DriverName":
-		r.callBack(c, anything)
-		return r.returning(c, anything)
-	case "Ping", "Stat", "Stats":
-		note(&r.Impure, c.pos, "calls "+c.name())
-		return r.outside(c, fromChance, "uses "+c.name())
+	if c.role == library.Begin {
+		return c.frame.run == r
+	} else if !c.role.UsesDatabase() || slices.Contains(r.lending, leaf) {
+		return c.role.UsesDatabase() // a loop that adds to its own query
 	}
-	return r.unfollowed(c, "calls "+c.name()+", which is not understood")
+	r.lending = append(r.lending, leaf)
+	defer func() { r.lending = r.lending[:len(r.lending)-1] }()
+	return r.isOwn(c.connection())
 }
 
-// begin stands in for a function that returns a new transaction, or runs a callback in one.
-func (r *run) begin(c call) []value {
-	r.Begins = true
-	i := c.find(isFunc)
-	if i < 0 {
-		return r.returning(c, is(transaction{}))
+// applyDatabase records what a call of a driver or of an ORM does, but for its statement's text and arguments.
+func (r *run) applyDatabase(c *call) {
+	sends := c.role.IsStatement() || c.role.IsORM()
+	r.found.Database = r.found.Database || sends || c.role == library.Begin || c.role == library.Server
+	if sends && (c.mode == later || c.frame.within(later)) {
+		r.note(Later, c.point, "runs a statement that may finish after it has returned")
 	}
-	callback := c.param(i).Underlying().(*types.Signature)
-	results := r.apply(call{pos: c.pos, signature: callback, args: slices.Repeat([]value{is(transaction{})}, callback.Params().Len())}, c.args[i])
-	if r.commits(c.pos); len(results) != c.signature.Results().Len() || len(results) == 0 {
-		return r.returning(c, anything)
+	if c.role.IsStatement() {
+		r.runHooks(c, library.OnRead)
+	} else if c.role.IsORM() {
+		r.applyORM(c)
 	}
-	// The commit can fail after the callback has succeeded, so a nil still means that both did.
-	err := &results[len(results)-1]
-	if guard := err.guard; !err.neverNil() {
-		*err = r.join(*err, r.anyError())
-		err.guard = guard
-	}
-	return results
-}
-
-func isOwnTransaction(v value) bool { _, own := only[transaction](v); return own }
-
-// sameConnection returns what a call on conn that gives a handle of its own returns, as an ORM's chain does.
-func sameConnection(conn value) value {
-	if isOwnTransaction(conn) {
-		return is(transaction{})
-	}
-	return anything
-}
-
-func (r *run) prepareStatement(c call, conn value, named bool) (statement value) {
-	query := c.args[len(c.args)-1]
-	r.use(query)
-	if query.texts() == nil {
-		return anything
-	}
-	for _, sql := range query.texts() {
-		statement = r.join(statement, is(prepared{sql: sql, named: named}))
-	}
-	return r.inTransaction(statement, conn)
-}
-
-// inTransaction returns a prepared statement as it runs on conn.
-func (r *run) inTransaction(statement, conn value) value {
-	if !isOwnTransaction(conn) {
-		return statement
-	}
-	return r.each(r.resolve(statement), func(a atom) value {
-		if p, ok := a.(prepared); ok {
-			return is(prepared{p.sql, p.named, true})
+	switch c.role {
+	case library.Get, library.Select, library.Into, library.All:
+		r.fill(c, c.find(isAny), rowStep)
+	case library.Scan, library.ForEach:
+		destinations, known := r.items(c.find(isSlice).term)
+		if !known {
+			r.lend(c.point, c.find(isSlice), true)
 		}
-		return is(a)
-	})
-}
-
-// isOwnBatch reports whether all that is in a batch has been seen to be queued.
-func (r *run) isOwnBatch(batch value) bool {
-	for _, a := range batch.atoms {
-		if p, ok := a.(pointer); !ok || p.cell.given != nil {
-			return false
+		for i, destination := range destinations {
+			r.fill(c, operand{term: destination}, path(fmt.Sprint("\x00#", i)))
+		}
+	case library.Copy:
+		r.visitSite(r.sourceOf(c))
+	case library.Send:
+		if batch := only(r.trace(c.last().term)); !batch.isAllocation() || len(batch.memory().writes) > 0 {
+			r.note(Unknown, c.point, "sends a batch that it did not fill itself")
+		}
+	case library.Begin:
+		r.found.Begins = true
+	case library.Commit:
+		if !slices.ContainsFunc(r.inner(c.connection()), r.isOwnLeaf) {
+			r.note(Unknown, c.point, "ends a transaction that it did not begin")
+		}
+	case library.Server:
+		if !c.frame.within(hooked) {
+			r.note(MustRun, c.point, "calls "+shortName(c.fn))
 		}
 	}
-	content := r.load(batch).withoutZero()
-	fields, ok := only[*record](content)
-	return len(content.atoms) == 0 || ok && len(fields.fields) == 0 && fields.base.isZero()
+}
+
+// rowStep leads from a call to the whole row, or all the rows, that it puts in one destination.
+const rowStep path = "\x00row"
+
+// fill records that a call puts a column, or a row, where a destination points.
+func (r *run) fill(c *call, destination operand, what path) {
+	result, _ := c.instr.(ssa.Value)
+	for _, leaf := range r.trace(destination.term) {
+		held, ok := leaf.unboxed()
+		if !ok || !isPointer(held.typ) || result == nil || library.Scanner(held.typ) != nil && what != rowStep {
+			r.lend(c.point, operand{term: leaf}, true)
+		} else {
+			r.put(c.point, r.locate(held.term), c.frame.term(result).to(what), true)
+		}
+	}
+}
+
+// sourceOf returns the frames of a CopyFromSource's methods, if it has a type of the user's. Values comes last.
+func (r *run) sourceOf(c *call) *site {
+	s, source := &site{}, c.last()
+	for _, name := range []string{"Next", "Err", "Values"} {
+		method := library.Method(source.typ, name)
+		for _, leaf := range r.trace(source.term) {
+			if held, ok := leaf.unboxed(); ok {
+				r.callMethod(s, libraryCalls(c.point, eachRow, method.Type()), held, method)
+			}
+		}
+	}
+	return s
+}
+
+// copiedRow returns any row of a CopyFromSource, or a term with no register.
+func (r *run) copiedRow(c *call) term {
+	source := only(r.trace(c.last().term))
+	frames := r.sourceOf(c).frames
+	if made := source.call(); made.role == library.Source && isSlice(made.last().typ) {
+		return only(r.inner(made.last().to(deref + anyElement)))
+	} else if made.role == library.Source {
+		frames = r.site(made.point).frames
+	}
+	var rows []term
+	for _, f := range frames[max(len(frames)-1, 0):] {
+		for _, ret := range returns(f.fn) {
+			rows = append(rows, r.inner(f.term(ret.Results[0]))...)
+		}
+	}
+	if _, isOwn := source.unboxed(); !isOwn && source.call().role != library.Source {
+		return term{}
+	}
+	return only(rows)
 }

@@ -1,344 +1,273 @@
 package origin
 
 import (
-	"go/token"
-	"maps"
+	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 )
 
-// A cell is a variable or an allocation. One that a loop makes again keeps its identity, and
-// older then stands for all the earlier ones.
-type cell struct {
-	older *cell
-	// many says that a write changes only one of the things that the cell stands for.
-	many bool
-	// shared says that a pointer to it may exist.
-	shared bool
-	// given is set for memory that an argument points to, and is what it holds at first.
-	given *input
+// A memory is what has been written behind a leaf.
+type memory struct {
+	writes []write
+	traced bool
 }
 
-// A state is what is known at one point of the code. It is nil where no call gets.
-type state struct {
-	cells map[*cell]value
-	// control holds the outside inputs that decide whether a call gets here.
-	control sources
+type write struct {
+	path path
+	at   point
+	// value has no register if a library may have written anything.
+	value term
+	// below says that only what is behind further pointers is written.
+	below bool
 }
 
-func (s *state) clone() *state {
-	if s == nil {
-		return nil
+func (t term) memory() *memory {
+	key := t.register
+	if _, isGlobal := t.value.(*ssa.Global); isGlobal {
+		key.frame = nil
 	}
-	return &state{maps.Clone(s.cells), s.control}
+	memories := t.frame.run.memories
+	if memories[key] == nil {
+		memories[key] = &memory{}
+	}
+	return memories[key]
 }
 
-func (s *state) get(c *cell) value {
-	v, ok := s.cells[c]
-	if !ok && c.given != nil {
-		return is(*c.given)
+// isAllocation reports whether a leaf is memory that starts empty.
+func (t term) isAllocation() bool {
+	switch t.value.(type) {
+	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap:
+		return true
 	}
-	return v
+	return t.call().role == appends
 }
 
-// merge returns the state where two ways meet. It uses up both.
-func (r *run) merge(a, b *state) *state {
-	if a == nil {
-		return b
-	} else if b == nil {
-		return a
-	}
-	if !r.spend(len(b.cells) / cellsPerStep) {
-		return a
-	}
-	// Joining reads memory, and the way that has just ended may have left no state.
-	defer func(current *state) { r.state = current }(r.state)
-	r.state = b
-	for c, v := range a.cells {
-		if _, both := b.cells[c]; !both && c.given != nil {
-			a.cells[c] = r.join(v, b.get(c))
-		}
-	}
-	for c, v := range b.cells {
-		a.cells[c] = r.join(a.get(c), v)
-	}
-	a.control |= b.control
-	return a
+// startsZero reports whether an allocation has anything in it before it is written.
+func (t term) startsZero() bool {
+	made, ok := t.value.(*ssa.MakeSlice)
+	return t.call().role != appends && !(ok && t.frame.term(made.Len).isZero())
 }
 
-// define gives a cell its first value, as a declaration or an allocation does.
-func (r *run) define(c *cell, v value) {
-	if r.state == nil {
-		return
+// reach adds a leaf, or what has been written there.
+func (x *tracer) reach(t term) {
+	_, inside := t.path.cut()
+	_, isConstant := t.value.(*ssa.Const)
+	switch initial := x.initializerOf(t); {
+	case isConstant && t.path.has(deref):
+		// This would panic, or find nothing.
+	case isConstant, t.path == "", x.places && !inside.has(deref):
+		x.leaf(t)
+	case initial.value != nil:
+		t.path, t.loaded = inside, false
+		x.follow(t.from(initial, ""))
+	case !t.isAllocation():
+		x.leaf(t)
+		x.written(t)
+	case !x.written(t) && t.startsZero() && !inside.has(deref):
+		x.leaf(term{register: register{frame: t.frame, value: zero}, at: t.point()})
 	}
-	if old, again := r.state.cells[c]; again && c.shared && r.spend(len(r.state.cells)) {
-		if c.older == nil {
-			c.older = &cell{many: true, shared: true}
-		}
-		kept := v.pointsTo(c)
-		for other, content := range r.state.cells {
-			if other != c && content.pointsTo(c) {
-				r.state.cells[other], kept = content.aged(c), true
-			}
-		}
-		if kept {
-			r.state.cells[c.older], v = r.join(r.state.cells[c.older], old.aged(c)), v.aged(c)
-		}
-	}
-	r.state.cells[c] = v.with(r.state.control)
 }
 
-func (v value) pointsTo(c *cell) bool {
-	anyPoints := func(parts map[string]value) bool {
-		for _, part := range parts {
-			if part.pointsTo(c) {
-				return true
-			}
-		}
-		return false
-	}
-	return slices.ContainsFunc(v.atoms, func(a atom) bool {
-		switch a := a.(type) {
-		case pointer:
-			return a.cell == c
-		case *record:
-			return anyPoints(a.fields)
-		case *collection:
-			return a.rest.pointsTo(c) || anyPoints(a.entries)
-		}
-		return false
+// written follows all that is written at a leaf's path. It reports whether one of those is sure to have been.
+func (x *tracer) written(t term) (set bool) {
+	m := t.memory()
+	m.traced = true
+	isNew := x.first(term{register: t.register, path: t.path + "\x00", at: t.at})
+	writes := slices.DeleteFunc(slices.Clone(m.writes), func(w write) bool {
+		return !t.path.overlaps(w.path) || t.loaded && w.path.isShallow() && !w.below && !w.at.canPrecede(t.at)
 	})
-}
-
-// aged returns v with its pointers to c turned to c.older.
-func (v value) aged(c *cell) value {
-	if !v.pointsTo(c) {
-		return v
-	}
-	agedAll := func(parts map[string]value) map[string]value {
-		aged := make(map[string]value, len(parts))
-		for name, part := range parts {
-			aged[name] = part.aged(c)
-		}
-		return aged
-	}
-	aged := value{typ: v.typ, from: v.from}
-	for _, a := range v.atoms {
-		switch old := a.(type) {
-		case pointer:
-			if old.cell == c {
-				a = pointer{c.older, old.path, old.part}
-			}
-		case *record:
-			a = &record{old.base, agedAll(old.fields)}
-		case *collection:
-			a = &collection{old.exact, agedAll(old.entries), old.rest.aged(c), old.rowsOf}
-		}
-		if !slices.Contains(aged.atoms, a) {
-			aged.atoms = append(aged.atoms, a)
-		}
-	}
-	return aged
-}
-
-// allocate returns a pointer to new memory, which the code at pos makes.
-func (r *run) allocate(pos token.Pos, content value) value {
-	c := r.frame.cell(pos)
-	c.shared = true
-	r.define(c, content)
-	return is(pointer{cell: c})
-}
-
-// target returns the memory that a points to, if that is followed.
-func (r *run) target(a atom) (pointer, bool) {
-	given, ok := a.(input)
-	if !ok {
-		p, ok := a.(pointer)
-		return p, ok
-	}
-	if r.given[given] == nil {
-		r.given[given] = &cell{shared: true, given: &input{given.param, given.path.with(deref)}}
-	}
-	return pointer{cell: r.given[given]}, true
-}
-
-// offset returns the address of the part that is one step into what address points to.
-func (r *run) offset(address value, step string) value {
-	return r.each(address, func(a atom) value {
-		if p, ok := r.target(a); ok {
-			return is(pointer{cell: p.cell, path: p.path.with(step)})
-		} else if a == (zero{}) {
-			return value{}
-		}
-		return r.project(is(a), step)
-	})
-}
-
-// load returns what address points to. Memory that is not followed stands for its own content.
-func (r *run) load(address value) value {
-	return r.each(address, func(a atom) value {
-		p, ok := r.target(a)
+	for _, w := range writes {
+		rest, whole := t.path.under(w.path)
 		switch {
-		case a == zero{} || r.state == nil:
-			return value{}
-		case !ok:
-			return is(a)
-		}
-		v := r.state.get(p.cell)
-		if p.path != "" {
-			for _, step := range p.path.steps() {
-				v = r.project(v, step)
+		case w.below && !rest.has(deref), x.places && !rest.has(deref):
+			continue
+		case !whole:
+			x.leaf(t) // a struct that is made of its fields
+		case isNew:
+			next := t
+			next.path, next.loaded = rest, false
+			if next.merged = t.merged || len(writes) > 1 || t.path.hasAnyElement(); rest == "" {
+				next.at = w.at
 			}
+			x.follow(next.from(w.value, ""))
 		}
-		return v
-	})
+		set = set || !whole || x.isSure(w, t)
+	}
+	return set
 }
 
-// store writes v where address points, as the code at pos is seen to do.
-func (r *run) store(pos token.Pos, address, v value) {
-	for _, a := range address.atoms {
-		if p, ok := r.target(a); ok && p.cell.given != nil {
-			if m := (Mutation{pos, p.cell.given.param}); !slices.Contains(r.Mutations, m) {
-				r.Mutations = append(r.Mutations, m)
-			}
+// isSure reports whether a write has filled a place by the time that it is read.
+func (x *tracer) isSure(w write, t term) bool {
+	if w.value.value == nil || w.path.hasAnyElement() || !t.isAllocation() {
+		return false
+	} else if w.at.frame.run != x.run || t.at.frame == nil && w.at.instr.Block() == t.point().instr.Block() {
+		return true
+	}
+	return t.at.frame != nil && w.at.precedes(t.at) || x.route.mustPass(w.at) && (t.at.frame != w.at.frame || !t.loaded)
+}
+
+// store records an instruction that stores a value.
+func (r *run) store(at point) {
+	switch f := at.frame; instr := at.instr.(type) {
+	case *ssa.Store:
+		r.put(at, r.locate(f.term(instr.Addr)), f.term(instr.Val), true)
+	case *ssa.MapUpdate:
+		element := term{register: register{frame: f, value: instr.Map}}.keyStep(instr.Key)
+		for _, place := range r.locate(f.term(instr.Map)) {
+			r.put(at, []term{place.to(element)}, f.term(instr.Value), true)
 		}
 	}
-	r.overwrite(pos, address, v)
 }
 
-// overwrite is store for a write that may not happen.
-func (r *run) overwrite(pos token.Pos, address, v value) {
-	if r.state == nil {
+func (t term) keyStep(key ssa.Value) path {
+	if c, ok := key.(*ssa.Const); ok && c.Value != nil {
+		return constantStep(c.Value, "")
+	}
+	return anyElement
+}
+
+// put records a write at some places. surely says that it is no mere chance, and so an effect.
+func (r *run) put(at point, places []term, value term, surely bool) {
+	for _, place := range places {
+		if place.value != nil {
+			r.record(place, write{path: place.path, at: at, value: value}, surely)
+		} else {
+			r.note(Unknown, at, "stores through a pointer that cannot be followed")
+		}
+	}
+}
+
+func (r *run) record(place term, w write, surely bool) {
+	if surely {
+		r.noteChange(w.at, place)
+	}
+	m := place.memory()
+	if place.frame.run != r || slices.Contains(m.writes, w) {
 		return
 	}
-	address, v = address.withoutZero(), v.with(r.state.control|address.from)
-	for _, a := range address.atoms {
-		if p, ok := r.target(a); ok {
-			r.write(p, v, len(address.atoms) == 1)
+	m.writes, r.stale = append(m.writes, w), r.stale || m.traced
+	// A pointer that a library has made may lead into anything that the library was given.
+	calls := []*call{place.call()}
+	if _, isParam := place.value.(*ssa.Parameter); isParam && place.frame.site.frame != nil && place.frame.receiver.value == nil {
+		calls = r.site(place.frame.site).calls
+	}
+	for _, c := range calls {
+		for _, arg := range c.args {
+			if c.role != appends && !library.IsConnection(arg.typ) {
+				r.lend(w.at, arg, false)
+			}
+		}
+	}
+}
+
+func (r *run) noteChange(at point, place term) {
+	store, _ := at.instr.(*ssa.Store)
+	switch kind, index := r.rootOf(place); {
+	case kind == argument:
+		name := r.root.fn.Signature.Params().At(index).Name()
+		r.add(Effect{Kind: Mutates, Pos: at.pos(), What: "writes into its argument " + name, Param: index})
+	case kind == fromContext || kind == framework:
+		r.note(MustRun, at, "changes a value in its context")
+	case kind != own && (store == nil || !r.isHarmless(at.frame.typeOf(store.Val))):
+		r.note(Changes, at, "changes state that outlives the call")
+	}
+}
+
+// lend lets a library write into all that a value points to.
+func (r *run) lend(at point, v operand, surely bool) {
+	if !hasReferences(v.typ) || isFunc(v.typ) || isContext(v.typ) || v.typ != nil && isError(v.typ) {
+		return
+	}
+	for _, leaf := range r.trace(v.term) {
+		if held, ok := leaf.unboxed(); ok {
+			r.lendOnce(at, held, surely)
+			continue
+		} else if leaf.value == nil || leaf.isZero() {
 			continue
 		}
-		if has[held](is(a)) || address.from&r.sourcesOf(fromState) != 0 {
-			r.changesState(pos, v)
+		places := []term{leaf}
+		if leaf.path == "" && !isAggregate(leaf.value.Type()) {
+			places = r.locate(leaf)
 		}
-		r.escape(v)
-		r.clobber()
-	}
-}
-
-func (r *run) write(p pointer, v value, surely bool) {
-	if given := p.cell.given; given != nil && (given.path + p.path).hasIndex() {
-		// Two indexes may be one element, so no part of this kind counts as unchanged anywhere.
-		r.spoilt[input{given.param, given.path + p.path}] = true
-		r.escape(v)
-		return
-	}
-	r.state.cells[p.cell] = r.update(r.state.get(p.cell), p.path.steps(), func(old value) value {
-		if surely && !p.cell.many && !p.part {
-			return v
-		}
-		return r.join(old, v)
-	})
-}
-
-// reach visits every atom that can be reached from v, and returns the sources on the way.
-func (r *run) reach(v value, visit func(atom)) (from sources) {
-	var seen map[pointer]bool
-	isNew := func(p pointer) bool {
-		if seen == nil {
-			seen = map[pointer]bool{}
-		}
-		defer func() { seen[p] = true }()
-		return !seen[p]
-	}
-	var walk func(value)
-	walk = func(v value) {
-		from |= v.from
-		for _, a := range v.atoms {
-			if !r.spend(1) {
-				return
-			}
-			visit(a)
-			switch a := a.(type) {
-			case pointer:
-				if isNew(a) {
-					walk(r.load(is(a)))
-				}
-			case input:
-				if p := (pointer{cell: r.given[a]}); r.state.holds(p.cell) && isNew(p) {
-					walk(r.state.cells[p.cell])
-				}
-			case *record:
-				walk(a.base)
-				for _, field := range inOrder(a.fields) {
-					walk(field)
-				}
-			case *collection:
-				walk(a.rest)
-				for _, entry := range inOrder(a.entries) {
-					walk(entry)
-				}
-			case *function:
-				walk(a.recv)
-			}
-		}
-	}
-	walk(v)
-	return from
-}
-
-// escape notes that code which is not followed may have pointers into v.
-func (r *run) escape(v value) {
-	r.reach(v, func(a atom) {
-		if p, ok := r.target(a); ok && !r.isEscaped[p] {
-			r.escaped, r.isEscaped[p] = append(r.escaped, p), true
-		}
-	})
-}
-
-// clobber forgets what is known of the memory that has escaped.
-func (r *run) clobber() {
-	for _, p := range r.escaped {
-		if r.state == nil || !r.spend(1) {
-			return
-		}
-		if _, forgotten := only[unknown](r.load(is(p))); !forgotten && (r.state.holds(p.cell) || p.cell.given != nil) {
-			r.forget(p, 0)
+		for _, place := range slices.DeleteFunc(places, func(place term) bool { return place.value == nil }) {
+			r.lendPlace(at, place, place == leaf, surely)
 		}
 	}
 }
 
-// forget says that the memory at p may have got any value that is computed from these sources.
-func (r *run) forget(p pointer, from sources) {
-	if given := p.cell.given; given != nil {
-		r.spoilt[input{given.param, given.path + p.path}] = true
+// lendPlace lends what is at a place, or if below is set, only what that points to.
+func (r *run) lendPlace(at point, place term, below, surely bool) {
+	if !below || !place.isAllocation() {
+		r.record(place, write{path: place.path, at: at, below: below}, surely)
 	}
-	r.write(p, r.derive(r.load(is(p))).with(from), true)
-}
-
-// fill says that a library writes what it has read or computed into dest.
-func (r *run) fill(pos token.Pos, dest value, from sources) {
-	if r.state == nil {
-		return
-	}
-	var targets []pointer
-	r.reach(dest, func(a atom) {
-		if p, ok := r.target(a); ok {
-			targets = append(targets, p)
+	for _, w := range slices.Clone(place.memory().writes) {
+		rest, whole := place.path.under(w.path)
+		switch {
+		case w.value.value == nil || !w.path.overlaps(place.path):
+		case whole && rest != "":
+			r.lendOnce(at, operand{term: w.value.to(rest)}, false)
+		default:
+			// A list of destinations is there to have them filled.
+			r.lendOnce(at, operand{w.value, w.value.typ()}, surely && w.path.has("\x00["))
 		}
-	})
-	for _, p := range targets {
-		r.forget(p, from)
-	}
-	if !has[*record](dest) {
-		r.store(pos, dest, anything.with(from))
 	}
 }
 
-// isSpoilt reports whether a part of an argument may have been written at some point.
-func (r *run) isSpoilt(part input) bool {
-	for written := range r.spoilt {
-		if written.param == part.param && written.path.reaches(part.path) {
-			return true
+// lendOnce ends the recursion through memory that points to itself.
+func (r *run) lendOnce(at point, v operand, surely bool) {
+	if !slices.Contains(r.lending, v.term) && len(r.lending) < maxSteps {
+		r.lending = append(r.lending, v.term)
+		r.lend(at, v, surely)
+		r.lending = r.lending[:len(r.lending)-1]
+	}
+}
+
+// typ returns the type of a whole register, and nil for a part.
+func (t term) typ() types.Type {
+	if t.path != "" {
+		return nil
+	}
+	return t.frame.typeOf(t.value)
+}
+
+// root is whose memory a leaf is.
+type root uint8
+
+const (
+	own         root = iota // the call's, or a library's that works for it
+	argument                // the caller's
+	receiver                // the origin's
+	shared                  // a package's, or a hook's
+	fromContext             // that of a value in a context
+	framework               // that of a framework's own context
+)
+
+// rootOf returns whose a leaf is, and for an argument its index.
+func (r *run) rootOf(t term) (_ root, index int) {
+	switch v := t.value.(type) {
+	case nil, *ssa.Const:
+		return own, 0
+	case *ssa.Global, *ssa.FreeVar:
+		return shared, 0
+	case *ssa.Parameter:
+		index = slices.Index(t.frame.fn.Params, v) - len(t.frame.fn.Params) + t.frame.fn.Signature.Params().Len()
+		switch {
+		case t.frame != r.root:
+		case index < 0:
+			return receiver, 0
+		case isCarrier(v.Type()):
+			return framework, index
+		default:
+			return argument, index
 		}
 	}
-	return false
+	if t.call().takesFromContext() {
+		return fromContext, 0
+	} else if t.frame.run != r {
+		return shared, 0
+	}
+	return own, 0
 }

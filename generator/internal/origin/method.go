@@ -1,15 +1,18 @@
-// Package origin reads the Go code of the type that a wrapper stands in front of.
+// Package origin reads the Go code of the type that a wrapper stands in front of. It asks two questions.
 //
-// It follows a method's body, and the functions of the user's module that the
-// body calls, and says which SQL the method runs, with which values, and what
-// else it does. It knows drivers, but nothing of SQL. Whatever it does not
-// understand comes out as opaque or unknown, never as something narrower.
+// What can a method do? A run visits all the code that the method can reach, with no regard to branches, and
+// collects its effects. A read from outside is left out only if it goes nowhere but to a logger.
+//
+// Which value is this? A tracer goes back from a statement's argument, or from a result, to where it can come from.
+// For a result, a walk first follows each failure of the statement, to see that it is returned.
+//
+// All of them work from closed lists. Whatever is not on them is an effect, or gives no key.
 package origin
 
 import (
 	"go/token"
 	"go/types"
-	"strings"
+	"slices"
 )
 
 // A Method is what the code of one method shows.
@@ -18,50 +21,74 @@ type Method struct {
 	Func *types.Func
 	// Statements holds all that the method may run, in the order found. A call need not run each.
 	Statements []*Statement
-	// Opaque says why the method may run other statements too.
-	Opaque *Finding
-	// Later says that it is opaque because a statement may finish after it has returned.
-	Later bool
-	// Database says that it calls a driver or an ORM.
-	Database bool
-	// Impure is the first thing, besides its statements, that may change its results or
-	// that a cache hit would skip. Logging, tracing and locking do not count.
-	Impure *Finding
-	// Clock is the first place where the time can reach a statement or a result. It is Impure too.
-	Clock *Finding
-	// Varies is the first value from outside its arguments, its context and its store that can reach a
-	// statement or a result: the time, a random number, a variable. It is Impure too.
-	Varies *Finding
-	// Writes is the first call of an ORM that writes, or the first change to the origin's own state.
-	Writes *Finding
-	// Fragments holds the constant pieces of queries that it gives to an ORM.
+	// Setup holds the statements that a pool may run before it lends the method a connection.
+	Setup []*Statement
+	// Fragments holds the constant pieces of queries that it gives to an ORM, and the starts of those that it builds.
 	Fragments []string
-	// MayWrite is the first call that is neither one of Statements nor known to leave every
-	// store as it is. A chain of an ORM that only reads is Opaque, but is not this.
-	MayWrite *Finding
-	// Context lists the values that the method takes from a context, other than those that it only logs or traces.
+	// Effects holds all else that it may do.
+	Effects []Effect
+	// Context lists the values that it takes from a context, other than those that it only logs or traces.
 	Context []ContextValue
-	// Asserts is where it asserts that its context has some type, which What names.
-	Asserts *Finding
-	// Mutations lists the places where it writes into memory that an argument points to.
-	Mutations []Mutation
-	// Callbacks lists the parameters, by index, that it calls or passes on as functions.
-	Callbacks []int
-	// Begins says that it begins a transaction.
-	Begins bool
-	// Partial is the first call that can fail after an earlier one has made a lasting change.
-	Partial *Finding
+	// Settings lists the fields of the origin that it uses and that only a constructor sets, as in "config.Limit".
+	Settings []string
+	// Database says that it calls a driver or an ORM, and Begins that it begins a transaction.
+	Database, Begins bool
+	// TestsRows says that its Go code does more with a row than return it.
+	TestsRows bool
+	// Waits says that it waits for some goroutine.
+	Waits bool
 
-	// sets holds where it puts a value in a context, by key.
-	sets map[string]token.Pos
+	run *run
 }
 
-// A Finding is a place in the origin's code, and what happens there.
-type Finding struct {
-	Pos token.Pos
+// An Effect is something besides its statements that a method may do.
+type Effect struct {
+	Kind Kind
+	Pos  token.Pos
 	// What follows a method's name in a message, as in "builds its SQL".
 	What string
+	// Cause is the function or the type that cache:harmless could vouch for, or nil.
+	Cause types.Object
+	// SeesContext says that the call is given the context, and that what it returns may depend on that.
+	SeesContext bool
+	// Param is the index of the parameter, for [Mutates] and [CallsBack].
+	Param int
 }
+
+// Kind sorts effects by what follows from them.
+type Kind uint8
+
+// The kinds of effect.
+const (
+	Unknown   Kind = iota + 1 // a call that is not understood, or SQL that is built
+	Later                     // a statement that may run after the method has returned
+	ORMReads                  // a query that an ORM makes
+	ORMWrites                 // a change that an ORM makes
+	Clock                     // a use of the time
+	Chance                    // a use of a random number, or of the machine
+	State                     // a use of memory that can change between calls
+	Changes                   // a change to such memory
+	Mutates                   // a change to what an argument points to
+	CallsBack                 // a call of a function that the method is given
+	MustRun                   // anything else that a hit must not skip: a lock, a ping, a check of a password
+	Asserts                   // an assertion that its context has some type, which What names
+	Partial                   // a call that can fail after an ORM or a commit has made a lasting change
+)
+
+// First returns the first effect of one of these kinds, or nil.
+func (m *Method) First(kinds ...Kind) *Effect {
+	i := slices.IndexFunc(m.Effects, func(e Effect) bool { return slices.Contains(kinds, e.Kind) })
+	if i < 0 {
+		return nil
+	}
+	return &m.Effects[i]
+}
+
+// Opaque says why the method may run other statements than its Statements, or returns nil.
+func (m *Method) Opaque() *Effect { return m.First(Unknown, Later, ORMReads, ORMWrites) }
+
+// Varies says why the method may give another result for the same arguments, context and rows, or returns nil.
+func (m *Method) Varies() *Effect { return m.First(Clock, Chance, State) }
 
 // A Statement is a constant string that reaches a driver.
 type Statement struct {
@@ -72,20 +99,13 @@ type Statement struct {
 	Pos token.Pos
 	// Args holds the parameter that each placeholder gets, from $1 on. Use [Statement.Arg].
 	Args []*Ref
-	// Columns holds where each column of a scanned row is once the method has succeeded: in
-	// a result, or behind a parameter. An entry is nil where that is not known. A Ref with an
-	// [Each] step gets every row that is read, and one without it gets the only row that is read.
-	Columns []*Ref
-	// FirstRow says that only one row gets there, as with QueryRow.
-	FirstRow bool
-	// Repeats says that one call may run it several times.
-	Repeats bool
-	// InTx says that it runs on a transaction that the method began.
-	InTx bool
+	// Constants holds the constant strings among its arguments.
+	Constants []string
+	// Followed says that it takes effect at once, and that another statement can run after it.
+	Followed bool
 
-	// named is Columns for a row that is scanned by name. loose says that case and underscores do not count.
-	named map[string]*Ref
-	loose bool
+	executions []*execution
+	columns    func() map[string]*Ref
 }
 
 // Arg returns the parameter that reaches $n unchanged, or nil.
@@ -94,17 +114,6 @@ func (s *Statement) Arg(n int) *Ref {
 		return nil
 	}
 	return s.Args[n-1]
-}
-
-// Column returns where the column with this index and name ends up unchanged, or nil.
-func (s *Statement) Column(index int, name string) *Ref {
-	if index < len(s.Columns) {
-		return s.Columns[index]
-	}
-	if ref, ok := s.named[name]; ok || !s.loose {
-		return ref
-	}
-	return s.named[strings.ToLower(strings.ReplaceAll(name, "_", ""))]
 }
 
 // A Ref is a parameter or a result of the method, or a part of one. Pointers on the way are followed.
@@ -117,13 +126,11 @@ type Ref struct {
 	Index int
 	// Path holds field names and [Each]. Embedded fields are spelt out.
 	Path []string
-	// Type is that of the part, which may be a pointer, or a slice as for "= ANY($1)".
-	Type types.Type
 }
 
 // Each is the step to the elements of a slice. In an argument it stands for some of them, so it
 // gives a write its keys, but fixes nothing for a read. Within one statement, the same path to
-// it is the same element.
+// it is the same element. In a result it stands for every row.
 const Each = "[]"
 
 // Expr spells r as a directive would, given the name of its parameter or result.
@@ -136,10 +143,4 @@ func (r *Ref) Expr(name string) string {
 		}
 	}
 	return name
-}
-
-// A Mutation is a write through a parameter.
-type Mutation struct {
-	Pos   token.Pos
-	Param int
 }

@@ -3,13 +3,13 @@ package origin
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/types"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
@@ -30,24 +30,28 @@ func loadModule(t testing.TB, dir string) (*load.Program, []string) {
 func TestStores(t *testing.T) {
 	program, paths := loadModule(t, "testdata/stores")
 	reader := NewReader(program)
-	model := reader.packageAt("example.com/stores/model").Types.Scope()
-	d := describer{reader, map[string]func(ContextValue) bool{}}
+	model := program.Code("example.com/stores/model").Types.Scope()
+	d := describer{reader, map[string]*Accessor{}, Harmless{}}
 	for _, name := range []string{"Tenant", "Org"} {
-		d.accounts[name] = reader.Accounts(model.Lookup(name).(*types.Func))
+		d.accessors[name] = reader.Accessor(model.Lookup(name).(*types.Func))
 	}
+	d.harmless = append(d.harmless, program.Code("example.com/stores/effects").Types.Scope().Lookup("Logger"))
 	checked := 0
 	for _, path := range paths {
-		pkg := reader.packageAt(path)
+		pkg := program.Code(path)
 		store := pkg.Types.Scope().Lookup("Store")
-		for key, fn := range pkg.functions {
-			if !strings.HasPrefix(key, "Store.") || !ast.IsExported(fn.Name.Name) {
+		if store == nil {
+			continue
+		}
+		for _, fn := range program.Methods(store.(*types.TypeName)) {
+			if !fn.Name.IsExported() {
 				continue
 			}
 			origin, want := types.NewPointer(store.Type()), strings.TrimSpace(fn.Doc.Text())
-			method := methodOf(origin, fn.Name.Name)
+			method := library.Method(origin, fn.Name.Name)
 			got := d.describe(origin, method)
 			if strings.Contains(want, "absent: ") {
-				got += "\nabsent: " + describeAbsence(reader.Absence(origin, method))
+				got += "\nabsent: " + describeAbsence(reader.Method(origin, method, nil).Absence())
 			}
 			if checked++; got != want {
 				t.Errorf("%s.%s:\n%s\nwant:\n%s", pkg.Types.Name(), fn.Name, got, want)
@@ -61,11 +65,18 @@ func TestStores(t *testing.T) {
 
 type describer struct {
 	*Reader
-	accounts map[string]func(ContextValue) bool
+	accessors map[string]*Accessor
+	harmless  Harmless
+}
+
+var kindNames = map[Kind]string{
+	Unknown: "opaque", Later: "later", ORMReads: "opaque", ORMWrites: "writes", Clock: "varies", Chance: "varies",
+	State: "varies", Changes: "changes", Mutates: "mutates", CallsBack: "calls back", MustRun: "must run",
+	Asserts: "asserts", Partial: "partial",
 }
 
 func (d describer) describe(origin types.Type, fn *types.Func) string {
-	m, signature := d.Method(origin, fn), fn.Signature()
+	m, signature := d.Method(origin, fn, d.harmless), fn.Signature()
 	var lines []string
 	add := func(applies bool, parts ...any) {
 		if applies {
@@ -75,27 +86,18 @@ func (d describer) describe(origin types.Type, fn *types.Func) string {
 	for _, s := range m.Statements {
 		add(true, "runs: ", describeStatement(s, signature))
 	}
-	if m.Opaque != nil {
-		add(true, "opaque: ", m.Opaque.What)
-	} else if m.Impure != nil && m.Varies == nil {
-		add(true, "impure: ", m.Impure.What)
-	}
-	add(m.MayWrite != nil, "may write")
-	add(m.Writes != nil, "writes")
-	if m.Varies != nil {
-		add(m.Impure != nil && (m.Clock != nil) == (m.Varies.What == "uses the time"), "varies: ", m.Varies.What)
+	for _, e := range m.Effects {
+		add(true, kindNames[e.Kind], ": ", e.What)
 	}
 	add(m.Begins, "begins")
-	add(m.Partial != nil && fn.Pkg().Name() != "flow", "partial")
-	for _, i := range m.Callbacks {
-		add(true, "callbacks: ", signature.Params().At(i).Name())
-	}
-	for _, mutation := range m.Mutations {
-		add(true, "writes into: ", signature.Params().At(mutation.Param).Name())
+	add(m.TestsRows && m.Opaque() == nil, "tests rows")
+	add(m.Settings != nil, "settings: ", m.Settings)
+	if unchecked, _ := m.Unchecked(); unchecked != nil && fn.Pkg().Name() != "flow" {
+		add(true, "unchecked: ", unchecked.What)
 	}
 	for _, v := range m.Context {
-		by := slices.DeleteFunc(slices.Sorted(maps.Keys(d.accounts)), func(name string) bool { return !d.accounts[name](v) })
-		add(true, "context: ", v.Through(fn.Pkg()), " ", by, map[bool]string{true: " connection"}[v.Connection])
+		by := slices.DeleteFunc(slices.Sorted(maps.Keys(d.accessors)), func(name string) bool { return !d.accessors[name].Gives(v) })
+		add(true, "context: ", v.Through(fn.Pkg()), v.Framework, " ", by, map[bool]string{true: " connection"}[v.Connection])
 	}
 	return strings.Join(slices.Compact(lines), "\n")
 }
@@ -115,16 +117,19 @@ func describeStatement(s *Statement, signature *types.Signature) string {
 		return list
 	}
 	line := s.SQL + " (" + strings.Join(spell(s.Args...), ", ") + ")"
-	columns := spell(s.Columns...)
-	for _, name := range slices.Sorted(maps.Keys(s.named)) {
-		columns = append(columns, name+"="+spell(s.Column(0, name))[0])
+	var columns []string
+	for _, name := range slices.Sorted(maps.Keys(s.columns())) {
+		column := spell(s.columns()[name])[0]
+		if name != fmt.Sprint("#", len(columns)) {
+			column = name + "=" + column
+		}
+		columns = append(columns, column)
 	}
 	if columns != nil {
 		line += " -> " + strings.Join(columns, ", ")
 	}
-	flags := map[string]bool{"first": s.FirstRow, "repeats": s.Repeats, "tx": s.InTx}
-	if maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set }); len(flags) > 0 {
-		line += fmt.Sprint(" ", slices.Sorted(maps.Keys(flags)))
+	if s.Followed {
+		line += " [followed]"
 	}
 	return line
 }

@@ -2,270 +2,245 @@ package origin
 
 import (
 	"bytes"
-	"go/constant"
 	"go/types"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 )
 
-var (
-	gormPackages  = packageSet{"gorm.io/gorm", "github.com/jinzhu/gorm"}
-	mongoPackages = packageSet{"go.mongodb.org/mongo-driver"}
-
-	gormBuilders = regexp.MustCompile(`^(G|Expr|Model|Table|Select|Omit|Where|Or|Not|Joins|InnerJoins|Preload|Group|Having|Order|Limit|Offset|` +
-		`Distinct|Unscoped|Scopes|Session|WithContext|Debug|Association|Clauses|Raw|Attrs|Assign|AddError|Name|RecordNotFound|IsRecordNotFoundError)$`)
-	gormReads  = regexp.MustCompile(`^(First|Take|Last|Find|FindInBatches|FirstOrInit|Count|Pluck|Scan|ScanRows|Row|Rows)$`)
-	gormWrites = regexp.MustCompile(`^(Create|CreateInBatches|Save|Update|Updates|UpdateColumns?|Delete|Exec|FirstOrCreate|Append|Replace|Clear|AutoMigrate)$`)
-
-	mongoReads  = regexp.MustCompile(`^(Client\.Database|Database\.(Collection|Client|Name)|Collection\.(Database|Name|Find|FindOne|CountDocuments|EstimatedDocumentCount|Distinct|Aggregate)|(Cursor|SingleResult|DistinctResult)\.\w+|mongo\.Is\w+|Session\.EndSession|Client\.StartSession)$`)
-	mongoWrites = regexp.MustCompile(`^Collection\.(Insert|Update|Replace|Delete|BulkWrite|FindOneAnd|Drop)`)
-
-	entWrites   = regexp.MustCompile(`(Create|Update|UpdateOne|Delete|DeleteOne|Upsert|UpsertOne|Bulk|Mutation)$`)
-	entBuilders = regexp.MustCompile(`^(Query|Create|MapCreate|Update|Delete)`)
-	entReads    = regexp.MustCompile(`(Query|Select|GroupBy|^selector)$`)
-)
-
-// usesORM notes a call of a library whose statements cannot be read. Its own chain shows whether it writes.
-func (r *run) usesORM(c call, library string, writes bool) {
-	note(&r.Opaque, c.pos, "uses "+library)
-	note(&r.Impure, c.pos, "uses "+library)
-	if writes {
-		r.mayWrite(c.pos, "calls "+c.name())
-		note(&r.Writes, c.pos, "calls "+c.name())
+// applyORM records a call of a library whose statements cannot be read. Its role says whether it writes.
+func (r *run) applyORM(c *call) {
+	r.note(ORMReads, c.point, "uses an ORM")
+	r.noteRole(c, c.role, "calls "+shortName(c.fn))
+	for _, arg := range c.params() {
+		r.readQuery(c, arg.term, map[term]bool{})
 	}
-	r.noteConnection(c.recv)
-	for i, arg := range c.args {
-		if t := c.param(i); IsConnection(t) || arg.typ != nil && IsConnection(arg.typ) {
-			r.noteConnection(arg)
-		} else if !IsContext(t) {
-			r.use(arg)
+	destination := c.find(func(t types.Type) bool { return isAny(t) || isPointer(t) && !library.IsConnection(t) })
+	switch c.role {
+	case library.Raw:
+		if r.constants(c.find(isString).term) == nil {
+			r.note(Unknown, c.point, "builds its SQL")
+		}
+	case library.Changes:
+		r.lendAll(c)
+		r.runHooks(c, library.OnWrite)
+	case library.Pipeline:
+		// Each stage must be written out, so that its name has been seen.
+		stages := r.inner(c.find(isAny).term)
+		if slices.ContainsFunc(append(stages, r.inner(only(stages).to(deref+anyElement))...), r.isUnseen) {
+			r.note(Unknown, c.point, "runs a pipeline that may have $out or $merge")
+		}
+	case library.Finds, library.FindsOne:
+		r.lend(c.point, destination, true)
+		r.runHooks(c, library.OnRead)
+	}
+}
+
+func (r *run) isUnseen(leaf term) bool {
+	_, isLiteral := leaf.value.(*ssa.Slice)
+	return !isLiteral && !leaf.isAllocation()
+}
+
+// noteRole records the effect of an ORM's function, or of a word or a clause that it is given.
+func (r *run) noteRole(c *call, role library.Role, what string) {
+	switch role {
+	case library.Changes:
+		r.note(ORMWrites, c.point, what)
+	case library.Locks:
+		r.note(MustRun, c.point, "locks rows")
+	case library.Clock:
+		r.note(Clock, c.point, "uses the time")
+	case library.Chance:
+		r.note(Chance, c.point, what)
+	}
+}
+
+// readQuery looks through what an ORM is given for words, clauses and pieces of SQL.
+func (r *run) readQuery(c *call, t term, seen map[term]bool) {
+	for _, text := range r.texts(t) {
+		r.noteRole(c, library.Lookup(c.pkg, "word:"+text.s), "uses "+text.s)
+		// A value that is mistaken for SQL only keeps the method from being cached.
+		if strings.Contains(text.s, " ") || strings.HasSuffix(text.s, "()") || strings.Contains(text.s, "CURRENT_") {
+			r.addFragment(text.s)
 		}
 	}
-}
-
-func (r *run) ormCall(c call) ([]value, bool) {
-	switch pkg := packageOf(c.fn); {
-	case gormPackages.has(pkg) && !gormData.MatchString(receiverName(c.fn)):
-		return r.gormCall(c), true
-	case mongoPackages.has(pkg) && strings.HasSuffix(pkg, "/mongo") && !strings.HasSuffix(receiverName(c.fn), "Error"):
-		return r.mongoCall(c), true
-	case gormPackages.has(pkg), mongoPackages.has(pkg):
-		return r.pure(c), true
-	case strings.HasPrefix(pkg, "entgo.io/ent/dialect/sql") && !slices.Contains(append(connectionTypes, "Driver"), receiverName(c.fn)):
-		r.Fragments = append(r.Fragments, r.stringsIn(c.args...)...)
-		if strings.HasPrefix(c.fn.Name(), "For") {
-			r.mayWrite(c.pos, "locks rows")
+	for _, part := range r.partsOf(t, seen) {
+		if held, ok := part.unboxed(); ok {
+			r.noteRole(c, library.OfType(held.typ), "uses "+types.TypeString(held.typ, (*types.Package).Name))
 		}
-		return r.pure(c), true
-	}
-	return nil, false
-}
-
-var gormData = regexp.MustCompile(`^(DeletedAt|Model)$`)
-
-func (r *run) gormCall(c call) []value {
-	name := c.fn.Name()
-	reads, writes := gormReads.MatchString(name), gormWrites.MatchString(name)
-	r.usesORM(c, "gorm", writes)
-	switch {
-	case name == "Transaction" || name == "Begin":
-		return r.begin(c)
-	case name == "Commit" && r.Begins:
-		r.commits(c.pos)
-	case name == "Rollback" && r.Begins:
-	case reads || writes:
-		r.reachesStore(c.pos, writes, isOwnTransaction(c.recv))
-	case name == "Raw" && c.args[c.find(isString)].texts() == nil:
-		r.mayWrite(c.pos, "builds its SQL")
-	case name == "Clauses" && r.locks(c.args[0]):
-		r.mayWrite(c.pos, "may lock rows")
-	case !gormBuilders.MatchString(name):
-		return r.unfollowed(c, "calls "+c.name()+", which is not understood")
-	}
-	if !reads && !writes && len(c.args) > 0 {
-		r.Fragments = append(r.Fragments, c.args[0].texts()...)
-	}
-	r.callBack(c, anything)
-
-	err := r.anyError()
-	if name == "First" || name == "Take" || name == "Last" {
-		err = r.noRow(packageOf(c.fn), "ErrRecordNotFound")
-	} else if reads && r.absent != nil {
-		r.findsNothing()
-	}
-	if dest := c.find(func(t types.Type) bool { return isAny(t) || isPointer(t) && isBasic(pointee(t), types.IsInteger) }); dest >= 0 && reads && r.absent == nil {
-		r.fill(c.pos, c.args[dest], 0)
-		r.afterFind(c, c.args[dest])
-	} else if writes {
-		r.derive(c.args...)
-		r.clobber()
-	}
-	switch results := r.returning(c, anything); {
-	case !reads && !writes && name != "Commit" && name != "Rollback":
-		return r.returning(c, sameConnection(connectionOf(c)))
-	case len(results) == 2:
-		return []value{results[0], err}
-	case name == "Row":
-		return []value{is(cursor{&statement{Statement: Statement{FirstRow: true}, driver: "database/sql"}})}
-	case r.absent != nil && reads && len(results) == 1 && isPointer(c.signature.Results().At(0).Type()):
-		return []value{r.allocate(c.pos, is(&record{anything, map[string]value{"Error": err, "RowsAffected": nothing}}))}
-	default:
-		return results
+		r.readQuery(c, part, seen)
 	}
 }
 
-// locks reports whether a list of gorm's clauses may hold a lock.
-func (r *run) locks(clauses value) bool {
-	items, known := r.items(clauses)
-	return !known || slices.ContainsFunc(items, func(v value) bool { return v.typ == nil || typeName(v.typ) == "Locking" || typeName(v.typ) == "Expr" })
-}
-
-// afterFind follows the hook that gorm calls on each row that it reads into dest.
-func (r *run) afterFind(c call, dest value) {
-	if dest.typ == nil {
-		return
-	}
-	row := pointee(dest.typ)
-	if isSlice(row) {
-		row = elementType(row)
-	}
-	if hook := methodOf(row, "AfterFind"); hook != nil {
-		r.apply(call{pos: c.pos, signature: hook.Signature(), args: slices.Repeat([]value{anything}, hook.Signature().Params().Len())}, is(&function{hook, anything}))
-	}
-}
-
-func (r *run) mongoCall(c call) []value {
-	name := c.fn.Name()
-	writes := mongoWrites.MatchString(c.name())
-	if r.usesORM(c, "MongoDB", writes); writes {
-		r.reachesStore(c.pos, true, false)
-	}
-	switch {
-	case name == "WithTransaction" || name == "WithSession" || name == "UseSession":
-		return r.begin(c)
-	case name == "Aggregate" && !r.onlyReads(c.args[1]):
-		r.mayWrite(c.pos, "runs a pipeline that may have $out or $merge")
-	case !writes && !mongoReads.MatchString(c.name()):
-		return r.unfollowed(c, "calls "+c.name()+", which is not understood")
-	}
-	r.Fragments = append(r.Fragments, slices.DeleteFunc(r.stringsIn(c.args...), func(s string) bool { return !strings.HasPrefix(s, "$") })...)
-	if r.absent != nil && (name == "Next" || name == "All") {
-		r.findsNothing()
-		return []value{nothing}
-	}
-	if name == "Decode" || name == "All" {
-		r.fill(c.pos, c.args[len(c.args)-1], 0)
-	}
-	if receiverName(c.fn) == "SingleResult" && c.signature.Results().Len() == 1 {
-		return []value{r.noRow(packageOf(c.fn), "ErrNoDocuments")}
-	}
-	return r.returning(c, anything)
-}
-
-// onlyReads reports whether every stage of a pipeline has a constant name, and none writes.
-func (r *run) onlyReads(pipeline value) bool {
-	stages := r.project(r.load(pipeline), someIndex).withoutZero()
-	for _, stage := range stages.atoms {
-		content, ok := only[*collection](r.load(is(stage)))
-		if !ok || !content.exact {
-			return false
+// partsOf returns the values that a composite one is made of, the keys of a map too, unless they have been seen.
+func (r *run) partsOf(t term, seen map[term]bool) (parts []term) {
+	for _, leaf := range r.trace(t) {
+		if _, isConstant := leaf.value.(*ssa.Const); isConstant || leaf.value == nil || seen[leaf] {
+			continue
 		}
-		for key, entry := range content.entries {
-			// A bson.M has the name as its key, and a bson.D in its element.
-			names := []string{strings.TrimPrefix(key, keyStep(""))}
-			if !strings.HasPrefix(names[0], "$") {
-				names = r.project(entry, "Key").texts()
+		seen[leaf] = true
+		if held, ok := leaf.unboxed(); ok {
+			parts = append(parts, leaf, held.term)
+			continue
+		}
+		for _, place := range append(r.locate(leaf), leaf) {
+			if !place.isAllocation() {
+				continue
 			}
-			if names == nil || slices.Contains(names, "$out") || slices.Contains(names, "$merge") {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// stringsIn returns the constant strings that can be reached from values, the keys of maps included.
-func (r *run) stringsIn(values ...value) (found []string) {
-	for _, v := range values {
-		r.reach(v, func(a atom) {
-			if l, ok := a.(literal); ok && l.kind == constant.String {
-				found = append(found, l.text)
-			} else if c, ok := a.(*collection); ok {
-				for key := range c.entries {
-					found = append(found, strings.TrimPrefix(key, keyStep("")))
+			for _, w := range place.memory().writes {
+				if parts = append(parts, w.value); is[*types.Map](place.value.Type()) && w.value.value != nil {
+					parts = append(parts, w.at.frame.term(*w.at.instr.Operands(nil)[1]))
 				}
 			}
-		})
+			for _, arg := range place.call().args {
+				parts = append(parts, arg.term)
+			}
+		}
 	}
-	slices.Sort(found)
+	return parts
+}
+
+// A hook is code that the module has a library run with each query.
+type hook struct {
+	// on says with which queries, and is "" for all.
+	on   library.Role
+	code []term
+	// plugin is set for a library's plugin that is not understood.
+	plugin types.Object
+}
+
+// runHooks visits, once in a pass, each hook that the module registers for a library's calls.
+func (r *run) runHooks(c *call, on library.Role) {
+	for i, way := range library.Registrations {
+		if !strings.HasPrefix(c.pkg, way.Library) && !way.Pool || c.frame.within(hooked) {
+			continue
+		}
+		for _, h := range r.registered(i) {
+			if slices.Contains(r.hooks, h) || h.on != "" && h.on != on {
+				continue
+			}
+			if r.hooks = append(r.hooks, h); h.plugin != nil && !r.harmless.has(h.plugin) {
+				what := "runs under the plugin " + shortName(h.plugin) + ", which is not understood"
+				r.add(Effect{Kind: Unknown, Pos: c.pos(), What: what, Cause: h.plugin})
+			}
+			for _, code := range h.code {
+				r.runHook(c.point, code)
+			}
+		}
+	}
+}
+
+func (r *run) runHook(at point, code term) {
+	if fn, _ := functionOf(code); fn != nil {
+		r.callUnseen(at, hooked, operand{code, fn.Signature})
+	} else if held, ok := code.unboxed(); ok && !isFunc(held.typ) {
+		var names []string
+		for method := range code.value.Type().Underlying().(*types.Interface).Methods() {
+			names = append(names, method.Name())
+		}
+		r.visitMethods(at, held.typ, names)
+	}
+}
+
+// registered returns the hooks that the module sets up in one of the ways of [library.Registrations].
+func (r *run) registered(index int) []*hook {
+	key := hookKey{r.module, index}
+	if found, done := r.allHooks[key]; done {
+		return found
+	}
+	way := library.Registrations[index]
+	var found []*hook
+	for file, content := range r.module.Sources() {
+		marked := slices.ContainsFunc(way.Marks, func(mark string) bool { return bytes.Contains(content, []byte(mark)) })
+		if !marked || !bytes.Contains(content, []byte(way.Imported)) || generatorOf(content) != "" {
+			continue
+		}
+		for _, instr := range instructions(r.functionsIn(r.module.ImportPath(file), file)...) {
+			if h := r.outside.hookAt(instr, way); h != nil {
+				found = append(found, h)
+			}
+		}
+	}
+	r.allHooks[key] = found
 	return found
 }
 
-// isEnt reports whether ent generated fn. Such code is known by its names, and is too large to follow.
-func (r *Reader) isEnt(fn *types.Func) bool {
-	files := r.program.ModuleFiles(packageOf(fn))
-	if files == nil {
-		return false
+// hookAt returns the hook that an instruction registers, or nil.
+func (r *run) hookAt(instr ssa.Instruction, way library.Registration) *hook {
+	code := func(v ssa.Value) []term { return r.codeIn(r.frameOutside(instr.Parent()).term(v), map[term]bool{}) }
+	switch instr := instr.(type) {
+	case *ssa.Return:
+		if slices.Contains(way.Methods, instr.Parent().Name()) && len(instr.Results) == 1 {
+			return &hook{code: code(instr.Results[0])}
+		}
+	case *ssa.Store:
+		if to, ok := instr.Addr.(*ssa.FieldAddr); ok && way.Pool && isDriver(to.X.Type()) {
+			owner := library.Declaration(to.X.Type())
+			if library.Lookup(library.Path(owner), "field:"+owner.Name()+"."+fieldAt(to.X.Type(), to.Field).Name()) == library.Hook {
+				return &hook{code: code(instr.Val)}
+			}
+		}
+	case *ssa.Call:
+		callee := instr.Call.StaticCallee()
+		if callee == nil || callee.Object() == nil || !strings.HasPrefix(r.libraryOf(callee.Object()), way.Library) {
+			return nil
+		}
+		switch c := r.frameOutside(instr.Parent()).term(instr).call(); c.role {
+		case library.Hook:
+			return &hook{on: r.chosenBy(c), code: code(c.last().value)}
+		case library.Plugin:
+			return &hook{plugin: r.pluginOf(c)}
+		}
 	}
-	path := filepath.Join(filepath.Dir(files[0]), filepath.Base(r.program.Fset.Position(fn.Pos()).Filename))
-	generated, known := r.byEnt[path]
-	if !known {
-		content, _ := os.ReadFile(path)
-		head, _, _ := bytes.Cut(content, []byte("\npackage "))
-		generated = bytes.Contains(head, []byte("// Code generated by ent,")) || bytes.Contains(head, []byte("// Code generated by entc,"))
-		r.byEnt[path] = generated
-	}
-	return generated
+	return nil
 }
 
-func (r *run) entCall(c call) []value {
-	name, owner := c.fn.Name(), receiverName(c.fn)
-	client := strings.HasSuffix(owner, "Client")
-	switch {
-	case name == "IsNotFound" && r.absent != nil:
-		err, _ := only[failure](c.args[0])
-		return []value{boolean(err.sentinel != nil && err.sentinel.Name() == "NotFoundError")}
-	case owner == "Client" && (name == "Tx" || name == "BeginTx"):
-		r.usesORM(c, "ent", false)
-		return r.begin(c)
-	case entWrites.MatchString(owner):
-		if r.usesORM(c, "ent", true); c.find(IsContext) < 0 {
-			r.callBack(c, anything)
-			return r.returning(c, sameConnection(c.recv))
+// chosenBy returns which of gorm's queries a chain such as Callback().Query().Before(…) is for.
+func (r *run) chosenBy(c *call) library.Role {
+	for range maxSteps {
+		if c.role == library.OnRead || c.role == library.OnWrite {
+			return c.role
+		} else if len(c.args) > 0 {
+			c = only(r.trace(c.args[0].term)).call()
 		}
-		r.reachesStore(c.pos, true, isOwnTransaction(c.recv))
-		return r.returning(c, anything)
-	case owner == "Tx" && name == "Commit" && r.Begins:
-		r.commits(c.pos)
-	case name == "ForUpdate" || name == "ForShare":
-		r.mayWrite(c.pos, "locks rows")
-	case owner == "Tx" && r.Begins, entReads.MatchString(owner):
-	case client && (strings.HasPrefix(name, "Get") || name == "Debug"):
-	case owner != "" && c.find(IsContext) < 0 && entBuilders.MatchString(name):
-	case owner == "Tx" && name == "Client":
-	case client || owner == "Tx" || name == "Open" || c.find(IsContext) >= 0:
-		return r.unfollowed(c, "calls "+c.name()+", which is not understood")
-	default:
-		return r.pure(c)
 	}
-	r.usesORM(c, "ent", false)
-	r.callBack(c, anything)
-	if dest := c.find(isAny); dest >= 0 && strings.HasPrefix(name, "Scan") {
-		r.fill(c.pos, c.args[dest], 0)
+	return ""
+}
+
+// pluginOf returns the type or the constructor of a plugin that is not understood, or nil.
+// The module's own plugins register their hooks in their own code.
+func (r *run) pluginOf(c *call) types.Object {
+	leaf := only(r.trace(c.last().term))
+	if held, ok := leaf.unboxed(); ok && library.OfType(held.typ) == library.Unknown {
+		if declared := library.Declaration(held.typ); declared != nil && !r.inModule(declared) {
+			return declared
+		}
+	} else if made := leaf.call(); made.role == library.Unknown && made.fn != nil {
+		return made.fn
 	}
-	if c.find(IsContext) < 0 {
-		return r.returning(c, sameConnection(c.recv))
+	return nil
+}
+
+// codeIn returns the functions, and the values with methods, that a hook is made of.
+func (r *run) codeIn(t term, seen map[term]bool) (code []term) {
+	parts := r.partsOf(t, seen)
+	for _, leaf := range r.trace(t) {
+		_, isBox := leaf.unboxed()
+		if fn, _ := functionOf(leaf); fn != nil || isBox {
+			code = append(code, leaf)
+		}
+		// A library often wraps a hook.
+		for _, arg := range leaf.call().args {
+			if !seen[arg.to(unbox)] {
+				seen[arg.to(unbox)], parts = true, append(parts, arg.term)
+			}
+		}
 	}
-	r.reachesStore(c.pos, false, false)
-	results := r.returning(c, anything)
-	if one := strings.TrimSuffix(name, "ID"); len(results) == 2 && (one == "Get" || one == "Only" || one == "First") {
-		results[1] = r.noRow(packageOf(c.fn), "NotFoundError")
-	} else if r.absent != nil && len(results) == 2 {
-		r.findsNothing()
-		results[0] = nothing
+	for _, part := range parts {
+		code = append(code, r.codeIn(part, seen)...)
 	}
-	return results
+	return code
 }

@@ -1,138 +1,86 @@
 package origin
 
-import (
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
-)
+import "strings"
 
-// A path leads into a value. Its steps are fields' names, [deref], and indexes: "[=" and a
-// constant key, or "[?" and a mark that is the same wherever the index is.
+// A path leads from a value to a part of it. Each step starts with a NUL: ".Name" for a field, "*" for what a
+// pointer, a slice or a map points to, "[…]" for an element of that, and "!" for what an interface holds.
 type path string
 
 const (
-	separator = "\x00"
-	deref     = "*"
-	someIndex = "[?"
-	// longestPath ends a walk along a linked list.
-	longestPath = 12
-	// mostSurveyedFields keeps a survey linear in a constructor that prepares hundreds of statements.
-	mostSurveyedFields = 8
+	deref      path = "\x00*"
+	unbox      path = "\x00!"
+	anyElement path = "\x00[]"
 )
 
-func (p path) with(step string) path { return p + path(separator+step) }
+// maxSteps bounds a path, as along a linked list.
+const maxSteps = 16
 
-func (p path) steps() []string { return strings.Split(string(p), separator)[1:] }
+func fieldStep(name string) path  { return path("\x00." + name) }
+func elementStep(key string) path { return path("\x00[" + key + "]") }
 
-func (p path) hasIndex() bool { return strings.Contains(string(p), separator+"[") }
+func (p path) steps() []string { return strings.Split(string(p), "\x00")[1:] }
 
-// plain returns p without its pointers, and with [Each] for every index.
+func (p path) has(step path) bool { return strings.Contains(string(p), string(step)) }
+
+func (p path) isElement() bool { return strings.HasPrefix(string(p), "\x00[") }
+
+// cut returns the first step, and the rest.
+func (p path) cut() (first, rest path) {
+	if i := strings.IndexByte(string(p[min(1, len(p)):]), 0); i >= 0 {
+		return p[:i+1], p[i+1:]
+	}
+	return p, ""
+}
+
+// isConstant reports whether a step to an element has a constant index or key.
+func (p path) isConstant() bool { return strings.HasPrefix(string(p), "\x00[=") }
+
+// hasAnyElement reports whether a path has a step to an element that is not constant.
+func (p path) hasAnyElement() bool {
+	return strings.Count(string(p), "\x00[") > strings.Count(string(p), "\x00[=")
+}
+
+// isShallow reports whether a path goes through just one pointer.
+func (p path) isShallow() bool { return strings.Count(string(p), string(deref)) == 1 }
+
+// under returns what is left of p after prefix, if both can lead to the same memory that far.
+func (p path) under(prefix path) (rest path, ok bool) {
+	for prefix != "" {
+		var a, b path
+		a, p = p.cut()
+		b, prefix = prefix.cut()
+		if a.isConstant() && b.isConstant() {
+			a, b = a.key(), b.key()
+		} else if a.isElement() && b.isElement() {
+			continue
+		}
+		if a != b {
+			return "", false
+		}
+	}
+	return p, true
+}
+
+// key leaves out of a step to an element what tells it from others with that index.
+func (p path) key() path {
+	key, _, _ := strings.Cut(strings.TrimSuffix(string(p), "]"), "\x01")
+	return path(key)
+}
+
+func (p path) overlaps(other path) bool {
+	_, inside := p.under(other)
+	_, around := other.under(p)
+	return inside || around
+}
+
+// plain returns the steps as a [Ref] has them.
 func (p path) plain() (steps []string) {
 	for _, step := range p.steps() {
-		if isIndex(step) {
+		if step[0] == '[' {
 			steps = append(steps, Each)
-		} else if step != deref {
-			steps = append(steps, step)
+		} else if step[0] == '.' {
+			steps = append(steps, step[1:])
 		}
 	}
 	return steps
-}
-
-// reaches reports whether a write at p can change what is at other.
-func (p path) reaches(other path) bool {
-	written, read := p.steps(), other.steps()
-	for i := range min(len(written), len(read)) {
-		if written[i] != read[i] && (!isIndex(written[i]) || !isIndex(read[i])) {
-			// Code that was given a struct by value can write behind any pointer in it.
-			return i == len(written)-1 && written[i] == deref && slices.Contains(read[i:], deref)
-		}
-	}
-	return len(read) >= len(written) || slices.Contains(read, deref) && !slices.Contains(written[len(read):], deref)
-}
-
-func isIndex(step string) bool { return strings.HasPrefix(step, "[") }
-
-func keyStep(key string) string { return "[=" + strings.ReplaceAll(key, separator, "") }
-
-func position(i int) string { return keyStep(strconv.Itoa(i)) }
-
-func isKey(step string) bool { return strings.HasPrefix(step, "[=") }
-
-func (r *run) field(of *record, name string) value {
-	if v, ok := of.fields[name]; ok {
-		return v
-	}
-	return r.project(of.base, name)
-}
-
-// project returns the part of v that is one step in.
-func (r *run) project(v value, step string) value {
-	r.spend(1)
-	return r.each(v, func(a atom) value {
-		switch a := a.(type) {
-		case *record:
-			return r.field(a, step)
-		case *collection:
-			if a.exact && isKey(step) {
-				return a.entries[step]
-			}
-			return r.elements(a)
-		case input:
-			if strings.Count(string(a.path), separator) < longestPath {
-				return is(input{a.param, a.path.with(step)})
-			}
-		case held:
-			if isIndex(step) {
-				step = strings.TrimSuffix(a.name, Each) + Each
-			}
-			return is(held{name: step, pos: a.pos, fixed: a.fixed})
-		case contextual:
-			if !isIndex(step) && strings.Count(a.part, ".") < longestPath {
-				a.part += "." + step
-			}
-			return is(a)
-		case zero, transaction:
-			return is(a)
-		}
-		return r.derive(is(a))
-	})
-}
-
-func (r *run) isTooWide(a *record) bool {
-	return r.assigned != nil && len(a.fields) > mostSurveyedFields
-}
-
-// update returns v with what change makes of the part at the end of steps.
-func (r *run) update(v value, steps []string, change func(value) value) value {
-	if len(steps) == 0 {
-		return change(v)
-	}
-	step, old := steps[0], r.project(v, steps[0])
-	changed := r.update(old, steps[1:], change)
-	if isIndex(step) {
-		c, ok := only[*collection](v)
-		if ok && c.exact && isKey(step) {
-			c = &collection{exact: true, entries: maps.Clone(c.entries)}
-			c.entries[step] = changed
-		} else {
-			c = &collection{rest: r.join(r.project(v, someIndex), changed)}
-		}
-		return value{atoms: []atom{c}, typ: v.typ, from: v.from}
-	}
-	if known, ok := first[*record](v); ok && r.isTooWide(known) {
-		return r.derive(v, changed)
-	}
-	updated := &record{base: value{atoms: v.atoms}, fields: map[string]value{}}
-	if known, ok := first[*record](v); ok {
-		others := value{atoms: slices.DeleteFunc(slices.Clone(v.atoms), func(a atom) bool { return a == known })}
-		updated.base, updated.fields = r.join(known.base, others), maps.Clone(known.fields)
-		if len(others.atoms) > 0 {
-			for name := range known.fields {
-				updated.fields[name] = r.project(v, name)
-			}
-		}
-	}
-	updated.fields[step] = changed
-	return value{atoms: []atom{updated}, typ: v.typ, from: v.from}
 }

@@ -3,131 +3,92 @@ package origin
 import (
 	"go/ast"
 	"go/types"
-	"regexp"
-	"slices"
-	"sync"
 
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
 // A Reader reads the origins of one program. It is not safe for concurrent use.
 type Reader struct {
-	program      *load.Program
-	packages     map[string]*sourcePackage
-	initializers map[ast.Expr]*types.Info
-	// byEnt says of each file that has been looked at whether ent generated it.
-	byEnt map[string]bool
-	// taken holds what each function that has been asked about takes from a context.
-	taken map[*types.Func][]ContextValue
-	// typing is held while go/types checks or imports anything, which [Reader.Prepare] does from another goroutine.
-	typing sync.Mutex
+	program *load.Program
+	ssa     *ssa.Program
+	// outside holds the frames of constructors and initializers.
+	outside *run
+
+	// The rest keeps what has been worked out.
+	packages        map[string]*sourcePackage
+	generators      map[string]string // by file
+	named           map[*ssa.Function]*Method
+	accessors       map[string]*Accessor
+	implementations map[implementationKey][]types.Type
+	allHooks        map[hookKey][]*hook
+	sentinels       map[string]types.Object
+	spellings       map[ast.Node]*spelling
+	files           map[string][]byte
+}
+
+type implementationKey struct {
+	module        *load.Module
+	iface, method string
+}
+
+type hookKey struct {
+	module *load.Module
+	way    int
 }
 
 // NewReader returns a reader that has read nothing yet.
 func NewReader(program *load.Program) *Reader {
-	return &Reader{
-		program: program, packages: map[string]*sourcePackage{}, initializers: map[ast.Expr]*types.Info{},
-		byEnt: map[string]bool{}, taken: map[*types.Func][]ContextValue{},
+	r := &Reader{
+		program: program, ssa: ssa.NewProgram(program.Fset, ssa.BareInits),
+		packages: map[string]*sourcePackage{}, generators: map[string]string{},
+		accessors: map[string]*Accessor{}, implementations: map[implementationKey][]types.Type{},
+		allHooks: map[hookKey][]*hook{}, sentinels: map[string]types.Object{},
+		named: map[*ssa.Function]*Method{}, spellings: map[ast.Node]*spelling{}, files: map[string][]byte{},
 	}
-}
-
-var testDouble = regexp.MustCompile(`^(?i:mock|fake|stub|noop|nop|unimplemented)|(Mock|Fake|Stub)$`)
-
-// Implementations returns the types of iface's package that implement it, each as T or else *T.
-// It leaves out mocks, and wrappers that hold another of the interface.
-func (r *Reader) Implementations(iface *types.TypeName) []types.Type {
-	return ImplementationsIn(iface.Pkg(), iface)
-}
-
-// ImplementationsIn is [Reader.Implementations] for any package.
-func ImplementationsIn(pkg *types.Package, iface *types.TypeName) (found []types.Type) {
-	methods := iface.Type().Underlying().(*types.Interface)
-	for _, name := range pkg.Scope().Names() {
-		declared, ok := pkg.Scope().Lookup(name).(*types.TypeName)
-		if !ok || testDouble.MatchString(name) {
-			continue
-		}
-		named, ok := declared.Type().(*types.Named)
-		if !ok || types.IsInterface(named) || named.TypeParams().Len() > 0 || wraps(named, methods) {
-			continue
-		}
-		for _, t := range []types.Type{named, types.NewPointer(named)} {
-			if types.Implements(t, methods) {
-				found = append(found, t)
-				break
-			}
-		}
-	}
-	return found
-}
-
-// wraps reports whether t has a field that is the whole interface. A type that does not compile seems to implement anything, and counts too.
-func wraps(t types.Type, iface *types.Interface) bool {
-	fields, ok := t.Underlying().(*types.Struct)
-	if !ok {
-		return t.Underlying() == types.Typ[types.Invalid]
-	}
-	return slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
-		return types.IsInterface(field.Type()) && types.Implements(field.Type(), iface) ||
-			field.Embedded() && pointee(field.Type()).Underlying() == types.Typ[types.Invalid]
-	})
-}
-
-// Package returns a package of the user's module with its unexported names, or nil.
-func (r *Reader) Package(path string) *load.Code {
-	if pkg := r.packageAt(path); pkg != nil {
-		return pkg.Code
-	}
-	return nil
+	r.outside = r.newRun(nil, nil)
+	return r
 }
 
 // Method reads origin's implementation of an interface's method. It never returns nil.
-func (r *Reader) Method(origin types.Type, method *types.Func) *Method {
-	run := r.newRun()
-	run.follow(origin, method)
-	run.summarize(method.Signature())
-	return &run.Method
+func (r *Reader) Method(origin types.Type, method *types.Func, harmless Harmless) *Method {
+	origin = r.ownType(origin)
+	concrete := MethodFor(origin, method)
+	fn := r.methodOf(origin, concrete)
+	var typeArgs []types.Type
+	if fn != nil && (fn.Origin() != nil || fn.Blocks == nil) {
+		fn, typeArgs = r.body(concrete.Origin()), fn.TypeArgs()
+	}
+	declared := library.Declaration(origin)
+	if fn == nil || declared == nil || !r.inModule(declared) {
+		return &Method{Effects: []Effect{{Kind: Unknown, Pos: method.Pos(), What: "has no code in this module that compiles"}}}
+	}
+	return r.newRun(r.program.ModuleOf(library.Path(declared)), harmless).read(fn, concrete, typeArgs)
 }
 
-// Prepare returns a function that type-checks the bodies of origin's methods. It may run beside calls of
-// [Reader.Method], which then find that work done, but beside no other use of the program.
-func (r *Reader) Prepare(origin types.Type) func() {
-	var steps []func()
-	for method := range types.NewMethodSet(origin).Methods() {
-		fn := method.Obj().(*types.Func)
-		if pkg := r.packageAt(packageOf(fn)); pkg != nil {
-			steps = append(steps, func() { r.checked(pkg, pkg.functions[receiverName(fn)+"."+fn.Name()]) })
-		}
+// ownType returns a type as its package's own code has it.
+func (r *Reader) ownType(t types.Type) types.Type {
+	declared := library.Declaration(t)
+	if declared == nil || !r.inModule(declared) || types.Unalias(model.Pointee(t)).(*types.Named).TypeArgs().Len() > 0 {
+		return t
 	}
-	return func() {
-		for _, step := range steps {
-			step()
-		}
+	own, ok := r.source(library.Path(declared)).Types.Scope().Lookup(declared.Name()).(*types.TypeName)
+	if !ok {
+		return t
+	} else if isPointer(t) {
+		return types.NewPointer(own.Type())
 	}
+	return own.Type()
 }
 
-// SameShape reports whether two methods have as many parameters and results. Their types may come from two readings of a package.
-func SameShape(a, b *types.Func) bool {
-	return a.Signature().Params().Len() == b.Signature().Params().Len() && a.Signature().Results().Len() == b.Signature().Results().Len()
-}
-
-// entry is a call of fn in which each argument is the caller's own.
-func entry(fn *types.Func) call {
-	c := call{pos: fn.Pos(), signature: fn.Signature()}
-	for i := range fn.Signature().Params().Len() {
-		c.args = append(c.args, is(input{param: i}))
+// function reads a function that a directive names. It returns nil if that has no code.
+func (r *Reader) function(fn *types.Func) *Method {
+	body := r.body(fn.Origin())
+	if body != nil && r.named[body] == nil {
+		r.named[body] = r.newRun(r.program.ModuleOf(library.Path(fn)), nil).read(body, fn, nil)
 	}
-	return c
-}
-
-func (r *run) follow(origin types.Type, method *types.Func) {
-	found, indexes, _ := types.LookupFieldOrMethod(origin, true, method.Pkg(), method.Name())
-	concrete, ok := found.(*types.Func)
-	if !ok || !SameShape(concrete, method) {
-		r.opaque(method.Pos(), "is not a method of "+typeName(origin))
-		return
-	}
-	r.Func = concrete
-	receiver := is(held{name: typeName(origin), pos: concrete.Pos()})
-	r.apply(entry(concrete), r.bind(place{receiver, receiver, origin}, concrete, indexes, concrete.Pos()))
+	return r.named[body]
 }

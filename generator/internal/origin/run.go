@@ -1,266 +1,256 @@
 package origin
 
 import (
-	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
-// A run follows one call of one method, with every branch taken that its arguments could take.
+// maxWork bounds the instructions that one run visits and traces.
+const maxWork = 2_000_000
+
+// A run visits all the code that one function can reach.
 type run struct {
 	*Reader
-	Method
-	state *state
-	frame *frame
-	// outcome holds the returns of the outermost function.
-	outcome activation
-
-	statements []*statement
-	executions int
-	reads      []*contextRead
-	sources    []source
-	// used holds the sources that can change what the method does or returns.
-	used sources
-
-	// changed exists in the states after a lasting change, and uncommitted after one in the method's own transaction.
-	changed, uncommitted cell
-
-	given     map[input]*cell
-	escaped   []pointer
-	isEscaped map[pointer]bool
-	spoilt    map[input]bool
-	// unfinished is a goroutine of a group that nothing has waited for yet.
-	unfinished token.Pos
-	// yielded holds the sources of what iterators have yielded.
-	yielded sources
-	// collecting holds the calls of append that a loop makes on each pass.
-	collecting map[*ast.CallExpr]bool
-	// widening counts the loops that are past their second pass.
-	widening int
-	// dispatching counts the calls through interfaces that are under way.
-	dispatching int
-	calls       int
-	steps       int
-
-	// absent makes the run one in which the store has no rows. Its cell exists once a read has found none.
-	absent *cell
-	// assigned is set in a run that finds what fields may hold.
-	assigned map[assignment]value
+	module   *load.Module
+	harmless Harmless
+	root     *frame
+	frames   map[frameKey]*frame
+	memories map[register]*memory
+	// fields holds the fields that have been used, by name.
+	fields map[string][]*types.Var
+	// stale says that memory was written after it had been traced, so that the code must be visited again.
+	stale bool
+	work  int
+	// lending holds the values that are being lent to a library.
+	lending []term
+	pass
 }
 
-const (
-	// mostSteps bounds the work for one method, past which it is opaque.
-	mostSteps    = 300_000
-	cellsPerStep = 2
-	// stepsPerByte is allowed on top for the outermost function, which sqlc makes as long as the store is large.
-	stepsPerByte = 10
-)
-
-// spend counts n steps, and reports whether the run may go on. One that may not learns nothing more, and is opaque.
-func (r *run) spend(n int) bool {
-	r.steps += n
-	return r.steps <= mostSteps
+// A pass is what one visit finds.
+type pass struct {
+	found   *Method
+	sites   map[point]*site
+	visited []*frame
+	calls   []*call
+	// reads holds the instructions that may read from outside the call, and boxes those that make an interface.
+	reads, boxes []point
+	// functions holds those that are used as values.
+	functions []term
+	// handed holds the user's types that libraries have been given, and hooks the hooks that have run.
+	handed []*types.Named
+	hooks  []*hook
+	// variables holds the constant variables that have been used.
+	variables []types.Object
+	recovers  bool
 }
 
-func (r *Reader) newRun() *run {
-	return &run{
-		Reader: r, Method: Method{sets: map[string]token.Pos{}}, state: &state{cells: map[*cell]value{}}, frame: &frame{},
-		given: map[input]*cell{}, spoilt: map[input]bool{}, isEscaped: map[pointer]bool{}, collecting: map[*ast.CallExpr]bool{},
-	}
-}
-
-func note(finding **Finding, pos token.Pos, what string) {
-	if *finding == nil {
-		*finding = &Finding{pos, what}
-	}
-}
-
-// opaque notes code that may run any statement.
-func (r *run) opaque(pos token.Pos, what string) {
-	note(&r.Opaque, pos, what)
-	r.mayWrite(pos, what)
-}
-
-func (r *run) finishesLater(pos token.Pos, what string) {
-	r.Later = r.Later || r.Opaque == nil
-	note(&r.Opaque, pos, what)
-}
-
-func (r *run) mayWrite(pos token.Pos, what string) {
-	note(&r.MayWrite, pos, what)
-	note(&r.Impure, pos, what)
-	r.use()
-}
-
-// reachesStore notes a call that the store may refuse, and that may change it if it does not.
-func (r *run) reachesStore(pos token.Pos, changes, inTx bool) {
-	if r.state.holds(&r.changed) {
-		note(&r.Partial, pos, "can fail after an earlier change has been made")
-	}
-	if changes && inTx {
-		r.define(&r.uncommitted, truth)
-	} else if changes {
-		r.define(&r.changed, truth)
-	}
-}
-
-func (r *run) commits(pos token.Pos) { r.reachesStore(pos, r.state.holds(&r.uncommitted), false) }
-
-func (r *run) changesState(pos token.Pos, values ...value) {
-	const what = "changes state that outlives the call"
-	r.mayWrite(pos, what)
-	note(&r.Writes, pos, what)
-	r.use(values...)
-}
-
-// A source is an input of the method besides its arguments and its rows.
-type source struct {
-	kind sourceKind
-	Finding
-	// Of a value in the context: which part of which, and whether only its presence is tested.
-	contextual
-	presence bool
-}
-
-type sourceKind int
-
-const (
-	fromClock sourceKind = iota
-	fromChance
-	fromState
-	fromContext
-)
-
-// sources is a set of a run's sources, by index. The last bit stands for all from there on.
-type sources uint64
-
-func bit(index int) sources { return 1 << min(index, 63) }
-
-func (r *run) source(s source) sources {
-	i := slices.Index(r.sources, s)
-	if i < 0 {
-		i, r.sources = len(r.sources), append(r.sources, s)
-	}
-	return bit(i)
-}
-
-func (r *run) sourcesOf(kind sourceKind) (set sources) {
-	for i, s := range r.sources {
-		if s.kind == kind {
-			set |= bit(i)
-		}
-	}
-	return set
-}
-
-// taint returns the sources of all that can be reached from values.
-func (r *run) taint(values ...value) (from sources) {
-	for _, v := range values {
-		var own sources
-		onTheWay := r.reach(v, func(a atom) {
-			switch a := a.(type) {
-			case held:
-				if !a.fixed {
-					own |= r.source(source{kind: fromState, Finding: Finding{a.pos, "depends on " + a.name + ", which is not among its arguments"}})
-				}
-			case contextual:
-				own |= r.source(source{kind: fromContext, contextual: a})
-			}
-		})
-		from |= own | onTheWay
-	}
-	return from
-}
-
-// presence returns the sources of a test that only asks whether v is there.
-func (r *run) presence(v value) sources {
-	from := v.from
-	for _, a := range v.atoms {
-		if c, ok := a.(contextual); ok {
-			from |= r.source(source{kind: fromContext, contextual: c, presence: true})
-		}
-	}
-	return from
-}
-
-// derive returns an unknown value that is computed from values, and may point into them.
-func (r *run) derive(values ...value) value {
-	for _, v := range values {
-		r.escape(v)
-	}
-	return anything.with(r.taint(values...))
-}
-
-// use notes that values, and whatever led here, can change what the method does.
-func (r *run) use(values ...value) {
-	if r.state != nil {
-		r.used |= r.taint(values...) | r.state.control
-	}
-}
-
-// A frame is a function as one call site runs it. A loop that calls it again gets the same frame, and so the same cells.
+// A frame is a function as one chain of calls reaches it. So a helper keeps its callers' arguments apart.
 type frame struct {
-	caller *frame
-	// outer is the frame around a function literal.
-	outer *frame
-	// fn is nil for a literal.
-	fn    *types.Func
-	body  *ast.BlockStmt
-	info  *types.Info
-	id    int
-	cells map[token.Pos]*cell
-	// captured says that a function literal may use its variables after it has returned.
-	captured bool
-	callees  map[callSite]*frame
-	activation
+	run *run
+	frameKey
+	mode mode
+	// args is nil if the function could be given anything.
+	args     []operand
+	typeArgs map[*types.TypeParam]types.Type
+	// seenBy is the pass that has visited it last.
+	seenBy *Method
 }
 
-type callSite struct {
-	pos  token.Pos
-	body *ast.BlockStmt
+type frameKey struct {
+	fn *ssa.Function
+	// site is the call, and closure the point where the function was made.
+	site, closure point
+	receiver      term
 }
 
-// An activation is one execution of a frame.
-type activation struct {
-	results []*cell
-	// fails says that the last result is an error.
-	fails bool
-	// The states at its returns. idle takes the successes of the method itself that come before any statement.
-	succeeded, failed, idle *state
-	deferred                []*deferredCall
-	targets                 []*jumpTarget
-	// declared holds the variables of the if statements that are under way, after any others.
-	declared []*cell
-	// statement is the one being run, and jumps counts the returns, breaks and continues so far.
-	statement ast.Stmt
-	jumps     int
+// mode is how a function is called.
+type mode uint8
+
+const (
+	direct   mode = iota // by the user's code
+	once                 // once by a library, which returns its error
+	eachRow              // for each row by a driver, which returns its error
+	detached             // by a library, which makes who knows what of its results
+	later                // perhaps after the method has returned
+	hooked               // by an ORM or a pool, with each query
+)
+
+// within reports whether the frame, or one that leads to it, is called in that way.
+func (f *frame) within(m mode) bool { return f != nil && (f.mode == m || f.site.frame.within(m)) }
+
+func (f *frame) typeOf(v ssa.Value) types.Type { return substitute(v.Type(), f.typeArgs) }
+
+func (f *frame) term(v ssa.Value) term { return term{register: register{frame: f, value: v}} }
+
+func (f *frame) operand(v ssa.Value) operand { return operand{f.term(v), f.typeOf(v)} }
+
+// A point is an instruction of a frame.
+type point struct {
+	frame *frame
+	instr ssa.Instruction
 }
 
-// cell returns the frame's variable or allocation that the code at pos makes.
-func (f *frame) cell(pos token.Pos) *cell {
-	if f.cells == nil {
-		f.cells = map[token.Pos]*cell{}
-	}
-	if f.cells[pos] == nil {
-		f.cells[pos] = &cell{}
-	}
-	return f.cells[pos]
-}
-
-// variable returns the cell of a local variable, or nil.
-func (f *frame) variable(v types.Object) *cell {
-	for ; f != nil; f = f.outer {
-		if c := f.cells[v.Pos()]; c != nil {
-			return c
+// pos returns the nearest place that is in the source.
+func (p point) pos() token.Pos {
+	for ; p.frame != nil; p = p.frame.site {
+		if p.instr.Pos().IsValid() {
+			return p.instr.Pos()
+		} else if p.frame.fn.Syntax() != nil {
+			return p.frame.fn.Pos()
 		}
 	}
-	return nil
+	return token.NoPos
 }
 
-func (r *run) typeOf(e ast.Expr) types.Type {
-	if t := r.frame.info.TypeOf(e); t != nil {
-		return t
+func (r *Reader) newRun(module *load.Module, harmless Harmless) *run {
+	return &run{
+		Reader: r, module: module, harmless: harmless, pass: pass{found: &Method{}, sites: map[point]*site{}},
+		frames: map[frameKey]*frame{}, memories: map[register]*memory{}, fields: map[string][]*types.Var{},
 	}
-	return types.Typ[types.Invalid]
+}
+
+// read finds all that a function can do.
+func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type) *Method {
+	r.root = r.newFrame(frameKey{fn: fn}, direct, nil, typeArgs)
+	for r.stale = true; r.stale && r.work < maxWork; {
+		r.stale, r.pass = false, pass{found: &Method{Func: declared, run: r}, sites: map[point]*site{}}
+		r.visit(r.root)
+		r.visitTheRest()
+	}
+	r.checkResults()
+	r.listStatements()
+	r.sortReads()
+	r.found.TestsRows = r.testsRows()
+	if r.work >= maxWork {
+		tooMuch := Effect{Kind: Unknown, Pos: fn.Pos(), What: "has more code than can be followed"}
+		r.found.Statements, r.found.Effects = nil, []Effect{tooMuch}
+	}
+	return r.found
+}
+
+func (r *run) visit(f *frame) {
+	if f.seenBy == r.found {
+		return
+	}
+	f.seenBy, r.visited = r.found, append(r.visited, f)
+	var operands []*ssa.Value
+	for _, block := range f.fn.DomPreorder() {
+		if r.work += len(block.Instrs); r.work >= maxWork {
+			return
+		}
+		for _, instr := range block.Instrs {
+			operands = instr.Operands(operands[:0])
+			r.visitOperands(point{f, instr}, operands)
+			r.visitInstruction(point{f, instr})
+		}
+	}
+}
+
+func (r *run) visitOperands(at point, operands []*ssa.Value) {
+	call, _ := at.instr.(ssa.CallInstruction)
+	_, isClosure := at.instr.(*ssa.MakeClosure)
+	for _, operand := range operands {
+		switch v := (*operand).(type) {
+		case *ssa.Global, *ssa.FreeVar:
+			r.reads = append(r.reads, at)
+		case *ssa.Function, *ssa.MakeClosure:
+			if !isClosure && (call == nil || operand != &call.Common().Value) {
+				r.functions = append(r.functions, term{register: register{frame: at.frame, value: v}, at: at})
+			}
+		}
+	}
+}
+
+func (r *run) visitInstruction(at point) {
+	switch instr := at.instr.(type) {
+	case *ssa.Store, *ssa.MapUpdate:
+		r.store(at)
+	case *ssa.FieldAddr, *ssa.Field:
+		r.reads = append(r.reads, at)
+	case *ssa.MakeInterface:
+		r.boxes = append(r.boxes, at)
+	case *ssa.TypeAssert:
+		r.noteAssertion(at, instr)
+	case *ssa.Send:
+		r.lend(at, at.frame.operand(instr.X), false)
+	case *ssa.Select:
+		r.found.Waits = true
+		for _, state := range instr.States {
+			if state.Send != nil {
+				r.lend(at, at.frame.operand(state.Send), false)
+			}
+		}
+	case *ssa.UnOp:
+		r.found.Waits = r.found.Waits || instr.Op == token.ARROW
+	case ssa.CallInstruction:
+		site := r.site(at)
+		for _, c := range site.calls {
+			r.calls = append(r.calls, c)
+			r.apply(c)
+		}
+		for i := 0; i < len(site.frames); i++ {
+			r.visit(site.frames[i])
+		}
+	}
+}
+
+// visitTheRest visits the code that runs with no call to be seen: the methods that libraries look
+// for, and the functions that are only stored or returned.
+func (r *run) visitTheRest() {
+	for visited := -1; visited < len(r.visited); {
+		visited = len(r.visited)
+		r.visitConverters()
+		for i := 0; i < len(r.functions); i++ {
+			value := r.functions[i]
+			fn, closure := functionOf(value)
+			entered := func(f *frame) bool { return f.fn == fn && f.closure == closure }
+			isGiven := func(c *call) bool {
+				return c.byLibrary && c.fn != nil && fn.Object() != nil && sameObject(c.fn, fn.Object())
+			}
+			if !slices.ContainsFunc(r.visited, entered) && !slices.ContainsFunc(r.calls, isGiven) && !r.isEntered(fn) {
+				r.callUnseen(value.at, later, operand{value, fn.Signature})
+			}
+		}
+	}
+}
+
+// isEntered reports whether a declared function has been visited, under whichever reading of its package.
+func (r *run) isEntered(fn *ssa.Function) bool {
+	return fn.Object() != nil && slices.ContainsFunc(r.visited[1:], func(f *frame) bool {
+		return f.fn.Object() != nil && sameObject(f.fn.Object(), fn.Object())
+	})
+}
+
+// callUnseen visits a function that something else calls, with any arguments.
+func (r *run) callUnseen(at point, m mode, fn operand) {
+	own := &site{}
+	r.callValue(own, libraryCalls(at, m, fn.typ), fn)
+	r.visitSite(own)
+}
+
+func (r *run) visitSite(s *site) {
+	for _, c := range s.calls {
+		if !slices.ContainsFunc(r.calls, c.isLike) {
+			r.calls = append(r.calls, c)
+			r.apply(c)
+		}
+	}
+	for _, f := range s.frames {
+		r.visit(f)
+	}
+}
+
+func (r *run) note(kind Kind, at point, what string) {
+	r.add(Effect{Kind: kind, Pos: at.pos(), What: what})
+}
+
+func (r *run) add(e Effect) {
+	if !slices.ContainsFunc(r.found.Effects, func(other Effect) bool { return other.Kind == e.Kind && other.What == e.What }) {
+		r.found.Effects = append(r.found.Effects, e)
+	}
 }

@@ -1,92 +1,200 @@
 package origin
 
 import (
+	"bytes"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"sync"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A sourcePackage is a package of the user's module that a run has entered.
+// A sourcePackage is a package of the user's module that a run has entered. It has types of its own, so that
+// entering one does not mean reading all that it imports. Calls between packages are matched by name.
 type sourcePackage struct {
-	*load.Code
-	// functions is keyed by "Receiver.Name", with nothing before the dot for a plain function.
-	functions map[string]*declaration
-	// initializers holds the values that package-level variables are declared with.
-	initializers map[string]ast.Expr
-	// writes is made when it is first needed.
-	writes *writeIndex
+	*load.Bodies
+	// declared holds the functions that compile, by their names in the table of libraries.
+	declared map[string]*ssa.Function
+	// functions holds those, the initializer and all their closures.
+	functions []*ssa.Function
+	// whole says that no function that matters is missing from them.
+	whole bool
+	// usages is made when it is first needed.
+	usages map[types.Object]*usage
+	// mentioned holds the names in the functions that do not compile.
+	mentioned map[string]bool
 }
 
-// A declaration is a function with a body. Its info is nil if that does not compile.
-type declaration struct {
-	*ast.FuncDecl
-	info  *types.Info
-	check sync.Once
+func (r *Reader) inModule(object types.Object) bool {
+	return r.program.ModuleFiles(library.Path(object)) != nil
 }
 
-// packageAt returns the package at path, or nil if it is not the user's.
-func (r *Reader) packageAt(path string) *sourcePackage {
-	if r.packages[path] != nil || r.program.ModuleFiles(path) == nil {
+// source returns a package of the module.
+func (r *Reader) source(path string) *sourcePackage {
+	if r.packages[path] != nil {
 		return r.packages[path]
 	}
-	r.typing.Lock()
-	defer r.typing.Unlock()
-	pkg := &sourcePackage{Code: r.program.Code(path), functions: map[string]*declaration{}, initializers: map[string]ast.Expr{}}
+	pkg := &sourcePackage{Bodies: r.program.Bodies(path), declared: map[string]*ssa.Function{}, mentioned: map[string]bool{}}
 	r.packages[path] = pkg
-	for _, file := range pkg.Files {
+	for _, imported := range pkg.Types.Imports() {
+		if r.ssa.Package(imported) == nil {
+			r.ssa.CreatePackage(imported, nil, nil, false)
+		}
+	}
+	files := pkg.compiling()
+	built := r.ssa.CreatePackage(pkg.Types, files, pkg.Info, false)
+	if pkg.whole = build(built); !pkg.whole {
+		return pkg
+	}
+	pkg.functions = []*ssa.Function{built.Func("init")}
+	for _, file := range files {
 		for _, decl := range file.Decls {
-			switch decl := decl.(type) {
-			case *ast.FuncDecl:
-				if decl.Body != nil {
-					pkg.functions[receiverOf(decl)+"."+decl.Name.Name] = &declaration{FuncDecl: decl}
-				}
-			case *ast.GenDecl:
-				for _, spec := range decl.Specs {
-					if vars, ok := spec.(*ast.ValueSpec); ok && decl.Tok == token.VAR && len(vars.Values) == len(vars.Names) {
-						for i, name := range vars.Names {
-							pkg.initializers[name.Name] = vars.Values[i]
-						}
-					}
+			if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
+				object, _ := pkg.Info.Defs[decl.Name].(*types.Func)
+				if fn := r.ssa.FuncValue(object); fn != nil && fn.Blocks != nil {
+					pkg.declared[library.Name(object)], pkg.functions = fn, append(pkg.functions, fn)
 				}
 			}
 		}
+	}
+	for i := 0; i < len(pkg.functions); i++ {
+		pkg.functions = append(pkg.functions, pkg.functions[i].AnonFuncs...)
 	}
 	return pkg
 }
 
-// receiverOf returns the name of the type of a method's receiver, or "".
-func receiverOf(fn *ast.FuncDecl) string {
-	if fn.Recv != nil && len(fn.Recv.List) > 0 {
-		for node := range ast.Preorder(fn.Recv.List[0].Type) {
-			if name, ok := node.(*ast.Ident); ok {
-				return name.Name
+// build reports whether it could. go/ssa panics on code with errors, and not every error has a place.
+func build(pkg *ssa.Package) (ok bool) {
+	defer func() { ok = recover() == nil }()
+	pkg.Build()
+	return true
+}
+
+// compiling returns the package's files without the bodies and the initializers that do not compile.
+// Any code that calls the wrapper's constructor is among those, since the old output is hidden.
+func (pkg *sourcePackage) compiling() (files []*ast.File) {
+	if len(pkg.Errors) == 0 {
+		return pkg.Files
+	}
+	pkg.Info.InitOrder = slices.DeleteFunc(pkg.Info.InitOrder, func(i *types.Initializer) bool { return pkg.isBroken(i.Rhs) })
+	for _, file := range pkg.Files {
+		own := *file
+		own.Decls = slices.Clone(file.Decls)
+		for i, decl := range own.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && pkg.isBroken(fn) {
+				empty := *fn
+				empty.Body, own.Decls[i] = nil, &empty
 			}
 		}
+		files = append(files, &own)
+	}
+	return files
+}
+
+func (pkg *sourcePackage) isBroken(node ast.Node) bool {
+	broken := slices.ContainsFunc(pkg.Errors, func(pos token.Pos) bool { return node.Pos() <= pos && pos <= node.End() })
+	// go/types says nothing more of what comes from an earlier error.
+	for part := range ast.Preorder(node) {
+		if name, ok := part.(*ast.Ident); ok {
+			used, _ := pkg.Info.Uses[name].(*types.Var)
+			broken = broken || used != nil && model.Pointee(used.Type()).Underlying() == types.Typ[types.Invalid]
+		} else if call, ok := part.(*ast.CallExpr); ok {
+			broken = broken || pkg.Info.TypeOf(call) == nil
+		}
+	}
+	for part := range ast.Preorder(node) {
+		if assignment, ok := part.(*ast.AssignStmt); ok && broken {
+			pkg.mention(assignment.Lhs...)
+		} else if pair, ok := part.(*ast.KeyValueExpr); ok && broken && isFunc(pkg.Info.TypeOf(pair.Value)) {
+			pkg.mention(pair.Key)
+		}
+	}
+	return broken
+}
+
+func (pkg *sourcePackage) mention(list ...ast.Expr) {
+	for _, e := range list {
+		for part := range ast.Preorder(e) {
+			if name, ok := part.(*ast.Ident); ok {
+				pkg.mentioned[name.Name] = true
+			}
+		}
+	}
+}
+
+// body returns the code of a function of the user's module, or nil.
+func (r *Reader) body(fn *types.Func) *ssa.Function {
+	if !r.inModule(fn) {
+		return nil
+	}
+	return r.source(library.Path(fn)).declared[library.Name(fn)]
+}
+
+// methodOf returns the function for a method of t, which may lead to an embedded field's. It returns nil for none.
+func (r *Reader) methodOf(t types.Type, method *types.Func) *ssa.Function {
+	if method == nil {
+		return nil
+	}
+	selection := r.ssa.MethodSets.MethodSet(t).Lookup(method.Pkg(), method.Name())
+	if selection == nil {
+		return nil
+	}
+	return r.ssa.MethodValue(selection)
+}
+
+// functionsIn returns the functions of one file of the module, whose package may have to be listed first.
+func (r *Reader) functionsIn(path, file string) []*ssa.Function {
+	if r.list(path); r.program.ModuleFiles(path) == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.source(path).functions), func(fn *ssa.Function) bool {
+		return fn.Pos().IsValid() && r.program.Fset.File(fn.Pos()).Name() != file
+	})
+}
+
+// list adds packages of the module to the program. One that cannot be listed is in no build.
+func (r *Reader) list(paths ...string) {
+	if paths = slices.DeleteFunc(slices.Clone(paths), r.program.Has); len(paths) > 0 {
+		_, _ = r.program.Packages(paths...)
+	}
+}
+
+func outermost(fn *ssa.Function) *ssa.Function {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
+}
+
+var generatedBy = regexp.MustCompile(`(?m)^// Code generated by ([^\s,;]*[^\s,;.])`)
+
+// generatorOf returns the tool that a file says has generated it, or "".
+func generatorOf(content []byte) string {
+	head, _, _ := bytes.Cut(content, []byte("\npackage "))
+	if match := generatedBy.FindSubmatch(head); match != nil {
+		return string(match[1])
 	}
 	return ""
 }
 
-// declaration returns the code of a function of the user's module, or nil.
-func (r *Reader) declaration(fn *types.Func) *declaration {
-	pkg := r.packageAt(packageOf(fn))
-	if pkg == nil {
-		return nil
+// libraryOf returns the package of an object as the table of libraries has it.
+func (r *Reader) libraryOf(object types.Object) string {
+	files := r.program.ModuleFiles(library.Path(object))
+	if files == nil {
+		return library.Path(object)
 	}
-	return r.checked(pkg, pkg.functions[receiverName(fn)+"."+fn.Name()])
-}
-
-func (r *Reader) checked(pkg *sourcePackage, d *declaration) *declaration {
-	if d != nil {
-		d.check.Do(func() { d.info = r.typesIn(pkg, d.FuncDecl) })
+	file := filepath.Join(filepath.Dir(files[0]), filepath.Base(r.program.Fset.PositionFor(object.Pos(), false).Filename))
+	if _, known := r.generators[file]; !known {
+		content, _ := os.ReadFile(file) // a position may be in no file
+		r.generators[file] = "by:" + generatorOf(content)
 	}
-	return d
-}
-
-func (r *Reader) typesIn(pkg *sourcePackage, node ast.Node) *types.Info {
-	r.typing.Lock()
-	defer r.typing.Unlock()
-	return r.program.TypesIn(pkg.Code, node)
+	return r.generators[file]
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
 )
 
 // TestSqlc reads what sqlc generates from testdata/stores/sqlc.
@@ -14,33 +16,33 @@ func TestSqlc(t *testing.T) {
 	program, _ := loadModule(t, "testdata/stores")
 	d := describer{Reader: NewReader(program)}
 	shared := map[string]string{
-		"GetUser":   "runs: GetUser (id) -> result.ID, result.Org, result.Name [first]",
+		"GetUser":   "runs: GetUser (id) -> result.ID, result.Org, result.Name",
 		"ListUsers": "runs: ListUsers (arg.Org, arg.Ids) -> each(result).ID, each(result).Name",
 		"DeleteOrg": "runs: DeleteOrg (org) -> each(result)",
 		"Rename":    "runs: Rename (arg.ID, arg.Name)",
 	}
 	own := map[string]map[string]string{
 		"withpgx": {
-			"WithTx":      "opaque: hands out a connection or rows, and so may finish later\nmay write",
-			"AddUsers":    `runs: INSERT INTO "users" ("org", "name") VALUES ($1, $2) (each(arg).Org, each(arg).Name) [repeats]`,
-			"DeleteUsers": "runs: DeleteUsers (each(id)) [repeats]\nopaque: hands out a connection or rows, and so may finish later\nmay write\npartial",
+			"WithTx":      "later: hands out a connection or rows, and so may finish later",
+			"AddUsers":    `runs: INSERT INTO "users" ("org", "name") VALUES ($1, $2) (each(arg).Org, each(arg).Name)`,
+			"DeleteUsers": "runs: DeleteUsers (each(id)) [followed]\nlater: hands out a connection or rows, and so may finish later",
 		},
 		"prepared": {"Close": ""},
 	}
 	query := regexp.MustCompile(`-- name: (\w+) :\w+\n.*\n`)
 	for pkg, methods := range own {
-		queries := types.NewPointer(d.Package("example.com/stores/sqlc/" + pkg).Types.Scope().Lookup("Queries").Type())
+		queries := types.NewPointer(program.Code("example.com/stores/sqlc/" + pkg).Types.Scope().Lookup("Queries").Type())
 		for _, wanted := range []map[string]string{shared, methods} {
 			for name, want := range wanted {
-				if got := query.ReplaceAllString(d.describe(queries, methodOf(queries, name)), "$1"); got != want {
+				if got := query.ReplaceAllString(d.describe(queries, library.Method(queries, name)), "$1"); got != want {
 					t.Errorf("%s.%s:\n%s\nwant:\n%s", pkg, name, got, want)
 				}
 			}
 		}
-		if batch := methodOf(queries, "DeleteUsers"); batch != nil && !d.Method(queries, batch).Later {
+		if batch := library.Method(queries, "DeleteUsers"); batch != nil && d.Method(queries, batch, nil).First(Later) == nil {
 			t.Error("a batch that its caller reads does not finish later")
 		}
-		if absence := d.Absence(queries, methodOf(queries, "GetUser")); describeAbsence(absence) != "ErrNoRows" ||
+		if absence := d.Method(queries, library.Method(queries, "GetUser"), nil).Absence(); describeAbsence(absence) != "ErrNoRows" ||
 			absence.Err.Pkg().Name() != map[string]string{"withpgx": "pgx", "prepared": "sql"}[pkg] {
 			t.Errorf("%s: the absence is %+v", pkg, absence)
 		}
@@ -77,9 +79,9 @@ func (q *Queries) Last(id int64) error { _, err := q.s499.Exec(id); return err }
 	}
 	program, paths := loadModule(t, dir)
 	d := describer{Reader: NewReader(program)}
-	store := types.NewPointer(d.Package(paths[0]).Types.Scope().Lookup("Queries").Type())
+	store := types.NewPointer(program.Code(paths[0]).Types.Scope().Lookup("Queries").Type())
 	for name, want := range map[string]string{"Last": "runs: select 499 (id)", "Close": ""} {
-		if got := d.describe(store, methodOf(store, name)); got != want {
+		if got := d.describe(store, library.Method(store, name)); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
@@ -88,12 +90,12 @@ func (q *Queries) Last(id int64) error { _, err := q.s499.Exec(id); return err }
 func BenchmarkSqlcMethod(b *testing.B) {
 	program, _ := loadModule(b, "testdata/stores")
 	reader := NewReader(program)
-	queries := types.NewPointer(reader.Package("example.com/stores/sqlc/withpgx").Types.Scope().Lookup("Queries").Type())
+	queries := types.NewPointer(program.Code("example.com/stores/sqlc/withpgx").Types.Scope().Lookup("Queries").Type())
 	for _, name := range []string{"GetUser", "ListUsers", "Rename"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
-			for method := methodOf(queries, name); b.Loop(); {
-				reader.Method(queries, method)
+			for method := library.Method(queries, name); b.Loop(); {
+				reader.Method(queries, method, nil)
 			}
 		})
 	}

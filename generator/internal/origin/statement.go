@@ -2,347 +2,338 @@ package origin
 
 import (
 	"fmt"
-	"go/token"
+	"go/constant"
 	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
-// A statement is a Statement being found. Its SQL is empty if the method builds it.
-type statement struct {
-	Statement
-	args []input
-	// ran exists in the states where it may have run.
-	ran *cell
-	// driver is the package whose ErrNoRows it gives.
-	driver string
-	// advanced is the call that reads its rows, and skips says that there is another.
-	advanced token.Pos
-	skips    bool
+// An execution is one text that a call may run.
+type execution struct {
+	*call
+	// sql has numbered placeholders, and written is the text before it got them.
+	sql, written string
+	// args is nil if they are not known.
+	args []term
+	// many says that it stands for the statements of several rows, or for a list of values.
+	many bool
 }
 
-// changed stands for an argument that is not a part of the method's own.
-var changed = input{param: -1}
-
-// execute stands in for a call that runs a statement.
-func (r *run) execute(c call, conn value, verb string) []value {
-	inTx := isOwnTransaction(conn)
-	var queries []prepared
-	if i := c.find(isString); i >= 0 {
-		r.use(c.args[i])
-		for _, sql := range c.args[i].texts() {
-			queries = append(queries, prepared{sql, strings.HasPrefix(verb, "Named"), inTx})
+// listStatements finds the text and the arguments of each. Those that have the same are one statement.
+func (r *run) listStatements() {
+	for _, c := range r.calls {
+		lasts := c.role == library.Commit || c.role == library.Begin && c.find(isFunc).typ != nil
+		if !c.byLibrary && (lasts || c.role == library.Changes && !r.isOwn(c.connection())) && r.isFollowed(c) {
+			r.note(Partial, c.point, "can fail after it has made a change")
 		}
-	} else {
-		for _, a := range r.resolve(conn).withoutZero().atoms {
-			query, _ := a.(prepared)
-			queries = append(queries, query)
-		}
-	}
-	if queries == nil {
-		queries = []prepared{{}}
-	}
-	args := nothing
-	if len(c.args) > 0 && (c.signature.Variadic() || isAny(c.param(len(c.args)-1))) {
-		args = c.args[len(c.args)-1]
-	}
-	r.use(args)
-
-	var rows value
-	r.anyOf(len(queries), func(i int) {
-		sql, values := r.bindArguments(queries[i], args, c.signature.Variadic())
-		s := r.ranStatement(c.pos, sql, values, queries[i].inTx)
-		s.driver, s.FirstRow = driverOf(c), s.FirstRow || verb == "QueryRow" || verb == "Get"
-		s.Repeats = s.Repeats || queries[i].named && args.typ != nil && isSlice(args.typ)
-		rows = r.join(rows, is(cursor{s}))
-	})
-	switch verb {
-	case "Get", "Select":
-		return []value{r.scanInto(c, rows, c.args[c.find(isAny)], verb == "Select")}
-	case "Exec", "NamedExec":
-		return r.returning(c, anything)
-	}
-	return r.returning(c, rows)
-}
-
-// driverOf returns the package that has the errors of a call.
-func driverOf(c call) string {
-	for _, tuple := range []*types.Tuple{c.signature.Results(), c.signature.Params()} {
-		for v := range tuple.Variables() {
-			t := v.Type()
-			if query := methodOf(t, "Query"); query != nil && query.Signature().Results().Len() > 0 {
-				t = query.Signature().Results().At(0).Type()
-			}
-			if pkg := typePackage(t); strings.HasPrefix(pkg, "github.com/jackc/pgx") && !strings.HasSuffix(pkg, "/pgconn") {
-				return pkg
-			}
-		}
-	}
-	return "database/sql"
-}
-
-// ranStatement notes that a statement runs here. One with the same text and arguments is the same one.
-func (r *run) ranStatement(pos token.Pos, sql string, values []value, inTx bool) *statement {
-	if fields := strings.Fields(sql); len(fields) == 0 {
-		r.opaque(pos, "builds its SQL")
-		sql = ""
-	} else if len(fields) == 1 && !transactionCommand.MatchString(sql) {
-		r.opaque(pos, "runs a statement by the name that it was prepared under")
-		sql = ""
-	}
-	args := make([]input, len(values))
-	for i, v := range values {
-		args[i] = r.argument(pos, v)
-	}
-	i := slices.IndexFunc(r.statements, func(s *statement) bool { return s.SQL == sql && slices.Equal(s.args, args) })
-	if i < 0 {
-		i, r.statements = len(r.statements), append(r.statements, &statement{Statement: Statement{SQL: sql, Pos: pos, InTx: true}, args: args, ran: &cell{}})
-	}
-	s := r.statements[i]
-	s.InTx, s.Repeats = s.InTx && inTx, s.Repeats || r.state.holds(s.ran)
-	r.executions++
-	r.reachesStore(pos, !plainSelect.MatchString(sql), inTx)
-	r.use()
-	r.define(s.ran, truth)
-	return s
-}
-
-var (
-	plainSelect        = regexp.MustCompile(`(?is)^(\s|--[^\n]*\n|/\*.*?\*/)*select\b`)
-	transactionCommand = regexp.MustCompile(`(?i)^\s*(begin|commit|rollback|end|abort)\W*$`)
-	// These skip what their libraries skip, and capture the names.
-	pgxName  = regexp.MustCompile(`(?s)[eE]'(?:\\.|''|[^'\\])*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|@([A-Za-z_]\w*)`)
-	sqlxName = regexp.MustCompile(`::|:([\pL\pN_.]+)`)
-)
-
-// bindArguments returns a query's text with numbered placeholders, and the value of each.
-func (r *run) bindArguments(query prepared, args value, variadic bool) (string, []value) {
-	if query.named {
-		return number(query.sql, sqlxName, func(name string) value { return r.namedPart(args, name) })
-	}
-	values, known := r.items(args)
-	if !known {
-		values = []value{r.project(r.load(args), someIndex)}
-	}
-	// pgx takes options before the arguments.
-	for variadic && len(values) > 0 && values[0].typ != nil {
-		switch option := values[0]; {
-		case strings.HasSuffix(typeName(option.typ), "NamedArgs") && drivers.has(typePackage(option.typ)):
-			return number(query.sql, pgxName, func(name string) value { return r.namedPart(option, name) })
-		case methodOf(option.typ, "RewriteQuery") != nil:
-			return "", nil
-		case strings.HasPrefix(typeName(option.typ), "Query") && drivers.has(typePackage(option.typ)):
-			values = values[1:]
+		if !c.role.IsStatement() || c.byLibrary {
 			continue
 		}
-		break
+		for _, e := range r.executionsOf(c) {
+			r.addStatement(e)
+		}
 	}
-	if !known {
-		return query.sql, nil
-	}
-	return query.sql, values
 }
 
-// number turns the names that pattern captures into $1, $2, and returns their values.
-func number(sql string, pattern *regexp.Regexp, valueOf func(name string) value) (string, []value) {
-	var names []string
-	var values []value
-	return pattern.ReplaceAllStringFunc(sql, func(match string) string {
-		if match == "::" {
-			return ":"
-		} else if match[0] != ':' && match[0] != '@' {
-			return match
-		}
-		if !slices.Contains(names, match) {
-			names, values = append(names, match), append(values, valueOf(match[1:]))
-		}
-		return fmt.Sprint("$", slices.Index(names, match)+1)
-	}), values
-}
-
-// namedPart returns the entry of a map or the field of a struct that a named argument stands for.
-func (r *run) namedPart(of value, name string) value {
-	if of.typ == nil {
-		return anything
-	}
-	if isSlice(of.typ) {
-		of = typed(r.project(r.load(of), someIndex), elementType(of.typ))
-	}
-	if of.typ != nil && isMap(of.typ) {
-		if entries, ok := only[*collection](r.load(of)); ok && entries.exact {
-			return entries.entries[keyStep(name)]
-		}
-	} else if of.typ != nil {
-		for _, field := range columnFields(pointee(of.typ), nil) {
-			if field.column == name {
-				p := r.fields(place{value: of, typ: of.typ}, field.indexes, token.NoPos)
-				return typed(p.value, p.typ)
-			}
-		}
-	}
-	return anything
-}
-
-// rewriteCall stands in for sqlx's functions that change a query's placeholders.
-func (r *run) rewriteCall(c call, verb string) []value {
-	query := c.args[c.find(isString)]
-	if len(query.texts()) != 1 {
-		return r.returning(c, r.derive(c.args...))
-	}
-	sql, n := query.texts()[0], 0
-	var values []value
-	switch verb {
-	case "Rebind":
-		sql = questionMark.ReplaceAllStringFunc(sql, func(string) string { n++; return fmt.Sprint("$", n) })
-		return []value{text(sql).with(query.from)}
-	case "In":
-		// One placeholder that gets an unknown value stands for the list.
-		values, _ = r.items(c.args[1])
-		for i, v := range values {
-			if v.typ == nil || isSlice(v.typ) {
-				values[i] = r.derive(v)
-			}
-		}
-	default:
-		sql, values = number(sql, sqlxName, func(name string) value { return r.namedPart(c.args[1], name) })
-	}
-	return []value{text(sql).with(query.from), r.allocate(c.pos, listOf(values)).with(r.taint(c.args...)), r.anyError()}
-}
-
-var questionMark = regexp.MustCompile(`\?`)
-
-// copySource is the field in which the rows or the function of one of pgx's sources are kept.
-const copySource = "source"
-
-func (r *run) copyFrom(c call, conn value) []value {
-	table, columns := r.identifiers(c.args[1], "."), r.identifiers(c.args[2], ", ")
-	names, _ := r.items(c.args[2])
-	values, known := r.items(r.copiedRow(c, c.args[3]).withoutZero())
-	if !known || len(values) != len(names) {
-		values = nil
-	}
-	var sql string
-	if table != "" && columns != "" {
-		placeholders := make([]string, len(names))
-		for i := range names {
-			placeholders[i] = fmt.Sprint("$", i+1)
-		}
-		sql = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, columns, strings.Join(placeholders, ", "))
-	}
-	r.use(c.args[1:]...)
-	r.ranStatement(c.pos, sql, values, isOwnTransaction(conn)).Repeats = true
-	return r.returning(c, anything)
-}
-
-// identifiers quotes and joins a slice of constant names. It returns "" for any other slice.
-func (r *run) identifiers(slice value, between string) string {
-	items, _ := r.items(slice)
-	names := make([]string, len(items))
-	for i, item := range items {
-		if len(item.texts()) != 1 {
-			return ""
-		}
-		names[i] = `"` + strings.ReplaceAll(item.texts()[0], `"`, `""`) + `"`
-	}
-	return strings.Join(names, between)
-}
-
-// copiedRow returns any row of a CopyFromSource.
-func (r *run) copiedRow(c call, source value) (row value) {
-	ask := func(signature *types.Signature, fn value) value {
-		return r.apply(call{pos: c.pos, signature: signature, args: slices.Repeat([]value{anything}, signature.Params().Len())}, fn)[0]
-	}
-	method := func(name string) value {
-		fn := methodOf(c.param(3), name)
-		return ask(fn.Signature(), is(&function{fn, source}))
-	}
-	var made value
-	if fields, ok := only[*record](source); ok && source.typ == nil {
-		made = fields.fields[copySource]
-	}
-	r.repeat(func() {
-		if made.typ == nil {
-			method("Next")
-			row = r.join(row, method("Values"))
-		} else if signature, ok := made.typ.Underlying().(*types.Signature); ok {
-			row = r.join(row, ask(signature, made))
-		} else {
-			row = r.project(r.load(made), someIndex)
-		}
+// isFollowed reports whether the database can be asked for something more after a call.
+func (r *run) isFollowed(first *call) bool {
+	return slices.ContainsFunc(r.calls, func(c *call) bool {
+		asks := c.role.IsStatement() || c.role == library.Commit || c.role.IsORM() && c.role != library.Builds
+		return asks && !c.frame.within(hooked) && first.canPrecede(c.point)
 	})
-	return row
 }
 
-// argument returns the part of the method's arguments that a driver sends for v, or changed.
-func (r *run) argument(pos token.Pos, v value) input {
-	if v.typ == nil || !r.sentAsItIs(pos, v) {
-		return changed
+var transactionCommand = regexp.MustCompile(`(?i)^\s*(begin|commit|rollback|end|abort)\W*$`)
+
+func (r *run) addStatement(e *execution) {
+	list, words := &r.found.Statements, len(strings.Fields(e.sql))
+	switch {
+	case e.frame.within(hooked) && words < 2:
+		return
+	case e.frame.within(hooked):
+		list = &r.found.Setup
+	case words == 0:
+		r.note(Unknown, e.point, "builds its SQL")
+		if r.isFollowed(e.call) && !r.isOwn(e.connection()) {
+			r.note(Partial, e.point, "can fail after it has made a change")
+		}
+		return
+	case words == 1 && !transactionCommand.MatchString(e.sql):
+		r.note(Unknown, e.point, "runs a statement by the name that it was prepared under")
+		return
 	}
-	if wrapper, ok := only[*record](v); ok {
-		// As in sql.NullInt64{Int64: id, Valid: true}.
-		if isValueLibrary(typePackage(v.typ)) && wrapper.base.isZero() && len(wrapper.fields) == 2 && has[literal](wrapper.fields["Valid"]) && len(wrapper.fields["Valid"].atoms) == 1 {
-			for name, field := range wrapper.fields {
-				if name != "Valid" {
-					return r.argument(pos, field)
-				}
+	s, elements := &Statement{SQL: e.sql, Pos: e.pos()}, map[string]string{}
+	s.columns = sync.OnceValue(func() map[string]*Ref { return r.findColumns(s) })
+	var constants []string
+	for _, arg := range e.args {
+		sent := tracer{run: r}.sent(arg)
+		s.Args = append(s.Args, r.refTo(sent, elements))
+		for _, leaf := range sent {
+			if c, ok := leaf.value.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
+				constants = append(constants, constant.StringVal(c.Value))
 			}
 		}
-		return changed
 	}
-	switch {
-	case has[zero](v) || !isWhole(v):
-		return changed
-	case isPointer(v.typ):
-		return r.argument(pos, typed(r.load(v), pointee(v.typ)))
-	case isSlice(v.typ) || isMap(v.typ):
-		if t := elementType(v.typ); types.IsInterface(t) || ownEncoder(t) != nil {
-			return changed
+	isLike := func(other *Statement) bool {
+		return s.SQL == other.SQL && slices.EqualFunc(s.Args, other.Args, (*Ref).equal)
+	}
+	if !slices.ContainsFunc(*list, isLike) {
+		*list = append(*list, s)
+	}
+	same := (*list)[slices.IndexFunc(*list, isLike)]
+	same.executions, same.Constants = append(same.executions, e), append(same.Constants, constants...)
+	same.Followed = same.Followed || r.isFollowed(e.call) && !r.isOwn(e.connection())
+}
+
+func (r *Ref) equal(other *Ref) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	return r.Result == other.Result && r.Index == other.Index && slices.Equal(r.Path, other.Path)
+}
+
+func (r *run) executionsOf(c *call) (list []*execution) {
+	if c.role == library.Copy {
+		return []*execution{r.copyFrom(c)}
+	}
+	texts, named := r.texts(c.find(isString).term), c.role == library.ByName
+	if c.find(isString).typ == nil {
+		texts, named = r.prepared(c.connection(), 0)
+	}
+	for _, text := range texts {
+		e := &execution{call: c, sql: text.s, written: text.s}
+		switch {
+		case text.open:
+			r.addFragment(text.s)
+			e.sql = ""
+		case named:
+			r.bindNames(e, library.NumberSqlxNames, c.last().term)
+		case c.signature.Variadic():
+			r.bindList(e, c.last().term)
 		}
-		v = r.load(v)
+		list = append(list, e)
 	}
-	if given, ok := only[input](v); ok {
-		return given
-	}
-	return changed
+	return list
 }
 
-// isValueLibrary reports whether the types of a package send and scan the values that they hold.
-func isValueLibrary(pkg string) bool {
-	return drivers.has(pkg) || pkg == "github.com/jackc/pgtype" || strings.Contains(pkg, "uuid")
+func (r *run) addFragment(text string) {
+	if text != "" && !slices.Contains(r.found.Fragments, text) {
+		r.found.Fragments = append(r.found.Fragments, text)
+	}
 }
 
-// ownMethod returns the first of these methods that t has, unless a driver's own library declares it.
-func ownMethod(t types.Type, names ...string) *types.Func {
-	if declarationOf(t) == nil {
-		return nil
+// prepared returns the texts that a prepared statement stands for, and whether their placeholders have names.
+func (r *run) prepared(statement term, depth int) (texts []text, named bool) {
+	for _, leaf := range r.stored(r.inner(statement)) {
+		more, c := anyText, leaf.call()
+		if c.role == library.Prepare || c.role == library.PrepareNamed {
+			more, named = c.frame.run.texts(c.last().term), c.role == library.PrepareNamed
+		} else if c.role == library.Statement && depth < maxSteps {
+			more, named = r.prepared(c.last().term, depth+1)
+		}
+		texts = append(texts, more...)
 	}
+	return texts, named
+}
+
+// bindList finds the arguments of an execution in a slice.
+func (r *run) bindList(e *execution, list term) {
+	made := only(r.trace(list))
+	if c := made.call(); c.role == library.Named && len(made.memory().writes) == 0 {
+		r.bindNamed(e, c)
+		return
+	} else if c.role == library.In && len(made.memory().writes) == 0 {
+		r.bindList(e, c.last().term)
+		// One placeholder that gets an unknown value stands for each list.
+		for i, arg := range e.args {
+			if held, ok := only(r.trace(arg)).unboxed(); !ok || isSlice(held.typ) {
+				e.args[i], e.many = term{}, true
+			}
+		}
+		return
+	}
+	values, known := r.items(list)
+	if !known {
+		values, e.many = []term{list.to(deref + anyElement)}, true
+	}
+	// pgx takes options before the arguments.
+	for ; len(values) > 0; values = values[1:] {
+		leaves, role := r.trace(values[0]), library.Unknown
+		for _, leaf := range leaves {
+			if held, ok := leaf.unboxed(); ok && library.Method(held.typ, "RewriteQuery") != nil {
+				role = library.Names
+			}
+		}
+		if held, ok := only(leaves).unboxed(); ok && library.OfType(held.typ) == library.Option {
+			continue
+		} else if ok && library.OfType(held.typ) == library.Names {
+			r.bindNames(e, library.NumberPgxNames, values[0])
+		} else if role == library.Names {
+			e.sql = ""
+		} else if known {
+			e.args = values
+		}
+		return
+	}
+}
+
+// bindNamed finds the arguments that sqlx.Named has listed.
+func (r *run) bindNamed(e *execution, named *call) {
+	own := &execution{call: named}
+	if texts := r.constants(named.find(isString).term); len(texts) == 1 {
+		own.sql = texts[0]
+		r.bindNames(own, library.NumberSqlxNames, named.last().term)
+	}
+	e.args, e.many = own.args, own.many || own.sql == ""
+}
+
+// bindNames numbers the placeholders of an execution, and finds their values in a struct, a map, or a slice of those.
+func (r *run) bindNames(e *execution, number func(string) (string, []string), from term) {
+	var names []string
+	e.sql, names = number(e.sql)
+	e.args = make([]term, len(names))
+	held, ok := only(r.trace(from)).unboxed()
+	if e.many = !ok; !ok {
+		return
+	}
+	for held.at = e.point; isPointer(held.typ) || isSlice(held.typ); {
+		if isSlice(held.typ) {
+			e.many, held = true, operand{held.to(deref + elementStep("row")), elementType(held.typ)}
+		} else {
+			held = operand{held.to(deref), held.typ.Underlying().(*types.Pointer).Elem()}
+		}
+	}
+	e.many = e.many || is[*types.Array](held.typ)
+	for i, name := range names {
+		if is[*types.Map](held.typ) {
+			e.args[i] = held.to(deref + constantStep(constant.MakeString(name), ""))
+		}
+		for _, field := range library.Fields(held.typ) {
+			if field.Column == name && !field.Ambiguous && r.sendsAsItIs(field.Type) {
+				e.args[i] = held.to(fieldPath(field.Path))
+			}
+		}
+	}
+}
+
+func fieldPath(names []string) (p path) {
 	for _, name := range names {
-		if method := methodOf(t, name); method != nil && !isValueLibrary(packageOf(method)) {
-			return method
+		p += fieldStep(name)
+	}
+	return p
+}
+
+// copyFrom spells pgx's CopyFrom as an INSERT.
+func (r *run) copyFrom(c *call) *execution {
+	e := &execution{call: c, many: true}
+	table, columns := r.identifiers(c.params()[1].term), r.identifiers(c.params()[2].term)
+	if table == nil || columns == nil {
+		return e
+	}
+	placeholders := library.NumberQuestionMarks(strings.Repeat(", ?", len(columns))[2:])
+	e.sql = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", strings.Join(table, "."), strings.Join(columns, ", "), placeholders)
+	if values, known := r.items(r.copiedRow(c)); known && len(values) == len(columns) {
+		e.args = values
+	}
+	return e
+}
+
+// identifiers quotes a slice of constant names. It returns nil for any other slice.
+func (r *run) identifiers(slice term) (names []string) {
+	items, _ := r.items(slice)
+	for _, item := range items {
+		texts := r.constants(item)
+		if len(texts) != 1 {
+			return nil
+		}
+		names = append(names, `"`+strings.ReplaceAll(texts[0], `"`, `""`)+`"`)
+	}
+	return names
+}
+
+// sendsAsItIs reports whether a driver sends just what a t holds: it has no encoder, or one that returns its receiver.
+func (r *run) sendsAsItIs(t types.Type) bool {
+	encoder := library.Encoder(t)
+	if encoder == nil || r.body(encoder) == nil {
+		return encoder == nil
+	}
+	f := r.frameOutside(r.body(encoder))
+	return !slices.ContainsFunc(returns(f.fn), func(ret *ssa.Return) bool {
+		return len(ret.Results) == 0 || only(r.outside.inner(f.term(ret.Results[0]))) != f.term(f.fn.Params[0])
+	})
+}
+
+// sent returns the leaves of what a driver sends for an argument.
+func (x tracer) sent(arg term) (leaves []term) {
+	for _, leaf := range x.all(arg) {
+		held, ok := leaf.unboxed()
+		if !ok {
+			leaves = append(leaves, leaf)
+			continue
+		} else if !x.sendsAsItIs(held.typ) {
+			return []term{{}}
+		}
+		if isPointer(held.typ) {
+			held = operand{held.to(deref), held.typ.Underlying().(*types.Pointer).Elem()}
+		}
+		// As in sql.NullInt64{Int64: id, Valid: true}.
+		if inside := model.Nullable(held.typ); inside != nil && len(fieldsOf(held.typ)) == 2 && library.OfType(held.typ) == library.Plain {
+			if valid := x.constants(held.to(fieldStep("Valid"))); slices.Equal(valid, []string{"true"}) {
+				held.term = held.to(fieldStep(inside.Name()))
+			}
+		}
+		leaves = append(leaves, x.all(held.term)...)
+		// The elements of a slice must be the caller's too.
+		if isSlice(held.typ) && len(x.all(held.to(deref+anyElement))) > 1 {
+			return []term{{}}
 		}
 	}
-	return nil
+	return leaves
 }
 
-// ownEncoder returns the method through which a driver gets the value of a t, or nil.
-func ownEncoder(t types.Type) *types.Func {
-	if method := ownMethod(t, "TextValue", "Int64Value", "UUIDValue", "BoolValue", "Value"); method != nil || !isString(t) {
-		return method
+// refTo returns the part of the method's arguments that some leaves all are, or nil.
+// elements holds, for each slice, the one element that the statement's other Refs mean.
+func (r *run) refTo(leaves []term, elements map[string]string) (ref *Ref) {
+	own := map[string]string{}
+	for _, leaf := range leaves {
+		kind, index := r.rootOf(leaf)
+		next := &Ref{Index: index, Path: leaf.path.plain()}
+		if kind != argument || leaf.path.has(unbox) || ref != nil && !ref.equal(next) || r.mayAlias(leaf) {
+			return nil
+		}
+		ref = next
+		slice := fmt.Sprint(index)
+		for _, step := range leaf.path.steps() {
+			if step[0] == '[' {
+				own[slice], step = own[slice]+step, Each
+			}
+			slice += step
+		}
 	}
-	return ownMethod(t, "String") // pgx prefers it to the string itself
+	for slice, element := range own {
+		if elements[slice] != "" && (elements[slice] != element || strings.Contains(element, Each)) {
+			return nil
+		}
+	}
+	maps.Copy(elements, own)
+	return ref
 }
 
-// sentAsItIs reports whether v has no encoder, or one that returns its receiver.
-func (r *run) sentAsItIs(pos token.Pos, v value) bool {
-	encoder := ownEncoder(v.typ)
-	if encoder == nil || isPointer(v.typ) && !isPointer(encoder.Signature().Recv().Type()) {
-		return true
-	}
-	given, ok := only[input](v)
-	if !ok || r.declaration(encoder) == nil || !types.Identical(encoder.Signature().Recv().Type(), v.typ) || encoder.Signature().Params().Len() > 0 {
-		return false
-	}
-	results := r.apply(call{pos: pos, signature: encoder.Signature()}, is(&function{encoder, v}))
-	return len(results) > 0 && slices.Equal(results[0].atoms, []atom{given})
+// mayAlias reports whether a store behind another argument may change a part of one, as two may point to the same memory.
+func (r *run) mayAlias(leaf term) bool {
+	return leaf.path.has(deref) && slices.ContainsFunc(r.root.fn.Params, func(param *ssa.Parameter) bool {
+		kind, _ := r.rootOf(r.root.term(param))
+		return kind == argument && param != leaf.value && slices.ContainsFunc(r.root.term(param).memory().writes, func(w write) bool {
+			last := w.path.steps()
+			return w.value.value != nil && (last[len(last)-1][0] != '.' || slices.Contains(leaf.path.steps(), last[len(last)-1]))
+		})
+	})
 }

@@ -57,7 +57,9 @@ func (a *analysis) named(name *ast.RangeVar, s *scope) *relation {
 		return r
 	}
 	binding := a.resolve(name)
-	if why := doubt(binding.Table); why != "" {
+	if a.skims {
+		a.skimTable(name, summary.Read)
+	} else if why := doubt(binding.Table); why != "" {
 		a.out.ReadsAny = cmp.Or(a.out.ReadsAny, a.tell("reads "+name.Relname+why))
 	}
 	r := a.table(name, binding)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
 // A choice is some names whose tables are in the same schemas. Any search path picks the same schema for all.
@@ -151,6 +152,7 @@ func (m *mentions) columnsOf(name *ast.RangeVar, isStatement bool) []string {
 
 // resolve finds the table that a name means this time. The binding has none if it is not in the schema.
 func (a *analysis) resolve(name *ast.RangeVar) schema.Binding {
+	a.out.Qualified = a.out.Qualified || name.Schemaname != "" || a.searchPath != nil
 	if binding, ok := a.chosen[name]; ok {
 		return binding
 	}
@@ -174,7 +176,9 @@ func doubt(t *schema.Table) string {
 // written finds the table that a command changes.
 func (a *analysis) written(name *ast.RangeVar) schema.Binding {
 	binding := a.resolve(name)
-	if why := doubt(binding.Table); why != "" {
+	if a.skims {
+		a.skimTable(name, summary.Insert)
+	} else if why := doubt(binding.Table); why != "" {
 		a.unknown("changes " + name.Relname + why)
 	}
 	return binding

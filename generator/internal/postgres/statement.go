@@ -24,6 +24,8 @@ const (
 type analysis struct {
 	schema *schema.Schema
 	out    *summary.Summary
+	// skims says that there is no schema, so that any table is taken for a plain one.
+	skims bool
 	// top is the command whose rows go to the caller, if there is just one.
 	top *ast.Node
 
@@ -59,8 +61,12 @@ type step struct{ verb, object string }
 // Summarize says what the commands in sql can read and change. constants are the texts of
 // the constant strings that are sent as its arguments.
 func Summarize(s *schema.Schema, sql string, constants ...string) *summary.Summary {
+	return summarize(s, false, sql, constants)
+}
+
+func summarize(s *schema.Schema, skims bool, sql string, constants []string) *summary.Summary {
 	a := &analysis{
-		schema: s, out: &summary.Summary{},
+		schema: s, skims: skims, out: &summary.Summary{},
 		followed: map[string]bool{}, coded: map[string]bool{}, uses: map[*ast.ParamRef]*use{},
 	}
 	a.code(syntax.Canonical(sql))

@@ -27,6 +27,8 @@ type Summary struct {
 	Notifies string
 	// Sets lists the settings of the session that it may change.
 	Sets []Assignment
+	// Qualified says that it names a table whose schema the session's search path does not choose.
+	Qualified bool
 }
 
 // An Assignment is a change to a setting of the session.
@@ -251,6 +253,7 @@ func Join(parts ...*Summary) *Summary {
 		all.Comparisons = append(all.Comparisons, part.Comparisons...)
 		all.Code = append(all.Code, part.Code...)
 		all.Sets = append(all.Sets, part.Sets...)
+		all.Qualified = all.Qualified || part.Qualified
 		all.Notifies = cmp.Or(all.Notifies, part.Notifies)
 		all.ReadsAny, all.WritesAny = cmp.Or(all.ReadsAny, part.ReadsAny), cmp.Or(all.WritesAny, part.WritesAny)
 	}

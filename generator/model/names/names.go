@@ -4,7 +4,26 @@ package names
 import (
 	"go/token"
 	"go/types"
+	"unicode"
+	"unicode/utf8"
 )
+
+// Wrapper returns the names of the wrapper of an interface and of its constructor.
+func Wrapper(iface string) (wrapper, constructor string) {
+	if token.IsExported(iface) {
+		return "Cached" + iface, "NewCached" + iface
+	}
+	return "cached" + Exported(iface), "newCached" + Exported(iface)
+}
+
+// Exported returns a name with a capital first.
+func Exported(name string) string {
+	if name == "id" {
+		return "ID"
+	}
+	first, size := utf8.DecodeRuneInString(name)
+	return string(unicode.ToUpper(first)) + name[size:]
+}
 
 // Package holds the names shared by all the files generated into one package.
 type Package struct {

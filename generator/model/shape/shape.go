@@ -138,6 +138,25 @@ func (s *Shape) NeedsClient() bool {
 	return s.contains(func(s *Shape) bool { return s.Kind == Client })
 }
 
+// Functions returns the functions and the methods by which a value carries itself.
+func (s *Shape) Functions() (list []*types.Func) {
+	s.contains(func(s *Shape) bool {
+		found := []types.Object{s.Pair.Encode, s.Pair.Decode}
+		if s.Kind == Marshalled {
+			for i, name := range []string{s.Format.Marshal, s.Format.Unmarshal} {
+				found[i], _, _ = types.LookupFieldOrMethod(s.Type, true, nil, name)
+			}
+		}
+		for _, object := range found {
+			if fn, ok := object.(*types.Func); ok {
+				list = append(list, fn)
+			}
+		}
+		return false
+	})
+	return list
+}
+
 // Shares reports whether assigning a value leaves the two with mutable memory in common.
 func (s *Shape) Shares() bool {
 	return s.contains(func(s *Shape) bool {

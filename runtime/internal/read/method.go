@@ -66,7 +66,8 @@ type Method struct {
 
 // Add adds a get method to the repository.
 func (r *Repository) Add(policy Policy, typed Typed, counters *meter.Method) *Method {
-	m := &Method{Policy: policy, Meter: counters, typed: typed, repo: r, kind: local.Row, fingerprint: xxhash.Sum64String(typed.Fingerprint)}
+	m := &Method{Policy: policy, Meter: counters, typed: typed, repo: r, kind: local.Row}
+	m.fingerprint = xxhash.Sum64String(typed.Fingerprint + policy.Code)
 	m.WatchPrefix(0)
 	r.Reads = append(r.Reads, m)
 	return m

@@ -38,6 +38,8 @@ type Policy struct {
 	Name string
 	// Tag names the class of reads that writes drop together. Empty means Name.
 	Tag string
+	// Code stands for the code that loads an entry. What other code has loaded counts as a miss.
+	Code string
 
 	TTL, Null, Stale, Lag time.Duration
 	Jitter                float64

@@ -20,6 +20,8 @@ type Via struct {
 	// Encode appends the target's arguments for a row, and Decode reads them.
 	Encode func(dst []byte, args, row any, limit int) ([]byte, error)
 	Decode func(payload string) (args any, heap int, err error)
+	// Complete adds to the target's arguments what they take from the via read's own.
+	Complete func(args, target any)
 
 	from *Method
 }
@@ -102,11 +104,20 @@ func (v *Via) get(s *single) Answer {
 	return s.finish(s.askOrigin(s.keys[:]))
 }
 
+// arguments returns the target's for a pointer's entry. They are a copy, since the origin may change them.
+func (v *Via) arguments(e *local.Entry, own any) (any, error) {
+	args, _, err := v.Decode(e.Payload[len(local.Digest{}):])
+	if err == nil {
+		v.Complete(own, args)
+	}
+	return args, err
+}
+
 // row reads the target of the call's pointer.
 func (v *Via) row(s *single) (_ Answer, same bool) {
 	e := s.key.entry
 	digest := e.Value.(*pointer).digest
-	args, _, err := v.Decode(e.Payload[len(digest):]) // the origin gets arguments of its own
+	args, err := v.arguments(e, s.key.args)
 	if err != nil {
 		return Answer{}, false
 	}

@@ -140,12 +140,15 @@ func (v *Via) difference(ctx context.Context, c *call, k *key, e *local.Entry) (
 			return "", err
 		}
 	}
-	p := e.Value.(*pointer)
-	target, row := &call{Method: v.Target}, &key{identity: identity{args: p.args}}
+	args, err := v.arguments(e, k.args)
+	if err != nil {
+		return "", err
+	}
+	target, row := &call{Method: v.Target}, &key{identity: identity{args: args}}
 	if err := target.loadOne(ctx, row); err != nil || row.absent() {
 		return "", err
 	}
-	if payload, err := target.encode(nil, row); err != nil || local.DigestOf(payload) != p.digest {
+	if payload, err := target.encode(nil, row); err != nil || local.DigestOf(payload) != e.Value.(*pointer).digest {
 		return "", err
 	}
 	if k.absent() {

@@ -146,7 +146,7 @@ func (k *Keys) drop(r *read.Method, extent fleet.Extent, parts []byte) {
 	case r.Lag > 0:
 	case r.Tenant == nil:
 		k.add(r.Drop(extent, parts))
-	case r.Tenant == n.spec.Tenant && n.tenant != nil:
+	case r.Tenant == n.spec.Tenant && n.tenant != nil && !slices.Contains(n.spec.AllTenants, r):
 		k.add(r.Drop(extent, append(n.tenant, parts...)))
 	default:
 		k.add(r.Drop(fleet.Whole, nil)) // the write may touch any tenant's

@@ -41,6 +41,8 @@ type Spec struct {
 	Targets []Target
 	// Drops has one read of each class that the write drops whole.
 	Drops []*read.Method
+	// AllTenants holds the reads that it drops whole for every tenant, although it has theirs.
+	AllTenants []*read.Method
 	// Refused recognises the errors after which nothing has been written. It may be nil.
 	Refused func(error) bool
 	// Tables are those that it changes, and Inserts those that it may add keys to, for other repositories' reads.

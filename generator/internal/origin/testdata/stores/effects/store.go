@@ -78,25 +78,23 @@ func (s *Store) Expires(ctx context.Context, at time.Time) error {
 func (s *Store) Random(ctx context.Context) error { return s.run(ctx, rand.Int()) }
 
 // runs: select one (?)
-// varies: depends on tenant, which is not among its arguments
+// settings: [tenant]
 func (s *Store) Field(ctx context.Context) error { return s.run(ctx, s.tenant) }
 
 // runs: select one ()
-// may write
 func (s *Store) Counted(ctx context.Context) error {
 	s.calls.Add(1)
 	return s.run(ctx)
 }
 
-// opaque: calls http.Get, which is outside the module
-// may write
+// opaque: calls http.Get, which is not understood
 func (s *Store) Remote(url string) error {
 	_, err := http.Get(url)
 	return err
 }
 
-// impure: depends on users[], which is not among its arguments
-// absent: ErrNotFound
+// varies: depends on users, which can change
+// absent: unknown
 func (s *Store) InMemory(id int64) (*model.User, error) {
 	u, ok := s.users[id]
 	if !ok {
@@ -105,18 +103,16 @@ func (s *Store) InMemory(id int64) (*model.User, error) {
 	return u, nil
 }
 
-// impure: changes state that outlives the call
-// may write
-// writes
+// changes: changes state that outlives the call
+// varies: depends on users, which can change
 func (s *Store) Rename(id int64, name string) {
 	if u := s.users[id]; u != nil {
 		u.Name = name
 	}
 }
 
-// impure: changes state that outlives the call
-// may write
-// writes
+// changes: changes state that outlives the call
+// varies: depends on users, which can change
 func (s *Store) Remove(id int64) { delete(s.users, id) }
 
 func (s *Store) scope(ctx context.Context) string { return model.MustTenant(ctx) }
@@ -169,8 +165,9 @@ func (s *Store) Joins(ctx context.Context) error {
 	return err
 }
 
-// runs: update one () [tx]
+// runs: update one () [followed]
 // begins
+// context: Joins, which calls conn [] connection
 func (s *Store) SetsItself(ctx context.Context) error {
 	tx, err := s.db.Begin()
 	if err != nil {
@@ -186,5 +183,5 @@ type Request struct {
 }
 
 // runs: select one (?)
-// context:  []
+// context: .Shop []
 func (s *Store) OwnContext(c *Request) error { return s.run(c, c.Shop) }

@@ -43,7 +43,7 @@ func (s *Store) Reassigned(a, b int64) {
 }
 
 // runs: update one (?, ?, u.OrgID)
-// writes into: u
+// mutates: writes into its argument u
 func (s *Store) ThroughPointers(id int64, u *model.User) {
 	double := func(n *int64) { *n *= 2 }
 	double(&id)
@@ -66,14 +66,13 @@ func (s *Store) OnlyEncoded(u *model.User) {
 	s.run(u.ID, data)
 }
 
-// runs: update one (id) [repeats]
+// runs: update one (id) [followed]
 func (s *Store) Twice(id int64) {
 	s.run(id)
 	s.run(id)
 }
 
-// runs: update one (id)
-// runs: update one (?) [repeats]
+// runs: update one (?) [followed]
 func (s *Store) Counting(id int64) {
 	for range 3 {
 		s.run(id)
@@ -81,7 +80,7 @@ func (s *Store) Counting(id int64) {
 	}
 }
 
-// runs: update one (each(users).ID, ?) [repeats]
+// runs: update one (each(users).ID, ?) [followed]
 func (s *Store) TwoElements(users []model.User) {
 	for i := range users {
 		for _, other := range users {
@@ -90,8 +89,8 @@ func (s *Store) TwoElements(users []model.User) {
 	}
 }
 
-// runs: update one (?, each(users).OrgID) [repeats]
-// writes into: users
+// runs: update one (?, each(users).OrgID) [followed]
+// mutates: writes into its argument users
 func (s *Store) ElementsChanged(users []*model.User) {
 	users[0].ID = 1
 	for _, u := range users {
@@ -99,14 +98,13 @@ func (s *Store) ElementsChanged(users []*model.User) {
 	}
 }
 
-// runs: update one (ids, ?)
+// runs: update one (?, ?)
 func (s *Store) Slices(ids, more []int64) {
 	slices.Sort(ids)
 	s.run(ids, more[1:])
 }
 
-// runs: update one (a)
-// runs: update one (?) [repeats]
+// runs: update one (?) [followed]
 func (s *Store) OlderAllocation(a, b int64) {
 	var first *model.User
 	for range 2 {
@@ -120,15 +118,15 @@ func (s *Store) OlderAllocation(a, b int64) {
 	}
 }
 
-// runs: update one (id) [repeats]
-// runs: update one (?) [repeats]
+// runs: update one (id) [followed]
+// runs: update one (?) [followed]
 func (s *Store) Recursive(id int64) {
 	if s.run(id); id > 0 {
 		s.Recursive(id / 2)
 	}
 }
 
-// runs: insert one () [first]
+// runs: insert one ()
 func (s *Store) ResultChanged() (id int64, err error) {
 	defer func() { id++ }()
 	err = s.db.QueryRow("insert one").Scan(&id)

@@ -29,7 +29,7 @@ func scanUser(row pgx.Row) (model.User, error) {
 	return u, nil
 }
 
-// runs: select one (id) -> result.ID, result.Name [first]
+// runs: select one (id) -> result.ID, result.Name
 // absent: ErrNotFound
 func (s *Store) Helper(ctx context.Context, id int64) (*model.User, error) {
 	u, err := scanUser(s.pool.QueryRow(ctx, "select one", id))
@@ -39,13 +39,14 @@ func (s *Store) Helper(ctx context.Context, id int64) (*model.User, error) {
 	return &u, nil
 }
 
-// runs: select one (id) [first]
+// runs: select one (id)
+// unchecked: may succeed although Row.Scan has failed
 func (s *Store) IgnoresError(ctx context.Context, id int64) (model.User, error) {
 	u, _ := scanUser(s.pool.QueryRow(ctx, "select one", id))
 	return u, nil
 }
 
-// runs: select one (id) -> result.ID [first]
+// runs: select one (id) -> result.ID
 // absent: nil
 func (s *Store) NilIfMissing(ctx context.Context, id int64) (*model.User, error) {
 	if id <= 0 {
@@ -62,7 +63,7 @@ func (s *Store) NilIfMissing(ctx context.Context, id int64) (*model.User, error)
 	}
 }
 
-// runs: select one (id) -> id=result.ID, name=result.Name, org_id=result.OrgID [first]
+// runs: select one (id) -> ~id=result.ID, ~name=result.Name, ~orgid=result.OrgID
 // absent: ErrNoRows
 func (s *Store) CollectOne(ctx context.Context, id model.ID) (model.User, error) {
 	rows, _ := s.pool.Query(ctx, "select one", int64(id))
@@ -94,8 +95,8 @@ func (s *Store) Named(ctx context.Context, u model.User) error {
 	return err
 }
 
-// runs: update one (from) [tx]
-// runs: update one (to) [tx]
+// runs: update one (from)
+// runs: update one (to)
 // begins
 func (s *Store) Transfer(ctx context.Context, from, to int64) (err error) {
 	tx, err := s.pool.Begin(ctx)
@@ -121,8 +122,8 @@ func touch(ctx context.Context, q querier, id int64) error {
 	return err
 }
 
-// runs: update one (org) [tx]
-// runs: insert one (org) -> id [first tx]
+// runs: update one (org)
+// runs: insert one (org) -> id
 // begins
 func (s *Store) InCallback(ctx context.Context, org int64) (id int64, err error) {
 	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
@@ -134,8 +135,7 @@ func (s *Store) InCallback(ctx context.Context, org int64) (id int64, err error)
 	return id, err
 }
 
-// runs: update one (each(users).ID, each(users).OrgID) [repeats]
-// partial
+// runs: update one (each(users).ID, each(users).OrgID) [followed]
 func (s *Store) Batch(ctx context.Context, users []*model.User) error {
 	batch := &pgx.Batch{}
 	for _, u := range users {
@@ -145,19 +145,18 @@ func (s *Store) Batch(ctx context.Context, users []*model.User) error {
 }
 
 // opaque: sends a batch that it did not fill itself
-// may write
 func (s *Store) GivenBatch(ctx context.Context, batch *pgx.Batch) error {
 	return s.pool.SendBatch(ctx, batch).Close()
 }
 
-// runs: INSERT INTO "app"."users" ("id", "name") VALUES ($1, $2) (each(users).ID, each(users).Name) [repeats]
+// runs: INSERT INTO "app"."users" ("id", "name") VALUES ($1, $2) (each(users).ID, each(users).Name)
 func (s *Store) CopySlice(ctx context.Context, users []model.User) error {
 	_, err := s.pool.CopyFrom(ctx, pgx.Identifier{"app", "users"}, []string{"id", "name"},
 		pgx.CopyFromSlice(len(users), func(i int) ([]any, error) { return []any{users[i].ID, users[i].Name}, nil }))
 	return err
 }
 
-// runs: INSERT INTO "users" ("id", "org_id") VALUES ($1, $2) (each(ids), org) [repeats]
+// runs: INSERT INTO "users" ("id", "org_id") VALUES ($1, $2) (each(ids), org)
 func (s *Store) CopyRows(ctx context.Context, org int64, ids []int64) error {
 	var rows [][]any
 	for _, id := range ids {
@@ -168,22 +167,19 @@ func (s *Store) CopyRows(ctx context.Context, org int64, ids []int64) error {
 }
 
 // opaque: builds its SQL
-// may write
 func (s *Store) CopyAnywhere(ctx context.Context, table string) error {
 	_, err := s.pool.CopyFrom(ctx, pgx.Identifier{table}, []string{"id"}, pgx.CopyFromRows(nil))
 	return err
 }
 
 // opaque: runs a statement by the name that it was prepared under
-// may write
 func (s *Store) ByName(ctx context.Context) error {
 	_, err := s.pool.Exec(ctx, "wipe")
 	return err
 }
 
 // opaque: calls Conn.PgConn, which is not understood
-// may write
-// partial
+// opaque: calls PgConn.Exec, which is not understood
 func (s *Store) LowLevel(ctx context.Context) error {
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
@@ -194,22 +190,20 @@ func (s *Store) LowLevel(ctx context.Context) error {
 }
 
 // runs: select many ()
-// opaque: hands out a connection or rows, and so may finish later
-// may write
+// later: hands out a connection or rows, and so may finish later
 func (s *Store) Rows(ctx context.Context) (pgx.Rows, error) { return s.pool.Query(ctx, "select many") }
 
+// calls back: calls a function that it is given
 // opaque: gives its connection to a function that it is given
-// may write
 // begins
-// callbacks: fn
 func (s *Store) InTx(ctx context.Context, fn func(pgx.Tx) error) error {
 	return pgx.BeginFunc(ctx, s.pool, fn)
 }
 
-// runs: update one (a) [tx]
+// runs: update one (a)
 // runs: update one (b)
+// partial: can fail after it has made a change
 // begins
-// partial
 func (s *Store) AfterCommit(ctx context.Context, a, b int64) error {
 	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return touch(ctx, tx, a) }); err != nil {
 		return err

@@ -42,14 +42,14 @@ func mustPrepare(db *sql.DB, query string) *sql.Stmt {
 	return stmt
 }
 
-// runs: select one (id) -> name [first]
+// runs: select one (id) -> name
 // absent: ErrNoRows
 func (s *Store) Prepared(ctx context.Context, id int64) (name string, err error) {
 	err = s.get.QueryRowContext(ctx, id).Scan(&name)
 	return
 }
 
-// runs: delete one (each(ids)) [repeats tx]
+// runs: delete one (each(ids))
 // begins
 func (s *Store) PreparedInTx(ctx context.Context, ids ...int64) error {
 	tx, err := s.db.BeginTx(ctx, nil)
@@ -67,20 +67,18 @@ func (s *Store) PreparedInTx(ctx context.Context, ids ...int64) error {
 }
 
 // opaque: builds its SQL
-// may write
 func (s *Store) PreparedFromArgument() error {
 	_, err := s.varied.Exec()
 	return err
 }
 
-// runs: select count (org) [first]
+// runs: select count (org)
 func (s *Store) KnownInterface(ctx context.Context, org int64) (int, error) {
 	return s.counter.count(ctx, org)
 }
 
 // opaque: calls Touch through an interface
-// may write
-// varies: depends on other, which is not among its arguments
+// varies: depends on other, which can change
 func (s *Store) UnknownInterface(id int64) error { return s.other.Touch(id) }
 
 var columns = []string{"id", "name"}
@@ -110,7 +108,7 @@ func (s *Store) List(ctx context.Context, org int64) ([]*model.User, error) {
 	return s.find(ctx, "org = $1", org)
 }
 
-// runs: select id, name from users where id = $1 (id) -> result.ID, result.Name [first]
+// runs: select id, name from users where id = $1 (id)
 // absent: ErrNotFound
 func (s *Store) FirstOfList(ctx context.Context, id int64) (*model.User, error) {
 	users, err := s.find(ctx, "id = $1", id)
@@ -122,7 +120,7 @@ func (s *Store) FirstOfList(ctx context.Context, id int64) (*model.User, error) 
 	return users[0], nil
 }
 
-// runs: select id, name from users where true () -> each(result)
+// runs: select id, name from users where true ()
 func (s *Store) Mapped(ctx context.Context) (result []int64, err error) {
 	users, err := s.find(ctx, "true")
 	if err != nil {
@@ -144,6 +142,8 @@ func (s *Store) Cut(ctx context.Context) ([]*model.User, error) {
 }
 
 // runs: delete many ()
+// tests rows
+// unchecked: may succeed although DB.QueryContext has failed
 func (s *Store) Filtered(ctx context.Context) (ids []int64, err error) {
 	rows, _ := s.db.QueryContext(ctx, "delete many")
 	for rows.Next() {
@@ -157,6 +157,8 @@ func (s *Store) Filtered(ctx context.Context) (ids []int64, err error) {
 }
 
 // runs: delete many ()
+// tests rows
+// unchecked: may succeed although DB.QueryContext has failed
 func (s *Store) StopsEarly(ctx context.Context) (ids []int64, err error) {
 	rows, _ := s.db.QueryContext(ctx, "delete many")
 	for rows.Next() {
@@ -171,6 +173,7 @@ func (s *Store) StopsEarly(ctx context.Context) (ids []int64, err error) {
 }
 
 // runs: delete many ()
+// unchecked: may succeed although DB.QueryContext has failed
 func (s *Store) SkipsOne(ctx context.Context) (ids []int64, err error) {
 	rows, _ := s.db.QueryContext(ctx, "delete many")
 	rows.Next()
@@ -182,8 +185,8 @@ func (s *Store) SkipsOne(ctx context.Context) (ids []int64, err error) {
 	return
 }
 
-// runs: select a desc (org)
 // runs: select a (org)
+// runs: select a desc (org)
 func (s *Store) Either(ctx context.Context, org int64, reversed bool) error {
 	query := "select a"
 	if reversed {
@@ -194,15 +197,13 @@ func (s *Store) Either(ctx context.Context, org int64, reversed bool) error {
 }
 
 // opaque: builds its SQL
-// may write
-// varies: depends on table, which is not among its arguments
+// settings: [table]
 func (s *Store) Built(ctx context.Context) error {
 	_, err := s.db.ExecContext(ctx, "delete from "+s.table)
 	return err
 }
 
 // opaque: builds its SQL
-// may write
 func (s *Store) BuiltInLoop(ctx context.Context, ids []int64) error {
 	var query strings.Builder
 	query.WriteString("delete from users where false")
@@ -218,21 +219,22 @@ var changing = "select a"
 func Change() { changing = "delete all" }
 
 // opaque: builds its SQL
-// may write
-// varies: depends on sqlstore.changing, which is not among its arguments
+// varies: depends on sqlstore.changing, which can change
 func (s *Store) Variable() error {
 	_, err := s.db.Exec(changing)
 	return err
 }
 
-// runs: update one (u.Name, u.ID) -> u.ID, u.OrgID [first]
-// writes into: u
+// runs: update one (u.Name, u.ID) -> u.ID, u.OrgID
+// mutates: writes into its argument u
 func (s *Store) IntoArgument(ctx context.Context, u *model.User) error {
 	return s.db.QueryRowContext(ctx, "update one", u.Name, u.ID).Scan(&u.ID, &u.OrgID)
 }
 
-// runs: select many () [repeats]
-// opaque: returns a function that runs a statement, and so finishes later
+// runs: select many () [followed]
+// later: runs a statement that may finish after it has returned
+// opaque: calls a function in a variable, which cannot be followed
+// unchecked: may succeed although DB.QueryContext has failed
 func (s *Store) Iterator(ctx context.Context) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		rows, _ := s.db.QueryContext(ctx, "select many")
@@ -241,11 +243,10 @@ func (s *Store) Iterator(ctx context.Context) iter.Seq[int64] {
 	}
 }
 
-// runs: update one (id) [repeats]
-// opaque: runs a statement in a goroutine, which may finish later
-// partial
+// runs: update one (id)
+// later: runs a statement that may finish after it has returned
+// unchecked: may succeed although DB.Exec has failed
 func (s *Store) Later(id int64) { go s.db.Exec("update one", id) }
 
 // opaque: ends a transaction that it did not begin
-// may write
 func (s *Store) Commit(tx *sql.Tx) error { return tx.Commit() }

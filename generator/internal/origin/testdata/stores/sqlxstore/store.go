@@ -17,7 +17,7 @@ func (b base) one(ctx context.Context, dest any, query string, args ...any) erro
 
 type Store struct{ base }
 
-// runs: select where a = $1 and b = $2 (org, name) -> id=result.ID, name=result.Name, org_id=result.OrgID [first]
+// runs: select where a = $1 and b = $2 (org, name) -> id=result.ID, name=result.Name, org_id=result.OrgID
 // absent: nil
 func (s Store) Get(ctx context.Context, org int64, name string) (*model.User, error) {
 	var u model.User
@@ -29,8 +29,8 @@ func (s Store) Get(ctx context.Context, org int64, name string) (*model.User, er
 	return &u, nil
 }
 
-// runs: select one (id) -> id=out.ID, name=out.Name, org_id=out.OrgID [first]
-// writes into: out
+// runs: select one (id) -> id=out.ID, name=out.Name, org_id=out.OrgID
+// mutates: writes into its argument out
 func (s Store) Into(ctx context.Context, id int64, out *model.User) error {
 	return s.one(ctx, out, "select one", id)
 }
@@ -40,7 +40,7 @@ func all[T any](ctx context.Context, q sqlx.QueryerContext, query string) (rows 
 	return rows, err
 }
 
-// runs: select many ()
+// runs: select many () -> id=each(result).ID, name=each(result).Name, org_id=each(result).OrgID
 func (s Store) Generic(ctx context.Context) ([]model.User, error) {
 	return all[model.User](ctx, s.db, "select many")
 }
@@ -61,13 +61,13 @@ func (s Store) Named(ctx context.Context, u *model.User) error {
 	return err
 }
 
-// runs: insert ($1) (each(users).ID) [repeats]
+// runs: insert ($1) (each(users).ID)
 func (s Store) NamedSlice(users []model.User) error {
 	_, err := s.db.NamedExec("insert (:id)", users)
 	return err
 }
 
-// runs: update $1 (id) [tx]
+// runs: update $1 (id)
 // begins
 func (s Store) NamedMap(id int64) error {
 	tx := s.db.MustBegin()

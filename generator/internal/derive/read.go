@@ -1,0 +1,166 @@
+package derive
+
+import (
+	"go/token"
+	"slices"
+
+	"github.com/cachewright/cachewright/generator/internal/shapes"
+	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// A Store is the methods of a repository that has a schema, without those that have a problem.
+type Store []*Method
+
+func (s Store) where(keep func(*Method) bool) Store {
+	return slices.DeleteFunc(slices.Clone(s), func(m *Method) bool { return !keep(m) })
+}
+
+func (s Store) reads() Store { return s.where(func(m *Method) bool { return m.Read != nil }) }
+
+// of returns the method of a read, or nil.
+func (s Store) of(read *model.Read) *Method {
+	if i := slices.IndexFunc(s, func(m *Method) bool { return m.Read == read }); i >= 0 {
+		return s[i]
+	}
+	return nil
+}
+
+// Keys orders each key so that writes can name as much of it as possible, and checks each read against its SQL.
+func (s Store) Keys(rules *shapes.Rules) {
+	changes := tables{}
+	for _, m := range s.where((*Method).IsWrite) {
+		if changes.add(m); m.Change() == nil {
+			m.Distrust("changes what its statements do not show")
+		}
+	}
+	// A directive that gives a key relies on the order that it can see.
+	given := s.readsNamed()
+	for _, m := range s.reads() {
+		if !given[m.Name] && m.Find("key") == nil {
+			m.reorderKey(changes, rules)
+		}
+		m.checkRead()
+		m.Read.Loose = m.Read.Loose && !m.Exact(len(m.Read.Key))
+		m.Read.Tables = m.readTables()
+	}
+}
+
+func (s Store) readsNamed() map[string]bool {
+	named := map[string]bool{}
+	for _, m := range s {
+		for _, d := range m.Directives {
+			if !slices.Contains([]string{"write", "update", "delete", "batch", "scan", "via"}, d.Name) {
+				continue
+			}
+			items, _ := d.Args.List()
+			for _, item := range items {
+				name, key, _ := item.Cut(token.LPAREN)
+				named[name.Source] = named[name.Source] || key.Source != "_)" || d.Name == "batch"
+			}
+		}
+	}
+	return named
+}
+
+func (m *Method) reorderKey(changes tables, rules *shapes.Rules) {
+	key := m.orderKey(changes)
+	for i, part := range key {
+		if part.Shape != nil {
+			continue
+		}
+		shape, err := rules.Key(part.Expr.Type)
+		if err != nil {
+			return
+		}
+		key[i].Shape = shape
+	}
+	m.Read.Key = key
+}
+
+// checkRead checks a get, once it is declared, against its statements.
+func (m *Method) checkRead() {
+	if len(m.Code.Statements) == 0 {
+		m.Distrust("runs no statement")
+	}
+	may := Allowances{Bounded: m.Read.Lag > 0 || m.Read.Until != nil, Tenant: m.Tenant != nil}
+	if hazard, remedy := m.hazard(may); hazard != nil {
+		m.errorf(m.VerbPos, "%s, so a cached result could be wrong with no write at all: %suse //cache:pass",
+			m.Describe(*hazard), remedy)
+	}
+	for _, part := range m.key() {
+		if column := m.exactColumn(part.Name); column != "" && m.Read.Fold != nil {
+			m.errorf(m.VerbPos, "compares %s with %s exactly, so fold=%s would give two rows one entry: write fold=exact",
+				part.Name, column, m.Read.Fold.Source)
+		}
+	}
+	if m.Lookup != nil && m.testsRows() {
+		lookup := *m.Lookup
+		lookup.Tested, m.Lookup = m.Accesses[0].Columns, &lookup
+	}
+}
+
+// testsRows reports whether Go code, and not only the statement, decides whether a row counts as missing.
+func (m *Method) testsRows() bool {
+	absence := m.Read.Absence
+	if m.Code.TestsRows || absence == nil {
+		return m.Code.TestsRows
+	} else if absence.If != nil {
+		return slices.ContainsFunc(m.Values(), absence.If.Uses)
+	}
+	// A nil may be a NULL.
+	return absence.Err == nil && len(m.Lookup.Outputs) == 1
+}
+
+// CheckFold refuses fold=exact where the database takes different strings in the first n parts of the key for equal.
+func (m *Method) CheckFold(n int, why string) {
+	for _, c := range m.Comparisons {
+		named := func(part summary.Value) bool { return part.Name == c.Value.Name }
+		if c.Caseless && slices.ContainsFunc(m.key()[:n], named) {
+			m.errorf(m.VerbPos, "compares %s with the column %s, under which different strings are equal, and %s: "+
+				"replace fold=exact with fold=strings.ToLower", c.Value.Name, c.Column, why)
+		}
+	}
+}
+
+// Vias points each read by a second unique key to one by the primary key, and checks those that directives point.
+// point makes the link, unless the two reads' directives rule it out.
+func (s Store) Vias(point func(from, to *model.Read, via *model.Via) bool) {
+	reads := s.reads()
+	targets := reads.where(func(m *Method) bool { return m.Lookup != nil && m.Lookup.Primary && m.Find("via") == nil })
+	// taken holds the reads whose entries must be rows.
+	taken := map[*model.Read]bool{}
+	for _, m := range s {
+		if m.Batch != nil {
+			taken[m.Batch.Read] = true
+			m.checkBatch(s.of(m.Batch.Read))
+		} else if m.Read != nil && m.Read.Via != nil {
+			taken[m.Read.Via.Read] = true
+			m.checkVia(s.of(m.Read.Via.Read))
+		}
+	}
+	for _, m := range reads {
+		if m.Find("via") != nil || taken[m.Read] || m.Read.Absence == nil || len(m.Values()) != 1 {
+			continue
+		}
+		for _, target := range targets {
+			if via := m.via(target); via != nil && point(m.Read, target.Read, via) {
+				break
+			}
+		}
+	}
+}
+
+func (m *Method) checkBatch(get *Method) {
+	if table := m.beyond(get, false); table != "" {
+		m.errorf(m.VerbPos, "reads %s, which %s does not, so no change to it would drop the entries that they share: "+
+			"use //cache:get", table, get.Name)
+	}
+}
+
+func (m *Method) checkVia(target *Method) {
+	if column := m.beyond(target, true); column != "" {
+		m.errorf(m.Find("via").Pos, "reads %s, which %s does not, so an old key would still find its row "+
+			"after a change there: remove cache:via", column, target.Name)
+	}
+}

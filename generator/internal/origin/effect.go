@@ -1,0 +1,226 @@
+package origin
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
+)
+
+// Harmless lists the functions and the types that cache:harmless vouches for.
+type Harmless []types.Object
+
+func (h Harmless) has(object types.Object) bool {
+	return slices.ContainsFunc(h, func(other types.Object) bool { return sameObject(other, object) })
+}
+
+func (h Harmless) hasType(t types.Type) bool {
+	return library.Declaration(t) != nil && h.has(library.Declaration(t))
+}
+
+// isHarmless reports whether a t holds nothing that a result can depend on.
+func (r *run) isHarmless(t types.Type) bool {
+	if t == nil {
+		return false
+	} else if library.Declaration(t) == nil && (isSlice(t) || is[*types.Map](t)) {
+		return r.isHarmless(elementType(t))
+	}
+	return r.harmless.hasType(t) || library.OfType(t) == library.Observes
+}
+
+// apply records what a call that is not followed does to memory, and the effects that it has whatever its results
+// are used for. Those of the clock, of chance and of the context are left to [run.sortReads].
+func (r *run) apply(c *call) {
+	if c.byLibrary && c.role.UsesDatabase() && c.role != library.RowTo {
+		r.note(Unknown, c.point, "gives a function of its driver to another")
+		return
+	}
+	switch c.role {
+	case library.Computes, library.As, library.Chance, library.Prints:
+		r.lendAll(c)
+	case library.Fills:
+		r.fills(c)
+	case appends:
+		// What is added to a part of a slice takes the place of the rest.
+		for _, leaf := range r.trace(c.args[0].term) {
+			if cut, ok := leaf.value.(*ssa.Slice); ok && cut.High != nil && isSlice(cut.X.Type()) {
+				r.lend(c.point, operand{leaf, cut.Type()}, false)
+			}
+		}
+	case library.Waits:
+		r.found.Waits = true
+	case library.Secret:
+		r.note(MustRun, c.point, "gives a password to "+shortName(c.fn)+", and a key must not hold one")
+	case ofFramework:
+		r.lendAll(&call{point: c.point, args: c.params()})
+	case callsBack:
+		r.callsBack(c)
+	case library.Unknown:
+		r.lendAll(c)
+		seesContext := c.find(isContext).typ != nil && c.result(0) != nil && !c.takesFromContext()
+		r.add(Effect{Kind: Unknown, Pos: c.pos(), What: c.why.What, Cause: c.why.Cause, SeesContext: seesContext})
+	default:
+		if c.role.UsesDatabase() {
+			r.applyDatabase(c)
+		}
+	}
+}
+
+func (r *run) lendAll(c *call) {
+	for _, arg := range c.args {
+		if !r.isHarmless(arg.typ) && !library.IsConnection(arg.typ) {
+			r.lend(c.point, arg, false)
+		}
+	}
+}
+
+// fills lends a call its receiver or its destination, which is the first or the last of its arguments.
+func (r *run) fills(c *call) {
+	for i, arg := range c.args {
+		isBytes := isSlice(arg.typ) && types.Identical(elementType(arg.typ), types.Typ[types.Byte])
+		switch {
+		case c.fn == nil && i > 0:
+		case c.fn == nil:
+			r.put(c.point, r.locate(arg.term), term{}, true) // copy, delete and clear
+		case isBytes && i < len(c.args)-1:
+		default:
+			isReceiver := i == 0 && len(c.params()) < len(c.args)
+			r.lend(c.point, arg, isReceiver || i == len(c.args)-1 && !isBytes)
+		}
+	}
+}
+
+func (r *run) callsBack(c *call) {
+	r.add(Effect{Kind: CallsBack, Pos: c.pos(), What: c.why.What, Param: c.why.Param})
+	r.lendAll(c)
+	for param := range c.signature.Params().Variables() {
+		if library.HoldsConnection(param.Type()) {
+			r.note(Unknown, c.point, "gives its connection to a function that it is given")
+		}
+	}
+	if slices.ContainsFunc(c.args, r.holdsConnection) {
+		r.note(Unknown, c.point, "gives its connection to a function that it is given")
+	}
+}
+
+func (r *run) holdsConnection(v operand) bool {
+	return library.HoldsConnection(v.typ) || types.IsInterface(v.typ) && slices.ContainsFunc(r.trace(v.term), func(leaf term) bool {
+		held, ok := leaf.unboxed()
+		return ok && library.HoldsConnection(held.typ)
+	})
+}
+
+// checkResults notes a result through which the caller can go on with the database.
+func (r *run) checkResults() {
+	for _, ret := range returns(r.root.fn) {
+		for _, result := range ret.Results {
+			if !model.IsError(result.Type()) && r.holdsConnection(r.root.operand(result)) {
+				r.add(Effect{Kind: Later, Pos: r.root.fn.Pos(), What: "hands out a connection or rows, and so may finish later"})
+			}
+		}
+	}
+}
+
+// startedAt returns the mode of a goroutine: later, unless a group is waited for on every way to the function's end.
+func startedAt(at point) mode {
+	waits := func(instrs []ssa.Instruction) bool {
+		return slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool { return staticRole(instr) == library.Waits })
+	}
+	block := at.instr.Block()
+	unwaited := append(blocksAfter(block, func(b *ssa.BasicBlock) bool { return waits(b.Instrs) }), block)
+	leaves := func(ret *ssa.Return) bool { return slices.Contains(unwaited, ret.Block()) }
+	if waits(block.Instrs[indexOf(at.instr):]) || !slices.ContainsFunc(returns(at.frame.fn), leaves) {
+		return detached
+	}
+	return later
+}
+
+// staticRole returns the role of the library's function that an instruction calls by name.
+func staticRole(instr ssa.Instruction) library.Role {
+	call, ok := instr.(*ssa.Call)
+	if !ok || call.Call.StaticCallee() == nil || call.Call.StaticCallee().Object() == nil {
+		return library.Unknown
+	}
+	callee := call.Call.StaticCallee().Object()
+	return library.Lookup(library.Path(callee), library.Name(callee))
+}
+
+// visitConverters visits the methods that a library may call on the values that it is given or makes.
+func (r *run) visitConverters() {
+	names := library.Converters
+	if r.found.First(ORMReads) != nil {
+		names = slices.Concat(names, library.ModelMethods, library.ReadHooks)
+	}
+	if r.found.First(ORMWrites) != nil {
+		names = slices.Concat(names, library.WriteHooks)
+	}
+	for _, at := range slices.Clone(r.boxes) {
+		box := at.instr.(*ssa.MakeInterface)
+		held := at.frame.typeOf(box.X)
+		if model.IsError(box.Type()) || len(r.ownTypesIn(held)) == 0 || !r.reachesLibrary(at.frame, box) {
+			continue
+		}
+		// An interface that a library asks for says which further methods it calls.
+		more := names
+		if declared := library.Declaration(box.Type()); declared != nil && !r.inModule(declared) && !isContext(box.Type()) {
+			for method := range box.Type().Underlying().(*types.Interface).Methods() {
+				more = append(slices.Clip(more), method.Name())
+			}
+		}
+		r.visitMethods(at, held, more)
+	}
+	for _, c := range slices.Clone(r.calls) {
+		if c.role.UsesDatabase() && c.result(0) != nil {
+			r.visitMethods(c.point, c.result(0), names)
+		}
+	}
+}
+
+func (r *run) visitMethods(at point, t types.Type, names []string) {
+	for _, named := range r.ownTypesIn(t) {
+		if !slices.Contains(r.handed, named) {
+			r.handed = append(r.handed, named)
+		}
+		for selection := range r.ssa.MethodSets.MethodSet(types.NewPointer(named)).Methods() {
+			method := selection.Obj().(*types.Func)
+			if slices.Contains(names, method.Name()) && r.inModule(method) && !at.leadsThrough(method) && !r.isCopySource(at) {
+				own := &site{}
+				r.callFunction(own, libraryCalls(at, detached, method.Type()), r.ssa.MethodValue(selection), point{})
+				r.visitSite(own)
+			}
+		}
+	}
+}
+
+// isCopySource reports whether a point makes pgx's source of rows, whose methods its call follows with their receiver.
+func (r *run) isCopySource(at point) bool {
+	box, ok := at.instr.(*ssa.MakeInterface)
+	return ok && isDriver(box.Type()) && library.Declaration(box.Type()).Name() == "CopyFromSource"
+}
+
+// ownTypesIn returns the module's types that a t can hold.
+func (r *run) ownTypesIn(t types.Type) (found []*types.Named) {
+	var seen []*types.Named
+	for list := []types.Type{t}; len(list) > 0; list = list[1:] {
+		if named, ok := types.Unalias(list[0]).(*types.Named); ok {
+			if slices.ContainsFunc(seen, func(other *types.Named) bool { return types.Identical(named, other) }) {
+				continue
+			}
+			seen, list = append(seen, named), slices.AppendSeq(list, named.TypeArgs().Types())
+			if !r.inModule(named.Obj()) || r.isHarmless(named) || types.IsInterface(named) {
+				continue
+			}
+			found = append(found, named)
+		}
+		if container, ok := list[0].Underlying().(interface{ Elem() types.Type }); ok {
+			list = append(list, container.Elem())
+		}
+		for _, field := range fieldsOf(list[0]) {
+			list = append(list, field.Type())
+		}
+	}
+	return found
+}
