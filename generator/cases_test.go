@@ -138,7 +138,8 @@ func TestRefused(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, t.TempDir())
 	cases := archives(t, "refused")
-	for _, c := range cases {
+	support := slices.DeleteFunc(archives(t, "accepted"), func(c archive) bool { return c.name != "support" })
+	for _, c := range slices.Concat(cases, support) {
 		c.extractApart(t, filepath.Join(dir, c.name))
 	}
 	_, err := generator.Generate(generator.Config{Dir: dir, Patterns: []string{"./..."}})

@@ -54,6 +54,9 @@ func cellOf(m *model.Method, read *model.Read) cell {
 	default:
 		c.Basis = model.Claimed
 	}
+	if slices.Contains(m.Write.AllTenants, read) && c.drops != "nothing" {
+		c.Reason += "; nothing holds both to one tenant"
+	}
 	if c.Basis == model.Claimed {
 		c.describeClaim(m, keys)
 	}

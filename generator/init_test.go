@@ -132,11 +132,11 @@ func answerQuestions(t *testing.T, config generator.Config, answers []string) {
 func TestInitKeepsLineEndsAndLayout(t *testing.T) {
 	t.Parallel()
 	const source = `package p
-import "context"
+import ("context"; "database/sql")
 
-type mem struct{ rows map[int]*string }
-func (m *mem) Get(_ context.Context, id int) (*string, error) { return m.rows[id], nil }
-func (m *mem) Put(_ context.Context, id int, s string) error { m.rows[id] = &s; return nil }
+type table struct{ db *sql.DB }
+func (t *table) Get(_ context.Context, id int) (s *string, err error) { return s, t.db.QueryRow("SELECT s FROM t").Scan(&s) }
+func (t *table) Put(_ context.Context, id int, s string) error { return t.db.QueryRow("UPDATE t SET s = ?", s).Err() }
 
 type (
   // Store   has its own layout.
@@ -146,21 +146,21 @@ type (
     Put(ctx context.Context, id int, s string) error }
 )`
 	const want = `package p
-import "context"
+import ("context"; "database/sql")
 
-type mem struct{ rows map[int]*string }
-func (m *mem) Get(_ context.Context, id int) (*string, error) { return m.rows[id], nil }
-func (m *mem) Put(_ context.Context, id int, s string) error { m.rows[id] = &s; return nil }
+type table struct{ db *sql.DB }
+func (t *table) Get(_ context.Context, id int) (s *string, err error) { return s, t.db.QueryRow("SELECT s FROM t").Scan(&s) }
+func (t *table) Put(_ context.Context, id int, s string) error { return t.db.QueryRow("UPDATE t SET s = ?", s).Err() }
 
-//go:generate go tool cachewright
+` + "//go:generate" + ` go tool cachewright
 
 type (
   // Store   has its own layout.
   //
   //cache:repository
-  //cache:notfound nil
+  //cache:notfound sql.ErrNoRows
   //cache:context none
-  //cache:origin *mem
+  //cache:origin *table
   Store interface {
     /* one row */
     //cache:get

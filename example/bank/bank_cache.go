@@ -53,7 +53,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Store", "a26528ad522b", options),
 	}
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},
+		Policy:   wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},
 		Codec:    wire.Erase(storeAccountCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetAccount(ctx, id) },
@@ -62,7 +62,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts", "owners"}},
+		Policy:   wrap.Policy{Name: "GetHoldings", Code: "3029674b043c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts", "owners"}},
 		Codec:    wire.Erase(storeGetHoldingsRowCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetHoldings(ctx, id) },
@@ -71,7 +71,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"owners"}},
+		Policy:   wrap.Policy{Name: "GetOwner", Code: "afd31cc01aae", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"owners"}},
 		Codec:    wire.Erase(storeOwnerCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetOwner(ctx, id) },
@@ -80,7 +80,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"spending"}},
+		Policy:   wrap.Policy{Name: "GetSpending", Code: "e68c640b1dee", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"spending"}},
 		Codec:    wire.Erase(storeInt64Codec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, accountID int64) (any, error) { return origin.GetSpending(ctx, accountID) },
@@ -89,7 +89,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"transfers"}},
+		Policy:   wrap.Policy{Name: "ListTransfers", Code: "e42286ad2919", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"transfers"}},
 		Codec:    wire.Erase(storeTransferListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, account int64) (any, error) { return origin.ListTransfers(ctx, account) },
@@ -98,7 +98,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"owners"}},
+		Policy:   wrap.Policy{Name: "GetOwnerByEmail", Code: "7ed1fbe4f72c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"owners"}},
 		Codec:    wire.Erase(storeOwnerCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, email string) (any, error) { return origin.GetOwnerByEmail(ctx, email) },

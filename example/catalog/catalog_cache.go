@@ -53,10 +53,10 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("Products", "a79d895ac8c2", options),
+		repo:   wrap.NewRepository("Products", "7018deff6115", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "d428a9c1600e", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},
 		Codec:    wire.Erase(productsProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -77,7 +77,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		},
 	})
 	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ProductsListArgs]{
-		Policy: wrap.Policy{Name: "List", TTL: time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "List", Code: "87b06e394653", TTL: time.Minute, Null: 30 * time.Second, Stale: 5 * time.Minute, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  wire.Erase(productsProductsListResultCodec),
 		Key: func(k *wire.Key, args ProductsListArgs) {
 			k.Text(args.Category)
@@ -96,7 +96,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		Detach:   wire.Detach(productsProductsListArgsCodec),
 	})
 	c.bySKU = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "BySKU", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy:   wrap.Policy{Name: "BySKU", Code: "9ee723198a54", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:    wire.Erase(productsProductCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, sku string) (any, error) { return origin.BySKU(ctx, sku) },

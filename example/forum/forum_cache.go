@@ -50,7 +50,7 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Forum", "172324addb31", options),
 	}
 	c.member = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Member", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},
+		Policy:   wrap.Policy{Name: "Member", Code: "1e0874531c9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},
 		Codec:    wire.Erase(forumMemberCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Member(ctx, id) },
@@ -59,7 +59,7 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.posts = wrap.NewRead(c.repo, wrap.ReadSpec[ForumPostsArgs]{
-		Policy: wrap.Policy{Name: "Posts", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"posts"}},
+		Policy: wrap.Policy{Name: "Posts", Code: "ae977c9c535d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"posts"}},
 		Codec:  wire.Erase(forumPostListCodec),
 		Key: func(k *wire.Key, args ForumPostsArgs) {
 			k.Int(args.Member)
@@ -73,7 +73,7 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[ForumPostsArgs],
 	})
 	c.memberByName = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "MemberByName", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"members"}},
+		Policy:   wrap.Policy{Name: "MemberByName", Code: "9e83fc395631", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"members"}},
 		Codec:    wire.Erase(forumMemberCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, name string) (any, error) { return origin.MemberByName(ctx, name) },

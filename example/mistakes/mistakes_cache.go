@@ -51,7 +51,7 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 		repo:   wrap.NewRepository("WrongKeep", "099940f2ef08", options),
 	}
 	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[WrongKeepListArgs]{
-		Policy: wrap.Policy{Name: "List", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "List", Code: "87b06e394653", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  wire.Erase(wrongKeepWrongKeepListResultCodec),
 		Key: func(k *wire.Key, args WrongKeepListArgs) {
 			k.Text(args.Category)
@@ -234,7 +234,7 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 		repo:   wrap.NewRepository("UndeclaredTenant", "38accea8a065", options),
 	}
 	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
-		Policy: wrap.Policy{Name: "Settings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "Settings", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(undeclaredTenantSettingsCodec),
 		Key:    func(k *wire.Key, args struct{}) {},
 		Load:   func(ctx context.Context, args struct{}) (any, error) { return origin.Settings(ctx) },

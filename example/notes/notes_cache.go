@@ -41,7 +41,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "92a8d161a401", options),
+		repo:   wrap.NewRepository("Notes", "e4ef5a78e004", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -52,7 +52,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
+		Policy: wrap.Policy{Name: "ByID", Code: "d1e4e36d95f1", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
 		Codec:  wire.Erase(notesNoteCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
@@ -62,7 +62,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
 	})
 	c.latest = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "Latest", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
+		Policy: wrap.Policy{Name: "Latest", Code: "6e9bef043bce", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
 		Codec:  wire.Erase(notesNoteListCodec),
 		Key: func(k *wire.Key, limit int) {
 			k.Int(int64(limit))

@@ -40,7 +40,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Users", "2b3c9d16d358", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "ByID", Code: "728dc9748c19", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(usersUserCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },

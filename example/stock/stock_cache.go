@@ -39,7 +39,7 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Stock", "d36cae769dbf", options),
 	}
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "Count", Code: "59cfbc4a286e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(stockIntCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, item int64) (any, error) { return origin.Count(ctx, item) },

@@ -42,10 +42,10 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedItems{
 		origin: origin,
-		repo:   wrap.NewRepository("Items", "88f4a192d9bf", options),
+		repo:   wrap.NewRepository("Items", "73cfc6ba51dd", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "edcf2e83bfe7", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
 		Codec:    wire.Erase(itemsItemCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -66,7 +66,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		},
 	})
 	c.onShelf = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "OnShelf", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "OnShelf", Code: "edcf2e83bfe7", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(itemsItemListCodec),
 		Key: func(k *wire.Key, shelf int) {
 			k.Int(int64(shelf))
@@ -77,7 +77,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int],
 	})
 	c.byCode = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "ByCode", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{P: 0.03}},
+		Policy:   wrap.Policy{Name: "ByCode", Code: "edcf2e83bfe7", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Filter: &wrap.Filter{P: 0.03}},
 		Codec:    wire.Erase(itemsItemCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, code string) (any, error) { return origin.ByCode(ctx, code) },
@@ -380,7 +380,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		repo:   wrap.NewRepository("Squares", "d6c30e13bcec", options),
 	}
 	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Of", Tag: "Brief", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "Of", Tag: "Brief", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(squaresInt64Codec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, n int64) (any, error) { return origin.Of(ctx, n) },
@@ -389,7 +389,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.brief = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Brief", TTL: time.Second, Null: time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "Brief", Code: "edcf2e83bfe7", TTL: time.Second, Null: time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(squaresInt64Codec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, n int64) (any, error) { return origin.Brief(ctx, n) },

@@ -45,7 +45,7 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 		repo:   wrap.NewRepository("Authors", "9969e0c73f45", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "ByID", Code: "4d86cd1bb1c9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
@@ -56,7 +56,7 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int],
 	})
 	c.withBooks = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "WithBooks", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "WithBooks", Code: "7aa09a2f8520", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))

@@ -42,7 +42,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedMembers{
 		origin: origin,
-		repo:   wrap.NewRepository("Members", "62e2a58aab05", options),
+		repo:   wrap.NewRepository("Members", "08b20f1f1f8e", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(club)(ctx)
@@ -55,7 +55,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
+		Policy: wrap.Policy{Name: "ByID", Code: "4ff6503d1dda", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
 		Codec:  wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
@@ -67,7 +67,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
 	})
 	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy: wrap.Policy{Name: "ByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
+		Policy: wrap.Policy{Name: "ByEmail", Code: "f744b3552034", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
 		Codec:  wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, email string) {
 			k.Fold(strings.ToLower)

@@ -45,7 +45,7 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		repo:   wrap.NewRepository("Listings", "c92bfaf99f51", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID]{
-		Policy: wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
+		Policy: wrap.Policy{Name: "ByID", Code: "aea9bb654d9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
 		Codec:  wire.Erase(listingsListingCodec),
 		Key: func(k *wire.Key, id bson.ObjectID) {
 			{
@@ -59,7 +59,7 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		Detach:   wire.Same[bson.ObjectID],
 	})
 	c.document = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID]{
-		Policy: wrap.Policy{Name: "Document", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
+		Policy: wrap.Policy{Name: "Document", Code: "033fc382cf70", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
 		Codec:  wire.Erase(listingsMCodec),
 		Key: func(k *wire.Key, id bson.ObjectID) {
 			{
@@ -73,7 +73,7 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 		Detach:   wire.Same[bson.ObjectID],
 	})
 	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[bson.M]{
-		Policy: wrap.Policy{Name: "Find", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "Find", Code: "073c69c0e3ed", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  wire.Erase(listingsListingListCodec),
 		Key: func(k *wire.Key, filter bson.M) {
 			{

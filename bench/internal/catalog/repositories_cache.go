@@ -42,7 +42,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 		repo:   wrap.NewRepository("Products", "eede21005265", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "ByID", Code: "bddaaed2bf97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(productsProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -218,7 +218,7 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 		repo:   wrap.NewRepository("SharedProducts", "eede21005265", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
+		Policy:   wrap.Policy{Name: "ByID", Code: "bddaaed2bf97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
 		Codec:    wire.Erase(sharedProductsProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -394,7 +394,7 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 		repo:   wrap.NewRepository("RedisProducts", "eede21005265", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Policy:   wrap.Policy{Name: "ByID", Code: "bddaaed2bf97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:    wire.Erase(redisProductsProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -591,7 +591,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &CachedShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("Shapes", "8fdb657f2707", options),
+		repo:   wrap.NewRepository("Shapes", "4b03b76d488c", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -602,7 +602,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "ByID", Code: "01d833844317", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(shapesProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -611,7 +611,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Same[int64],
 	})
 	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy:   wrap.Policy{Name: "BySKU", Tag: "Account", Code: "21c9336a0c50", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:    wire.Erase(shapesProductCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, sku string) (any, error) { return origin.BySKU(ctx, sku) },
@@ -620,7 +620,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Detach(shapesStringCodec),
 	})
 	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesInShopArgs]{
-		Policy: wrap.Policy{Name: "InShop", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "InShop", Tag: "Account", Code: "b5324f56f28d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  wire.Erase(shapesProductCodec),
 		Key: func(k *wire.Key, args ShapesInShopArgs) {
 			k.Int(args.Shop)
@@ -634,7 +634,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Detach(shapesShapesInShopArgsCodec),
 	})
 	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query]{
-		Policy: wrap.Policy{Name: "Find", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "Find", Tag: "Account", Code: "b24332ec8b8f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:  wire.Erase(shapesProductCodec),
 		Key: func(k *wire.Key, query Query) {
 			{
@@ -648,7 +648,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Detach(shapesQueryCodec),
 	})
 	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
+		Policy:   wrap.Policy{Name: "OfTenant", Code: "ae489bd1e370", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
 		Codec:    wire.Erase(shapesProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.OfTenant(ctx, id) },
@@ -656,7 +656,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		NotFound: func(id int64) error { return ErrNotFound },
 	})
 	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesListArgs]{
-		Policy: wrap.Policy{Name: "List", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "List", Tag: "Account", Code: "b0d502d32cdc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(shapesPageCodec),
 		Key: func(k *wire.Key, args ShapesListArgs) {
 			k.Int(args.From)
@@ -670,7 +670,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Same[ShapesListArgs],
 	})
 	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[ShapesBlobArgs]{
-		Policy: wrap.Policy{Name: "Blob", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "Blob", Tag: "Account", Code: "d904a98c4d01", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(shapesBlobCodec),
 		Key: func(k *wire.Key, args ShapesBlobArgs) {
 			k.Int(args.ID)
@@ -684,7 +684,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Same[ShapesBlobArgs],
 	})
 	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "Account", Code: "018a9d75bab9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(shapesAccountCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Account(ctx, id) },
@@ -693,7 +693,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Same[int64],
 	})
 	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
+		Policy:   wrap.Policy{Name: "ViaSKU", Code: "a2b5dc17caff", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
 		Codec:    wire.Erase(shapesProductCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, sku string) (any, error) { return origin.ViaSKU(ctx, sku) },
@@ -1166,7 +1166,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 	}
 	c := &CachedRedisShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("RedisShapes", "8fdb657f2707", options),
+		repo:   wrap.NewRepository("RedisShapes", "4b03b76d488c", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -1177,7 +1177,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Policy:   wrap.Policy{Name: "ByID", Code: "01d833844317", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:    wire.Erase(redisShapesProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -1186,7 +1186,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Same[int64],
 	})
 	c.bySKU = wrap.NewRead(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "BySKU", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
+		Policy:   wrap.Policy{Name: "BySKU", Tag: "Account", Code: "21c9336a0c50", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:    wire.Erase(redisShapesProductCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, sku string) (any, error) { return origin.BySKU(ctx, sku) },
@@ -1195,7 +1195,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Detach(redisShapesStringCodec),
 	})
 	c.inShop = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesInShopArgs]{
-		Policy: wrap.Policy{Name: "InShop", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "InShop", Tag: "Account", Code: "b5324f56f28d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:  wire.Erase(redisShapesProductCodec),
 		Key: func(k *wire.Key, args RedisShapesInShopArgs) {
 			k.Int(args.Shop)
@@ -1209,7 +1209,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Detach(redisShapesRedisShapesInShopArgsCodec),
 	})
 	c.find = wrap.NewRead(c.repo, wrap.ReadSpec[Query]{
-		Policy: wrap.Policy{Name: "Find", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
+		Policy: wrap.Policy{Name: "Find", Tag: "Account", Code: "b24332ec8b8f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:  wire.Erase(redisShapesProductCodec),
 		Key: func(k *wire.Key, query Query) {
 			{
@@ -1223,7 +1223,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Detach(redisShapesQueryCodec),
 	})
 	c.ofTenant = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "OfTenant", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Tenant: tenant},
+		Policy:   wrap.Policy{Name: "OfTenant", Code: "ae489bd1e370", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Tenant: tenant},
 		Codec:    wire.Erase(redisShapesProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.OfTenant(ctx, id) },
@@ -1231,7 +1231,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		NotFound: func(id int64) error { return ErrNotFound },
 	})
 	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesListArgs]{
-		Policy: wrap.Policy{Name: "List", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Policy: wrap.Policy{Name: "List", Tag: "Account", Code: "b0d502d32cdc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  wire.Erase(redisShapesPageCodec),
 		Key: func(k *wire.Key, args RedisShapesListArgs) {
 			k.Int(args.From)
@@ -1245,7 +1245,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Same[RedisShapesListArgs],
 	})
 	c.blob = wrap.NewRead(c.repo, wrap.ReadSpec[RedisShapesBlobArgs]{
-		Policy: wrap.Policy{Name: "Blob", Tag: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Policy: wrap.Policy{Name: "Blob", Tag: "Account", Code: "d904a98c4d01", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:  wire.Erase(redisShapesBlobCodec),
 		Key: func(k *wire.Key, args RedisShapesBlobArgs) {
 			k.Int(args.ID)
@@ -1259,7 +1259,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Same[RedisShapesBlobArgs],
 	})
 	c.account = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Account", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
+		Policy:   wrap.Policy{Name: "Account", Code: "018a9d75bab9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
 		Codec:    wire.Erase(redisShapesAccountCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Account(ctx, id) },
@@ -1268,7 +1268,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		Detach:   wire.Same[int64],
 	})
 	c.viaSKU = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "ViaSKU", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
+		Policy:   wrap.Policy{Name: "ViaSKU", Code: "a2b5dc17caff", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis, Text: true, Loose: true},
 		Codec:    wire.Erase(redisShapesProductCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, sku string) (any, error) { return origin.ViaSKU(ctx, sku) },
@@ -1715,10 +1715,10 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedSmallFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("SmallFilter", "52bbf48998ae", options),
+		repo:   wrap.NewRepository("SmallFilter", "b022e2f54d23", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "4ccee11c889c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
 		Codec:    wire.Erase(smallFilterProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -1864,10 +1864,10 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedLargeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("LargeFilter", "52bbf48998ae", options),
+		repo:   wrap.NewRepository("LargeFilter", "b022e2f54d23", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "4ccee11c889c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
 		Codec:    wire.Erase(largeFilterProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -2013,10 +2013,10 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 	}
 	c := &CachedHugeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("HugeFilter", "52bbf48998ae", options),
+		repo:   wrap.NewRepository("HugeFilter", "b022e2f54d23", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "4ccee11c889c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},
 		Codec:    wire.Erase(hugeFilterProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },

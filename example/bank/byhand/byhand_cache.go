@@ -52,7 +52,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		repo:   wrap.NewRepository("Queries", "9d2d3be1f180", options),
 	}
 	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetOwner", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "GetOwner", Code: "afd31cc01aae", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(queriesOwnerCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetOwner(ctx, id) },
@@ -61,7 +61,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetHoldings", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "GetHoldings", Code: "3029674b043c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(queriesGetHoldingsRowCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetHoldings(ctx, id) },
@@ -70,7 +70,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetAccount", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(queriesAccountCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetAccount(ctx, id) },
@@ -79,7 +79,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ListTransfers", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "ListTransfers", Code: "e42286ad2919", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(queriesTransferListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, account int64) (any, error) { return origin.ListTransfers(ctx, account) },
@@ -88,7 +88,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetSpending", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "GetSpending", Code: "e68c640b1dee", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(queriesInt64Codec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, accountID int64) (any, error) { return origin.GetSpending(ctx, accountID) },
@@ -97,7 +97,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "GetOwnerByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
+		Policy:   wrap.Policy{Name: "GetOwnerByEmail", Code: "7ed1fbe4f72c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},
 		Codec:    wire.Erase(queriesOwnerCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, email string) (any, error) { return origin.GetOwnerByEmail(ctx, email) },

@@ -38,10 +38,10 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedGuarded{
 		origin: origin,
-		repo:   wrap.NewRepository("guarded", "4a6e1856cfbd", options),
+		repo:   wrap.NewRepository("guarded", "327b59632c27", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "f7f92bddf778", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
 		Codec:    wire.Erase(guardedProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -174,7 +174,7 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 		repo:   wrap.NewRepository("spread", "35ccdc37e706", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
+		Policy:   wrap.Policy{Name: "ByID", Code: "57e2e23ebe1c", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
 		Codec:    wire.Erase(spreadProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -312,7 +312,7 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 		repo:   wrap.NewRepository("lenient", "35ccdc37e706", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
+		Policy:   wrap.Policy{Name: "ByID", Code: "94f670dfe058", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},
 		Codec:    wire.Erase(lenientProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },

@@ -42,7 +42,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Store", "7b89d676f4c3", options),
 	}
 	c.getProduct = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetProduct", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"products"}},
+		Policy:   wrap.Policy{Name: "GetProduct", Code: "34ebd127ff9d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"products"}},
 		Codec:    wire.Erase(storeProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetProduct(ctx, id) },
@@ -51,7 +51,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.listReviews = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ListReviews", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"reviews"}},
+		Policy:   wrap.Policy{Name: "ListReviews", Code: "9c88061a0230", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"reviews"}},
 		Codec:    wire.Erase(storeReviewListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, productID int64) (any, error) { return origin.ListReviews(ctx, productID) },

@@ -156,6 +156,9 @@ func (p *Plan) outermost(stores []*types.TypeName) []*types.TypeName {
 // isPartOf reports whether other has all of t's methods and more, as a type that embeds it has.
 func isPartOf(t, other *types.TypeName) bool {
 	own, all := methodsOf(t), methodsOf(other)
+	if types.IsInterface(t.Type()) {
+		return len(all) > len(own) && types.IsInterface(other.Type()) && covers(other, t)
+	}
 	return len(all) > len(own) && !slices.ContainsFunc(own, func(fn *types.Func) bool { return !slices.Contains(all, fn) })
 }
 

@@ -50,7 +50,7 @@ func New(program *load.Program) *Checker {
 // problems. The generated names are claimed in names.
 func (c *Checker) Package(pkg *load.Package, names *names.Package) (files []*model.File) {
 	before := len(c.Problems)
-	c.typeErrors, c.needsTypes = pkg.OwnErrors(), false
+	c.typeErrors, c.needsTypes = load.OwnErrors(pkg.TypeErrors), false
 	for _, decl := range c.Program.Index(pkg.Types).Annotated {
 		name, _ := pkg.Types.Scope().Lookup(decl.Spec.Name.Name).(*types.TypeName)
 		if name == nil || !types.IsInterface(name.Type()) {
@@ -74,11 +74,13 @@ func (c *Checker) Package(pkg *load.Package, names *names.Package) (files []*mod
 	// A type that does not compile is often why there is a problem.
 	if len(c.Problems) > before || c.needsTypes {
 		for _, problem := range c.typeErrors {
-			c.Errorf(problem.Pos, "%s", strings.Join(strings.Fields(problem.Msg), " "))
+			c.Errorf(problem.Pos, "%s", oneLine(problem.Msg))
 		}
 	}
 	return files
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // buildConstraint returns the condition under which the output of file is built, or "".
 func buildConstraint(file *load.File) string {

@@ -202,21 +202,24 @@ func (m *method) looksAtTenant() bool {
 	})
 }
 
+func (m *method) usesDatabase() bool {
+	return slices.ContainsFunc(m.sources, func(code *origin.Method) bool { return code.Database })
+}
+
 // reachOtherTenants covers the pairs whose SQL is not understood. If some methods are seen to take the tenant,
-// a write or a read that does not may have any tenant's rows. Otherwise the directive is taken at its word.
+// a query without it may reach any tenant's rows. Otherwise the directive is taken at its word.
 func (r *repository) reachOtherTenants() {
-	looks := map[*method]bool{}
+	ignores, someLook := map[*method]bool{}, false
 	for _, m := range r.methods {
-		if m.Tenant != nil && m.looksAtTenant() {
-			looks[m] = true
-		}
+		looks := m.Tenant != nil && m.looksAtTenant()
+		ignores[m], someLook = !looks && m.usesDatabase(), someLook || looks
 	}
 	for _, w := range r.methods {
-		if w.Write == nil || w.Tenant == nil || len(looks) == 0 || w.Find("context") != nil {
+		if w.Write == nil || w.Tenant == nil || !someLook || w.Find("context") != nil {
 			continue
 		}
 		for _, read := range r.methods {
-			if read.Read != nil && read.Tenant == w.Tenant && !w.sql.Understands(read.sql) && !(looks[w] && looks[read]) {
+			if read.Read != nil && read.Tenant == w.Tenant && !w.sql.Understands(read.sql) && (ignores[w] || ignores[read]) {
 				w.Write.AllTenants = append(w.Write.AllTenants, read.Read)
 			}
 		}

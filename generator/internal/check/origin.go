@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -22,6 +23,9 @@ func (r *repository) findOrigin() {
 	switch {
 	case d == nil:
 		r.origins = r.reader.Implementations(r.Type)
+		if len(r.origins) == 1 && library.Path(library.Declaration(r.origins[0])) != r.pkg.Path() {
+			r.Claims = append(r.Claims, r.Type.Name()+": is implemented by "+r.typeName(r.origins[0]))
+		}
 		return
 	case d.Args.Source == "":
 		r.Errorf(d.Pos, "cache:origin needs a type, as in //cache:origin *db.Queries")
@@ -88,6 +92,11 @@ func (r *repository) store() (store derive.Store) {
 func (m *method) checkAgainstCode() {
 	cached := m.Read != nil || m.Batch != nil
 	for _, code := range m.sources {
+		if cached && code.Broken != nil {
+			m.repo.Errorf(code.Broken.Pos, "%s: fix that first, since %s is cached by what its code does",
+				oneLine(code.Broken.Msg), m.repo.Type.Name())
+			return
+		}
 		if cached || m.Verb == "scan" {
 			m.checkFailures(code)
 		}

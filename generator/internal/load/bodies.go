@@ -2,7 +2,6 @@ package load
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 )
@@ -18,8 +17,8 @@ type Code struct {
 type Bodies struct {
 	Code
 	Info *types.Info
-	// Errors holds the places that do not compile. A use of the hidden output is one.
-	Errors []token.Pos
+	// Errors holds what does not compile. A use of the hidden output is one.
+	Errors []types.Error
 }
 
 // ModuleFiles returns the Go files of the package at path, or nil if it is not in the user's module.
@@ -70,11 +69,7 @@ func (p *Program) Bodies(path string) *Bodies {
 		FileVersions: map[*ast.File]string{},
 	}
 	checked, problems := p.check(pkg, info)
-	bodies := &Bodies{Code: Code{checked, p.syntax(pkg)}, Info: info}
-	for _, problem := range problems {
-		bodies.Errors = append(bodies.Errors, problem.Pos)
-	}
-	return bodies
+	return &Bodies{Code{checked, p.syntax(pkg)}, info, problems}
 }
 
 // Packages adds the packages that match patterns, whether or not they have directives, and returns their import paths.

@@ -65,9 +65,9 @@ type Package struct {
 
 var usesOutput = regexp.MustCompile(`^undefined: (\w+\.)?([nN]ewC|[cC])ached`)
 
-// OwnErrors returns the package's type errors, but for those that only come from hiding the old output.
-func (pkg *Package) OwnErrors() []types.Error {
-	return slices.DeleteFunc(slices.Clone(pkg.TypeErrors), func(problem types.Error) bool {
+// OwnErrors leaves out of a package's type errors those that only come from hiding the old output.
+func OwnErrors(all []types.Error) []types.Error {
+	return slices.DeleteFunc(slices.Clone(all), func(problem types.Error) bool {
 		return problem.Soft || usesOutput.MatchString(problem.Msg)
 	})
 }

@@ -232,6 +232,7 @@ func (r *run) callFunction(s *site, c call, fn *ssa.Function, closure point) {
 	} else if body := r.body(c.fn); body != nil {
 		r.enter(s, c, body, point{}, typeArgs)
 	} else {
+		r.found.Broken = cmp.Or(r.found.Broken, r.blame(c.fn))
 		r.standUnknown(s, c, "calls "+shortName(c.fn)+", which has no Go code that compiles", c.fn)
 	}
 }

@@ -37,6 +37,8 @@ type Method struct {
 	TestsRows bool
 	// Waits says that it waits for some goroutine.
 	Waits bool
+	// Broken is an error that keeps some of its code from being read, or nil.
+	Broken *types.Error
 
 	run *run
 }

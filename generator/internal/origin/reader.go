@@ -64,7 +64,11 @@ func (r *Reader) Method(origin types.Type, method *types.Func, harmless Harmless
 	}
 	declared := library.Declaration(origin)
 	if fn == nil || declared == nil || !r.inModule(declared) {
-		return &Method{Effects: []Effect{{Kind: Unknown, Pos: method.Pos(), What: "has no code in this module that compiles"}}}
+		unread := &Method{Effects: []Effect{{Kind: Unknown, Pos: method.Pos(), What: "has no code in this module that compiles"}}}
+		if concrete != nil && r.inModule(concrete) {
+			unread.Broken = r.blame(concrete)
+		}
+		return unread
 	}
 	return r.newRun(r.program.ModuleOf(library.Path(declared)), harmless).read(fn, concrete, typeArgs)
 }

@@ -3,7 +3,6 @@ package origin
 import (
 	"bytes"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"os"
 	"path/filepath"
@@ -100,14 +99,17 @@ func (pkg *sourcePackage) compiling() (files []*ast.File) {
 }
 
 func (pkg *sourcePackage) isBroken(node ast.Node) bool {
-	broken := slices.ContainsFunc(pkg.Errors, func(pos token.Pos) bool { return node.Pos() <= pos && pos <= node.End() })
+	broken := slices.ContainsFunc(pkg.Errors, func(e types.Error) bool { return node.Pos() <= e.Pos && e.Pos <= node.End() })
 	// go/types says nothing more of what comes from an earlier error.
 	for part := range ast.Preorder(node) {
-		if name, ok := part.(*ast.Ident); ok {
-			used, _ := pkg.Info.Uses[name].(*types.Var)
+		switch part := part.(type) {
+		case *ast.Ident:
+			used, _ := pkg.Info.Uses[part].(*types.Var)
 			broken = broken || used != nil && model.Pointee(used.Type()).Underlying() == types.Typ[types.Invalid]
-		} else if call, ok := part.(*ast.CallExpr); ok {
-			broken = broken || pkg.Info.TypeOf(call) == nil
+		case *ast.SelectorExpr:
+			broken = broken || pkg.Info.Uses[part.Sel] == nil
+		case *ast.CallExpr:
+			broken = broken || pkg.Info.TypeOf(part) == nil
 		}
 	}
 	for part := range ast.Preorder(node) {
@@ -136,6 +138,14 @@ func (r *Reader) body(fn *types.Func) *ssa.Function {
 		return nil
 	}
 	return r.source(library.Path(fn)).declared[library.Name(fn)]
+}
+
+// blame returns the error that keeps a function of the module from compiling, or nil if only the hidden output does.
+func (r *Reader) blame(object types.Object) *types.Error {
+	if own := load.OwnErrors(r.source(library.Path(object)).Errors); len(own) > 0 {
+		return &own[0]
+	}
+	return nil
 }
 
 // methodOf returns the function for a method of t, which may lead to an embedded field's. It returns nil for none.

@@ -121,6 +121,10 @@ func (a *analysis) operator(names []*ast.Node) {
 }
 
 func (a *analysis) unknownFunction(call *ast.FuncCall) {
+	if a.skims {
+		a.unknown("calls the database's function " + qualified(call.Funcname))
+		return
+	}
 	a.unknown("calls " + qualified(call.Funcname) + ", a function that is not in the schema")
 }
 

@@ -43,7 +43,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		repo:   wrap.NewRepository("Notes", "03c05b17406a", options),
 	}
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[*Options]{
-		Policy: wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "Count", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(notesIntCodec),
 		Key: func(k *wire.Key, options2 *Options) {
 			{
@@ -59,7 +59,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Load: func(ctx context.Context, options2 *Options) (any, error) { return origin.Count(ctx, options2) },
 	})
 	c.total = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
-		Policy: wrap.Policy{Name: "Total", Tag: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
+		Policy: wrap.Policy{Name: "Total", Tag: "Count", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:  wire.Erase(notesIntCodec),
 		Key:    func(k *wire.Key, args struct{}) {},
 		Load:   func(ctx context.Context, args struct{}) (any, error) { return origin.Total(ctx) },

@@ -48,7 +48,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedUsers{
 		origin: origin,
-		repo:   wrap.NewRepository("Users", "7063d508011d", options),
+		repo:   wrap.NewRepository("Users", "eafdae8aee58", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -59,7 +59,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Groups: []string{"users"}, Listed: []any{Log, InTx}},
+		Policy:   wrap.Policy{Name: "ByID", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Groups: []string{"users"}, Listed: []any{Log, InTx}},
 		Codec:    wire.Erase(usersUserCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -68,7 +68,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.name = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Name", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Groups: []string{"users"}, Listed: []any{Log, InTx}, Filter: &wrap.Filter{}},
+		Policy:   wrap.Policy{Name: "Name", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Groups: []string{"users"}, Listed: []any{Log, InTx}, Filter: &wrap.Filter{}},
 		Codec:    wire.Erase(usersStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Name(ctx, id) },
@@ -89,7 +89,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		},
 	})
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
-		Policy:   wrap.Policy{Name: "Count", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Groups: []string{"users", "teams"}, Listed: []any{Log, InTx}},
+		Policy:   wrap.Policy{Name: "Count", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Groups: []string{"users", "teams"}, Listed: []any{Log, InTx}},
 		Codec:    wire.Erase(usersIntCodec),
 		Key:      func(k *wire.Key, args struct{}) {},
 		Load:     func(ctx context.Context, args struct{}) (any, error) { return origin.Count(ctx) },
@@ -97,7 +97,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(args struct{}) error { return ErrNotFound },
 	})
 	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "ByEmail", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true, Groups: []string{"users"}, Listed: []any{Log, InTx}},
+		Policy:   wrap.Policy{Name: "ByEmail", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true, Groups: []string{"users"}, Listed: []any{Log, InTx}},
 		Codec:    wire.Erase(usersUserCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, email string) (any, error) { return origin.ByEmail(ctx, email) },
@@ -458,7 +458,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedPages{
 		origin: origin,
-		repo:   wrap.NewRepository("Pages", "6816c6708aa7", options),
+		repo:   wrap.NewRepository("Pages", "484d42a2d770", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(TenantOf)(ctx)
@@ -477,7 +477,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 		return true
 	}}
 	c.title = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Title", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
+		Policy:   wrap.Policy{Name: "Title", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant},
 		Codec:    wire.Erase(pagesStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Title(wrap.Carried[*Request](ctx), id) },
@@ -485,7 +485,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(id int64) error { return ErrNotFound },
 	})
 	c.heading = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy: wrap.Policy{Name: "Heading", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant2},
+		Policy: wrap.Policy{Name: "Heading", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant2},
 		Codec:  wire.Erase(pagesStringCodec),
 		Key:    (*wire.Key).Int,
 		Load: func(ctx context.Context, id int64) (any, error) {

@@ -234,7 +234,7 @@ func (s *Store) IntoArgument(ctx context.Context, u *model.User) error {
 // runs: select many () [followed]
 // later: runs a statement that may finish after it has returned
 // opaque: calls a function in a variable, which cannot be followed
-// unchecked: may succeed although DB.QueryContext has failed
+// unchecked: calls DB.QueryContext where its error cannot be followed
 func (s *Store) Iterator(ctx context.Context) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		rows, _ := s.db.QueryContext(ctx, "select many")
@@ -245,7 +245,7 @@ func (s *Store) Iterator(ctx context.Context) iter.Seq[int64] {
 
 // runs: update one (id)
 // later: runs a statement that may finish after it has returned
-// unchecked: may succeed although DB.Exec has failed
+// unchecked: calls DB.Exec where its error cannot be followed
 func (s *Store) Later(id int64) { go s.db.Exec("update one", id) }
 
 // opaque: ends a transaction that it did not begin
