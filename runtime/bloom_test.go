@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -214,7 +215,10 @@ func TestAFloodOfAbsentKeys(t *testing.T) {
 		in.expect(id, "")
 	}
 	passed := db.loads.Load() - int64(in.filter().Audits)
-	keys := server.Client().DBSize(t.Context()).Val() - int64(len(server.Client().Keys(t.Context(), "test:{test}:*").Val()))
+	// One command counts them, since the namespace's own keys come and go.
+	keys := int64(len(slices.DeleteFunc(server.Client().Keys(t.Context(), "*").Val(), func(key string) bool {
+		return strings.HasPrefix(key, "test:{test}:")
+	})))
 	t.Logf("%d loads, %d audits, %d new keys", passed, in.filter().Audits, keys)
 	equal(t, "about 100 loads", passed > 50 && passed < 150, true)
 	equal(t, "as few new keys", keys <= passed, true)

@@ -141,13 +141,13 @@ func (m *method) likelyAnswer() string {
 	return "pass"
 }
 
-const invalidateByHand = "call InvalidateAll after each change to rows"
+const invalidateByHand = "Call InvalidateAll after each call that changes rows"
 
 func (p *Plan) questionAbout(m *method) string {
 	doubt := m.deciding()[0]
 	does := m.Name() + " " + doubt.What + p.where(doubt.Pos)
 	if !m.mayWrite {
-		return does + ", and the wrapper cannot treat it as a write. Replace this line with //cache:pass, and " +
+		return does + ", and the wrapper cannot treat it as a write. Replace this line with //cache:pass. " +
 			invalidateByHand
 	}
 	otherwise := "//cache:pass"
@@ -178,7 +178,7 @@ func (p *Plan) questionFor(c *cause) line {
 			"Otherwise replace it with //cache:%s", diag.Choices(c.harmless), strings.Join(c.harmless, ", "), answer)
 	case writes == nil:
 		text += "The wrapper cannot treat them as writes. Replace this line with //cache:pass " +
-			strings.Join(all, ", ") + ", and " + invalidateByHand
+			strings.Join(all, ", ") + ". " + invalidateByHand
 	default:
 		text += "Can they change rows? Replace this line with //cache:" + answer + ". Move those that cannot to //cache:pass"
 	}
@@ -205,7 +205,7 @@ func (p *Plan) askAboutOthers() {
 		}
 	}
 	l := line{directive: "on none"}
-	if list := strings.Join(others, ", "); len(asked) > 1 {
+	if list := strings.Join(slices.Sorted(slices.Values(others)), ", "); len(asked) > 1 {
 		l.question = "Can a write through one interface change what another reads? Replace this line with //cache:on " +
 			list + " if so, and otherwise with //cache:on none"
 		p.defaults = append(p.defaults, l)

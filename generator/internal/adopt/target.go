@@ -143,12 +143,12 @@ func fieldsOf(t types.Type) []*types.Var {
 	return nil
 }
 
-// outermost leaves out each store that another one stands for, and each that only goes through another.
+// outermost leaves out each store that another one stands for or makes, and each that only goes through another.
 func (p *Plan) outermost(stores []*types.TypeName) []*types.TypeName {
 	return filter(stores, func(t *types.TypeName) bool {
 		return p.isRepository(t) || !slices.ContainsFunc(stores, func(other *types.TypeName) bool {
 			implementsIt := !types.IsInterface(t.Type()) && covers(other, t)
-			return implementsIt || isPartOf(t, other) || goesThrough(t, other)
+			return implementsIt || isPartOf(t, other) || goesThrough(t, other) || isMadeBy(t, other)
 		})
 	})
 }
@@ -168,6 +168,13 @@ func goesThrough(t, other *types.TypeName) bool {
 	isOther := func(field *types.Var) bool { return !field.Embedded() && model.Pointee(field.Type()) == other.Type() }
 	isConnection := func(field *types.Var) bool { return library.IsConnection(field.Type()) }
 	return t != other && slices.ContainsFunc(fields, isOther) && !slices.ContainsFunc(fields, isConnection)
+}
+
+// isMadeBy reports whether a method of other returns the concrete type t, as it would a builder of queries.
+func isMadeBy(t, other *types.TypeName) bool {
+	isIt := func(result types.Type) bool { return model.Pointee(result) == t.Type() }
+	return t != other && !types.IsInterface(t.Type()) &&
+		slices.ContainsFunc(methodsOf(other), func(fn *types.Func) bool { return anyOf(fn.Signature().Results(), isIt) })
 }
 
 // methodsOf returns the methods of an interface, or the exported ones of a concrete type, in source order.

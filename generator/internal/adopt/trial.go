@@ -133,9 +133,7 @@ func (m *method) awaitsAnswer() bool {
 // shorten cuts the method's name and the advice off a problem, which then follows that name.
 func shorten(m *method, problem string) string {
 	problem = strings.TrimPrefix(problem, "would be refused: ")
-	if rest, ok := strings.CutPrefix(problem, m.Name()+"'s result: "); ok {
-		problem = "has a result in which " + rest
-	}
+	problem = strings.Replace(problem, "'s result: cannot cache ", " has a result that cannot be cached whole, at ", 1)
 	problem, _, _ = strings.Cut(strings.TrimPrefix(problem, m.Name()+" "), ": ")
 	return problem
 }

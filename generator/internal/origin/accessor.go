@@ -87,6 +87,7 @@ func (a *Accessor) Reads(v ContextValue) bool {
 func (a *Accessor) Sends(s *Statement, n int) bool {
 	for _, e := range s.executions {
 		r := e.frame.run
+		r.work = 0
 		replaces := func(c *call) bool {
 			return c.role == library.WithValue && (r.keyOf(c.args[1].term).key == "" || a.Reads(r.keyOf(c.args[1].term)))
 		}

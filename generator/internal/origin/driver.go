@@ -61,11 +61,11 @@ func (r *run) isOwnLeaf(leaf term) bool {
 	}
 	if c.role == library.Begin {
 		return c.frame.run == r
-	} else if !c.role.UsesDatabase() || slices.Contains(r.lending, leaf) {
+	} else if !c.role.UsesDatabase() || slices.Contains(r.chained, leaf) {
 		return c.role.UsesDatabase() // a loop that adds to its own query
 	}
-	r.lending = append(r.lending, leaf)
-	defer func() { r.lending = r.lending[:len(r.lending)-1] }()
+	r.chained = append(r.chained, leaf)
+	defer func() { r.chained = r.chained[:len(r.chained)-1] }()
 	return r.isOwn(c.connection())
 }
 

@@ -178,6 +178,9 @@ func (r *run) endings(start *call, err fact) (exits []exit, lost bool) {
 		return end(c, s), start.role != library.Scan && start.role != library.Into && slices.Equal(c.rows(), rows)
 	}
 	exits = w.from(start.point, end(start, state{}))
+	if r.isSpent() {
+		return nil, true
+	}
 	return exits, w.lost
 }
 
@@ -216,11 +219,13 @@ func (r *run) failuresOf(c *call) (errs []fact, ignored, lost bool) {
 	return errs, ignored, lost
 }
 
-func (m *Method) fallible() (calls []*call) {
-	if m.run != nil {
-		calls = slices.DeleteFunc(slices.Clone(m.run.calls), func(c *call) bool { return !canFail(c) || c.frame.within(hooked) })
+// fallible returns the calls whose failures matter, and starts the work on them afresh.
+func (m *Method) fallible() []*call {
+	if m.run == nil {
+		return nil
 	}
-	return calls
+	m.run.work = 0
+	return slices.DeleteFunc(slices.Clone(m.run.calls), func(c *call) bool { return !canFail(c) || c.frame.within(hooked) })
 }
 
 // Unchecked returns a call of a driver after whose failure the method may still succeed, or nil.
@@ -243,14 +248,12 @@ func (m *Method) Unchecked() (found *Effect, seen bool) {
 // notFound holds the variables that cache:notfound names, and tested says that it has a condition.
 func (m *Method) Mistakes(notFound []types.Object, tested bool) *Effect {
 	for _, c := range m.fallible() {
-		errs, _, _ := m.run.failuresOf(c)
-		for _, err := range errs {
-			isNamed := slices.ContainsFunc(notFound, func(v types.Object) bool {
-				return err.holds(fullName(m.run.meaning(v)))
-			})
-			if isNamed || err.missing || m.run.isLikeMissing(c, err, tested) {
-				return &Effect{Pos: c.pos(), What: "may report a failure of " + shortName(c.fn) + " as a missing row"}
-			}
+		looksMissing := func(err fact) bool {
+			isNamed := func(v types.Object) bool { return err.holds(fullName(m.run.meaning(v))) }
+			return slices.ContainsFunc(notFound, isNamed) || err.missing || m.run.isLikeMissing(c, err, tested)
+		}
+		if errs, _, lost := m.run.failuresOf(c); lost || slices.ContainsFunc(errs, looksMissing) {
+			return &Effect{Pos: c.pos(), What: "may report a failure of " + shortName(c.fn) + " as a missing row"}
 		}
 	}
 	return nil
@@ -261,8 +264,8 @@ func (r *run) isLikeMissing(c *call, err fact, tested bool) bool {
 	if !findsOne(c) || err.failed && err.names == "" && !(tested && err.typed) {
 		return false
 	}
-	exits, _ := r.endings(c, noSuchRow)
-	return slices.ContainsFunc(exits, func(e exit) bool {
+	exits, lost := r.endings(c, noSuchRow)
+	return lost || slices.ContainsFunc(exits, func(e exit) bool {
 		return r.errorOf(e).kind == isFailure && r.errorOf(e).names == err.names && r.errorOf(e).made == err.made
 	})
 }

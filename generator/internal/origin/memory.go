@@ -77,7 +77,11 @@ func (x *tracer) written(t term) (set bool) {
 	m.traced = true
 	isNew := x.first(term{register: t.register, path: t.path + "\x00", at: t.at})
 	writes := slices.DeleteFunc(slices.Clone(m.writes), func(w write) bool {
-		return !t.path.overlaps(w.path) || t.loaded && w.path.isShallow() && !w.below && !w.at.canPrecede(t.at)
+		if !t.path.overlaps(w.path) {
+			return true
+		}
+		x.work++
+		return t.loaded && w.path.isShallow() && !w.below && !w.at.canPrecede(t.at)
 	})
 	for _, w := range writes {
 		rest, whole := t.path.under(w.path)
@@ -176,14 +180,28 @@ func (r *run) noteChange(at point, place term) {
 	}
 }
 
+// A loan is one call of [run.lend].
+type loan struct {
+	at point
+	register
+	path   path
+	surely bool
+}
+
 // lend lets a library write into all that a value points to.
 func (r *run) lend(at point, v operand, surely bool) {
 	if !hasReferences(v.typ) || isFunc(v.typ) || isContext(v.typ) || v.typ != nil && isError(v.typ) {
 		return
 	}
+	// Memory may point to itself, and many ways may lead to one part of it.
+	key := loan{at, v.register, v.path, surely}
+	if r.loans[key] || r.isSpent() {
+		return
+	}
+	r.loans[key] = true
 	for _, leaf := range r.trace(v.term) {
 		if held, ok := leaf.unboxed(); ok {
-			r.lendOnce(at, held, surely)
+			r.lend(at, held, surely)
 			continue
 		} else if leaf.value == nil || leaf.isZero() {
 			continue
@@ -208,20 +226,11 @@ func (r *run) lendPlace(at point, place term, below, surely bool) {
 		switch {
 		case w.value.value == nil || !w.path.overlaps(place.path):
 		case whole && rest != "":
-			r.lendOnce(at, operand{term: w.value.to(rest)}, false)
+			r.lend(at, operand{term: w.value.to(rest)}, false)
 		default:
 			// A list of destinations is there to have them filled.
-			r.lendOnce(at, operand{w.value, w.value.typ()}, surely && w.path.has("\x00["))
+			r.lend(at, operand{w.value, w.value.typ()}, surely && w.path.has("\x00["))
 		}
-	}
-}
-
-// lendOnce ends the recursion through memory that points to itself.
-func (r *run) lendOnce(at point, v operand, surely bool) {
-	if !slices.Contains(r.lending, v.term) && len(r.lending) < maxSteps {
-		r.lending = append(r.lending, v.term)
-		r.lend(at, v, surely)
-		r.lending = r.lending[:len(r.lending)-1]
 	}
 }
 

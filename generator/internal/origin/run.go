@@ -10,8 +10,8 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/load"
 )
 
-// maxWork bounds the instructions that one run visits and traces.
-const maxWork = 2_000_000
+// maxWork bounds the steps that a run takes for one answer. A query of a hundred columns takes a fortieth of it.
+const maxWork = 150_000
 
 // A run visits all the code that one function can reach.
 type run struct {
@@ -26,8 +26,8 @@ type run struct {
 	// stale says that memory was written after it had been traced, so that the code must be visited again.
 	stale bool
 	work  int
-	// lending holds the values that are being lent to a library.
-	lending []term
+	// chained holds the calls of a driver that are being traced back, since a loop can lead to one again.
+	chained []term
 	pass
 }
 
@@ -46,7 +46,12 @@ type pass struct {
 	hooks  []*hook
 	// variables holds the constant variables that have been used.
 	variables []types.Object
+	loans     map[loan]bool
 	recovers  bool
+}
+
+func newPass(found *Method) pass {
+	return pass{found: found, sites: map[point]*site{}, loans: map[loan]bool{}}
 }
 
 // A frame is a function as one chain of calls reaches it. So a helper keeps its callers' arguments apart.
@@ -109,25 +114,30 @@ func (p point) pos() token.Pos {
 
 func (r *Reader) newRun(module *load.Module, harmless Harmless) *run {
 	return &run{
-		Reader: r, module: module, harmless: harmless, pass: pass{found: &Method{}, sites: map[point]*site{}},
+		Reader: r, module: module, harmless: harmless, pass: newPass(&Method{}),
 		frames: map[frameKey]*frame{}, memories: map[register]*memory{}, fields: map[string][]*types.Var{},
 	}
 }
 
+func (r *run) isSpent() bool { return r.work >= maxWork }
+
 // read finds all that a function can do.
 func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type) *Method {
 	r.root = r.newFrame(frameKey{fn: fn}, direct, nil, typeArgs)
-	for r.stale = true; r.stale && r.work < maxWork; {
-		r.stale, r.pass = false, pass{found: &Method{Func: declared, run: r}, sites: map[point]*site{}}
+	for r.stale = true; r.stale && !r.isSpent(); {
+		r.stale, r.pass = false, newPass(&Method{Func: declared, run: r})
 		r.visit(r.root)
 		r.visitTheRest()
 	}
 	r.checkResults()
 	r.listStatements()
-	r.sortReads()
 	r.found.TestsRows = r.testsRows()
-	if r.work >= maxWork {
-		tooMuch := Effect{Kind: Unknown, Pos: fn.Pos(), What: "has more code than can be followed"}
+	// What the code that was reached takes from the context counts, even if there is more.
+	isTooMuch := r.isSpent()
+	r.work = 0
+	r.sortReads()
+	if isTooMuch || r.isSpent() {
+		tooMuch := Effect{Kind: Unknown, Pos: fn.Pos(), What: "has more code than can be followed", SeesContext: true}
 		r.found.Statements, r.found.Effects = nil, []Effect{tooMuch}
 	}
 	return r.found
@@ -140,7 +150,8 @@ func (r *run) visit(f *frame) {
 	f.seenBy, r.visited = r.found, append(r.visited, f)
 	var operands []*ssa.Value
 	for _, block := range f.fn.DomPreorder() {
-		if r.work += len(block.Instrs); r.work >= maxWork {
+		r.work += len(block.Instrs)
+		if r.isSpent() {
 			return
 		}
 		for _, instr := range block.Instrs {
@@ -202,7 +213,7 @@ func (r *run) visitInstruction(at point) {
 // visitTheRest visits the code that runs with no call to be seen: the methods that libraries look
 // for, and the functions that are only stored or returned.
 func (r *run) visitTheRest() {
-	for visited := -1; visited < len(r.visited); {
+	for visited := -1; visited < len(r.visited) && !r.isSpent(); {
 		visited = len(r.visited)
 		r.visitConverters()
 		for i := 0; i < len(r.functions); i++ {

@@ -71,7 +71,13 @@ func (r *run) addStatement(e *execution) {
 		return
 	}
 	s, elements := &Statement{SQL: e.sql, Pos: e.pos()}, map[string]string{}
-	s.columns = sync.OnceValue(func() map[string]*Ref { return r.findColumns(s) })
+	s.columns = sync.OnceValue(func() map[string]*Ref {
+		r.work = 0
+		if found := r.findColumns(s); !r.isSpent() {
+			return found
+		}
+		return nil
+	})
 	var constants []string
 	for _, arg := range e.args {
 		sent := tracer{run: r}.sent(arg)

@@ -96,7 +96,7 @@ func only(leaves []term) term {
 
 func (x *tracer) follow(t term) {
 	x.work++
-	if t.value == nil || x.work >= maxWork || strings.Count(string(t.path), "\x00") > maxSteps {
+	if t.value == nil || x.isSpent() || strings.Count(string(t.path), "\x00") > maxSteps {
 		x.leaf(term{})
 	} else if !x.step(t) {
 		x.reach(t)

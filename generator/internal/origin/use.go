@@ -45,7 +45,10 @@ func (x *follower) value(v register) (most use) {
 	if x.seen[v] || v.value.Referrers() == nil || x.isHarmless(v.frame.typeOf(v.value)) || model.IsContext(v.value.Type()) {
 		return logged
 	}
-	x.seen[v] = true
+	x.seen[v], x.work = true, x.work+1
+	if x.isSpent() {
+		return used
+	}
 	for _, instr := range *v.value.Referrers() {
 		if most = max(most, x.instruction(point{v.frame, instr}, v)); most == used {
 			break
@@ -249,7 +252,8 @@ func (x *follower) onlyLogs(at point) bool {
 
 // isQuiet reports whether some instructions only compute and log. whole says that they are all of their frame's.
 func (r *run) isQuiet(f *frame, instrs []ssa.Instruction, whole bool) bool {
-	return !slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool {
+	r.work += len(instrs)
+	return !r.isSpent() && !slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool {
 		switch instr := instr.(type) {
 		case *ssa.Store:
 			made := allocationOf(instr.Addr)

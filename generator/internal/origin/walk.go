@@ -11,9 +11,6 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// maxWalk bounds the instructions that one walk passes.
-const maxWalk = 100_000
-
 // A walk goes along every path from one call to the method's end. On each it keeps a few facts about errors and
 // bools, which decide some branches. Where it has none it goes both ways.
 type walk struct {
@@ -24,7 +21,6 @@ type walk struct {
 	marks func(point) bool
 	// failing says that the first call has failed.
 	failing bool
-	steps   int
 	// lost says that a path went where the walk cannot follow.
 	lost bool
 }
@@ -168,7 +164,7 @@ type position struct {
 func (w *walk) through(f *frame, block *ssa.BasicBlock, index int, s state) (exits []exit) {
 	seen := map[*ssa.BasicBlock][]state{}
 	open := []position{{block, index, s}}
-	for ; len(open) > 0 && w.steps < maxWalk; w.steps++ {
+	for ; len(open) > 0 && !w.isSpent(); w.work++ {
 		p := open[len(open)-1]
 		open = open[:len(open)-1]
 		at := point{f, p.block.Instrs[p.index]}
@@ -178,7 +174,9 @@ func (w *walk) through(f *frame, block *ssa.BasicBlock, index int, s state) (exi
 		switch instr := at.instr.(type) {
 		case *ssa.If, *ssa.Jump:
 			for _, next := range w.branch(at, p.state) {
-				if !slices.ContainsFunc(seen[next.block], func(other state) bool { return maps.Equal(other, next.state) }) {
+				isSame := func(other state) bool { return maps.Equal(other, next.state) }
+				w.work += len(seen[next.block]) + len(next.state)
+				if !slices.ContainsFunc(seen[next.block], isSame) {
 					seen[next.block], open = append(seen[next.block], maps.Clone(next.state)), append(open, next)
 				}
 			}
@@ -195,7 +193,7 @@ func (w *walk) through(f *frame, block *ssa.BasicBlock, index int, s state) (exi
 			}
 		}
 	}
-	w.lost = w.lost || len(open) > 0
+	w.lost = w.lost || w.isSpent()
 	return exits
 }
 
