@@ -15,6 +15,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/check"
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 )
@@ -67,7 +68,7 @@ func Generate(config Config) (*Result, error) {
 		return nil, err
 	}
 
-	checker := check.New(program)
+	checker := check.New(program, origin.NewReader(program))
 	var units []*unit
 	for _, pkg := range program.Roots {
 		taken := names.NewPackage(pkg.Types)

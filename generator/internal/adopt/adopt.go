@@ -72,7 +72,7 @@ func New(program *load.Program, pattern, name string, progress func(step string)
 	if err != nil {
 		return nil, err
 	}
-	p.harmless = check.New(program).Harmless(targets[0])
+	p.harmless = check.New(program, p.reader).Harmless(targets[0])
 	for _, target := range targets {
 		if p.isRepository(target) {
 			p.done = append(p.done, target)

@@ -66,7 +66,7 @@ func (s *store) imported(driver *regexp.Regexp) bool {
 	return false
 }
 
-// fitting returns the schemas that explain the most statements, and that differ in what those do.
+// fitting returns the schemas that explain the most statements, and half at least, and that differ in what those do.
 // One that cannot be read comes last, if it is as near to the store as the first.
 func (s *store) fitting(statements []*origin.Statement) (best []string) {
 	var kept [][]*summary.Summary
@@ -83,7 +83,7 @@ func (s *store) fitting(statements []*origin.Statement) (best []string) {
 			best, kept, most = nil, nil, explained
 		}
 		isSame := func(other []*summary.Summary) bool { return reflect.DeepEqual(other, summaries) }
-		if explained == most && most > 0 && !slices.ContainsFunc(kept, isSame) {
+		if explained == most && 2*most >= len(statements) && !slices.ContainsFunc(kept, isSame) {
 			best, kept = append(best, path), append(kept, summaries)
 		}
 	}

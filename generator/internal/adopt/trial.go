@@ -60,7 +60,12 @@ func (p *Plan) try(files []File) (*trial, error) {
 			return nil, fmt.Errorf("nothing was written, since package %s would not compile: %s", pkg.Types.Name(), problem.Msg)
 		}
 	}
-	checker := check.New(t.program)
+	// The code has been read already, unless there is a new function in it.
+	reader := p.reader
+	if p.txTest.name != "" {
+		reader = origin.NewReader(t.program)
+	}
+	checker := check.New(t.program, reader)
 	checker.Schemas = p.schemas
 	for _, file := range checker.Package(pkg, p.takenNames(pkg.Types)) {
 		for _, r := range file.Repositories {

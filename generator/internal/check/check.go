@@ -37,11 +37,11 @@ type Checker struct {
 	needsTypes bool
 }
 
-// New returns a checker with no problems yet.
-func New(program *load.Program) *Checker {
+// New returns a checker with no problems yet, which has reader read the origins.
+func New(program *load.Program, reader *origin.Reader) *Checker {
 	return &Checker{
 		Reporter: &directive.Reporter{Fset: program.Fset}, Program: program, Schemas: map[string]*schema.Schema{},
-		reader: origin.NewReader(program), methodSets: new(typeutil.MethodSetCache),
+		reader: reader, methodSets: new(typeutil.MethodSetCache),
 		direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{},
 	}
 }

@@ -70,9 +70,7 @@ func (c *Checker) onOf(name *types.TypeName) []*types.TypeName {
 	if done {
 		return others
 	}
-	quiet := New(c.Program)
-	quiet.reader = c.reader
-	r := quiet.newRepository(name, nil)
+	r := New(c.Program, c.reader).newRepository(name, nil)
 	r.gather()
 	for _, m := range r.methods {
 		for _, other := range m.directlyOn() {

@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 )
 
@@ -35,7 +36,8 @@ func (m *Module) MayImplement(iface *types.Interface, methods ...*types.Func) (p
 	}
 	for file, content := range m.Sources() {
 		mentions := func(method *types.Func) bool { return declaresMethod(content, method.Name()) }
-		if !slices.ContainsFunc(methods, mentions) {
+		// A helper for tests tends to import the whole program.
+		if !slices.ContainsFunc(methods, mentions) || importsTesting.Match(content) {
 			continue
 		}
 		path := m.ImportPath(file)
@@ -47,6 +49,8 @@ func (m *Module) MayImplement(iface *types.Interface, methods ...*types.Func) (p
 	}
 	return paths
 }
+
+var importsTesting = regexp.MustCompile(`(?m)^(import)?\s*"testing"\s*$`)
 
 // declaresMethod reports whether the name stands between a receiver and its parameters, however they are spaced.
 func declaresMethod(content []byte, name string) bool {

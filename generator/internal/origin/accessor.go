@@ -33,8 +33,12 @@ func (r *Reader) Accessor(fn *types.Func) *Accessor {
 	if code == nil {
 		return a
 	}
+	a.reads = code.Context
+	if code.unfinished {
+		return a
+	}
 	var leaves []term
-	a.reads, a.TestsPresence = code.Context, true
+	a.TestsPresence = true
 	for _, ret := range returns(code.run.root.fn) {
 		for _, result := range ret.Results[:min(1, len(ret.Results))] {
 			leaves = append(leaves, code.run.trace(code.run.root.term(result))...)

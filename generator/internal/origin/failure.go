@@ -221,7 +221,7 @@ func (r *run) failuresOf(c *call) (errs []fact, ignored, lost bool) {
 
 // fallible returns the calls whose failures matter, and starts the work on them afresh.
 func (m *Method) fallible() []*call {
-	if m.run == nil {
+	if m.run == nil || m.unfinished {
 		return nil
 	}
 	m.run.work = 0
@@ -247,6 +247,9 @@ func (m *Method) Unchecked() (found *Effect, seen bool) {
 // Mistakes returns the first call of a driver whose failure can look like a missing row, or nil.
 // notFound holds the variables that cache:notfound names, and tested says that it has a condition.
 func (m *Method) Mistakes(notFound []types.Object, tested bool) *Effect {
+	if m.unfinished {
+		return &m.Effects[0]
+	}
 	for _, c := range m.fallible() {
 		looksMissing := func(err fact) bool {
 			isNamed := func(v types.Object) bool { return err.holds(fullName(m.run.meaning(v))) }

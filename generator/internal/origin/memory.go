@@ -76,13 +76,16 @@ func (x *tracer) written(t term) (set bool) {
 	m := t.memory()
 	m.traced = true
 	isNew := x.first(term{register: t.register, path: t.path + "\x00", at: t.at})
-	writes := slices.DeleteFunc(slices.Clone(m.writes), func(w write) bool {
+	var writes []write
+	for _, w := range m.writes {
 		if !t.path.overlaps(w.path) {
-			return true
+			continue
 		}
 		x.work++
-		return t.loaded && w.path.isShallow() && !w.below && !w.at.canPrecede(t.at)
-	})
+		if !t.loaded || !w.path.isShallow() || w.below || w.at.canPrecede(t.at) {
+			writes = append(writes, w)
+		}
+	}
 	for _, w := range writes {
 		rest, whole := t.path.under(w.path)
 		switch {

@@ -41,6 +41,8 @@ type Method struct {
 	Broken *types.Error
 
 	run *run
+	// unfinished says that the run was given up, and can answer nothing more.
+	unfinished bool
 }
 
 // An Effect is something besides its statements that a method may do.

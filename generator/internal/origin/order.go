@@ -7,12 +7,15 @@ import (
 )
 
 // chain returns the point and the calls that lead to it, the outermost first.
-func (p point) chain() (points []point) {
-	for ; p.frame != nil; p = p.frame.site {
-		points = append(points, p)
+func (p point) chain() []point {
+	if p.frame == nil {
+		return nil
 	}
-	slices.Reverse(points)
-	return points
+	chains := p.frame.run.chains
+	if chains[p] == nil {
+		chains[p] = slices.Concat(p.frame.site.chain(), []point{p})
+	}
+	return chains[p]
 }
 
 // part returns the chains of two points from the frame where they part. ok is false if they never do.

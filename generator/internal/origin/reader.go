@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
 
@@ -21,6 +22,7 @@ type Reader struct {
 	// The rest keeps what has been worked out.
 	packages        map[string]*sourcePackage
 	generators      map[string]string // by file
+	methods         map[methodKey]*Method
 	named           map[*ssa.Function]*Method
 	accessors       map[string]*Accessor
 	implementations map[implementationKey][]types.Type
@@ -29,6 +31,8 @@ type Reader struct {
 	spellings       map[ast.Node]*spelling
 	files           map[string][]byte
 }
+
+type methodKey struct{ origin, method, harmless string }
 
 type implementationKey struct {
 	module        *load.Module
@@ -47,7 +51,8 @@ func NewReader(program *load.Program) *Reader {
 		packages: map[string]*sourcePackage{}, generators: map[string]string{},
 		accessors: map[string]*Accessor{}, implementations: map[implementationKey][]types.Type{},
 		allHooks: map[hookKey][]*hook{}, sentinels: map[string]types.Object{},
-		named: map[*ssa.Function]*Method{}, spellings: map[ast.Node]*spelling{}, files: map[string][]byte{},
+		methods: map[methodKey]*Method{}, named: map[*ssa.Function]*Method{},
+		spellings: map[ast.Node]*spelling{}, files: map[string][]byte{},
 	}
 	r.outside = r.newRun(nil, nil)
 	return r
@@ -55,7 +60,14 @@ func NewReader(program *load.Program) *Reader {
 
 // Method reads origin's implementation of an interface's method. It never returns nil.
 func (r *Reader) Method(origin types.Type, method *types.Func, harmless Harmless) *Method {
-	origin = r.ownType(origin)
+	key := methodKey{origin.String(), method.Id(), fmt.Sprint(harmless)}
+	if r.methods[key] == nil {
+		r.methods[key] = r.readMethod(r.ownType(origin), method, harmless)
+	}
+	return r.methods[key]
+}
+
+func (r *Reader) readMethod(origin types.Type, method *types.Func, harmless Harmless) *Method {
 	concrete := MethodFor(origin, method)
 	fn := r.methodOf(origin, concrete)
 	var typeArgs []types.Type

@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
@@ -21,6 +22,7 @@ type run struct {
 	root     *frame
 	frames   map[frameKey]*frame
 	memories map[register]*memory
+	chains   map[point][]point
 	// fields holds the fields that have been used, by name.
 	fields map[string][]*types.Var
 	// stale says that memory was written after it had been traced, so that the code must be visited again.
@@ -116,13 +118,21 @@ func (r *Reader) newRun(module *load.Module, harmless Harmless) *run {
 	return &run{
 		Reader: r, module: module, harmless: harmless, pass: newPass(&Method{}),
 		frames: map[frameKey]*frame{}, memories: map[register]*memory{}, fields: map[string][]*types.Var{},
+		chains: map[point][]point{},
 	}
 }
 
 func (r *run) isSpent() bool { return r.work >= maxWork }
 
 // read finds all that a function can do.
-func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type) *Method {
+func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type) (found *Method) {
+	// Go has more forms than any test, and one that is not foreseen must not stop a user's build.
+	defer func() {
+		if bug := recover(); bug != nil {
+			found = &Method{Func: declared}
+			found.giveUp(fn.Pos(), fmt.Sprintf("has code on which cachewright has a bug (%v)", bug))
+		}
+	}()
 	r.root = r.newFrame(frameKey{fn: fn}, direct, nil, typeArgs)
 	for r.stale = true; r.stale && !r.isSpent(); {
 		r.stale, r.pass = false, newPass(&Method{Func: declared, run: r})
@@ -137,10 +147,17 @@ func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type
 	r.work = 0
 	r.sortReads()
 	if isTooMuch || r.isSpent() {
-		tooMuch := Effect{Kind: Unknown, Pos: fn.Pos(), What: "has more code than can be followed", SeesContext: true}
-		r.found.Statements, r.found.Effects = nil, []Effect{tooMuch}
+		r.found.giveUp(fn.Pos(), "has more code than can be followed")
+		r.memories = nil
 	}
+	r.loans = map[loan]bool{}
 	return r.found
+}
+
+// giveUp leaves a method with one effect, which says that it may do anything.
+func (m *Method) giveUp(pos token.Pos, why string) {
+	m.Statements, m.Effects = nil, []Effect{{Kind: Unknown, Pos: pos, What: why, SeesContext: true}}
+	m.unfinished = true
 }
 
 func (r *run) visit(f *frame) {
