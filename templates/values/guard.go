@@ -1,6 +1,7 @@
 package values
 
 import (
+	"go/types"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -37,16 +38,31 @@ func (em *Emitter) rely(layouts *shape.Layouts, s *shape.Shape) {
 	text := layouts.Of(s)
 	if id := spelled + " " + text; strings.Trim(text, "*[]_") != "" && !em.guard.listed[id] {
 		em.guard.listed[id] = true
-		pointer := jen.Parens(jen.Op("*").Add(em.file.Type(s.Type))).Call(jen.Nil())
-		em.guard.layouts = append(em.guard.layouts, jen.Values(jen.Id("Type").Op(":").Add(pointer), jen.Id("Text").Op(":").Lit(text)))
+		em.addLayout(s.Type, text, 0)
 	}
-	unions := layouts.Unions
-	layouts.Unions = nil
+	unions, oneofs := layouts.Unions, layouts.Oneofs
+	layouts.Unions, layouts.Oneofs = nil, nil
+	for _, oneof := range oneofs {
+		if names.Nameable(em.file.Package(), oneof.Type) {
+			em.addLayout(oneof.Type, oneof.Text, oneof.Fields)
+		}
+	}
 	for _, union := range unions {
 		for _, held := range union.Cases {
 			em.rely(layouts, held)
 		}
 	}
+}
+
+// addLayout also counts the fields of a message's schema, if it is given their number.
+func (em *Emitter) addLayout(t types.Type, text string, fields int) {
+	pointer := jen.Parens(jen.Op("*").Add(em.file.Type(t))).Call(jen.Nil())
+	layout := []jen.Code{jen.Id("Type").Op(":").Add(pointer), jen.Id("Text").Op(":").Lit(text)}
+	if fields > 0 {
+		count := jen.Add(pointer).Dot("ProtoReflect").Call().Dot("Descriptor").Call().Dot("Fields").Call().Dot("Len").Call()
+		layout = append(layout, jen.Id("Differs").Op(":").Func().Params().Bool().Block(jen.Return(count.Op("!=").Lit(fields))))
+	}
+	em.guard.layouts = append(em.guard.layouts, jen.Values(layout...))
 }
 
 func (em *Emitter) declareGuard() {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cachewright/cachewright/generator/internal/origin"
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -44,6 +45,59 @@ func TestStatementsAreJudgedByTheirWords(t *testing.T) {
 			if got := Read(finder, running(sql), NoSchema).Judge(Allowances{}); got.Verb != want {
 				t.Errorf("%s: got %q (%s), want %q", sql, got.Verb, got.What, want)
 			}
+		}
+	}
+}
+
+func TestEffectsDecideTheVerdict(t *testing.T) {
+	const read = "SELECT 1 FROM t"
+	for _, c := range []struct {
+		sql  string
+		kind origin.Kind
+		may  Allowances
+		want string
+	}{
+		{read, origin.Clock, Allowances{}, "pass"},
+		{read, origin.Clock, Allowances{Bounded: true}, "get"},
+		{read, origin.Chance, Allowances{Bounded: true}, "pass"},
+		{read, origin.State, Allowances{Bounded: true}, "pass"},
+		{read, origin.Changes, Allowances{}, "pass"},
+		{read, origin.Mutates, Allowances{}, "pass"},
+		{read, origin.CallsBack, Allowances{}, "pass"},
+		{read, origin.MustRun, Allowances{}, "pass"},
+		{read, origin.ORMReads, Allowances{}, "get"},
+		{read, origin.ORMWrites, Allowances{}, "write"},
+		{read, origin.Unknown, Allowances{}, ""},
+		{"DELETE FROM t", origin.Unknown, Allowances{}, "write"},
+		{"DELETE FROM t", origin.Later, Allowances{}, ""},
+	} {
+		code := running(c.sql)
+		code.Effects = []origin.Effect{{Kind: c.kind, What: "does something"}}
+		if got := Read(finder, code, NoSchema).Judge(c.may); got.Verb != c.want {
+			t.Errorf("%s with the effect %d and %+v: got %q, want %q", c.sql, c.kind, c.may, got.Verb, c.want)
+		}
+	}
+}
+
+func TestASchemaSharpensTheVerb(t *testing.T) {
+	replayed, problems := schema.Replay([]schema.File{{Path: "schema.sql", Text: `
+		CREATE TABLE t (id int PRIMARY KEY, n int);
+		CREATE FUNCTION bump() RETURNS int LANGUAGE sql AS 'UPDATE t SET n = n + 1 RETURNING n';`}})
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	for sql, want := range map[string]string{
+		"SELECT n FROM t":                          "get",
+		"SELECT n FROM elsewhere":                  "pass",
+		"SELECT bump()":                            "update",
+		"SELECT unheard_of()":                      "",
+		"DELETE FROM t":                            "delete",
+		"DELETE FROM t; INSERT INTO t VALUES (1)":  "write",
+		"DELETE FROM t WHERE n = unheard_of()":     "write",
+		"SELECT current_setting('app.org') FROM t": "pass",
+	} {
+		if got := Read(finder, running(sql), Postgres(replayed)).Judge(Allowances{}); got.Verb != want {
+			t.Errorf("%s: got %q (%s), want %q", sql, got.Verb, got.What, want)
 		}
 	}
 }

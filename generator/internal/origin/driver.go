@@ -76,6 +76,7 @@ func (r *run) applyDatabase(c *call) {
 	if sends && (c.mode == later || c.frame.within(later)) {
 		r.note(Later, c.point, "runs a statement that may finish after it has returned")
 	}
+	r.noteBorrowed(c)
 	if c.role.IsStatement() {
 		r.runHooks(c, library.OnRead)
 	} else if c.role.IsORM() {

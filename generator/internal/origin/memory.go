@@ -239,7 +239,7 @@ func (r *run) lendPlace(at point, place term, below, surely bool) {
 
 // typ returns the type of a whole register, and nil for a part.
 func (t term) typ() types.Type {
-	if t.path != "" {
+	if t.path != "" || t.value == nil {
 		return nil
 	}
 	return t.frame.typeOf(t.value)

@@ -55,7 +55,7 @@ type Effect struct {
 	Cause types.Object
 	// SeesContext says that the call is given the context, and that what it returns may depend on that.
 	SeesContext bool
-	// Param is the index of the parameter, for [Mutates] and [CallsBack].
+	// Param is the index of the parameter, for [Mutates], [CallsBack] and [Borrows].
 	Param int
 }
 
@@ -76,6 +76,7 @@ const (
 	CallsBack                 // a call of a function that the method is given
 	MustRun                   // anything else that a hit must not skip: a lock, a ping, a check of a password
 	Asserts                   // an assertion that its context has some type, which What names
+	Borrows                   // a query on a connection that a wrapper cannot find in the argument which gives it
 	Partial                   // a call that can fail after an ORM or a commit has made a lasting change
 )
 

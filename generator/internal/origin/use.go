@@ -26,7 +26,9 @@ type follower struct {
 	rows bool
 	// libraries says that only a library's calls are uses.
 	libraries bool
-	seen      map[register]bool
+	// ofErrors says that the value is an error's text, which it is no use to put in another's.
+	ofErrors bool
+	seen     map[register]bool
 }
 
 func (r *run) useOf(f *frame, v ssa.Value) use { return r.follower().value(register{f, v, -1}) }
@@ -192,11 +194,12 @@ func (x *follower) library(c *call, v register) use {
 	if c.takesFromContext() && isCarrier(v.value.Type()) {
 		return logged // its result is a read of its own
 	}
-	switch c.role {
-	case library.Observes, vouched, library.Fails, library.Value, library.Clock, ofFramework, library.Starts, library.Waits, library.Later:
+	switch t := v.value.Type(); c.role {
+	case library.Observes, vouched, library.Value, library.Clock, ofFramework, library.Starts, library.Waits, library.Later:
 		return logged
-	case library.Wraps:
-		if !model.IsError(v.value.Type()) && !(isSlice(v.value.Type()) && model.IsError(elementType(v.value.Type()))) {
+	case library.Fails, library.Wraps:
+		isWrapped := c.role == library.Wraps && (model.IsError(t) || isSlice(t) && model.IsError(elementType(t)))
+		if !isWrapped && (x.libraries || x.ofErrors || !x.usesErrorText()) {
 			return logged
 		}
 	case library.Prints:
@@ -220,6 +223,24 @@ func (x *follower) library(c *call, v register) use {
 		return next
 	}
 	return used
+}
+
+// usesErrorText reports whether the text of some error goes anywhere but to a logger.
+func (r *run) usesErrorText() bool {
+	x := r.follower()
+	x.ofErrors = true
+	isUsed := func(f *frame, v ssa.Value) bool { return x.value(register{f, v, -1}) == used }
+	return slices.ContainsFunc(r.visited, func(f *frame) bool {
+		return slices.ContainsFunc(instructions(f.fn), func(instr ssa.Instruction) bool {
+			switch instr := instr.(type) {
+			case *ssa.ChangeInterface:
+				return model.IsError(instr.X.Type()) && isAny(instr.Type()) && isUsed(f, instr)
+			case *ssa.Call:
+				return instr.Call.IsInvoke() && instr.Call.Method.Pkg() == nil && isUsed(f, instr)
+			}
+			return false
+		})
+	})
 }
 
 // isLog reports whether a writer is a logger's, or the terminal.

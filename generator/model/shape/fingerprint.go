@@ -84,8 +84,8 @@ func (d *describer) hidden(t types.Type, message bool) {
 			}
 		}
 	case *types.Interface:
-		if message && isNamed {
-			d.oneof(named.Obj().Pkg().Scope(), u)
+		for _, held := range casesOf(t, message) {
+			d.hidden(held, true)
 		}
 	case *types.Map:
 		d.hidden(u.Key(), message)
@@ -98,13 +98,19 @@ func (d *describer) hidden(t types.Type, message bool) {
 	d.print("end")
 }
 
-// oneof describes the types that protoc-gen-go declares for the cases of a oneof.
-func (d *describer) oneof(scope *types.Scope, choice *types.Interface) {
+// casesOf returns the types that protoc-gen-go declares for the cases of a oneof, if t is one in a message.
+func casesOf(t types.Type, inMessage bool) (cases []types.Type) {
+	choice, ok := t.Underlying().(*types.Interface)
+	if !ok || !inMessage || packageOf(t) == nil {
+		return nil
+	}
+	scope := packageOf(t).Scope()
 	for _, name := range scope.Names() {
-		if t, ok := scope.Lookup(name).(*types.TypeName); ok && types.Implements(types.NewPointer(t.Type()), choice) {
-			d.hidden(t.Type(), true)
+		if held, ok := scope.Lookup(name).(*types.TypeName); ok && types.Implements(types.NewPointer(held.Type()), choice) {
+			cases = append(cases, held.Type())
 		}
 	}
+	return cases
 }
 
 // ownName names t without the types inside it.

@@ -3,6 +3,7 @@ package shape
 import (
 	"fmt"
 	"go/types"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,8 +15,18 @@ import (
 type Layouts struct {
 	// Unions collects the unions that were met, whose cases need layouts of their own.
 	Unions []*Shape
+	// Oneofs collects the messages that have a oneof, and the cases of those.
+	Oneofs []Oneof
 
 	declared, opaque typeutil.Map
+}
+
+// A Oneof is a message or a case that a field of an interface type hides from the layout around it.
+type Oneof struct {
+	Type types.Type
+	Text string
+	// Fields counts those of a message's schema, in which each case is one. It is 0 for a case.
+	Fields int
 }
 
 // Of returns the layout of s.
@@ -73,6 +84,9 @@ func (l *Layouts) ofOpaque(t types.Type, message bool) string {
 		return "_"
 	}
 	if fields, ok := t.Underlying().(*types.Struct); ok {
+		if message {
+			l.addOneofs(t, fields)
+		}
 		return spellFields(t, func(field *types.Var, i int) string {
 			if message && !InSchema(fields, i) {
 				return "_"
@@ -81,6 +95,25 @@ func (l *Layouts) ofOpaque(t types.Type, message bool) string {
 		})
 	}
 	return spell(t, func(inner types.Type) string { return l.ofOpaque(inner, message) })
+}
+
+func (l *Layouts) addOneofs(message types.Type, fields *types.Struct) {
+	var cases []types.Type
+	plain := 0
+	for i := range fields.NumFields() {
+		tag := reflect.StructTag(fields.Tag(i))
+		cases = append(cases, casesOf(fields.Field(i).Type(), tag.Get("protobuf_oneof") != "")...)
+		if tag.Get("protobuf") != "" {
+			plain++
+		}
+	}
+	if cases != nil {
+		l.Oneofs = append(l.Oneofs, Oneof{message, "_", plain + len(cases)})
+	}
+	for _, held := range cases {
+		text := l.ofOpaque(held, true)
+		l.Oneofs = append(l.Oneofs, Oneof{Type: held, Text: text})
+	}
 }
 
 func spellFields(t types.Type, each func(*types.Var, int) string) string {

@@ -14,6 +14,8 @@ type Layout struct {
 	// Text spells the type with no names but its fields', as in "*{ID int64; Tags []string; Made _}".
 	// An underscore stands for any type.
 	Text string
+	// Differs tests what Text cannot show: the number of cases in a message's oneofs. It may be nil.
+	Differs func() bool
 }
 
 // Unchanged returns an error if a type differs from its layout.
@@ -21,7 +23,7 @@ func Unchanged(layouts []Layout) error {
 	for _, layout := range layouts {
 		t := reflect.TypeOf(layout.Type).Elem()
 		m := matcher{rest: layout.Text, inside: t}
-		if !m.match(t) {
+		if !m.match(t) || layout.Differs != nil && layout.Differs() {
 			return fmt.Errorf("%s has changed since this wrapper was generated, or differs in this build: "+
 				"run go generate, and give an interface whose types depend on build tags a file for each build", m.inside)
 		}
