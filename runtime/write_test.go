@@ -180,6 +180,7 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 	otherStruct.Fingerprint = "row with another field"
 	for name, next := range map[string]setup{
 		"another struct":      {codec: &otherStruct, bloom: &wrap.Filter{N: 1000}},
+		"other code":          {policy: func(p *wrap.Policy) { p.Code = "next" }, bloom: &wrap.Filter{N: 1000}},
 		"other annotations":   {shape: "next", bloom: &wrap.Filter{N: 1000}},
 		"no filter":           {shape: "next"},
 		"another filter size": {bloom: &wrap.Filter{N: 50_000, P: 0.0001}},

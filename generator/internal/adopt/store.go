@@ -73,7 +73,11 @@ func (p *Plan) newStore(target *types.TypeName) (*store, error) {
 			continue
 		}
 		for _, t := range s.origins {
-			m.code = append(m.code, p.reader.Method(t, fn, p.harmless))
+			code := p.reader.Method(t, fn, p.harmless)
+			if code.Broken != nil {
+				return nil, fmt.Errorf("%w: fix that first", code.Broken)
+			}
+			m.code = append(m.code, code)
 		}
 		s.methods = append(s.methods, m)
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"go/ast"
 	"os"
 	"path/filepath"
@@ -112,6 +113,18 @@ func TestCodeThatDoesNotCompileIsNotCached(t *testing.T) {
 	t.Parallel()
 	c, _ := checkAll(loadtest.Load(t, strings.Replace(codeUnderTest, "return strings.ToUpper(", "return notYetWritten(", 1)))
 	if !strings.Contains(c.Problems.Error(), "undefined: notYetWritten: fix that first") {
+		t.Errorf("got %v", c.Problems)
+	}
+}
+
+func TestCodeThatBranchesWithoutEndIsGivenUp(t *testing.T) {
+	t.Parallel()
+	source := strings.Replace(codeUnderTest, "return n, err", "return twice0(n), err", 1) + "func twice60(n int) int { return n }\n"
+	for i := range 60 {
+		source += fmt.Sprintf("func twice%d(n int) int { return twice%d(n) + twice%[2]d(n+1) }\n", i, i+1)
+	}
+	c, _ := checkAll(loadtest.Load(t, source))
+	if len(c.Problems) != 1 || !strings.HasPrefix(c.Problems[0].Message, "Toys has more code than can be followed") {
 		t.Errorf("got %v", c.Problems)
 	}
 }

@@ -47,6 +47,9 @@ func (m *method) listClaims() {
 		if varies := code.Varies(); varies != nil {
 			claim(true, "gives the same result although it %s (get)", m.repo.describe(varies))
 		}
+		if skipped := code.First(origin.Changes, origin.MustRun); skipped != nil {
+			claim(true, "need not run on a hit although it %s (get)", m.repo.describe(skipped))
+		}
 	}
 	claim(read.Connection != nil, "gives the same result on each connection that it is given")
 	for _, d := range m.All("key") {

@@ -76,7 +76,8 @@ func (r *Reader) readMethod(origin types.Type, method *types.Func, harmless Harm
 	}
 	declared := library.Declaration(origin)
 	if fn == nil || declared == nil || !r.inModule(declared) {
-		unread := &Method{Effects: []Effect{{Kind: Unknown, Pos: method.Pos(), What: "has no code in this module that compiles"}}}
+		unread := &Method{}
+		unread.giveUp(method.Pos(), "has no code in this module that compiles")
 		if concrete != nil && r.inModule(concrete) {
 			unread.Broken = r.blame(concrete)
 		}
