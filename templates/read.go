@@ -79,8 +79,8 @@ func (b *builder) passOn(read *model.Read) jen.Code {
 	f, to := b.child(), read.Via.Read
 	args, target := f.unbundle(read.Args, "args"), f.local("target")
 	field := to.Args.Field(slices.Index(to.Args.Vars, to.Connection))
-	return jen.Func().Params(args, jen.Add(target).Add(b.boxed())).Block(
-		jen.Add(target).Assert(jen.Op("*").Add(b.file.Type(to.Args.Type))).Dot(field).Op("=").Add(f.spell(read.Connection)))
+	theirs := jen.Add(target).Assert(jen.Op("*").Add(b.file.Type(to.Args.Type))).Dot(field)
+	return jen.Func().Params(args, jen.Add(target).Add(b.boxed())).Block(theirs.Op("=").Add(f.spell(read.Connection)))
 }
 
 // until gives the time past which an entry is not served. The zero time, and a nil on the way to it, set no limit.

@@ -59,8 +59,9 @@ func (em *Emitter) addLayout(t types.Type, text string, fields int) {
 	pointer := jen.Parens(jen.Op("*").Add(em.file.Type(t))).Call(jen.Nil())
 	layout := []jen.Code{jen.Id("Type").Op(":").Add(pointer), jen.Id("Text").Op(":").Lit(text)}
 	if fields > 0 {
-		count := jen.Add(pointer).Dot("ProtoReflect").Call().Dot("Descriptor").Call().Dot("Fields").Call().Dot("Len").Call()
-		layout = append(layout, jen.Id("Differs").Op(":").Func().Params().Bool().Block(jen.Return(count.Op("!=").Lit(fields))))
+		schema := jen.Add(pointer).Dot("ProtoReflect").Call().Dot("Descriptor").Call()
+		differs := schema.Dot("Fields").Call().Dot("Len").Call().Op("!=").Lit(fields)
+		layout = append(layout, jen.Id("Differs").Op(":").Func().Params().Bool().Block(jen.Return(differs)))
 	}
 	em.guard.layouts = append(em.guard.layouts, jen.Values(layout...))
 }

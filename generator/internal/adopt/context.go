@@ -3,7 +3,6 @@ package adopt
 import (
 	"cmp"
 	"fmt"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -28,12 +27,11 @@ type contextUse struct {
 
 // decideContext says which values the origin takes from the context.
 func (s *store) decideContext() {
-	methods := filter(s.methods, func(m *method) bool {
-		return m.verb != "pass" && m.verb != "tx" && takes(m.Func, model.ImplementsContext)
-	})
-	if s.says("context") || !slices.ContainsFunc(s.methods, func(m *method) bool { return takes(m.Func, model.ImplementsContext) }) {
+	methods := filter(s.methods, func(m *method) bool { return takes(m.Func, model.ImplementsContext) })
+	if s.says("context") || len(methods) == 0 {
 		return
 	}
+	methods = filter(methods, func(m *method) bool { return m.verb != "pass" && m.verb != "tx" })
 	use := &contextUse{tenants: map[*method]string{}}
 	var lists []string
 	for _, m := range methods {
@@ -189,7 +187,7 @@ func (s *store) candidates(v origin.ContextValue) []*types.Func {
 	for _, path := range include(paths, v.KeyPackage) {
 		if code := s.program.Code(path); code != nil {
 			for _, name := range code.Types.Scope().Names() {
-				if fn, ok := code.Types.Scope().Lookup(name).(*types.Func); ok && token.IsIdentifier(name) {
+				if fn, ok := code.Types.Scope().Lookup(name).(*types.Func); ok {
 					found = append(found, fn)
 				}
 			}

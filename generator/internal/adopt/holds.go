@@ -14,7 +14,8 @@ func (s *store) decideHolds() {
 	for _, m := range s.reads() {
 		if bson := documentPackage(m.Signature(), map[types.Type]bool{}); bson != nil {
 			prefix := s.imports[s.path].forDirective(bson)
-			s.say("holds " + prefix + strings.Join(strings.Fields("M D A ObjectID DateTime Decimal128 Binary"), ", "+prefix))
+			held := []string{"M", "D", "A", "ObjectID", "DateTime", "Decimal128", "Binary"}
+			s.say("holds " + prefix + strings.Join(held, ", "+prefix))
 			return
 		}
 	}
@@ -26,7 +27,8 @@ func documentPackage(t types.Type, seen map[types.Type]bool) *types.Package {
 		return nil
 	}
 	seen[t] = true
-	if declared := library.Declaration(t); declared != nil && strings.HasPrefix(library.Path(declared), "go.mongodb.org/") &&
+	declared := library.Declaration(t)
+	if declared != nil && strings.HasPrefix(library.Path(declared), "go.mongodb.org/") &&
 		slices.Contains([]string{"M", "D", "A"}, declared.Name()) {
 		return declared.Pkg()
 	}

@@ -230,7 +230,7 @@ func (p *Plan) share(name string) {
 // lines returns what goes above the interface.
 func (s *store) lines() []line {
 	isOwn := func(l line) bool {
-		return l.question == "" || !slices.ContainsFunc(s.defaults, func(d line) bool { return d.name() == l.name() && l.name() != "" })
+		return l.question == "" || !slices.ContainsFunc(s.defaults, func(d line) bool { return d.name() == l.name() })
 	}
 	return append(filter(s.facts, isOwn), s.questions...)
 }

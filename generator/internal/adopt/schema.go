@@ -18,7 +18,8 @@ import (
 
 var (
 	postgresDriver = regexp.MustCompile(`"github\.com/(jackc/pgx|lib/pq)[/"]|"gorm\.io/driver/postgres"`)
-	otherDriver    = regexp.MustCompile(`"(github\.com/(go-sql-driver/mysql|mattn/go-sqlite3|microsoft/go-mssqldb)|modernc\.org/sqlite)"`)
+	otherDriver    = regexp.MustCompile(`"(github\.com/(go-sql-driver/mysql|mattn/go-sqlite3|microsoft/go-mssqldb)` +
+		`|modernc\.org/sqlite)"`)
 )
 
 // findSchema looks for the PostgreSQL schema of the origin's statements, and returns the line that names it.

@@ -132,7 +132,8 @@ func (s *store) learn(t *trial) (changed bool) {
 // awaitsAnswer reports whether no trial can show how a method will fare, since that depends on an answer.
 func (m *method) awaitsAnswer() bool {
 	isUnsettled := m.verb == "" && m.question.question == ""
-	return isUnsettled || m.store.asksContext() && slices.ContainsFunc(m.code, func(code *origin.Method) bool { return code.Context != nil })
+	takesValues := slices.ContainsFunc(m.code, func(code *origin.Method) bool { return code.Context != nil })
+	return isUnsettled || takesValues && m.store.asksContext()
 }
 
 // shorten cuts the method's name and the advice off a problem, which then follows that name.

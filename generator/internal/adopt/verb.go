@@ -83,10 +83,12 @@ func (m *method) isTransaction(code *origin.Method) bool {
 	}
 	runsCallback := takes(m.Func, func(t types.Type) bool {
 		callback, ok := t.Underlying().(*types.Signature)
-		return ok && (anyOf(callback.Params(), isView) || code.Begins && anyOf(callback.Params(), model.ImplementsContext))
+		getsContext := ok && anyOf(callback.Params(), model.ImplementsContext)
+		return ok && anyOf(callback.Params(), isView) || getsContext && code.Begins
 	})
 	// A view that differs in another way, as WithTenant's does, would share its entries with the rest.
-	return runsCallback || (code.Begins || takes(m.Func, library.IsConnection)) && anyOf(m.Signature().Results(), isView)
+	hasTransaction := code.Begins || takes(m.Func, library.IsConnection)
+	return runsCallback || hasTransaction && anyOf(m.Signature().Results(), isView)
 }
 
 // lines returns what goes above the method.

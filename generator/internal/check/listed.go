@@ -128,9 +128,10 @@ func (r *repository) keepsToItself(v origin.ContextValue) bool {
 		for _, m := range r.methods {
 			for _, code := range m.sources {
 				handsOut := code.First(origin.CallsBack) != nil && m.Verb != "tx" || slices.ContainsFunc(m.Results, isContextVar)
-				if reached = reached || code.Reaches(setter); code.Reaches(setter) && handsOut {
+				if code.Reaches(setter) && handsOut {
 					return true
 				}
+				reached = reached || code.Reaches(setter)
 			}
 		}
 		return !reached || setter.Exported() && !isMethod

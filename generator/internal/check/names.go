@@ -35,7 +35,9 @@ func (r *repository) declarations(l *inherit.Level, qualifier, name string) (fou
 }
 
 // typeInModule checks text, which stands at l. Of several packages with one name, it takes the one whose type fits.
-func (r *repository) typeInModule(l *inherit.Level, text directive.Text, fits func(types.Type) bool) (types.Type, error) {
+func (r *repository) typeInModule(
+	l *inherit.Level, text directive.Text, fits func(types.Type) bool,
+) (types.Type, error) {
 	e, isType, err := l.Scope.Check(text)
 	if err == nil && isType {
 		return e.Type, nil
@@ -47,7 +49,8 @@ func (r *repository) typeInModule(l *inherit.Level, text directive.Text, fits fu
 		return nil, err
 	}
 	found := slices.DeleteFunc(r.declarations(l, parts[2], parts[3]), func(o types.Object) bool { return !isTypeName(o) })
-	if fitting := slices.DeleteFunc(slices.Clone(found), func(o types.Object) bool { return !fits(o.Type()) }); len(fitting) > 0 {
+	fitting := slices.DeleteFunc(slices.Clone(found), func(o types.Object) bool { return !fits(o.Type()) })
+	if len(fitting) > 0 {
 		found = fitting
 	}
 	switch {

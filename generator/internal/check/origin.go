@@ -145,7 +145,8 @@ func (m *method) checkArgumentsStay(code *origin.Method) {
 	}
 }
 
-// checkFailures keeps a failed query from being cached as an absence, and points out one that may be cached as a result.
+// checkFailures keeps a failed query from being cached as an absence.
+// It points out one that may be cached as a result.
 func (m *method) checkFailures(code *origin.Method) {
 	unchecked, seen := code.Unchecked()
 	if seen {

@@ -19,8 +19,14 @@ const MaxLength = 4096
 var (
 	Verbs       = []string{"get", "batch", "write", "update", "delete", "scan", "tx", "pass"}
 	Modifiers   = []string{"require", "key", "bloom", "via", "until", "bypass", "group", "keep", "on", "notfound", "context", "refused"}
-	OnInterface = []string{"repository", "notfound", "context", "get", "pass", "write", "on", "codec", "skip", "holds", "refused", "origin", "schema", "harmless"}
-	OnPackage   = []string{"defaults", "notfound", "context", "on", "codec", "skip", "holds", "refused", "schema", "harmless", "pass", "write"}
+	OnInterface = []string{
+		"repository", "notfound", "context", "get", "pass", "write", "on", "codec", "skip", "holds", "refused",
+		"origin", "schema", "harmless",
+	}
+	OnPackage = []string{
+		"defaults", "notfound", "context", "on", "codec", "skip", "holds", "refused", "schema", "harmless",
+		"pass", "write",
+	}
 
 	names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(Verbs, Modifiers, OnInterface, OnPackage))))
 )

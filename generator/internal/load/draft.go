@@ -15,7 +15,8 @@ func (p *Program) Draft(path string, files map[string][]byte) *Program {
 		byPath: maps.Clone(p.byPath), drafts: files,
 	}
 	listed := *p.byPath[path].listed
-	listed.GoFiles = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(listed.GoFiles), maps.Keys(files)))))
+	all := slices.AppendSeq(slices.Clone(listed.GoFiles), maps.Keys(files))
+	listed.GoFiles = slices.Compact(slices.Sorted(slices.Values(all)))
 	listed.Imports = maps.Clone(listed.Imports)
 	pkg := &Package{listed: &listed, files: maps.Clone(p.byPath[path].files)}
 	for file := range files {

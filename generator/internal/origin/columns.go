@@ -209,7 +209,8 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 	switch under := t.Underlying().(type) {
 	case *types.Pointer:
 		// Where the path meets a nil, the wrapper knows that it has no key.
-		if len(values) > 0 && len(values[0].path.steps()) < maxSteps/2 && len(leaves) > 0 && (!every || x.isForEachRow(leaves)) {
+		isNear := len(values) > 0 && len(values[0].path.steps()) < maxSteps/2
+		if isNear && len(leaves) > 0 && (!every || x.isForEachRow(leaves)) {
 			into(deref, "", under.Elem())
 		}
 	case *types.Struct:
@@ -279,7 +280,8 @@ func (x *route) columnAt(leaf term, every bool) string {
 
 // columnOf returns the name of the column that a driver puts at a path in a t, or "". how names pgx's function.
 func columnOf(t types.Type, steps []string, how string, loose bool) string {
-	isRow := is[*types.Struct](t) && library.Method(t, "Scan") == nil && !model.IsNamed(t, "time", "Time") && strings.Contains(how, "StructBy")
+	isOneValue := !is[*types.Struct](t) || library.Method(t, "Scan") != nil || model.IsNamed(t, "time", "Time")
+	isRow := !isOneValue && strings.Contains(how, "StructBy")
 	if library.Scanner(t) != nil {
 		return ""
 	} else if !isRow && len(steps) == 0 {

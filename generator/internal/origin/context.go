@@ -49,8 +49,12 @@ func (v ContextValue) Through(from *types.Package) string {
 // takesFromContext reports whether a call gives a value of its context. One that is not understood does if it
 // is a function of nothing else, or if it cannot fail and returns plain data, a connection or a type of the module.
 func (c *call) takesFromContext() bool {
-	if c.role != library.Unknown || c.fn == nil || c.result(0) == nil || c.find(isContext).typ == nil && c.find(isCarrier).typ == nil {
+	if c.role != library.Unknown {
 		return (c.role == library.Value || c.role == library.Takes) && !c.byLibrary
+	}
+	isGivenContext := c.find(isContext).typ != nil || c.find(isCarrier).typ != nil
+	if c.fn == nil || c.result(0) == nil || !isGivenContext {
+		return false
 	}
 	t, declared := c.result(0), library.Declaration(c.result(0))
 	if isContext(t) || len(c.args) == 1 {
@@ -66,7 +70,8 @@ func isCarrier(t types.Type) bool {
 	if is[*types.Basic](t) || model.IsContext(t) || library.IsConnection(t) {
 		return false
 	}
-	return isContext(t) || slices.ContainsFunc([]string{"Context", "UserContext", "Ctx", "Request"}, func(name string) bool {
+	getters := []string{"Context", "UserContext", "Ctx", "Request"}
+	return isContext(t) || slices.ContainsFunc(getters, func(name string) bool {
 		getter := library.Method(t, name)
 		if getter == nil || getter.Signature().Params().Len() > 0 || getter.Signature().Results().Len() != 1 {
 			return false
@@ -77,7 +82,8 @@ func isCarrier(t types.Type) bool {
 }
 
 func (r *run) isOfFramework(v operand) bool {
-	if r.root == nil || model.IsContext(v.typ) || !slices.ContainsFunc(r.root.fn.Params, func(p *ssa.Parameter) bool { return isCarrier(p.Type()) }) {
+	carries := func(p *ssa.Parameter) bool { return isCarrier(p.Type()) }
+	if r.root == nil || model.IsContext(v.typ) || !slices.ContainsFunc(r.root.fn.Params, carries) {
 		return false
 	}
 	kind, _ := r.rootOf(only(r.trace(v.term)))
@@ -159,14 +165,16 @@ func (r *run) addContextValue(at point, leaf term, typ types.Type, how use) {
 	}
 	asserted := []types.Type{leaf.call().resultOrNil()}
 	for _, instr := range instructions(at.frame.fn) {
-		if assertion, ok := instr.(*ssa.TypeAssert); ok && slices.Contains(r.trace(at.frame.term(assertion.X)), term{register: leaf.register}) {
+		assertion, ok := instr.(*ssa.TypeAssert)
+		if ok && slices.Contains(r.trace(at.frame.term(assertion.X)), term{register: leaf.register}) {
 			asserted = append(asserted, substitute(assertion.AssertedType, at.frame.typeArgs))
 		}
 	}
 	if slices.ContainsFunc(asserted, r.isHarmless) {
 		return
 	}
-	v.Connection = v.Framework == "" && (r.runsOn(leaf) || slices.ContainsFunc(asserted, func(t types.Type) bool { return t != nil && library.IsConnection(t) }))
+	isConnection := func(t types.Type) bool { return t != nil && library.IsConnection(t) }
+	v.Connection = v.Framework == "" && (r.runsOn(leaf) || slices.ContainsFunc(asserted, isConnection))
 	for _, p := range at.chain() {
 		if fn, ok := p.frame.fn.Object().(*types.Func); ok && p.frame.fn.Synthetic == "" && !sameObject(fn, r.found.Func) {
 			v.Chain = append(v.Chain, fn)

@@ -19,10 +19,12 @@ func (r *run) driverOf(method *types.Func) (library.Role, string) {
 	}
 	// Some of sqlx's methods have none of its types, so they are compared with its own.
 	role := library.Lookup(sqlx, "DB."+method.Name())
-	if role != library.Get && role != library.Select && role != library.Rebind && role != library.Named || !r.program.Has(sqlx) {
+	ofSqlx := []library.Role{library.Get, library.Select, library.Rebind, library.Named}
+	if !slices.Contains(ofSqlx, role) || !r.program.Has(sqlx) {
 		return library.Unknown, ""
 	}
-	if pkg, err := r.program.Import(sqlx); err == nil && MethodFor(types.NewPointer(pkg.Scope().Lookup("DB").Type()), method) != nil {
+	pkg, err := r.program.Import(sqlx)
+	if err == nil && MethodFor(types.NewPointer(pkg.Scope().Lookup("DB").Type()), method) != nil {
 		return role, sqlx
 	}
 	return library.Unknown, ""

@@ -107,10 +107,11 @@ func (r *run) callsBack(c *call) {
 }
 
 func (r *run) holdsConnection(v operand) bool {
-	return library.HoldsConnection(v.typ) || types.IsInterface(v.typ) && slices.ContainsFunc(r.trace(v.term), func(leaf term) bool {
+	boxesOne := func(leaf term) bool {
 		held, ok := leaf.unboxed()
 		return ok && library.HoldsConnection(held.typ)
-	})
+	}
+	return library.HoldsConnection(v.typ) || types.IsInterface(v.typ) && slices.ContainsFunc(r.trace(v.term), boxesOne)
 }
 
 // checkResults notes a result through which the caller can go on with the database.
@@ -165,7 +166,8 @@ func (r *run) visitConverters() {
 		}
 		// An interface that a library asks for says which further methods it calls.
 		more := names
-		if declared := library.Declaration(box.Type()); declared != nil && !r.inModule(declared) && !isContext(box.Type()) {
+		declared := library.Declaration(box.Type())
+		if declared != nil && !r.inModule(declared) && !isContext(box.Type()) {
 			for method := range box.Type().Underlying().(*types.Interface).Methods() {
 				more = append(slices.Clip(more), method.Name())
 			}

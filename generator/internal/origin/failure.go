@@ -89,7 +89,8 @@ func (w *walk) errorCall(c *call, s state) exit {
 	case library.IsMissing:
 		return exit{s, []fact{truth(first.missing, first.kind != 0 && !first.other)}}
 	case library.As:
-		return exit{s, slices.Repeat([]fact{truth(false, first.kind == isZero || first.missing && !first.other)}, c.signature.Results().Len())}
+		found := truth(false, first.kind == isZero || first.missing && !first.other)
+		return exit{s, slices.Repeat([]fact{found}, c.signature.Results().Len())}
 	case library.Builds, library.Finds, library.FindsOne:
 		if first.kind == isFailure {
 			return c.ending(s, first) // gorm's chain keeps its first error
@@ -109,10 +110,12 @@ func (w *walk) errorCall(c *call, s state) exit {
 func (w *walk) wrap(c *call, s state) exit {
 	given, isGiven := w.causeIn(s, c.args...)
 	made := cause{made: c.point, other: c.role != library.Fails && c.role != library.Wraps}
-	if format := w.constants(c.find(isString).term); c.role != library.Fails || len(format) != 1 || strings.Contains(format[0], "%w") {
+	format := w.constants(c.find(isString).term)
+	if c.role != library.Fails || len(format) != 1 || strings.Contains(format[0], "%w") {
 		made = made.with(given)
 	}
-	if c.result(-1) != nil && isError(c.result(-1)) && (c.role == library.Fails || isGiven || made.other && w.failing && c.signature.Results().Len() == 1) {
+	reportsFailure := made.other && w.failing && c.signature.Results().Len() == 1
+	if c.result(-1) != nil && isError(c.result(-1)) && (c.role == library.Fails || isGiven || reportsFailure) {
 		return c.ending(s, fact{isFailure, made})
 	}
 	return exit{state: s}

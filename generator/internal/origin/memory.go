@@ -158,7 +158,8 @@ func (r *run) record(place term, w write, surely bool) {
 	m.writes, r.stale = append(m.writes, w), r.stale || m.traced
 	// A pointer that a library has made may lead into anything that the library was given.
 	calls := []*call{place.call()}
-	if _, isParam := place.value.(*ssa.Parameter); isParam && place.frame.site.frame != nil && place.frame.receiver.value == nil {
+	_, isParam := place.value.(*ssa.Parameter)
+	if isParam && place.frame.site.frame != nil && place.frame.receiver.value == nil {
 		calls = r.site(place.frame.site).calls
 	}
 	for _, c := range calls {

@@ -95,7 +95,8 @@ func (p point) canPrecede(next point) bool {
 	}
 	all := p.chain()
 	common := all[:len(all)-len(own)]
-	return ok && (!own[0].frame.runsOnce() || p.frame.within(later)) || len(common) > 0 && common[len(common)-1].repeats()
+	isUnordered := ok && (!own[0].frame.runsOnce() || p.frame.within(later))
+	return isUnordered || len(common) > 0 && common[len(common)-1].repeats()
 }
 
 func (f *frame) runsOnce() bool { return f.mode <= once }

@@ -17,7 +17,8 @@ func (r *run) sortReads() {
 	for _, at := range r.reads {
 		switch instr := at.instr.(type) {
 		case *ssa.FieldAddr:
-			r.sortRead(at, at.frame.term(instr).to(deref), model.Pointee(at.frame.typeOf(instr)), register{at.frame, instr, -1})
+			field := at.frame.operand(instr)
+			r.sortRead(at, field.to(deref), model.Pointee(field.typ), register{at.frame, instr, -1})
 		case *ssa.Field:
 			r.sortRead(at, at.frame.term(instr), at.frame.typeOf(instr), register{at.frame, instr, -1})
 		}
@@ -25,7 +26,8 @@ func (r *run) sortReads() {
 	}
 	for _, param := range r.root.fn.Params {
 		if !isContext(param.Type()) || isCarrier(param.Type()) {
-			r.sortRead(point{r.root, r.root.fn.Blocks[0].Instrs[0]}, r.root.term(param), param.Type(), register{r.root, param, -1})
+			start := point{r.root, r.root.fn.Blocks[0].Instrs[0]}
+			r.sortRead(start, r.root.term(param), param.Type(), register{r.root, param, -1})
 		}
 	}
 	for _, c := range r.calls {
@@ -50,10 +52,11 @@ func (r *run) sortRead(at point, t term, typ types.Type, v register) {
 func (r *run) sortCall(c *call) {
 	result, _ := c.instr.(*ssa.Call)
 	isUsed := func() bool { return c.byLibrary || result != nil && r.useOf(c.frame, result) != logged }
+	mayBeFilled := func(o operand) bool { return hasReferences(o.typ) }
 	switch {
 	case c.role == library.Clock && isUsed():
 		r.note(Clock, c.point, "uses the time")
-	case c.role == library.Chance && (slices.ContainsFunc(c.params(), func(o operand) bool { return hasReferences(o.typ) }) || isUsed()):
+	case c.role == library.Chance && (slices.ContainsFunc(c.params(), mayBeFilled) || isUsed()):
 		r.note(Chance, c.point, "uses "+shortName(c.fn))
 	case c.role == library.Observes && c.fn != nil && is[*types.Basic](c.result(0)) && !c.byLibrary && isUsed():
 		r.add(Effect{Kind: Chance, Pos: c.pos(), What: "uses what " + shortName(c.fn) + " returns", Cause: c.fn})

@@ -41,7 +41,9 @@ func (r *Reader) source(path string) *sourcePackage {
 	if r.packages[path] != nil {
 		return r.packages[path]
 	}
-	pkg := &sourcePackage{Bodies: r.program.Bodies(path), declared: map[string]*ssa.Function{}, mentioned: map[string]bool{}}
+	pkg := &sourcePackage{
+		Bodies: r.program.Bodies(path), declared: map[string]*ssa.Function{}, mentioned: map[string]bool{},
+	}
 	r.packages[path] = pkg
 	for _, imported := range pkg.Types.Imports() {
 		if r.ssa.Package(imported) == nil {
@@ -201,7 +203,8 @@ func (r *Reader) libraryOf(object types.Object) string {
 	if files == nil {
 		return library.Path(object)
 	}
-	file := filepath.Join(filepath.Dir(files[0]), filepath.Base(r.program.Fset.PositionFor(object.Pos(), false).Filename))
+	name := filepath.Base(r.program.Fset.PositionFor(object.Pos(), false).Filename)
+	file := filepath.Join(filepath.Dir(files[0]), name)
 	if _, known := r.generators[file]; !known {
 		content, _ := os.ReadFile(file) // a position may be in no file
 		r.generators[file] = "by:" + generatorOf(content)

@@ -92,7 +92,8 @@ func (u *usage) add(address ssa.Value, use ssa.Instruction, constructs bool) {
 
 // isOnlyRead reports whether nothing is changed through a value, and nothing keeps it.
 func isOnlyRead(v ssa.Value) bool {
-	if _, several := v.Type().(*types.Tuple); !several && (!hasReferences(v.Type()) || isFunc(v.Type()) || model.IsError(v.Type())) {
+	_, several := v.Type().(*types.Tuple)
+	if !several && (!hasReferences(v.Type()) || isFunc(v.Type()) || model.IsError(v.Type())) {
 		return true
 	}
 	return !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {

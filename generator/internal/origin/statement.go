@@ -291,7 +291,8 @@ func (x tracer) sent(arg term) (leaves []term) {
 			held = operand{held.to(deref), held.typ.Underlying().(*types.Pointer).Elem()}
 		}
 		// As in sql.NullInt64{Int64: id, Valid: true}.
-		if inside := model.Nullable(held.typ); inside != nil && len(fieldsOf(held.typ)) == 2 && library.OfType(held.typ) == library.Plain {
+		inside := model.Nullable(held.typ)
+		if inside != nil && len(fieldsOf(held.typ)) == 2 && library.OfType(held.typ) == library.Plain {
 			if valid := x.constants(held.to(fieldStep("Valid"))); slices.Equal(valid, []string{"true"}) {
 				held.term = held.to(fieldStep(inside.Name()))
 			}
@@ -333,7 +334,8 @@ func (r *run) refTo(leaves []term, elements map[string]string) (ref *Ref) {
 	return ref
 }
 
-// mayAlias reports whether a store behind another argument may change a part of one, as two may point to the same memory.
+// mayAlias reports whether a store behind another argument may change a part of one.
+// Two may point to the same memory.
 func (r *run) mayAlias(leaf term) bool {
 	return leaf.path.has(deref) && slices.ContainsFunc(r.root.fn.Params, func(param *ssa.Parameter) bool {
 		kind, _ := r.rootOf(r.root.term(param))

@@ -228,7 +228,8 @@ func (x *tracer) slice(t term, v *ssa.Slice) bool {
 	}
 	_, inside := t.path.cut()
 	element, rest := inside.cut()
-	if cut := path(fmt.Sprintf("%p", v)); v.Low != nil && element.isElement() && element != anyElement && !element.has(cut) {
+	cut := path(fmt.Sprintf("%p", v))
+	if v.Low != nil && element.isElement() && element != anyElement && !element.has(cut) {
 		t.path = deref + "\x00[" + cut + element[2:] + rest
 	}
 	x.follow(t.from(t.frame.term(v.X), ""))

@@ -115,7 +115,9 @@ func (x *follower) presence(test *ssa.BinOp) use {
 func (x *follower) extract(f *frame, instr *ssa.Extract, v register) use {
 	assertion, isAssertion := instr.Tuple.(*ssa.TypeAssert)
 	switch {
-	case v.index >= 0 && v.index != instr.Index, x.rows && v.index < 0 && model.IsError(instr.Type()) && x.isScan(f, instr.Tuple):
+	case v.index >= 0 && v.index != instr.Index:
+		return logged
+	case x.rows && v.index < 0 && model.IsError(instr.Type()) && x.isScan(f, instr.Tuple):
 		return logged
 	case isAssertion && instr.Index == 1 && x.isHarmless(assertion.AssertedType):
 		return logged
@@ -247,7 +249,8 @@ func (r *run) usesErrorText() bool {
 func (r *run) isLog(writer operand) bool {
 	held, _ := only(r.trace(writer.term)).unboxed()
 	variable, _ := only(r.trace(held.term)).value.(*ssa.Global)
-	return r.isHarmless(held.typ) || variable != nil && library.Lookup(variable.Pkg.Pkg.Path(), "var:"+variable.Name()) == library.Observes
+	isTerminal := variable != nil && library.Lookup(variable.Pkg.Pkg.Path(), "var:"+variable.Name()) == library.Observes
+	return r.isHarmless(held.typ) || isTerminal
 }
 
 // onlyLogs reports whether the ways from a branch meet again, or return, with nothing changed.
@@ -258,7 +261,8 @@ func (x *follower) onlyLogs(at point) bool {
 		between := blocksAfter(branch, func(b *ssa.BasicBlock) bool { return b == join })
 		isLoud := func(b *ssa.BasicBlock) bool {
 			ret, leaves := b.Instrs[len(b.Instrs)-1].(*ssa.Return)
-			return b == branch || leaves && (join != nil || slices.ContainsFunc(ret.Results, matters)) || !x.isQuiet(f, b.Instrs, false)
+			decides := leaves && (join != nil || slices.ContainsFunc(ret.Results, matters))
+			return b == branch || decides || !x.isQuiet(f, b.Instrs, false)
 		}
 		chooses := join != nil && slices.ContainsFunc(join.Instrs, func(instr ssa.Instruction) bool {
 			phi, ok := instr.(*ssa.Phi)
@@ -291,7 +295,9 @@ func (r *run) isQuiet(f *frame, instrs []ssa.Instruction, whole bool) bool {
 }
 
 func (r *run) isQuietCall(c *call) bool {
-	quiet := []library.Role{library.Observes, vouched, library.Fails, library.Clock, library.Value, library.Counts, appends, measures}
+	quiet := []library.Role{
+		library.Observes, vouched, library.Fails, library.Clock, library.Value, library.Counts, appends, measures,
+	}
 	return c.role.PassesOn() || slices.Contains(quiet, c.role) || c.role == library.Prints && r.isLog(c.args[0])
 }
 
@@ -314,5 +320,8 @@ func (r *run) isOutside(t term) bool {
 	if isPointer(t.value.Type()) {
 		leaves = r.trace(t.to(deref))
 	}
-	return len(leaves) > 0 && !slices.ContainsFunc(leaves, func(leaf term) bool { kind, _ := r.rootOf(leaf); return kind <= argument })
+	return len(leaves) > 0 && !slices.ContainsFunc(leaves, func(leaf term) bool {
+		kind, _ := r.rootOf(leaf)
+		return kind <= argument
+	})
 }

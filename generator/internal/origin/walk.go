@@ -52,8 +52,10 @@ func truth(holds, known bool) fact {
 type state map[term]fact
 
 func (s state) set(t term, f fact) {
-	if s[t] = f; f.kind == 0 {
+	if f.kind == 0 {
 		delete(s, t)
+	} else {
+		s[t] = f
 	}
 }
 
@@ -228,7 +230,8 @@ func (w *walk) branch(at point, s state) (next []position) {
 		// It forgets the registers that the block cannot use, so that paths meet again.
 		maps.DeleteFunc(own, func(t term, _ fact) bool {
 			defined := t.point().instr
-			return t.frame == f && t.path == "" && defined != nil && (defined.Block() == to || !defined.Block().Dominates(to))
+			isOwnRegister := t.frame == f && t.path == "" && defined != nil
+			return isOwnRegister && (defined.Block() == to || !defined.Block().Dominates(to))
 		})
 		maps.Copy(own, chosen)
 		next = append(next, position{to, 0, own})
@@ -303,7 +306,8 @@ func (w *walk) evaluate(at point, s state) fact {
 		return w.box(at, instr, s)
 	case *ssa.FieldAddr:
 		// The fact of one of gorm's chains is that of its Error.
-		if field := fieldAt(instr.X.Type(), instr.Field); field != nil && model.IsError(field.Type()) && isPointer(instr.X.Type()) {
+		field := fieldAt(instr.X.Type(), instr.Field)
+		if field != nil && model.IsError(field.Type()) && isPointer(instr.X.Type()) {
 			return of(instr.X)
 		}
 	case *ssa.BinOp:
@@ -320,7 +324,8 @@ func (w *walk) evaluate(at point, s state) fact {
 	return fact{}
 }
 
-// runDefers runs the calls that may have been deferred by a point, the last first. It starts before one, if that is given.
+// runDefers runs the calls that may have been deferred by a point, the last first.
+// It starts before one, if that is given.
 func (w *walk) runDefers(at point, before ssa.Instruction, s state) []state {
 	states := []state{s}
 	for _, instr := range slices.Backward(instructions(at.frame.fn)) {

@@ -26,7 +26,8 @@ var (
 	// catalogs are the schemas whose tables the server changes by itself.
 	catalogs      = []string{"pg_catalog", "information_schema", "performance_schema", "mysql", "sys"}
 	sequenceValue = regexp.MustCompile(`^(next|previous)\s+value\s`)
-	changing      = regexp.MustCompile(`(?i)^\W*(insert|update|delete|replace|merge|upsert|truncate|create|alter|drop)\s+\S`)
+	changing      = regexp.MustCompile(`(?i)^\W*(insert|update|delete|replace|merge|upsert` +
+		`|truncate|create|alter|drop)\s+\S`)
 )
 
 var noSchema = sync.OnceValue(func() *schema.Schema {
@@ -62,8 +63,9 @@ func SkimFragment(text string) *summary.Summary {
 }
 
 var (
-	statementStart = regexp.MustCompile(`(?is)^\s*((insert|replace)\s+(ignore\s+)?into\s|delete\s+from\s|update\s+\S+\s+set\s)`)
-	called         = regexp.MustCompile(`\w\(\)`)
+	statementStart = regexp.MustCompile(`(?is)^\s*((insert|replace)\s+(ignore\s+)?into\s` +
+		`|delete\s+from\s|update\s+\S+\s+set\s)`)
+	called = regexp.MustCompile(`\w\(\)`)
 )
 
 func respell(token string) string {

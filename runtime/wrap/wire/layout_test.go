@@ -18,7 +18,7 @@ type line struct {
 
 func TestUnchanged(t *testing.T) {
 	const text = "*{ID int64; Lines map[string][]*{Sum [2]uint8; Note interface}; Done _}"
-	if err := Unchanged([]Layout{{(**order)(nil), text}}); err != nil {
+	if err := Unchanged([]Layout{{Type: (**order)(nil), Text: text}}); err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ now, was, blamed string }{
@@ -30,7 +30,7 @@ func TestUnchanged(t *testing.T) {
 		{"; Note interface", "", "line"},
 		{"[2]", "[20]", "line"},
 	} {
-		err := Unchanged([]Layout{{(**order)(nil), strings.Replace(text, c.now, c.was, 1)}})
+		err := Unchanged([]Layout{{Type: (**order)(nil), Text: strings.Replace(text, c.now, c.was, 1)}})
 		if err == nil || !strings.HasPrefix(err.Error(), "wire."+c.blamed+" has changed") {
 			t.Errorf("%q for %q: got %v", c.was, c.now, err)
 		}
