@@ -89,7 +89,9 @@ func (m *Method) IsWrite() bool { return m.Verb == "write" || m.Verb == "update"
 
 // ShareGroup reports whether two methods have a group in common. A method with none is in all.
 func ShareGroup(a, b []string) bool {
-	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(group string) bool { return slices.Contains(b, group) })
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(group string) bool {
+		return slices.Contains(b, group)
+	})
 }
 
 // Values returns the results without the error.

@@ -33,8 +33,9 @@ func (s *store) decideAbsence() {
 			}
 		}
 	case unknown != nil:
-		s.add(line{directive: "notfound nil", question: "What does " + unknown[0].Name() + " return when there is no such row? " +
-			"Replace this line with //cache:notfound and that error, such as sql.ErrNoRows, or with //cache:notfound nil"})
+		question := "What does " + unknown[0].Name() + " return when there is no such row? Replace this line with " +
+			"//cache:notfound and that error, such as sql.ErrNoRows, or with //cache:notfound nil"
+		s.add(line{directive: "notfound nil", question: question})
 	default:
 		s.say("notfound nil")
 	}

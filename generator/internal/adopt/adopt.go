@@ -105,7 +105,8 @@ func (p *Plan) load(pattern string) error {
 	} else if len(paths) != 1 {
 		return fmt.Errorf("%s matches %d packages with Go files: name the one that has your store", pattern, len(paths))
 	}
-	if p.code = p.program.Code(paths[0]); p.code == nil {
+	p.code = p.program.Code(paths[0])
+	if p.code == nil {
 		return fmt.Errorf("%s is not in your module: declare an interface for its store in a package that is", paths[0])
 	}
 	p.program.Index(p.code.Types)

@@ -35,7 +35,8 @@ func (s *store) decideContext() {
 	use := &contextUse{tenants: map[*method]string{}}
 	var lists []string
 	for _, m := range methods {
-		if m.readContext(use); m.isRead() {
+		m.readContext(use)
+		if m.isRead() {
 			lists = append(lists, use.tenants[m])
 		}
 	}
@@ -97,11 +98,13 @@ func (m *method) askAbout(v origin.ContextValue) line {
 	s := m.store
 	l := line{directive: "context none", cause: s.program.Fset.Position(v.Pos).String()}
 	if v.Connection {
-		l.question = m.Name() + " takes its transaction from the context" + s.where(v.Pos) + ". Replace this line with " +
-			"//cache:context tx=F, where F is a func(context.Context) bool that reports whether one is there"
+		l.question = m.Name() + " takes its transaction from the context" + s.where(v.Pos) +
+			". Replace this line with //cache:context tx=F, " +
+			"where F is a func(context.Context) bool that reports whether one is there"
 		return l
 	}
-	l.question = m.Name() + " takes a value from the context" + s.where(v.Pos) + ", and no function is known to give it. " +
+	l.question = m.Name() + " takes a value from the context" + s.where(v.Pos) +
+		", and no function is known to give it. " +
 		"Declare a func(context.Context) K that does. Replace this line with //cache:context tenant=F tx=none, " +
 		"or with //cache:context tx=none ignore=F if the value changes no result"
 	return l
@@ -110,10 +113,12 @@ func (m *method) askAbout(v origin.ContextValue) line {
 // directive returns the interface's line.
 func (use *contextUse) directive(s *store, tenants string) line {
 	known := contextDirective(tenants, use.inTx)
-	answers := " Replace this line with //cache:" + known + " if not, and otherwise with //cache:context tenant=F,G tx=T"
+	answers := " Replace this line with //cache:" + known +
+		" if not, and otherwise with //cache:context tenant=F,G tx=T"
 	switch {
 	case s.origins == nil:
-		return line{directive: known, question: "Does the origin take a tenant or a transaction from the context?" + answers}
+		const question = "Does the origin take a tenant or a transaction from the context?"
+		return line{directive: known, question: question + answers}
 	case use.unnamed.question != "":
 		return use.unnamed
 	case use.unseen != nil:

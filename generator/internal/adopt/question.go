@@ -104,7 +104,8 @@ func (p *Plan) causes() (list []*cause) {
 					list = append(list, byKey[k])
 				}
 				c := byKey[k]
-				if c.methods = include(c.methods, m); vouched != "" {
+				c.methods = include(c.methods, m)
+				if vouched != "" {
 					c.harmless = include(c.harmless, vouched)
 				}
 			}
@@ -160,7 +161,8 @@ func (p *Plan) questionAbout(m *method) string {
 func (p *Plan) questionFor(c *cause) line {
 	var all, writes []string
 	for _, m := range c.methods {
-		if all = include(all, m.Name()); m.mayWrite {
+		all = include(all, m.Name())
+		if m.mayWrite {
 			writes = include(writes, m.Name())
 		}
 	}
@@ -180,7 +182,8 @@ func (p *Plan) questionFor(c *cause) line {
 		text += "The wrapper cannot treat them as writes. Replace this line with //cache:pass " +
 			strings.Join(all, ", ") + ". " + invalidateByHand
 	default:
-		text += "Can they change rows? Replace this line with //cache:" + answer + ". Move those that cannot to //cache:pass"
+		text += "Can they change rows? Replace this line with //cache:" + answer +
+			". Move those that cannot to //cache:pass"
 	}
 	if reads := filter(c.methods, (*method).isRead); len(reads) > 0 {
 		text += ". One that only reads, as " + reads[0].Name() + " may, can have its own //cache:get"

@@ -23,10 +23,12 @@ func (p *Plan) Report(short func(path string) string) string {
 	}
 	for _, done := range p.done {
 		add(done.Name(), p.pathOf(done.Pos()))
-		fmt.Fprintf(&b, "%s: %s is a repository already, so nothing was changed.\n", short(p.pathOf(done.Pos())), done.Name())
+		fmt.Fprintf(&b, "%s: %s is a repository already, so nothing was changed.\n", short(p.pathOf(done.Pos())),
+			done.Name())
 	}
 	for i, s := range p.stores {
-		if add(s.name, s.path); i+len(p.done) > 0 {
+		add(s.name, s.path)
+		if i+len(p.done) > 0 {
 			b.WriteByte('\n')
 		}
 		s.report(&b, short(s.path))

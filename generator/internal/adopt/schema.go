@@ -46,7 +46,8 @@ func (s *store) findSchema() line {
 		fitting = s.fitting(statements)
 	}
 	if fitting == nil {
-		s.notes = append(s.notes, "Each write drops every read. On PostgreSQL, //cache:schema with your migrations makes the drops exact.")
+		s.notes = append(s.notes, "Each write drops every read. On PostgreSQL, "+
+			"//cache:schema with your migrations makes the drops exact.")
 		return line{}
 	}
 	l := s.useSchema(fitting[0])
@@ -139,8 +140,9 @@ func (s *store) useSchema(paths ...string) line {
 }
 
 func (s *store) noteUnreadable(paths ...string) {
-	why := strings.ReplaceAll(s.unreadable[strings.Join(paths, "\n")].Error(), s.module.Dir+string(filepath.Separator), "")
-	s.notes = append(s.notes, fmt.Sprintf("%s is not used as the schema: %s.", strings.Join(s.relative(paths), ", "), why))
+	why := s.unreadable[strings.Join(paths, "\n")].Error()
+	why = strings.ReplaceAll(why, s.module.Dir+string(filepath.Separator), "")
+	s.notes = append(s.notes, strings.Join(s.relative(paths), ", ")+" is not used as the schema: "+why+".")
 }
 
 // replay returns nil if the files cannot be read, and keeps why.

@@ -41,13 +41,17 @@ func (entry sqlcPackage) generates(dir string) bool {
 	for _, plugin := range entry.Codegen {
 		outputs = append(outputs, plugin.Out)
 	}
-	return slices.ContainsFunc(outputs, func(out string) bool { return out != "" && filepath.Join(entry.dir, out) == dir })
+	return slices.ContainsFunc(outputs, func(out string) bool {
+		return out != "" && filepath.Join(entry.dir, out) == dir
+	})
 }
 
 // sqlcSchema reports whether sqlc generates some of the statements, and returns its schema if that is PostgreSQL's.
 func (s *store) sqlcSchema(statements []*origin.Statement) (paths []string, isGenerated bool) {
 	for _, entry := range s.sqlcPackages() {
-		isOwn := func(statement *origin.Statement) bool { return entry.generates(filepath.Dir(s.pathOf(statement.Pos))) }
+		isOwn := func(statement *origin.Statement) bool {
+			return entry.generates(filepath.Dir(s.pathOf(statement.Pos)))
+		}
 		if !slices.ContainsFunc(statements, isOwn) {
 			continue
 		}

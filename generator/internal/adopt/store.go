@@ -68,7 +68,8 @@ func (p *Plan) newStore(target *types.TypeName) (*store, error) {
 				p.program.Fset.Position(fn.Pos()), fn.Name())
 		}
 		m := &method{Func: fn, store: s}
-		if m.why = s.whyLeftOut(fn); m.why != "" {
+		m.why = s.whyLeftOut(fn)
+		if m.why != "" {
 			s.leftOut = append(s.leftOut, m)
 			continue
 		}

@@ -95,7 +95,9 @@ func (p *Plan) findStores() (_ []*types.TypeName, haveDatabase bool) {
 	for _, isStore := range []func(types.Type, []*types.Func) bool{p.ownsDatabase, p.reader.UsesDatabase} {
 		stores := filter(candidates, func(t *types.TypeName) bool {
 			return p.isRepository(t) ||
-				slices.ContainsFunc(p.originsOf(t), func(origin types.Type) bool { return isStore(origin, methodsOf(t)) })
+				slices.ContainsFunc(p.originsOf(t), func(origin types.Type) bool {
+					return isStore(origin, methodsOf(t))
+				})
 		})
 		if len(stores) > 0 {
 			return p.outermost(stores), true
@@ -127,7 +129,9 @@ func (p *Plan) originsOf(t *types.TypeName) []types.Type {
 
 // ownsDatabase reports whether t's methods send queries on a connection that it holds, or that they are given.
 func (p *Plan) ownsDatabase(t types.Type, methods []*types.Func) bool {
-	holds := slices.ContainsFunc(fieldsOf(t), func(field *types.Var) bool { return library.HoldsConnection(field.Type()) })
+	holds := slices.ContainsFunc(fieldsOf(t), func(field *types.Var) bool {
+		return library.HoldsConnection(field.Type())
+	})
 	isGiven := slices.ContainsFunc(methods, func(fn *types.Func) bool { return takes(fn, library.IsConnection) })
 	// A type that only reads another's results, as sqlc's for a batch does, is no store.
 	return (holds || isGiven) && slices.ContainsFunc(methods, func(fn *types.Func) bool {
@@ -159,7 +163,9 @@ func isPartOf(t, other *types.TypeName) bool {
 	if types.IsInterface(t.Type()) {
 		return len(all) > len(own) && types.IsInterface(other.Type()) && covers(other, t)
 	}
-	return len(all) > len(own) && !slices.ContainsFunc(own, func(fn *types.Func) bool { return !slices.Contains(all, fn) })
+	return len(all) > len(own) && !slices.ContainsFunc(own, func(fn *types.Func) bool {
+		return !slices.Contains(all, fn)
+	})
 }
 
 // goesThrough reports whether t has other in a field of its own name, and no connection.
@@ -174,7 +180,9 @@ func goesThrough(t, other *types.TypeName) bool {
 func isMadeBy(t, other *types.TypeName) bool {
 	isIt := func(result types.Type) bool { return model.Pointee(result) == t.Type() }
 	return t != other && !types.IsInterface(t.Type()) &&
-		slices.ContainsFunc(methodsOf(other), func(fn *types.Func) bool { return anyOf(fn.Signature().Results(), isIt) })
+		slices.ContainsFunc(methodsOf(other), func(fn *types.Func) bool {
+			return anyOf(fn.Signature().Results(), isIt)
+		})
 }
 
 // methodsOf returns the methods of an interface, or the exported ones of a concrete type, in source order.

@@ -57,7 +57,8 @@ func (p *Plan) try(files []File) (*trial, error) {
 	pkg, before := t.program.Roots[0], p.program.Draft(path, nil).Roots[0].TypeErrors
 	for _, problem := range pkg.TypeErrors {
 		if !slices.ContainsFunc(before, func(old types.Error) bool { return old.Msg == problem.Msg }) && !problem.Soft {
-			return nil, fmt.Errorf("nothing was written, since package %s would not compile: %s", pkg.Types.Name(), problem.Msg)
+			return nil, fmt.Errorf("nothing was written, since package %s would not compile: %s", pkg.Types.Name(),
+				problem.Msg)
 		}
 	}
 	// The code has been read already, unless there is a new function in it.

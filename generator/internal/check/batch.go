@@ -49,11 +49,14 @@ func (m *method) batchResult(read *model.Read) bool {
 	single := len(values) == 1 || model.CanBeMissing(values) && read.Absence != nil && read.Absence.Err == nil
 	switch {
 	case row == nil || !single || !types.Identical(model.Pointee(row), model.Pointee(values[0].Type)):
-		m.errorf(m.Pos, "is a batch of %s, so it must return a slice or a map of its one result, and an error: change it, or make it a get", read.Name)
+		m.errorf(m.Pos, "is a batch of %s, so it must return a slice or a map of its one result, and an error: "+
+			"change it, or make it a get", read.Name)
 	case read.Absence == nil:
-		m.errorf(m.Pos, "leaves out missing keys, but %s has no way to report one: give that a cache:notfound with an error or a condition", read.Name)
+		m.errorf(m.Pos, "leaves out missing keys, but %s has no way to report one: "+
+			"give that a cache:notfound with an error or a condition", read.Name)
 	case m.repo.byName[read.Name].inheritsError() && (answersForAnyKey(values[0].Type) || model.IsBasic(values[0].Type, types.IsNumeric)):
-		m.errorf(m.Pos, "leaves out missing keys, which %s would then answer with %s, where the origin may give an empty %s: "+
+		m.errorf(m.Pos, "leaves out missing keys, which %s would then answer with %s, "+
+			"where the origin may give an empty %s: "+
 			"give %[1]s its own cache:notfound, such as nil, nil if result == 0, or that error",
 			read.Name, read.Absence.Err.Source, m.repo.typeName(values[0].Type))
 	default:
@@ -154,7 +157,8 @@ func (m *method) batchParams(batch *model.Batch) bool {
 		case bypasses && (m.IsVariadic(param) || model.IsBasic(param.Type, types.IsBoolean)):
 			batch.Direct = true
 		default:
-			m.errorf(m.Pos, "shares the entries of %s, so it takes one []%s and otherwise only that read's parameters, but it has %s: make it a get",
+			m.errorf(m.Pos, "shares the entries of %s, so it takes one []%s and otherwise only that read's "+
+				"parameters, but it has %s: make it a get",
 				read.Name, m.repo.typeName(batch.Element.Type), m.repo.typeName(param.Type))
 			return false
 		}

@@ -124,7 +124,8 @@ func (m *method) checkCarrierIsNoQuery(k *key) {
 	if context != "" {
 		otherwise = "//cache:key -" + name + "." + context + " to keep the other fields in the key"
 	}
-	k.errorf(m, m.verbPos(), "has %s, which holds a context and also data such as %s: add //cache:key -%[1]s if no field changes the answer, or %[3]s",
+	k.errorf(m, m.verbPos(), "has %s, which holds a context and also data such as %s: "+
+		"add //cache:key -%[1]s if no field changes the answer, or %[3]s",
 		name, data, otherwise)
 }
 

@@ -203,7 +203,8 @@ func (r *repository) nameWrapper(decl *load.Decl) {
 	r.Wrapper, r.Constructor = names.Wrapper(r.Type.Name())
 	for _, name := range []string{r.Wrapper, r.Constructor} {
 		if !r.names.Claim(name) {
-			r.Errorf(decl.Spec.Pos(), "the wrapper of %s needs the name %s, which this package already uses: rename one of them", r.Type.Name(), name)
+			r.Errorf(decl.Spec.Pos(), "the wrapper of %s needs the name %s, which this package already uses: "+
+				"rename one of them", r.Type.Name(), name)
 		}
 	}
 }
@@ -215,7 +216,8 @@ func (r *repository) nameMethods() {
 	}
 	r.InvalidateAll = r.Members.Method("Invalidate", "All")
 	for _, read := range r.Reads {
-		read.Invalidate, read.Warm = r.Members.Method("Invalidate", names.Exported(read.Name)), r.Members.Method("Warm", names.Exported(read.Name))
+		read.Invalidate = r.Members.Method("Invalidate", names.Exported(read.Name))
+		read.Warm = r.Members.Method("Warm", names.Exported(read.Name))
 	}
 }
 

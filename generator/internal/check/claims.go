@@ -29,7 +29,8 @@ func (m *method) listClaims() {
 	claim(finishesLater, "its caller invalidates whatever it changes (pass)")
 	claim(m.Write == nil && m.Tx == nil && !known && !finishesLater, "changes no row (%s)", m.Verb)
 	claim(m.Write != nil && m.Tenant != nil && !known, "changes only its own tenant's rows (context)")
-	claim(m.Write != nil && m.Tenant != nil && known && m.sql.IsUnderPolicies(), "runs as a role that row-level security applies to")
+	claim(m.Write != nil && m.Tenant != nil && known && m.sql.IsUnderPolicies(),
+		"runs as a role that row-level security applies to")
 	claim(m.Verb == "scan", "lists every key that exists (scan)")
 	if m.Batch != nil {
 		claim(true, "returns the rows that %s would (batch)", m.Batch.Read.Name)
@@ -42,7 +43,8 @@ func (m *method) listClaims() {
 		return
 	}
 	unseen := slices.ContainsFunc(m.sources, func(code *origin.Method) bool { return code.Opaque() != nil })
-	claim(m.HasContext() && (unseen || m.sources == nil), "takes nothing from its context that cache:context does not list")
+	claim(m.HasContext() && (unseen || m.sources == nil),
+		"takes nothing from its context that cache:context does not list")
 	for _, code := range m.sources {
 		if varies := code.Varies(); varies != nil {
 			claim(true, "gives the same result although it %s (get)", m.repo.describe(varies))

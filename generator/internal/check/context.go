@@ -76,7 +76,8 @@ func (r *repository) contextTx(scope *expr.Scope, value directive.Text, c *conte
 	} else if t := r.fromContext(e.Type); t != nil && types.Identical(t, types.Typ[types.Bool]) {
 		c.txFunc = e
 	} else {
-		r.Errorf(value.Pos, "tx=%s is a %s: use none, a func(context.Context) bool, or a parameter's type", value, r.typeName(e.Type))
+		r.Errorf(value.Pos, "tx=%s is a %s: use none, a func(context.Context) bool, or a parameter's type", value,
+			r.typeName(e.Type))
 	}
 }
 
@@ -107,7 +108,8 @@ func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model
 		}
 		t := r.fromContext(e.Type)
 		if t == nil || !types.Comparable(t) && !model.Nillable(t) {
-			r.Errorf(item.Pos, "tenant %s is a %s: use a func(context.Context) K, where a zero K means no tenant", item, r.typeName(e.Type))
+			r.Errorf(item.Pos, "tenant %s is a %s: use a func(context.Context) K, where a zero K means no tenant",
+				item, r.typeName(e.Type))
 			continue
 		}
 		key, err := r.rules.Key(t)
@@ -115,7 +117,8 @@ func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model
 			continue
 		}
 		if key.Ambiguous() {
-			r.Errorf(item.Pos, "tenant %s returns a %s, whose equal values can have different keys, so a write could miss a read: "+
+			r.Errorf(item.Pos, "tenant %s returns a %s, whose equal values can have different keys, "+
+				"so a write could miss a read: "+
 				"return a string or an integer", item, r.typeName(t))
 		}
 		tenant.Parts, spelling = append(tenant.Parts, model.KeyPart{Expr: e, Shape: key}), spelling+e.Canonical()+","
@@ -179,14 +182,16 @@ func (m *method) applyContext() {
 }
 
 func (m *method) lacksContext(function *model.Expr) {
-	m.errorf(m.Pos, "has no %s to give to %s: add that parameter, or if its origin has no use for %[2]s, give it a cache:context without that",
+	m.errorf(m.Pos, "has no %s to give to %s: add that parameter, or if its origin has no use for %[2]s, "+
+		"give it a cache:context without that",
 		m.repo.typeName(model.Asked(function)), function.Source)
 }
 
 func (m *method) applyTenant(functions []*model.Expr) {
 	if len(m.contexts) == 0 {
 		if !m.HasGarbledLevel() {
-			m.repo.Errorf(m.repo.Type.Pos(), "%s must say what its origin reads from the context: %s", m.repo.Type.Name(), contextForms)
+			m.repo.Errorf(m.repo.Type.Pos(), "%s must say what its origin reads from the context: %s",
+				m.repo.Type.Name(), contextForms)
 		}
 		return
 	}
@@ -221,7 +226,8 @@ func (m *method) checkTenantIsKnown() {
 		case c.tenant == nil:
 		// With no context, only an argument can tell the origin who asks.
 		case !m.HasContext() && slices.ContainsFunc(read.Args.Vars, m.hidesFromKey):
-			m.errorf(m.Pos, "has no context to find its tenant in, and its key lacks some of its arguments, so tenants could share an entry: "+
+			m.errorf(m.Pos, "has no context to find its tenant in, and its key lacks some of its arguments, "+
+				"so tenants could share an entry: "+
 				"give it a context, or add //cache:context none to it if all tenants get the same answer")
 		// Folding tenants that the database tells apart would leak rows, so the read's fold is not assumed.
 		case m.Tenant != nil && read.Fold != nil && !c.foldGiven && hasString(c.tenant.Parts):

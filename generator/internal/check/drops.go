@@ -41,7 +41,8 @@ func (r *repository) planDrops() {
 		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 || r.byName[read.Name].pointedTo || len(namedBy[read]) > 0
 		droppedBy := make([]byte, len(writes))
 		for i, w := range writes {
-			if read.Lag == 0 && model.ShareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) && !w.Write.Spares(read) {
+			if read.Lag == 0 && model.ShareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) &&
+				!w.Write.Spares(read) {
 				droppedBy[i] = 1
 			}
 			if droppedBy[i] == 1 && slices.Contains(w.Write.AllTenants, read) {

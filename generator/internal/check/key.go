@@ -151,7 +151,8 @@ func (m *method) checkIsInput(k *key, param *model.Var, leftOut bool) {
 		isOutput = t.Params().Len() > 0 && (t.Results().Len() == 0 || model.IsError(t.Results().At(0).Type()))
 	}
 	if isOutput {
-		k.errorf(m, m.verbPos(), "answers through its parameter %s, of type %s, which a hit would leave unfilled: return that as a result, or use //cache:pass",
+		k.errorf(m, m.verbPos(), "answers through its parameter %s, of type %s, which a hit would leave unfilled: "+
+			"return that as a result, or use //cache:pass",
 			nameOf(param), m.repo.typeName(param.Type))
 	}
 }

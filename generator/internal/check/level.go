@@ -25,7 +25,9 @@ func (r *repository) gather() {
 	r.Interface = inherit.Gather(r.Program, r.Type, r.Reporter)
 	for i, l := range r.Levels {
 		r.used[l.Decl] = true
-		r.readLevel(l, slices.ContainsFunc(r.Levels[:i], func(other *inherit.Level) bool { return other.Decl == l.Decl }))
+		r.readLevel(l, slices.ContainsFunc(r.Levels[:i], func(other *inherit.Level) bool {
+			return other.Decl == l.Decl
+		}))
 	}
 	for _, member := range r.All {
 		fn := member.Func
@@ -102,7 +104,8 @@ func (r *repository) codec(l *inherit.Level, d *directive.Directive) {
 			r.carried(d.Pos, "cache:codec", r.rules.Pair(pair[0], pair[1]))
 		}
 	} else if len(items) > 0 {
-		r.Errorf(d.Pos, "cache:codec takes two package-level functions: a func(T) ([]byte, error), then a func([]byte) (T, error)")
+		r.Errorf(d.Pos, "cache:codec takes two package-level functions: a func(T) ([]byte, error), "+
+			"then a func([]byte) (T, error)")
 	}
 }
 

@@ -55,7 +55,9 @@ func calledFunction(e *model.Expr) *types.Func {
 	if not, ok := syntax.(*ast.UnaryExpr); ok && not.Op == token.NOT {
 		syntax = not.X
 	}
-	first := slices.IndexFunc(e.Parts, func(part model.Part) bool { return strings.Trim(part.Text, "! ") != "" || part.Text == "" })
+	first := slices.IndexFunc(e.Parts, func(part model.Part) bool {
+		return strings.Trim(part.Text, "! ") != "" || part.Text == ""
+	})
 	if _, isCall := syntax.(*ast.CallExpr); !isCall || first < 0 {
 		return nil
 	}
@@ -127,7 +129,8 @@ func (r *repository) keepsToItself(v origin.ContextValue) bool {
 		isMethod, reached := setter.Signature().Recv() != nil && r.byName[setter.Name()] != nil, false
 		for _, m := range r.methods {
 			for _, code := range m.sources {
-				handsOut := code.First(origin.CallsBack) != nil && m.Verb != "tx" || slices.ContainsFunc(m.Results, isContextVar)
+				handsOut := code.First(origin.CallsBack) != nil && m.Verb != "tx" ||
+					slices.ContainsFunc(m.Results, isContextVar)
 				if code.Reaches(setter) && handsOut {
 					return true
 				}
@@ -191,7 +194,8 @@ func (m *method) refuseUnlisted(v origin.ContextValue) {
 		define = ", where F is a declared function that returns it"
 	}
 	m.errorf(m.Pos, "takes a value from the context (%s) that cache:context does not list, so one caller could get "+
-		"another's answer: add tenant=%s if it can change a result, or ignore=%[2]s if it cannot%s", where, name, define)
+		"another's answer: add tenant=%s if it can change a result, or ignore=%[2]s if it cannot%s", where, name,
+		define)
 }
 
 // looksAtTenant reports whether the origin is seen to take each part of the method's tenant.
@@ -220,7 +224,8 @@ func (r *repository) reachOtherTenants() {
 			continue
 		}
 		for _, read := range r.methods {
-			if read.Read != nil && read.Tenant == w.Tenant && !w.sql.Understands(read.sql) && (ignores[w] || ignores[read]) {
+			if read.Read != nil && read.Tenant == w.Tenant && !w.sql.Understands(read.sql) &&
+				(ignores[w] || ignores[read]) {
 				w.Write.AllTenants = append(w.Write.AllTenants, read.Read)
 			}
 		}

@@ -66,7 +66,8 @@ func (m *method) declare() {
 		return
 	}
 	m.scope = m.scopeAt(m.Levels[0])
-	if m.findContext(); !m.chooseVerb() {
+	m.findContext()
+	if !m.chooseVerb() {
 		m.broken = true
 		return
 	}
@@ -132,14 +133,16 @@ func (m *method) finish() {
 func (m *method) signature() bool {
 	pkg := m.repo.pkg
 	if !m.Func.Exported() && m.Func.Pkg() != pkg {
-		m.errorf(m.Pos, "is unexported in package %s, so no wrapper here can implement it: generate the wrapper there", m.Func.Pkg().Name())
+		m.errorf(m.Pos, "is unexported in package %s, so no wrapper here can implement it: "+
+			"generate the wrapper there", m.Func.Pkg().Name())
 		return false
 	}
 	if strings.Contains(m.Signature.String(), types.Typ[types.Invalid].String()) && len(m.repo.typeErrors) > 0 {
 		m.repo.needsTypes = true // the package's own errors say more, and once
 		return false
 	} else if !names.Nameable(pkg, m.Signature) {
-		m.errorf(m.Pos, "has a type that package %s cannot write or compile, in %s: export it, or give it an exported alias",
+		m.errorf(m.Pos, "has a type that package %s cannot write or compile, in %s: export it, "+
+			"or give it an exported alias",
 			pkg.Name(), m.repo.typeName(m.Signature))
 		return false
 	}

@@ -48,7 +48,9 @@ func (r *repository) typeInModule(
 	if parts == nil || parts[2] == "" {
 		return nil, err
 	}
-	found := slices.DeleteFunc(r.declarations(l, parts[2], parts[3]), func(o types.Object) bool { return !isTypeName(o) })
+	found := slices.DeleteFunc(r.declarations(l, parts[2], parts[3]), func(o types.Object) bool {
+		return !isTypeName(o)
+	})
 	fitting := slices.DeleteFunc(slices.Clone(found), func(o types.Object) bool { return !fits(o.Type()) })
 	if len(fitting) > 0 {
 		found = fitting
@@ -57,7 +59,8 @@ func (r *repository) typeInModule(
 	case len(found) == 0:
 		return nil, err
 	case len(found) > 1:
-		return nil, directive.Errorf(text.Pos, "several packages called %s have a type %s: give the whole path, as in %s%s.%[2]s",
+		return nil, directive.Errorf(text.Pos, "several packages called %s have a type %s: give the whole path, "+
+			"as in %s%s.%[2]s",
 			parts[2], parts[3], parts[1], found[0].Pkg().Path())
 	case parts[1] == "*":
 		return types.NewPointer(found[0].Type()), nil
@@ -90,7 +93,8 @@ func (r *repository) vouch(l *inherit.Level, d *directive.Directive) {
 	for _, item := range r.List(d, "Logger, timing.Observe") {
 		found := r.functionsOrTypes(l, strings.NewReplacer("(", "", ")", "", "*", "", " ", "").Replace(item.Source))
 		if found == nil {
-			r.Errorf(item.Pos, "harmless %s is no function, type or method: name one as in F, T, T.Method or pkg.F", item)
+			r.Errorf(item.Pos, "harmless %s is no function, type or method: name one as in F, T, T.Method or pkg.F",
+				item)
 		}
 		r.harmless = append(r.harmless, found...)
 		r.Claims = append(r.Claims, item.Source+": changes no row and no result (harmless)")

@@ -27,7 +27,8 @@ func (r *repository) on(l *inherit.Level, d *directive.Directive) (others []*typ
 		}
 		switch {
 		case decl == nil || decl.Find("repository") == nil:
-			r.Errorf(item.Pos, "%s is not an interface with cache:repository, so no write through it is seen: annotate it", item)
+			r.Errorf(item.Pos, "%s is not an interface with cache:repository, so no write through it is seen: "+
+				"annotate it", item)
 		case named.Obj() != r.Type:
 			others = append(others, named.Obj())
 		case l == r.Levels[0]:
@@ -89,7 +90,9 @@ func (r *repository) warnIfNeverDropped() {
 		return
 	}
 	if i := slices.IndexFunc(r.Reads, func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && read.Tables == nil }); i >= 0 {
-		r.Warnings.Add(r.Program.Fset.Position(r.Type.Pos()), "%s has no write, so nothing drops the entries of %s when its rows change: "+
-			"add //cache:on with the interface that writes them, or say how long they may trail with lag=", r.Type.Name(), r.Reads[i].Name)
+		r.Warnings.Add(r.Program.Fset.Position(r.Type.Pos()),
+			"%s has no write, so nothing drops the entries of %s when its rows change: "+
+				"add //cache:on with the interface that writes them, or say how long they may trail with lag=",
+			r.Type.Name(), r.Reads[i].Name)
 	}
 }

@@ -44,7 +44,8 @@ func (r *repository) settings(scope *expr.Scope, d *directive.Directive) (settin
 	for _, option := range list {
 		if option.Name.Source == "name" && d.Name == "repository" {
 			if !validName.MatchString(option.Value.Source) {
-				r.Errorf(option.Name.Pos, "name=%s cannot go in a key: use up to 100 letters, digits, _ . and -", option.Value)
+				r.Errorf(option.Name.Pos, "name=%s cannot go in a key: use up to 100 letters, digits, _ . and -",
+					option.Value)
 			}
 			continue
 		}
@@ -174,7 +175,8 @@ func (r *repository) filter(d *directive.Directive) *model.Filter {
 		case "n":
 			count, err := strconv.ParseFloat(value.Source, 64)
 			if err != nil || count < 1 || count > 1<<53 || count != math.Trunc(count) {
-				r.Errorf(option.Name.Pos, "n=%s is not a number of keys: use a whole number of at least 1, such as 10_000_000", value)
+				r.Errorf(option.Name.Pos, "n=%s is not a number of keys: use a whole number of at least 1, "+
+					"such as 10_000_000", value)
 				continue
 			}
 			n = uint64(count)

@@ -37,7 +37,8 @@ func (r *repository) findOrigin() {
 	case types.IsInterface(t):
 		r.Errorf(d.Args.Pos, "origin %s is an interface: name the concrete type whose methods run the queries", d.Args)
 	case r.lacking(t) != nil:
-		r.Errorf(d.Args.Pos, "origin %s does not implement %s, for want of its method %s: name the type that you give to %s",
+		r.Errorf(d.Args.Pos, "origin %s does not implement %s, for want of its method %s: "+
+			"name the type that you give to %s",
 			d.Args, r.Type.Name(), r.lacking(t).Name, r.Constructor)
 	default:
 		r.origins = []types.Type{t}
@@ -127,7 +128,8 @@ func (m *method) checkConnectionIsSeen(code *origin.Method) {
 		if e.Kind == origin.Borrows && !slices.ContainsFunc(m.InTx, isTested) {
 			param := m.Params[e.Param]
 			m.errorf(m.Pos, "%s, where the wrapper cannot see a transaction: pass the connection itself, or add tx=%s "+
-				"to cache:context if %s is always a transaction", m.repo.describe(&e), m.repo.typeName(param.Type), nameOf(param))
+				"to cache:context if %s is always a transaction", m.repo.describe(&e), m.repo.typeName(param.Type),
+				nameOf(param))
 			return
 		}
 	}

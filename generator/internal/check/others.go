@@ -15,7 +15,9 @@ import (
 // reads. Those that have a schema drop the reads of others that have one with no directive.
 func (r *repository) askWhoElseWrites() {
 	i := slices.IndexFunc(r.methods, func(m *method) bool { return m.Read != nil && m.Read.Lag == 0 })
-	answered := slices.ContainsFunc(r.methods, func(m *method) bool { return m.Find("on") != nil || m.Saying("on") != nil || m.HasGarbledLevel() })
+	answered := slices.ContainsFunc(r.methods, func(m *method) bool {
+		return m.Find("on") != nil || m.Saying("on") != nil || m.HasGarbledLevel()
+	})
 	if i < 0 || answered || r.Program.ModuleFiles(r.pkg.Path()) == nil {
 		return
 	}

@@ -25,9 +25,11 @@ func (m *method) declareRefused() {
 		case isFunc(e.Type, model.ErrorType, types.Typ[types.Bool]):
 			m.Write.Refused.Funcs = append(m.Write.Refused.Funcs, e)
 		case isNil(e) || !e.AssignableTo(model.ErrorType):
-			m.repo.Errorf(item.Pos, "refused %s has type %s: use an error, a func(error) bool, or the one word none", item, m.repo.typeName(e.Type))
+			m.repo.Errorf(item.Pos, "refused %s has type %s: use an error, a func(error) bool, or the one word none",
+				item, m.repo.typeName(e.Type))
 		case neverMatches(e):
-			m.repo.Errorf(item.Pos, "%s is a new error each time, so errors.Is never matches it: name a package-level error, or a func(error) bool", item)
+			m.repo.Errorf(item.Pos, "%s is a new error each time, so errors.Is never matches it: "+
+				"name a package-level error, or a func(error) bool", item)
 		default:
 			m.Write.Refused.Errors = append(m.Write.Refused.Errors, e)
 		}

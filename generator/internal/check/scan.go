@@ -54,12 +54,14 @@ func (m *method) scansEverything(call *model.Call) bool {
 		return false
 	}
 	if m.Carrier != nil {
-		m.errorf(m.Pos, "is called outside any request, where there is no %s: scan with a method that takes a context.Context", m.repo.typeName(m.Carrier.Param.Type))
+		m.errorf(m.Pos, "is called outside any request, where there is no %s: "+
+			"scan with a method that takes a context.Context", m.repo.typeName(m.Carrier.Param.Type))
 		return false
 	}
 	for _, param := range m.Params {
 		if param != m.Context && param != source && !m.IsVariadic(param) && !m.nilOutsideTx(param) {
-			m.errorf(m.Pos, "must list every key in one call, but has a parameter of type %s: scan with a method that has none", m.repo.typeName(param.Type))
+			m.errorf(m.Pos, "must list every key in one call, but has a parameter of type %s: "+
+				"scan with a method that has none", m.repo.typeName(param.Type))
 			return false
 		}
 	}

@@ -72,7 +72,8 @@ func (r *repository) replay(dir string, list directive.Text) *schema.Schema {
 		return nil
 	}
 	replayed, problems := schema.Replay(files)
-	if r.Problems = append(r.Problems, problems...); len(problems) > 0 {
+	r.Problems = append(r.Problems, problems...)
+	if len(problems) > 0 {
 		replayed = nil
 	}
 	r.Schemas[key] = replayed

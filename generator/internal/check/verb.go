@@ -63,8 +63,9 @@ func (m *method) verbFromCode() bool {
 	why := m.code.Describe(verdict.Effect)
 	switch {
 	case verdict.Verb == "" && m.Verb == "":
-		m.errorf(m.Pos, "%s, so its code does not show what it does: %sadd //cache: with get, write, tx, pass or another "+
-			"verb above it, or match it with a pass or write pattern on %s", why, m.offerHarmless(verdict), m.repo.Type.Name())
+		m.errorf(m.Pos, "%s, so its code does not show what it does: %sadd //cache: with get, write, tx, "+
+			"pass or another verb above it, or match it with a pass or write pattern on %s",
+			why, m.offerHarmless(verdict), m.repo.Type.Name())
 		return false
 	case verdict.Verb == "" && m.sql != nil && m.sql.Change() != nil:
 		m.Verb = "write"
@@ -97,7 +98,8 @@ func (m *method) allowances() derive.Allowances {
 
 // cacheByPattern makes the method a get, unless its code has an obstacle or its types cannot be carried.
 func (m *method) cacheByPattern(obstacle string) bool {
-	if obstacle = cmp.Or(obstacle, m.typeObstacle()); obstacle == "" {
+	obstacle = cmp.Or(obstacle, m.typeObstacle())
+	if obstacle == "" {
 		m.Verb, m.verb = "get", &directive.Directive{Pos: m.Pos, Name: "get"}
 		return true
 	}
@@ -132,7 +134,8 @@ func (m *method) checkModifiers() bool {
 	m.repo.Once(m.Directives, "bloom", "via", "until", "notfound", "context", "refused")
 	for _, d := range m.Directives {
 		if verbs := modifies[d.Name]; verbs != nil && !slices.Contains(verbs, m.Verb) {
-			m.errorf(d.Pos, "has the verb %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name, diag.Choices(verbs))
+			m.errorf(d.Pos, "has the verb %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name,
+				diag.Choices(verbs))
 		}
 	}
 	if (m.Verb == "pass" || m.Verb == "tx") && m.verb != nil && m.verb.Args.Source != "" {

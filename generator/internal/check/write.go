@@ -158,7 +158,8 @@ func (m *method) checkGroups() {
 		}
 		if !slices.Contains(known, group) {
 			slices.Sort(known)
-			m.errorf(m.Find("group").Pos, "is in the group %s, which holds no read: put a get in it, or use one that has some (%s)",
+			m.errorf(m.Find("group").Pos, "is in the group %s, which holds no read: put a get in it, "+
+				"or use one that has some (%s)",
 				group, diag.Choices(slices.Compact(known)))
 		}
 	}
@@ -170,7 +171,8 @@ func (m *method) checkSecondKeys() {
 	var reads []*model.Read
 	for _, target := range m.Write.Targets {
 		read := target.Read
-		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].Find("via") != nil || rowType(read) == nil ||
+		if target.Prefix || target.Implied || read.Lag > 0 || m.repo.byName[read.Name].Find("via") != nil ||
+			rowType(read) == nil ||
 			m.sql.Understands(m.repo.byName[read.Name].sql) {
 			continue
 		}

@@ -76,7 +76,8 @@ func (p *pair) compare(targets []*model.Target) finding {
 		}
 		missing := p.target(o.Key())
 		if missing != nil && !slices.ContainsFunc(claims, p.mayMeanAnything) {
-			return finding{Contradiction: fmt.Sprintf("%s, so it changes %s, which it does not name: add that, or remove %s to have it derived", p.path(o), missing.Source, quote(claims))}
+			return finding{Contradiction: fmt.Sprintf("%s, so it changes %s, which it does not name: add that, "+
+				"or remove %s to have it derived", p.path(o), missing.Source, quote(claims))}
 		}
 		if missing != nil && !slices.ContainsFunc(verdict.Missing, func(t *model.Target) bool { return t.Source == missing.Source }) {
 			verdict.Missing = append(verdict.Missing, missing)

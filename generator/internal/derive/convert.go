@@ -69,7 +69,9 @@ func (m *Method) convert(e *model.Expr, want types.Type) *model.Expr {
 	return m.spell(want, want, "(", e, ")")
 }
 
-var cutFunc = types.NewVar(token.NoPos, types.NewPackage("github.com/cachewright/cachewright/runtime/wrap", "wrap"), "Cut", nil)
+const wrapPath = "github.com/cachewright/cachewright/runtime/wrap"
+
+var cutFunc = types.NewVar(token.NoPos, types.NewPackage(wrapPath, "wrap"), "Cut", nil)
 
 // cut returns what a varchar(limit) keeps of a text. A limit of 0 keeps all.
 func (m *Method) cut(e *model.Expr, limit int) *model.Expr {

@@ -30,7 +30,8 @@ func (s Store) of(read *model.Read) *Method {
 func (s Store) Keys(rules *shapes.Rules) {
 	changes := tables{}
 	for _, m := range s.where((*Method).IsWrite) {
-		if changes.add(m); m.Change() == nil {
+		changes.add(m)
+		if m.Change() == nil {
 			m.Distrust("changes what its statements do not show")
 		}
 	}
@@ -90,7 +91,8 @@ func (m *Method) checkRead() {
 	}
 	for _, part := range m.key() {
 		if column := m.exactColumn(part.Name); column != "" && m.Read.Fold != nil {
-			m.errorf(m.VerbPos, "compares %s with %s exactly, so fold=%s would give two rows one entry: write fold=exact",
+			m.errorf(m.VerbPos, "compares %s with %s exactly, so fold=%s would give two rows one entry: "+
+				"write fold=exact",
 				part.Name, column, m.Read.Fold.Source)
 		}
 	}

@@ -49,7 +49,8 @@ func (m *Method) tenancyOf(accessor *origin.Accessor, part model.KeyPart) tenanc
 				isTenant := func(v summary.Value) bool {
 					return isSent(statement, v) || v.Source == summary.Session && holds[v.Name]
 				}
-				if bound := m.statements[i].Accesses[j]; fix.Kind == kindOf(part.Shape.Type) && slices.ContainsFunc(fix.Values, isTenant) {
+				bound := m.statements[i].Accesses[j]
+				if fix.Kind == kindOf(part.Shape.Type) && slices.ContainsFunc(fix.Values, isTenant) {
 					found.columns[bound] = append(found.columns[bound], column)
 				}
 			}
@@ -62,10 +63,13 @@ func (m *Method) tenancyOf(accessor *origin.Accessor, part model.KeyPart) tenanc
 func (m *Method) keepsToTenant(read *Method) bool {
 	for i, own := range m.tenancies {
 		theirs := read.tenancies[i]
+		if own.schema && theirs.schema {
+			continue
+		}
 		for _, w := range m.Accesses {
 			for _, r := range read.Accesses {
 				fixedInBoth := func(column string) bool { return slices.Contains(theirs.columns[r], column) }
-				if w.Changes(r) && !(own.schema && theirs.schema) && !slices.ContainsFunc(own.columns[w], fixedInBoth) {
+				if w.Changes(r) && !slices.ContainsFunc(own.columns[w], fixedInBoth) {
 					return false
 				}
 			}

@@ -120,7 +120,8 @@ func (m *Method) checkAddedKeys(p *pair) {
 		case own && o.Write.Op == summary.Insert && o.Write.Direct:
 			m.errorf(m.VerbPos, "%s, but cache:%s says that it creates no row: use //cache:write", o.Write.Path, m.Verb)
 		case own && filtered && unnamed && (m.Verb != "update" || read.Via == nil):
-			m.errorf(m.VerbPos, "%s, so it may make a key exist that the filter would reject: use //cache:write", p.path(o))
+			m.errorf(m.VerbPos, "%s, so it may make a key exist that the filter would reject: use //cache:write",
+				p.path(o))
 		}
 	}
 }

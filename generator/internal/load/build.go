@@ -146,7 +146,8 @@ func (p *Program) OtherBuilds(of *types.Package) map[string]token.Pos {
 	entries, _ := os.ReadDir(pkg.listed.Dir) // the survey has reported any failure
 	for _, entry := range entries {
 		path := filepath.Join(pkg.listed.Dir, entry.Name())
-		if _, ours := p.Outputs[path]; ours || entry.IsDir() || !isSourceName(entry.Name()) || slices.Contains(pkg.listed.GoFiles, path) {
+		if _, ours := p.Outputs[path]; ours || entry.IsDir() || !isSourceName(entry.Name()) ||
+			slices.Contains(pkg.listed.GoFiles, path) {
 			continue
 		}
 		file, _ := parser.ParseFile(p.Fset, path, nil, parser.SkipObjectResolution)

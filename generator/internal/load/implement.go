@@ -59,7 +59,8 @@ func declaresMethod(content []byte, name string) bool {
 		if !found {
 			return false
 		}
-		if bytes.HasSuffix(bytes.TrimRight(before, " \t"), []byte(")")) && bytes.HasPrefix(bytes.TrimLeft(after, " \t"), []byte("(")) {
+		if bytes.HasSuffix(bytes.TrimRight(before, " \t"), []byte(")")) &&
+			bytes.HasPrefix(bytes.TrimLeft(after, " \t"), []byte("(")) {
 			return true
 		}
 		content = after

@@ -209,7 +209,8 @@ func (p *Program) Methods(name *types.TypeName) (methods []*ast.FuncDecl) {
 	for _, path := range pkg.listed.GoFiles {
 		if file := p.parse(pkg, path); file != nil {
 			for _, decl := range file.Decls {
-				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && fn.Body != nil && firstName(fn.Recv) == name.Name() {
+				if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && fn.Body != nil &&
+					firstName(fn.Recv) == name.Name() {
 					methods = append(methods, fn)
 				}
 			}

@@ -93,7 +93,11 @@ func (a *Accessor) Sends(s *Statement, n int) bool {
 		r := e.frame.run
 		r.work = 0
 		replaces := func(c *call) bool {
-			return c.role == library.WithValue && (r.keyOf(c.args[1].term).key == "" || a.Reads(r.keyOf(c.args[1].term)))
+			if c.role != library.WithValue {
+				return false
+			}
+			v := r.keyOf(c.args[1].term)
+			return v.key == "" || a.Reads(v)
 		}
 		if n < 1 || n > len(e.args) || slices.ContainsFunc(r.calls, replaces) {
 			return false
@@ -101,8 +105,7 @@ func (a *Accessor) Sends(s *Statement, n int) bool {
 		sent := tracer{run: r, stopAt: a.name}.sent(e.args[n-1])
 		others := slices.DeleteFunc(slices.Clone(sent), func(leaf term) bool {
 			call, ok := leaf.value.(*ssa.Call)
-			return ok && leaf.path == "" && call.Call.StaticCallee() != nil && call.Call.StaticCallee().Object() != nil &&
-				fullName(call.Call.StaticCallee().Object()) == a.name
+			return ok && leaf.path == "" && isNamed(call.Call.StaticCallee(), a.name)
 		})
 		v := r.oneValue(slices.Clone(others))
 		if len(sent) == 0 || len(others) > 0 && (v.key == "" || v.key != a.returns.key || v.part != a.returns.part) {

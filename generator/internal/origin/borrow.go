@@ -22,7 +22,8 @@ func (r *run) noteBorrowed(c *call) {
 		} else if kind != argument || !isPrivate(params.At(index).Type(), leaf.path.plain()) {
 			continue
 		}
-		r.add(Effect{Kind: Borrows, Pos: c.pos(), What: "takes its connection from inside " + params.At(index).Name(), Param: index})
+		what := "takes its connection from inside " + params.At(index).Name()
+		r.add(Effect{Kind: Borrows, Pos: c.pos(), What: what, Param: index})
 	}
 }
 

@@ -111,7 +111,8 @@ func (r *run) site(at point) *site {
 		return r.sites[at]
 	}
 	s := &site{}
-	if r.sites[at] = s; !isCall {
+	r.sites[at] = s
+	if !isCall {
 		return s
 	}
 	common := instr.Common()
@@ -137,7 +138,8 @@ func (r *run) site(at point) *site {
 // stand adds a call that is not followed, and the functions that it is given.
 func (r *run) stand(s *site, c call, role library.Role) {
 	c.role = role
-	if s.calls = append(s.calls, &c); c.byLibrary || role == appends || role == library.Hook {
+	s.calls = append(s.calls, &c)
+	if c.byLibrary || role == appends || role == library.Hook {
 		return
 	}
 	for _, arg := range c.args {
@@ -223,7 +225,8 @@ func (r *run) callFunction(s *site, c call, fn *ssa.Function, closure point) {
 	}
 	// The wrapper for a promoted or a bound method is followed to its call of the method.
 	isWrapper := fn.Synthetic != "" && fn.Blocks != nil
-	if c.fn, _ = fn.Object().(*types.Func); c.fn == nil || isWrapper {
+	c.fn, _ = fn.Object().(*types.Func)
+	if c.fn == nil || isWrapper {
 		r.enter(s, c, fn, closure, nil)
 	} else if role := r.roleOf(&c); role != library.Unknown {
 		r.stand(s, c, role)
@@ -348,7 +351,8 @@ func (r *run) callAbstract(s *site, c call, receiver operand, method *types.Func
 		return
 	}
 	role, driver := r.driverOf(method)
-	if own.pkg = driver; driver != "" {
+	own.pkg = driver
+	if driver != "" {
 		r.stand(s, own, role)
 	}
 	implemented := false

@@ -119,7 +119,8 @@ func (x *route) readRow(w *walk, c *call, s state) []exit {
 	w.lost = w.lost || len(others) > 0 || c.role == library.Next && x.next.frame != nil && x.next != c.point
 	switch c.role {
 	case library.Next:
-		if x.next = c.point; s[hasAll].kind != 0 {
+		x.next = c.point
+		if s[hasAll].kind != 0 {
 			return []exit{{s, []fact{truth(false, true)}}}
 		} else if s[hasRow].kind != 0 {
 			x.twice = true
@@ -164,7 +165,8 @@ func (x *route) findAll(found map[string]*Ref) {
 		var results []term
 		for _, ret := range x.returns[root] {
 			result := root.term(ret.instr.(*ssa.Return).Results[i])
-			if result.at = ret; !slices.Contains(results, result) {
+			result.at = ret
+			if !slices.Contains(results, result) {
 				results = append(results, result)
 			}
 		}
@@ -172,7 +174,8 @@ func (x *route) findAll(found map[string]*Ref) {
 		x.find(found, Ref{Result: true, Index: i}, results, t)
 	}
 	for _, param := range root.fn.Params {
-		if kind, index := root.run.rootOf(root.term(param)); kind == argument && len(root.term(param).memory().writes) > 0 {
+		kind, index := root.run.rootOf(root.term(param))
+		if kind == argument && len(root.term(param).memory().writes) > 0 {
 			x.find(found, Ref{Index: index}, []term{root.term(param)}, root.typeOf(param))
 		}
 	}
@@ -229,7 +232,8 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 // isForEachRow reports whether the pointers in a slice are not one for all rows.
 func (x *route) isForEachRow(leaves []term) bool {
 	return !slices.ContainsFunc(leaves, func(leaf term) bool {
-		isOwn := x.next.frame != nil && leaf.point().instr != nil && x.next.precedes(leaf.point()) || leaf.frame != nil && leaf.frame.within(eachRow)
+		isOwn := x.next.frame != nil && leaf.point().instr != nil && x.next.precedes(leaf.point()) ||
+			leaf.frame != nil && leaf.frame.within(eachRow)
 		return !isOwn && !leaf.call().role.UsesDatabase()
 	})
 }
@@ -270,12 +274,14 @@ func (x *route) columnAt(leaf term, every bool) string {
 	} else if convert, _ := functionOf(only(x.frame.run.trace(c.find(isFunc).term))); convert != nil {
 		how = convert.Name()
 	}
-	if all := c.role == library.Select || c.role == library.All || c.role == library.Collect; all && every && isSlice(t) {
+	all := c.role == library.Select || c.role == library.All || c.role == library.Collect
+	if all && every && isSlice(t) {
 		t = elementType(t)
 	} else if all || !c.role.ReadsRows() && c.role != library.Get || c.role == library.Values || leaf.index > 0 {
 		return ""
 	}
-	return columnOf(model.Pointee(t), slices.DeleteFunc(leaf.path.plain(), func(step string) bool { return step == Each }), how, loose)
+	fields := slices.DeleteFunc(leaf.path.plain(), func(step string) bool { return step == Each })
+	return columnOf(model.Pointee(t), fields, how, loose)
 }
 
 // columnOf returns the name of the column that a driver puts at a path in a t, or "". how names pgx's function.
@@ -307,7 +313,8 @@ func (r *run) testsRows() bool {
 	x.rows = true
 	for _, c := range r.calls {
 		result, _ := c.instr.(*ssa.Call)
-		gives := c.role == library.Collect || c.role == library.One || c.role == library.Values || c.role == library.RowTo
+		gives := c.role == library.Collect || c.role == library.One || c.role == library.Values ||
+			c.role == library.RowTo
 		if gives && result != nil && !c.byLibrary && x.value(register{c.frame, result, 0}) == used {
 			return true
 		}
@@ -316,7 +323,8 @@ func (r *run) testsRows() bool {
 		isFilled := slices.ContainsFunc(m.writes, func(w write) bool {
 			return slices.ContainsFunc(r.site(w.at).calls, func(c *call) bool { return c.role.UsesDatabase() })
 		})
-		if isFilled && key.frame != nil && (term{register: key}).isAllocation() && x.value(register{key.frame, key.value, -1}) == used {
+		if isFilled && key.frame != nil && (term{register: key}).isAllocation() &&
+			x.value(register{key.frame, key.value, -1}) == used {
 			return true
 		}
 	}

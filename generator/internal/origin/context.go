@@ -61,7 +61,8 @@ func (c *call) takesFromContext() bool {
 		return !isContext(t)
 	}
 	isBuilder := len(c.args) > len(c.params()) && alike(t, c.args[0].typ)
-	isData := !hasReferences(t) || isAny(t) || library.IsConnection(t) || declared != nil && c.frame.run.inModule(declared)
+	isData := !hasReferences(t) || isAny(t) || library.IsConnection(t) ||
+		declared != nil && c.frame.run.inModule(declared)
 	return !c.fails() && !isBuilder && isData
 }
 
@@ -176,11 +177,13 @@ func (r *run) addContextValue(at point, leaf term, typ types.Type, how use) {
 	isConnection := func(t types.Type) bool { return t != nil && library.IsConnection(t) }
 	v.Connection = v.Framework == "" && (r.runsOn(leaf) || slices.ContainsFunc(asserted, isConnection))
 	for _, p := range at.chain() {
-		if fn, ok := p.frame.fn.Object().(*types.Func); ok && p.frame.fn.Synthetic == "" && !sameObject(fn, r.found.Func) {
+		if fn, ok := p.frame.fn.Object().(*types.Func); ok && p.frame.fn.Synthetic == "" &&
+			!sameObject(fn, r.found.Func) {
 			v.Chain = append(v.Chain, fn)
 		}
 	}
-	if v.Pos, v.presence = at.pos(), how == compared; v.Library {
+	v.Pos, v.presence = at.pos(), how == compared
+	if v.Library {
 		v.Chain = append(v.Chain, leaf.call().fn)
 	}
 	r.found.Context = append(r.found.Context, v)
@@ -223,5 +226,7 @@ func (r *Reader) Setters(v ContextValue) (setters []*types.Func) {
 
 // Reaches reports whether the method may call a function.
 func (m *Method) Reaches(fn *types.Func) bool {
-	return m.run != nil && slices.ContainsFunc(m.run.visited, func(f *frame) bool { return f.fn.Object() != nil && sameObject(f.fn.Object(), fn) })
+	return m.run != nil && slices.ContainsFunc(m.run.visited, func(f *frame) bool {
+		return f.fn.Object() != nil && sameObject(f.fn.Object(), fn)
+	})
 }

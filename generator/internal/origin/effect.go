@@ -119,7 +119,8 @@ func (r *run) checkResults() {
 	for _, ret := range returns(r.root.fn) {
 		for _, result := range ret.Results {
 			if !model.IsError(result.Type()) && r.holdsConnection(r.root.operand(result)) {
-				r.add(Effect{Kind: Later, Pos: r.root.fn.Pos(), What: "hands out a connection or rows, and so may finish later"})
+				const what = "hands out a connection or rows, and so may finish later"
+				r.add(Effect{Kind: Later, Pos: r.root.fn.Pos(), What: what})
 			}
 		}
 	}
@@ -128,7 +129,9 @@ func (r *run) checkResults() {
 // startedAt returns the mode of a goroutine: later, unless a group is waited for on every way to the function's end.
 func startedAt(at point) mode {
 	waits := func(instrs []ssa.Instruction) bool {
-		return slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool { return staticRole(instr) == library.Waits })
+		return slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool {
+			return staticRole(instr) == library.Waits
+		})
 	}
 	block := at.instr.Block()
 	unwaited := append(blocksAfter(block, func(b *ssa.BasicBlock) bool { return waits(b.Instrs) }), block)
@@ -188,7 +191,8 @@ func (r *run) visitMethods(at point, t types.Type, names []string) {
 		}
 		for selection := range r.ssa.MethodSets.MethodSet(types.NewPointer(named)).Methods() {
 			method := selection.Obj().(*types.Func)
-			if slices.Contains(names, method.Name()) && r.inModule(method) && !at.leadsThrough(method) && !r.isCopySource(at) {
+			if slices.Contains(names, method.Name()) && r.inModule(method) && !at.leadsThrough(method) &&
+				!r.isCopySource(at) {
 				own := &site{}
 				r.callFunction(own, libraryCalls(at, detached, method.Type()), r.ssa.MethodValue(selection), point{})
 				r.visitSite(own)

@@ -191,10 +191,11 @@ func (r *run) endings(start *call, err fact) (exits []exit, lost bool) {
 func canFail(c *call) bool {
 	switch c.role {
 	case library.Next, library.Finds, library.FindsOne:
-		return c.fails() || c.role == library.Next || c.signature.Results().Len() == 1 && library.IsTransaction(c.result(0))
-	case library.Exec, library.Query, library.Get, library.Select, library.ByName, library.Prepare, library.PrepareNamed,
-		library.Scan, library.Into, library.All, library.Values, library.Collect, library.One, library.ForEach,
-		library.Begin, library.Asks, library.Pipeline:
+		isChain := c.signature.Results().Len() == 1 && library.IsTransaction(c.result(0))
+		return c.fails() || c.role == library.Next || isChain
+	case library.Exec, library.Query, library.Get, library.Select, library.ByName, library.Prepare,
+		library.PrepareNamed, library.Scan, library.Into, library.All, library.Values, library.Collect, library.One,
+		library.ForEach, library.Begin, library.Asks, library.Pipeline:
 		return c.fails()
 	case library.Results:
 		_, deferred := c.instr.(*ssa.Defer)
@@ -228,7 +229,9 @@ func (m *Method) fallible() []*call {
 		return nil
 	}
 	m.run.work = 0
-	return slices.DeleteFunc(slices.Clone(m.run.calls), func(c *call) bool { return !canFail(c) || c.frame.within(hooked) })
+	return slices.DeleteFunc(slices.Clone(m.run.calls), func(c *call) bool {
+		return !canFail(c) || c.frame.within(hooked)
+	})
 }
 
 // Unchecked returns a call of a driver after whose failure the method may still succeed, or nil.
@@ -267,7 +270,8 @@ func (m *Method) Mistakes(notFound []types.Object, tested bool) *Effect {
 
 // isLikeMissing reports whether a failure is replaced by the very error that a missing row is.
 func (r *run) isLikeMissing(c *call, err fact, tested bool) bool {
-	if !findsOne(c) || err.failed && err.names == "" && !(tested && err.typed) {
+	mayMatch := !err.failed || err.names != "" || tested && err.typed
+	if !findsOne(c) || !mayMatch {
 		return false
 	}
 	exits, lost := r.endings(c, noSuchRow)
@@ -341,7 +345,8 @@ func (r *run) saysMissing(e exit) bool {
 	if results.Len() == 3 && model.IsBasic(results.At(1).Type(), types.IsBoolean) {
 		return e.results[1].kind == isZero
 	}
-	return results.Len() > 0 && model.Nillable(results.At(0).Type()) && !isSlice(results.At(0).Type()) && e.results[0].kind == isZero
+	return results.Len() > 0 && model.Nillable(results.At(0).Type()) && !isSlice(results.At(0).Type()) &&
+		e.results[0].kind == isZero
 }
 
 // missingOf returns the error with which a call's library reports a missing row.

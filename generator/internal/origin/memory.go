@@ -48,7 +48,8 @@ func (t term) isAllocation() bool {
 // startsZero reports whether an allocation has anything in it before it is written.
 func (t term) startsZero() bool {
 	made, ok := t.value.(*ssa.MakeSlice)
-	return t.call().role != appends && !(ok && t.frame.term(made.Len).isZero())
+	isEmpty := t.call().role == appends || ok && t.frame.term(made.Len).isZero()
+	return !isEmpty
 }
 
 // reach adds a leaf, or what has been written there.
@@ -96,7 +97,8 @@ func (x *tracer) written(t term) (set bool) {
 		case isNew:
 			next := t
 			next.path, next.loaded = rest, false
-			if next.merged = t.merged || len(writes) > 1 || t.path.hasAnyElement(); rest == "" {
+			next.merged = t.merged || len(writes) > 1 || t.path.hasAnyElement()
+			if rest == "" {
 				next.at = w.at
 			}
 			x.follow(next.from(w.value, ""))

@@ -84,7 +84,9 @@ func canFollow(a, b ssa.Instruction) bool {
 
 // repeats reports whether one call of the method may pass the point twice.
 func (p point) repeats() bool {
-	return slices.ContainsFunc(p.chain(), func(q point) bool { return !q.frame.runsOnce() || canFollow(q.instr, q.instr) })
+	return slices.ContainsFunc(p.chain(), func(q point) bool {
+		return !q.frame.runsOnce() || canFollow(q.instr, q.instr)
+	})
 }
 
 // canPrecede reports whether next may run after p.

@@ -91,7 +91,8 @@ func (r *run) partsOf(t term, seen map[term]bool) (parts []term) {
 				continue
 			}
 			for _, w := range place.memory().writes {
-				if parts = append(parts, w.value); is[*types.Map](place.value.Type()) && w.value.value != nil {
+				parts = append(parts, w.value)
+				if is[*types.Map](place.value.Type()) && w.value.value != nil {
 					parts = append(parts, w.at.frame.term(*w.at.instr.Operands(nil)[1]))
 				}
 			}
@@ -122,7 +123,8 @@ func (r *run) runHooks(c *call, on library.Role) {
 			if slices.Contains(r.hooks, h) || h.on != "" && h.on != on {
 				continue
 			}
-			if r.hooks = append(r.hooks, h); h.plugin != nil && !r.harmless.has(h.plugin) {
+			r.hooks = append(r.hooks, h)
+			if h.plugin != nil && !r.harmless.has(h.plugin) {
 				what := "runs under the plugin " + shortName(h.plugin) + ", which is not understood"
 				r.add(Effect{Kind: Unknown, Pos: c.pos(), What: what, Cause: h.plugin})
 			}
@@ -154,7 +156,9 @@ func (r *run) registered(index int) []*hook {
 	way := library.Registrations[index]
 	var found []*hook
 	for file, content := range r.module.Sources() {
-		marked := slices.ContainsFunc(way.Marks, func(mark string) bool { return bytes.Contains(content, []byte(mark)) })
+		marked := slices.ContainsFunc(way.Marks, func(mark string) bool {
+			return bytes.Contains(content, []byte(mark))
+		})
 		if !marked || !bytes.Contains(content, []byte(way.Imported)) || generatorOf(content) != "" {
 			continue
 		}
@@ -179,7 +183,8 @@ func (r *run) hookAt(instr ssa.Instruction, way library.Registration) *hook {
 	case *ssa.Store:
 		if to, ok := instr.Addr.(*ssa.FieldAddr); ok && way.Pool && isDriver(to.X.Type()) {
 			owner := library.Declaration(to.X.Type())
-			if library.Lookup(library.Path(owner), "field:"+owner.Name()+"."+fieldAt(to.X.Type(), to.Field).Name()) == library.Hook {
+			name := "field:" + owner.Name() + "." + fieldAt(to.X.Type(), to.Field).Name()
+			if library.Lookup(library.Path(owner), name) == library.Hook {
 				return &hook{code: code(instr.Val)}
 			}
 		}

@@ -76,9 +76,10 @@ func (p path) overlaps(other path) bool {
 // plain returns the steps as a [Ref] has them.
 func (p path) plain() (steps []string) {
 	for _, step := range p.steps() {
-		if step[0] == '[' {
+		switch step[0] {
+		case '[':
 			steps = append(steps, Each)
-		} else if step[0] == '.' {
+		case '.':
 			steps = append(steps, step[1:])
 		}
 	}

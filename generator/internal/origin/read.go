@@ -73,7 +73,8 @@ func (r *run) sortVariables(at point) {
 	for _, operand := range at.instr.Operands(nil) {
 		v := at.frame.term(*operand)
 		_, isGlobal := v.value.(*ssa.Global)
-		if _, isFree := v.value.(*ssa.FreeVar); !isGlobal && !(isFree && at.frame.closure.frame == nil) {
+		_, isFree := v.value.(*ssa.FreeVar)
+		if isOfHook := isFree && at.frame.closure.frame == nil; !isGlobal && !isOfHook {
 			continue
 		}
 		typ := model.Pointee(v.value.Type())

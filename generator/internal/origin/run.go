@@ -278,7 +278,10 @@ func (r *run) note(kind Kind, at point, what string) {
 }
 
 func (r *run) add(e Effect) {
-	if !slices.ContainsFunc(r.found.Effects, func(other Effect) bool { return other.Kind == e.Kind && other.What == e.What }) {
+	isSame := func(other Effect) bool {
+		return other.Kind == e.Kind && other.What == e.What && other.SeesContext == e.SeesContext
+	}
+	if !slices.ContainsFunc(r.found.Effects, isSame) {
 		r.found.Effects = append(r.found.Effects, e)
 	}
 }

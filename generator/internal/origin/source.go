@@ -52,7 +52,8 @@ func (r *Reader) source(path string) *sourcePackage {
 	}
 	files := pkg.compiling()
 	built := r.ssa.CreatePackage(pkg.Types, files, pkg.Info, false)
-	if pkg.whole = build(built); !pkg.whole {
+	pkg.whole = build(built)
+	if !pkg.whole {
 		return pkg
 	}
 	pkg.functions = []*ssa.Function{built.Func("init")}
@@ -85,7 +86,9 @@ func (pkg *sourcePackage) compiling() (files []*ast.File) {
 	if len(pkg.Errors) == 0 {
 		return pkg.Files
 	}
-	pkg.Info.InitOrder = slices.DeleteFunc(pkg.Info.InitOrder, func(i *types.Initializer) bool { return pkg.isBroken(i.Rhs) })
+	pkg.Info.InitOrder = slices.DeleteFunc(pkg.Info.InitOrder, func(i *types.Initializer) bool {
+		return pkg.isBroken(i.Rhs)
+	})
 	for _, file := range pkg.Files {
 		own := *file
 		own.Decls = slices.Clone(file.Decls)
@@ -101,7 +104,9 @@ func (pkg *sourcePackage) compiling() (files []*ast.File) {
 }
 
 func (pkg *sourcePackage) isBroken(node ast.Node) bool {
-	broken := slices.ContainsFunc(pkg.Errors, func(e types.Error) bool { return node.Pos() <= e.Pos && e.Pos <= node.End() })
+	broken := slices.ContainsFunc(pkg.Errors, func(e types.Error) bool {
+		return node.Pos() <= e.Pos && e.Pos <= node.End()
+	})
 	// go/types says nothing more of what comes from an earlier error.
 	for part := range ast.Preorder(node) {
 		switch part := part.(type) {
@@ -164,7 +169,8 @@ func (r *Reader) methodOf(t types.Type, method *types.Func) *ssa.Function {
 
 // functionsIn returns the functions of one file of the module, whose package may have to be listed first.
 func (r *Reader) functionsIn(path, file string) []*ssa.Function {
-	if r.list(path); r.program.ModuleFiles(path) == nil {
+	r.list(path)
+	if r.program.ModuleFiles(path) == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(r.source(path).functions), func(fn *ssa.Function) bool {
@@ -174,7 +180,8 @@ func (r *Reader) functionsIn(path, file string) []*ssa.Function {
 
 // list adds packages of the module to the program. One that cannot be listed is in no build.
 func (r *Reader) list(paths ...string) {
-	if paths = slices.DeleteFunc(slices.Clone(paths), r.program.Has); len(paths) > 0 {
+	paths = slices.DeleteFunc(slices.Clone(paths), r.program.Has)
+	if len(paths) > 0 {
 		_, _ = r.program.Packages(paths...)
 	}
 }

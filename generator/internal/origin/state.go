@@ -98,7 +98,8 @@ func isOnlyRead(v ssa.Value) bool {
 	}
 	return !slices.ContainsFunc(*v.Referrers(), func(use ssa.Instruction) bool {
 		switch use := use.(type) {
-		case *ssa.UnOp, *ssa.FieldAddr, *ssa.Field, *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Extract, *ssa.Slice, *ssa.BinOp:
+		case *ssa.UnOp, *ssa.FieldAddr, *ssa.Field, *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Extract,
+			*ssa.Slice, *ssa.BinOp:
 			return !isOnlyRead(use.(ssa.Value))
 		case *ssa.Range:
 			return hasReferences(elementType(v.Type()))

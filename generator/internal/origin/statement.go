@@ -207,7 +207,8 @@ func (r *run) bindNames(e *execution, number func(string) (string, []string), fr
 	e.sql, names = number(e.sql)
 	e.args = make([]term, len(names))
 	held, ok := only(r.trace(from)).unboxed()
-	if e.many = !ok; !ok {
+	e.many = !ok
+	if !ok {
 		return
 	}
 	for held.at = e.point; isPointer(held.typ) || isSlice(held.typ); {
@@ -245,7 +246,8 @@ func (r *run) copyFrom(c *call) *execution {
 		return e
 	}
 	placeholders := library.NumberQuestionMarks(strings.Repeat(", ?", len(columns))[2:])
-	e.sql = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", strings.Join(table, "."), strings.Join(columns, ", "), placeholders)
+	e.sql = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", strings.Join(table, "."), strings.Join(columns, ", "),
+		placeholders)
 	if values, known := r.items(r.copiedRow(c)); known && len(values) == len(columns) {
 		e.args = values
 	}
@@ -339,9 +341,15 @@ func (r *run) refTo(leaves []term, elements map[string]string) (ref *Ref) {
 func (r *run) mayAlias(leaf term) bool {
 	return leaf.path.has(deref) && slices.ContainsFunc(r.root.fn.Params, func(param *ssa.Parameter) bool {
 		kind, _ := r.rootOf(r.root.term(param))
-		return kind == argument && param != leaf.value && slices.ContainsFunc(r.root.term(param).memory().writes, func(w write) bool {
-			last := w.path.steps()
-			return w.value.value != nil && (last[len(last)-1][0] != '.' || slices.Contains(leaf.path.steps(), last[len(last)-1]))
-		})
+		mayHit := func(w write) bool {
+			if w.value.value == nil {
+				return false
+			}
+			steps := w.path.steps()
+			last := steps[len(steps)-1]
+			return last[0] != '.' || slices.Contains(leaf.path.steps(), last)
+		}
+		writes := r.root.term(param).memory().writes
+		return kind == argument && param != leaf.value && slices.ContainsFunc(writes, mayHit)
 	})
 }

@@ -166,7 +166,8 @@ func (x speller) printed(item term, verb string) []text {
 	held, ok := only(x.trace(item)).unboxed()
 	if !ok || types.NewMethodSet(held.typ).Len() > 0 {
 		return anyText
-	} else if isString(held.typ) && (verb == "%s" || verb == "%v") || isInteger(held.typ) && (verb == "%d" || verb == "%v") {
+	} else if isString(held.typ) && (verb == "%s" || verb == "%v") ||
+		isInteger(held.typ) && (verb == "%d" || verb == "%v") {
 		return x.texts(held.term)
 	}
 	return anyText

@@ -86,6 +86,10 @@ func (x tracer) all(t term) []term {
 	return x.leaves
 }
 
+func isNamed(fn *ssa.Function, name string) bool {
+	return fn != nil && fn.Object() != nil && fullName(fn.Object()) == name
+}
+
 // only returns the leaf of a term that has just one.
 func only(leaves []term) term {
 	if len(leaves) != 1 {
@@ -250,7 +254,7 @@ func (x *tracer) call(t term, at point) bool {
 	}
 	site := at.frame.run.site(at)
 	for _, f := range site.frames {
-		if f.mode == direct && x.stopAt != "" && f.fn.Object() != nil && fullName(f.fn.Object()) == x.stopAt {
+		if f.mode == direct && x.stopAt != "" && isNamed(f.fn, x.stopAt) {
 			x.leaf(t)
 		} else if f.mode == direct {
 			x.results(t, f)
@@ -293,7 +297,8 @@ func (x *tracer) libraryCall(t term, c *call, s *site) bool {
 		x.reach(t)
 		t.path, t.merged, t.at, t.loaded = deref+anyElement+rest, true, c.point, false
 		for _, list := range c.args {
-			if x.follow(t.from(list.term, "")); x.places && !rest.has(deref) {
+			x.follow(t.from(list.term, ""))
+			if x.places && !rest.has(deref) {
 				break // only the first may share its memory
 			}
 		}
@@ -301,7 +306,8 @@ func (x *tracer) libraryCall(t term, c *call, s *site) bool {
 		x.written(t)
 		t.path, t.loaded = rest, false
 		x.results(t, callback)
-	case callback != nil && c.role != library.Collect && callback.fn.Signature.Results().Len() == c.signature.Results().Len():
+	case callback != nil && c.role != library.Collect &&
+		callback.fn.Signature.Results().Len() == c.signature.Results().Len():
 		x.results(t, callback)
 	default:
 		return false

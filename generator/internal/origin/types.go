@@ -52,15 +52,6 @@ func fieldsOf(t types.Type) []*types.Var {
 	return nil
 }
 
-func fieldType(t types.Type, name string) types.Type {
-	for _, field := range fieldsOf(t) {
-		if field.Name() == name {
-			return field.Type()
-		}
-	}
-	return nil
-}
-
 // hasReferences reports whether a copy of a t can share memory that changes. It is true of nil.
 func hasReferences(t types.Type) bool {
 	switch {

@@ -44,7 +44,8 @@ func (r *run) reachesLibrary(f *frame, v ssa.Value) bool {
 
 // value returns the greatest use of a register. Its index is -1 for all of a call's results.
 func (x *follower) value(v register) (most use) {
-	if x.seen[v] || v.value.Referrers() == nil || x.isHarmless(v.frame.typeOf(v.value)) || model.IsContext(v.value.Type()) {
+	if x.seen[v] || v.value.Referrers() == nil || x.isHarmless(v.frame.typeOf(v.value)) ||
+		model.IsContext(v.value.Type()) {
 		return logged
 	}
 	x.seen[v], x.work = true, x.work+1
@@ -52,7 +53,8 @@ func (x *follower) value(v register) (most use) {
 		return used
 	}
 	for _, instr := range *v.value.Referrers() {
-		if most = max(most, x.instruction(point{v.frame, instr}, v)); most == used {
+		most = max(most, x.instruction(point{v.frame, instr}, v))
+		if most == used {
 			break
 		}
 	}
@@ -197,7 +199,8 @@ func (x *follower) library(c *call, v register) use {
 		return logged // its result is a read of its own
 	}
 	switch t := v.value.Type(); c.role {
-	case library.Observes, vouched, library.Value, library.Clock, ofFramework, library.Starts, library.Waits, library.Later:
+	case library.Observes, vouched, library.Value, library.Clock, ofFramework, library.Starts, library.Waits,
+		library.Later:
 		return logged
 	case library.Fails, library.Wraps:
 		isWrapped := c.role == library.Wraps && (model.IsError(t) || isSlice(t) && model.IsError(elementType(t)))
@@ -285,7 +288,8 @@ func (r *run) isQuiet(f *frame, instrs []ssa.Instruction, whole bool) bool {
 			return !r.isHarmless(f.typeOf(instr.Val)) && (made == nil || !whole && made.Block() != instr.Block())
 		case ssa.CallInstruction:
 			site := r.site(point{f, instr})
-			return slices.ContainsFunc(site.frames, func(g *frame) bool { return !r.isQuiet(g, instructions(g.fn), true) }) ||
+			isLoud := func(g *frame) bool { return !r.isQuiet(g, instructions(g.fn), true) }
+			return slices.ContainsFunc(site.frames, isLoud) ||
 				slices.ContainsFunc(site.calls, func(c *call) bool { return !r.isQuietCall(c) })
 		case *ssa.MapUpdate, *ssa.Send, *ssa.Select, *ssa.Panic:
 			return true

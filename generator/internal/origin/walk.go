@@ -105,7 +105,8 @@ func (w *walk) placeOf(pointer term) term {
 	place := only(w.locate(pointer))
 	if !place.isAllocation() || slices.ContainsFunc(place.memory().writes, func(write write) bool {
 		_, isStore := write.at.instr.(*ssa.Store)
-		return write.path.overlaps(place.path) && (!isStore || write.at.frame != place.frame && write.at.frame.mode > eachRow)
+		isUnseen := !isStore || write.at.frame != place.frame && write.at.frame.mode > eachRow
+		return isUnseen && write.path.overlaps(place.path)
 	}) {
 		return term{}
 	}
@@ -141,7 +142,8 @@ func (w *walk) resume(at point, e exit) (exits []exit) {
 
 // leave turns the exits of a frame into those of the call that it is in. A library passes on only its error.
 func (w *walk) leave(f *frame, exits []exit) []exit {
-	if w.lost = w.lost || len(exits) > 0 && f.mode > eachRow; w.lost {
+	w.lost = w.lost || len(exits) > 0 && f.mode > eachRow
+	if w.lost {
 		return nil
 	} else if f.mode == direct {
 		return exits
@@ -295,7 +297,8 @@ func (w *walk) evaluate(at point, s state) fact {
 	case *ssa.Extract:
 		if assertion, ok := instr.Tuple.(*ssa.TypeAssert); ok && instr.Index == 1 {
 			err := of(assertion.X)
-			return truth(false, err.kind == isZero || err.missing && !err.other && !types.IsInterface(assertion.AssertedType))
+			isSentinel := err.missing && !err.other
+			return truth(false, err.kind == isZero || isSentinel && !types.IsInterface(assertion.AssertedType))
 		}
 		return s[term{register: register{at.frame, instr.Tuple, instr.Index}}]
 	case *ssa.ChangeType:

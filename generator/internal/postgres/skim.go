@@ -39,7 +39,8 @@ var noSchema = sync.OnceValue(func() *schema.Schema {
 // one, so it shows only whether a statement writes, and what keeps it from being cached.
 func Skim(sql string, constants ...string) *summary.Summary {
 	s := summarize(noSchema(), true, foreignToken.ReplaceAllStringFunc(sql, respell), constants)
-	if s.Code = []string{syntax.Canonical(sql)}; changing.MatchString(s.Code[0]) && s.Change() == nil {
+	s.Code = []string{syntax.Canonical(sql)}
+	if changing.MatchString(s.Code[0]) && s.Change() == nil {
 		s.Accesses = append(s.Accesses, &summary.Access{Op: summary.Insert, Path: "changes rows"})
 	}
 	return s
@@ -71,7 +72,8 @@ var (
 func respell(token string) string {
 	lower := strings.ToLower(token)
 	name, isCall := strings.CutSuffix(lower, "(")
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case token[0] == '`':
 		return `"` + token[1:len(token)-1] + `"`
 	case token[0] == '?':

@@ -106,7 +106,8 @@ func casesOf(t types.Type, inMessage bool) (cases []types.Type) {
 	}
 	scope := packageOf(t).Scope()
 	for _, name := range scope.Names() {
-		if held, ok := scope.Lookup(name).(*types.TypeName); ok && types.Implements(types.NewPointer(held.Type()), choice) {
+		if held, ok := scope.Lookup(name).(*types.TypeName); ok &&
+			types.Implements(types.NewPointer(held.Type()), choice) {
 			cases = append(cases, held.Type())
 		}
 	}
