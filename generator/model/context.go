@@ -72,6 +72,10 @@ var contextMethods = map[string]string{
 
 // ImplementsContext reports whether a t can be used as a context.Context.
 func ImplementsContext(t types.Type) bool {
+	// The generator asks this of every value in a store's code, so the usual answers come first.
+	if _, isBasic := t.(*types.Basic); isBasic || IsNamed(t, "context", "Context") {
+		return !isBasic
+	}
 	for name, want := range contextMethods {
 		found, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
 		method, ok := found.(*types.Func)

@@ -36,7 +36,7 @@ func (r *repository) digest(decl *load.Decl) {
 			text.read(m.Read)
 			r.writeFunctions(&text, keyFunctions(m.Read)...)
 		} else {
-			text.write(m, r.Undropped(m.Write))
+			text.write(m, r.Repository)
 		}
 	}
 	sum := sha256.Sum256(text)
@@ -82,17 +82,26 @@ func (d *digestText) read(read *model.Read) {
 	}
 }
 
-func (d *digestText) write(m *model.Method, undropped []*model.Read) {
+func (d *digestText) write(m *model.Method, r *model.Repository) {
 	for _, target := range m.Write.Targets {
 		d.add("target", target.Read.Name, target.Prefix)
 		for _, part := range target.Parts {
 			d.add(part.ByPosition(m))
 		}
 	}
+	var forAll []string
 	for _, read := range m.Write.AllTenants {
-		d.add("tenants", read.Name)
+		forAll = append(forAll, read.Name)
 	}
-	for _, read := range undropped {
+	slices.Sort(forAll)
+	d.add("for all tenants", forAll)
+	// The shorter list keeps the text linear in the number of methods.
+	listed, dropsMost := m.Write.Drops, len(m.Write.Drops) > len(r.Tags)/2
+	if dropsMost {
+		listed = r.Undropped(m.Write)
+	}
+	d.add("drops most", dropsMost)
+	for _, read := range listed {
 		*d = append(append(*d, read.Name...), ' ')
 	}
 }

@@ -55,10 +55,11 @@ func (r *repository) lacking(t types.Type) *method {
 	return nil
 }
 
-// readCode reads each method of each origin. A store has hundreds, so their SQL is read meanwhile.
+// readCode reads each method of each origin. A store has hundreds, so the schema and their SQL are read meanwhile.
 func (r *repository) readCode() {
-	dialect, ok := r.dialect()
 	var others sync.WaitGroup
+	readSchema := sync.OnceValues(r.dialect)
+	others.Go(func() { readSchema() })
 	for methods := range slices.Chunk(r.methods, 16) {
 		for _, m := range methods {
 			for _, t := range r.origins {
@@ -66,6 +67,7 @@ func (r *repository) readCode() {
 			}
 		}
 		others.Go(func() {
+			dialect, ok := readSchema()
 			for _, m := range methods {
 				if ok && len(m.sources) == 1 {
 					m.code = derive.Read(m.Func, m.sources[0], dialect)

@@ -105,8 +105,8 @@ func (m *Method) checkRead() {
 // testsRows reports whether Go code, and not only the statement, decides whether a row counts as missing.
 func (m *Method) testsRows() bool {
 	absence := m.Read.Absence
-	if m.Code.TestsRows || absence == nil {
-		return m.Code.TestsRows
+	if tests := m.Code.TestsRows(); tests || absence == nil {
+		return tests
 	} else if absence.If != nil {
 		return slices.ContainsFunc(m.Values(), absence.If.Uses)
 	}

@@ -307,8 +307,13 @@ func columnOf(t types.Type, steps []string, how string, loose bool) string {
 	return ""
 }
 
-// testsRows reports whether the method does anything with a row but move it to its results.
-func (r *run) testsRows() bool {
+// TestsRows reports whether the method's Go code may do more with a row than return it.
+func (m *Method) TestsRows() bool {
+	if m.run == nil || m.unfinished {
+		return true
+	}
+	r := m.run
+	r.work = 0
 	x := r.follower()
 	x.rows = true
 	for _, c := range r.calls {

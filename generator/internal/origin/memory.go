@@ -76,7 +76,9 @@ func (x *tracer) reach(t term) {
 func (x *tracer) written(t term) (set bool) {
 	m := t.memory()
 	m.traced = true
-	isNew := x.first(term{register: t.register, path: t.path + "\x00", at: t.at})
+	if len(m.writes) == 0 {
+		return false
+	}
 	var writes []write
 	for _, w := range m.writes {
 		if !t.path.overlaps(w.path) {
@@ -87,6 +89,9 @@ func (x *tracer) written(t term) (set bool) {
 			writes = append(writes, w)
 		}
 	}
+	// What a library has written leads nowhere, and so into no loop.
+	leadsOn := slices.ContainsFunc(writes, func(w write) bool { return w.value.value != nil })
+	isNew := !leadsOn || x.first(term{register: t.register, path: t.path + "\x00", at: t.at})
 	for _, w := range writes {
 		rest, whole := t.path.under(w.path)
 		switch {

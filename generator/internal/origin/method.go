@@ -33,8 +33,6 @@ type Method struct {
 	Settings []string
 	// Database says that it calls a driver or an ORM, and Begins that it begins a transaction.
 	Database, Begins bool
-	// TestsRows says that its Go code does more with a row than return it.
-	TestsRows bool
 	// Waits says that it waits for some goroutine.
 	Waits bool
 	// Broken is an error that keeps some of its code from being read, or nil.

@@ -90,7 +90,7 @@ func (d describer) describe(origin types.Type, fn *types.Func) string {
 		add(true, kindNames[e.Kind], ": ", e.What)
 	}
 	add(m.Begins, "begins")
-	add(m.TestsRows && m.Opaque() == nil, "tests rows")
+	add(m.TestsRows() && m.Opaque() == nil, "tests rows")
 	add(m.Settings != nil, "settings: ", m.Settings)
 	if unchecked, _ := m.Unchecked(); unchecked != nil && fn.Pkg().Name() != "flow" {
 		add(true, "unchecked: ", unchecked.What)

@@ -70,7 +70,7 @@ type tracer struct {
 	// route, if set, limits it to the ways that a method can go while it succeeds.
 	route *route
 
-	seen   map[term]bool
+	seen   []term
 	leaves []term
 }
 
@@ -109,12 +109,13 @@ func (x *tracer) follow(t term) {
 
 // first reports whether the tracer has not been at a term where ways meet.
 func (x *tracer) first(t term) bool {
-	if x.seen == nil {
-		x.seen = map[term]bool{}
+	// Most traces meet one or two, for which a map would cost more than all the rest.
+	x.work += len(x.seen) / 64
+	if slices.Contains(x.seen, t) {
+		return false
 	}
-	seen := x.seen[t]
-	x.seen[t] = true
-	return !seen
+	x.seen = append(x.seen, t)
+	return true
 }
 
 func (x *tracer) leaf(t term) {
@@ -335,8 +336,10 @@ func (t term) call() *call {
 			}
 		}
 	}
-	return &call{}
+	return noCall
 }
+
+var noCall = &call{}
 
 // unboxed returns what a leaf puts in an interface, and its type. ok is false if the leaf is something else.
 func (t term) unboxed() (_ operand, ok bool) {
