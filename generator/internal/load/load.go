@@ -63,7 +63,7 @@ type Package struct {
 	index     *Index
 }
 
-var usesOutput = regexp.MustCompile(`^undefined: (\w+\.)?([nN]ewC|[cC])ached`)
+var usesOutput = regexp.MustCompile(`^undefined: (\w+\.)?([nN]ewC|[cC])ached|(unknown|invalid) type`)
 
 // OwnErrors leaves out of a package's type errors those that only come from hiding the old output.
 func OwnErrors(all []types.Error) []types.Error {
