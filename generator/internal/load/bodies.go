@@ -59,6 +59,9 @@ func (p *Program) Code(path string) *Code {
 // Bodies type-checks the whole of a package that has [Program.ModuleFiles].
 func (p *Program) Bodies(path string) *Bodies {
 	pkg := p.byPath[path]
+	if pkg.bodies != nil {
+		return pkg.bodies
+	}
 	info := &types.Info{
 		Types:        map[ast.Expr]types.TypeAndValue{},
 		Defs:         map[*ast.Ident]types.Object{},
@@ -69,7 +72,8 @@ func (p *Program) Bodies(path string) *Bodies {
 		FileVersions: map[*ast.File]string{},
 	}
 	checked, problems := p.check(pkg, info)
-	return &Bodies{Code{checked, p.syntax(pkg)}, info, problems}
+	pkg.bodies = &Bodies{Code{checked, p.syntax(pkg)}, info, problems}
+	return pkg.bodies
 }
 
 // Packages adds the packages that match patterns, whether or not they have directives, and returns their import paths.

@@ -22,6 +22,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
@@ -48,6 +49,8 @@ type Program struct {
 	universe map[string]*types.Package
 	modules  map[string]*Module // by path
 	drafts   map[string][]byte  // files that are not as on disk, by path
+	// early holds the files that were parsed while the go command ran.
+	early map[string]*ast.File
 }
 
 // A Package is one package of the import graph.
@@ -61,6 +64,7 @@ type Package struct {
 	files     map[string]*ast.File
 	importing bool
 	index     *Index
+	bodies    *Bodies
 }
 
 var usesOutput = regexp.MustCompile(`^undefined: (\w+\.)?([nN]ewC|[cC])ached|(unknown|invalid) type`)
@@ -112,7 +116,10 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 	if len(annotated) == 0 {
 		return p, nil
 	}
+	var parsing sync.WaitGroup
+	parsing.Go(func() { p.parseEarly(slices.Sorted(maps.Keys(p.Excluded))) })
 	listed, err := p.list(slices.Concat(standard, annotated)...)
+	parsing.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -127,9 +134,7 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 			delete(p.Excluded, file)
 		}
 		if root {
-			pkg := p.byPath[l.PkgPath]
-			pkg.Types, pkg.TypeErrors = p.check(pkg, nil)
-			p.Roots = append(p.Roots, pkg)
+			p.addRoot(p.byPath[l.PkgPath])
 		}
 	}
 	if len(annotated) > 0 {
@@ -138,6 +143,19 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 	slices.SortFunc(p.Roots, func(a, b *Package) int { return strings.Compare(a.Types.Path(), b.Types.Path()) })
 	p.reportExcluded()
 	return p, nil
+}
+
+// addRoot checks the whole of a package at once if it has methods, since those are likely to be its origin's.
+func (p *Program) addRoot(pkg *Package) {
+	p.Roots = append(p.Roots, pkg)
+	isMethod := func(decl ast.Decl) bool { fn, ok := decl.(*ast.FuncDecl); return ok && fn.Recv != nil }
+	hasMethods := func(file *ast.File) bool { return slices.ContainsFunc(file.Decls, isMethod) }
+	if p.ModuleFiles(pkg.listed.PkgPath) != nil && slices.ContainsFunc(p.syntax(pkg), hasMethods) {
+		bodies := p.Bodies(pkg.listed.PkgPath)
+		pkg.Types, pkg.TypeErrors = bodies.Types, bodies.Errors
+	} else {
+		pkg.Types, pkg.TypeErrors = p.check(pkg, nil)
+	}
 }
 
 func listError(pkg *packages.Package) error { return errors.New(pkg.Errors[0].Msg) }
@@ -255,15 +273,31 @@ func (p *Program) check(pkg *Package, info *types.Info) (checked *types.Package,
 	return checked, problems
 }
 
+const parserMode = parser.ParseComments | parser.SkipObjectResolution
+
+// parseEarly leaves a file that has errors to be parsed again, and reported, if it is in the build.
+func (p *Program) parseEarly(paths []string) {
+	p.early = map[string]*ast.File{}
+	for _, path := range paths {
+		if file, err := parser.ParseFile(p.Fset, path, nil, parserMode); err == nil {
+			p.early[path] = file
+		}
+	}
+}
+
 // parse returns a file's syntax, or nil if it has errors.
 func (p *Program) parse(pkg *Package, path string) *ast.File {
 	if file, done := pkg.files[path]; done {
 		return file
 	}
-	var file *ast.File
+	file := p.early[path]
+	if file != nil {
+		pkg.files[path] = file
+		return file
+	}
 	content, err := p.ReadFile(path)
 	if err == nil {
-		file, err = parser.ParseFile(p.Fset, path, content, parser.ParseComments|parser.SkipObjectResolution)
+		file, err = parser.ParseFile(p.Fset, path, content, parserMode)
 	}
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		p.Problems.Add(list[0].Pos, "%s", list[0].Msg)
@@ -285,7 +319,7 @@ func (p *Program) reportExcluded() {
 		if _, generated := p.Outputs[OutputOf(path)]; generated && !inTest {
 			continue
 		}
-		file, _ := parser.ParseFile(p.Fset, path, nil, parser.ParseComments|parser.SkipObjectResolution)
+		file, _ := parser.ParseFile(p.Fset, path, nil, parserMode)
 		index := newIndex()
 		index.add(p, &File{Path: path, Syntax: file})
 		for _, decl := range index.Annotated {

@@ -83,8 +83,7 @@ func isCarrier(t types.Type) bool {
 }
 
 func (r *run) isOfFramework(v operand) bool {
-	carries := func(p *ssa.Parameter) bool { return isCarrier(p.Type()) }
-	if r.root == nil || model.IsContext(v.typ) || !slices.ContainsFunc(r.root.fn.Params, carries) {
+	if !r.hasCarrier || model.IsContext(v.typ) {
 		return false
 	}
 	kind, _ := r.rootOf(only(r.trace(v.term)))

@@ -92,7 +92,7 @@ func (r *run) isInert(t types.Type) bool {
 	if (isSlice(t) || is[*types.Map](t)) && library.IsConnection(elementType(t)) {
 		return true
 	}
-	return r.isHarmless(t) || isError(t) || library.IsConnection(t)
+	return library.IsConnection(t) || r.isHarmless(t) || isError(t)
 }
 
 // addState counts a read of shared memory as state, or as a setting if only a constructor can set it.

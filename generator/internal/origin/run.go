@@ -20,9 +20,11 @@ type run struct {
 	module   *load.Module
 	harmless Harmless
 	root     *frame
-	frames   map[frameKey]*frame
-	memories map[register]*memory
-	chains   map[point][]point
+	// hasCarrier says that the root takes a framework's own context.
+	hasCarrier bool
+	frames     map[frameKey]*frame
+	memories   map[register]*memory
+	chains     map[point][]point
 	// fields holds the fields that have been used, by name.
 	fields map[string][]*types.Var
 	// stale says that memory was written after it had been traced, so that the code must be visited again.
@@ -134,6 +136,9 @@ func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type
 		}
 	}()
 	r.root = r.newFrame(frameKey{fn: fn}, direct, nil, typeArgs)
+	for param := range fn.Signature.Params().Variables() {
+		r.hasCarrier = r.hasCarrier || isCarrier(param.Type())
+	}
 	for r.stale = true; r.stale && !r.isSpent(); {
 		r.stale, r.pass = false, newPass(&Method{Func: declared, run: r})
 		r.visit(r.root)
