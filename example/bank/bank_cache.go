@@ -50,7 +50,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "a26528ad522b", options),
+		repo:   wrap.NewRepository("Store", "0371de1af69f", options),
 	}
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},

@@ -53,7 +53,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("Products", "7018deff6115", options),
+		repo:   wrap.NewRepository("Products", "36f8b8a19a81", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "d428a9c1600e", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.001}},

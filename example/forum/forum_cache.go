@@ -47,7 +47,7 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedForum{
 		origin: origin,
-		repo:   wrap.NewRepository("Forum", "172324addb31", options),
+		repo:   wrap.NewRepository("Forum", "3bcf1b6b2f7a", options),
 	}
 	c.member = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "Member", Code: "1e0874531c9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},

@@ -48,7 +48,7 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 	}
 	c := &CachedWrongKeep{
 		origin: origin,
-		repo:   wrap.NewRepository("WrongKeep", "099940f2ef08", options),
+		repo:   wrap.NewRepository("WrongKeep", "a89a59f22dd0", options),
 	}
 	c.list = wrap.NewRead(c.repo, wrap.ReadSpec[WrongKeepListArgs]{
 		Policy: wrap.Policy{Name: "List", Code: "87b06e394653", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true},
@@ -231,7 +231,7 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 	}
 	c := &CachedUndeclaredTenant{
 		origin: origin,
-		repo:   wrap.NewRepository("UndeclaredTenant", "38accea8a065", options),
+		repo:   wrap.NewRepository("UndeclaredTenant", "7c1c43a2819b", options),
 	}
 	c.settings = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
 		Policy: wrap.Policy{Name: "Settings", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

@@ -41,7 +41,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "e4ef5a78e004", options),
+		repo:   wrap.NewRepository("Notes", "3d8da8206fae", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)

@@ -37,7 +37,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedUsers{
 		origin: origin,
-		repo:   wrap.NewRepository("Users", "2b3c9d16d358", options),
+		repo:   wrap.NewRepository("Users", "eb87fd4f4a00", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "728dc9748c19", TTL: 30 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

@@ -36,7 +36,7 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStock{
 		origin: origin,
-		repo:   wrap.NewRepository("Stock", "d36cae769dbf", options),
+		repo:   wrap.NewRepository("Stock", "cb7f0e72a74c", options),
 	}
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "Count", Code: "59cfbc4a286e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

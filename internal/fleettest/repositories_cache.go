@@ -42,7 +42,7 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedItems{
 		origin: origin,
-		repo:   wrap.NewRepository("Items", "73cfc6ba51dd", options),
+		repo:   wrap.NewRepository("Items", "a3c942ae30e7", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "edcf2e83bfe7", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{P: 0.03}},
@@ -377,7 +377,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedSquares{
 		origin: origin,
-		repo:   wrap.NewRepository("Squares", "d6c30e13bcec", options),
+		repo:   wrap.NewRepository("Squares", "d24a0986b174", options),
 	}
 	c.of = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "Of", Tag: "Brief", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

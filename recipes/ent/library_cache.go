@@ -42,7 +42,7 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedAuthors{
 		origin: origin,
-		repo:   wrap.NewRepository("Authors", "9969e0c73f45", options),
+		repo:   wrap.NewRepository("Authors", "8463ee7fe887", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
 		Policy: wrap.Policy{Name: "ByID", Code: "4d86cd1bb1c9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

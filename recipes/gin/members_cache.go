@@ -42,7 +42,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedMembers{
 		origin: origin,
-		repo:   wrap.NewRepository("Members", "08b20f1f1f8e", options),
+		repo:   wrap.NewRepository("Members", "15961e18d386", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(club)(ctx)

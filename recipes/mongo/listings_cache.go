@@ -42,7 +42,7 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedListings{
 		origin: origin,
-		repo:   wrap.NewRepository("Listings", "c92bfaf99f51", options),
+		repo:   wrap.NewRepository("Listings", "3c52198f74a1", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[bson.ObjectID]{
 		Policy: wrap.Policy{Name: "ByID", Code: "aea9bb654d9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true},

@@ -39,7 +39,7 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("Products", "eede21005265", options),
+		repo:   wrap.NewRepository("Products", "d73cf5ec65f4", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "bddaaed2bf97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -215,7 +215,7 @@ func NewCachedSharedProducts(origin SharedProducts, cache *runtime.Cache, option
 	}
 	c := &CachedSharedProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("SharedProducts", "eede21005265", options),
+		repo:   wrap.NewRepository("SharedProducts", "d73cf5ec65f4", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "bddaaed2bf97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Shared: true},
@@ -391,7 +391,7 @@ func NewCachedRedisProducts(origin RedisProducts, cache *runtime.Cache, options 
 	}
 	c := &CachedRedisProducts{
 		origin: origin,
-		repo:   wrap.NewRepository("RedisProducts", "eede21005265", options),
+		repo:   wrap.NewRepository("RedisProducts", "d73cf5ec65f4", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "bddaaed2bf97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierRedis},
@@ -591,7 +591,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &CachedShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("Shapes", "4b03b76d488c", options),
+		repo:   wrap.NewRepository("Shapes", "7215a6524889", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -1166,7 +1166,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 	}
 	c := &CachedRedisShapes{
 		origin: origin,
-		repo:   wrap.NewRepository("RedisShapes", "4b03b76d488c", options),
+		repo:   wrap.NewRepository("RedisShapes", "7215a6524889", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -1715,7 +1715,7 @@ func NewCachedSmallFilter(origin SmallFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedSmallFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("SmallFilter", "b022e2f54d23", options),
+		repo:   wrap.NewRepository("SmallFilter", "c73b2cb90271", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "4ccee11c889c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000}},
@@ -1864,7 +1864,7 @@ func NewCachedLargeFilter(origin LargeFilter, cache *runtime.Cache, options ...r
 	}
 	c := &CachedLargeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("LargeFilter", "b022e2f54d23", options),
+		repo:   wrap.NewRepository("LargeFilter", "c73b2cb90271", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "4ccee11c889c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000000}},
@@ -2013,7 +2013,7 @@ func NewCachedHugeFilter(origin HugeFilter, cache *runtime.Cache, options ...run
 	}
 	c := &CachedHugeFilter{
 		origin: origin,
-		repo:   wrap.NewRepository("HugeFilter", "b022e2f54d23", options),
+		repo:   wrap.NewRepository("HugeFilter", "c73b2cb90271", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "4ccee11c889c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 100000000}},

@@ -49,7 +49,7 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedQueries{
 		origin: origin,
-		repo:   wrap.NewRepository("Queries", "9d2d3be1f180", options),
+		repo:   wrap.NewRepository("Queries", "c4310d432980", options),
 	}
 	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "GetOwner", Code: "afd31cc01aae", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

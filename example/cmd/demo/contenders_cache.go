@@ -38,7 +38,7 @@ func newCachedGuarded(origin guarded, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedGuarded{
 		origin: origin,
-		repo:   wrap.NewRepository("guarded", "327b59632c27", options),
+		repo:   wrap.NewRepository("guarded", "e136ce0754d5", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "f7f92bddf778", TTL: 2 * time.Second, Null: 2 * time.Second, Jitter: 0.1, Filter: &wrap.Filter{N: 10000, P: 0.001}},
@@ -171,7 +171,7 @@ func newCachedSpread(origin spread, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &cachedSpread{
 		origin: origin,
-		repo:   wrap.NewRepository("spread", "35ccdc37e706", options),
+		repo:   wrap.NewRepository("spread", "6464d906fff2", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "57e2e23ebe1c", TTL: 8 * time.Second, Null: 8 * time.Second, Jitter: 0.5},
@@ -309,7 +309,7 @@ func newCachedLenient(origin lenient, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &cachedLenient{
 		origin: origin,
-		repo:   wrap.NewRepository("lenient", "35ccdc37e706", options),
+		repo:   wrap.NewRepository("lenient", "6464d906fff2", options),
 	}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "ByID", Code: "94f670dfe058", TTL: 2 * time.Second, Null: 2 * time.Second, Stale: time.Minute, Jitter: 0.1},

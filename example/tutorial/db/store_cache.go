@@ -39,7 +39,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "7b89d676f4c3", options),
+		repo:   wrap.NewRepository("Store", "743d6dc871f8", options),
 	}
 	c.getProduct = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "GetProduct", Code: "34ebd127ff9d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"products"}},

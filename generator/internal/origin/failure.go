@@ -175,10 +175,10 @@ func (r *run) endings(start *call, err fact) (exits []exit, lost bool) {
 	}
 	w := &walk{run: r, failing: err.failed}
 	w.outcomes = func(c *call, s state) ([]exit, bool) {
-		if !c.role.ReadsRows() {
+		if !c.role.ReadsRows() || start.role == library.Scan || start.role == library.Into {
 			return nil, c.point == start.point // it tries again
 		}
-		return end(c, s), start.role != library.Scan && start.role != library.Into && slices.Equal(c.rows(), rows)
+		return end(c, s), slices.Equal(c.rows(), rows)
 	}
 	exits = w.from(start.point, end(start, state{}))
 	if r.isSpent() {

@@ -21,6 +21,10 @@ func (r *run) sortReads() {
 			r.sortRead(at, field.to(deref), model.Pointee(field.typ), register{at.frame, instr, -1})
 		case *ssa.Field:
 			r.sortRead(at, at.frame.term(instr), at.frame.typeOf(instr), register{at.frame, instr, -1})
+		case *ssa.ChangeInterface:
+			if model.IsContext(instr.X.Type()) && isAny(instr.Type()) && r.useOf(at.frame, instr) == used {
+				r.note(State, at, "uses its whole context as a value")
+			}
 		}
 		r.sortVariables(at)
 	}

@@ -202,7 +202,7 @@ func (r *run) visitInstruction(at point) {
 	switch instr := at.instr.(type) {
 	case *ssa.Store, *ssa.MapUpdate:
 		r.store(at)
-	case *ssa.FieldAddr, *ssa.Field:
+	case *ssa.FieldAddr, *ssa.Field, *ssa.ChangeInterface:
 		r.reads = append(r.reads, at)
 	case *ssa.MakeInterface:
 		r.boxes = append(r.boxes, at)

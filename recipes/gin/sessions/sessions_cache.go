@@ -40,7 +40,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "03c05b17406a", options),
+		repo:   wrap.NewRepository("Notes", "142cb90a0ccc", options),
 	}
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[*Options]{
 		Policy: wrap.Policy{Name: "Count", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

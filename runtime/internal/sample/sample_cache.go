@@ -48,7 +48,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedUsers{
 		origin: origin,
-		repo:   wrap.NewRepository("Users", "eafdae8aee58", options),
+		repo:   wrap.NewRepository("Users", "5c3e4c271d6a", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
@@ -458,7 +458,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedPages{
 		origin: origin,
-		repo:   wrap.NewRepository("Pages", "484d42a2d770", options),
+		repo:   wrap.NewRepository("Pages", "fa7dcfb88e32", options),
 	}
 	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(TenantOf)(ctx)
