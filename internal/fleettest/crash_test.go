@@ -94,9 +94,16 @@ func gather(ctx context.Context, t testing.TB, f fleet) *crowd {
 	return c
 }
 
-// killHolder returns a crowd that waits for the lease of a process that has just been killed.
-func killHolder(t testing.TB) (fleet, *crowd) {
+// patientSite is for counting loads. An instance whose call to Redis times out loads without a lease,
+// which a busy machine would otherwise cause.
+func patientSite(t testing.TB) site {
 	s := bareSite(testenv.Redis(t).Addr)
+	s.RedisTimeout = patience
+	return s
+}
+
+// killHolder returns a crowd that waits for the lease of a process that has just been killed.
+func killHolder(t testing.TB, s site) (fleet, *crowd) {
 	f, holder := s.fleet(t, 2), s.child(t, workload{})
 	holder.do(holdLease)
 	c := gather(context.Background(), t, f)
@@ -106,8 +113,8 @@ func killHolder(t testing.TB) (fleet, *crowd) {
 }
 
 // hangLoads returns a crowd whose first few loads ignore their context and last as long as the test.
-func hangLoads(t testing.TB, few int64) (f fleet, c *crowd, hung *atomic.Int64) {
-	f, hung = bareSite(testenv.Redis(t).Addr).fleet(t, 2), new(atomic.Int64)
+func hangLoads(t testing.TB, s site, few int64) (f fleet, c *crowd, hung *atomic.Int64) {
+	f, hung = s.fleet(t, 2), new(atomic.Int64)
 	return f, gather(afterQuery(context.Background(), func() {
 		if hung.Add(1) <= few {
 			<-t.Context().Done()
@@ -167,7 +174,7 @@ func TestCrashes(t *testing.T) {
 
 	each.run("lease holder killed", func(t *testing.T) {
 		goroutines := ownGoroutines(t)
-		f, c := killHolder(t)
+		f, c := killHolder(t, patientSite(t))
 		outwait(t, c, new(atomic.Int64), goroutines)
 		if c.answered.Load() != crowdSize || f.squareLoads() != 1 {
 			t.Errorf("%d of %d callers were answered, by %d loads", c.answered.Load(), crowdSize, f.squareLoads())
@@ -176,7 +183,7 @@ func TestCrashes(t *testing.T) {
 
 	each.run("one load never returns", func(t *testing.T) {
 		goroutines := ownGoroutines(t)
-		f, c, hung := hangLoads(t, 1)
+		f, c, hung := hangLoads(t, patientSite(t), 1)
 		outwait(t, c, hung, goroutines)
 		if c.answered.Load() != crowdSize-1 || f.squareLoads() != 2 {
 			t.Errorf("%d of %d callers were answered, by %d loads", c.answered.Load(), crowdSize, f.squareLoads())
@@ -185,7 +192,7 @@ func TestCrashes(t *testing.T) {
 
 	each.run("no load ever returns", func(t *testing.T) {
 		goroutines := ownGoroutines(t)
-		f, c, hung := hangLoads(t, crowdSize)
+		f, c, hung := hangLoads(t, patientSite(t), crowdSize)
 		outwait(t, c, hung, goroutines)
 		// Each instance may try once in each load timeout, and callers stay for two or three.
 		if loads := f.squareLoads(); loads > 3*int64(len(f)) || c.shed.Load() != crowdSize-loads {

@@ -209,14 +209,14 @@ func BenchmarkWaits(b *testing.B) {
 		table.row("A writer is killed between its commit and its invalidation", "until every read is right", brief(time.Since(killed)))
 	})
 	b.Run("holder killed", func(b *testing.B) {
-		_, c := killHolder(b)
+		_, c := killHolder(b, bareSite(testenv.Redis(b).Addr))
 		killed := time.Now()
 		c.done.Wait()
 		table.row("The process that loads a key is killed", "until 200 waiters have the row", brief(time.Since(killed)))
 	})
 	b.Run("load hung", func(b *testing.B) {
 		began := time.Now()
-		_, c, _ := hangLoads(b, 1)
+		_, c, _ := hangLoads(b, bareSite(testenv.Redis(b).Addr), 1)
 		await(b, "the other callers", func() bool { return c.answered.Load() == crowdSize-1 })
 		table.row("A load never returns", "until the other 199 callers have the row", brief(time.Since(began)))
 	})
