@@ -17,13 +17,14 @@ import (
 // settle has the checker try the directives in memory, with an answer in the place of each question.
 // A method that it refuses falls back to less, until it refuses none.
 func (p *Plan) settle() error {
+	before := p.program.Draft(p.code.Types.Path(), nil).Roots[0].TypeErrors
 	for {
 		p.ask()
 		files, err := p.render(line.asAnswered)
 		if err != nil {
 			return err
 		}
-		t, err := p.try(files)
+		t, err := p.try(files, before)
 		if err != nil {
 			return err
 		}
@@ -47,14 +48,15 @@ type trial struct {
 	problems     diag.List
 }
 
-func (p *Plan) try(files []File) (*trial, error) {
+// try checks the package with these files. before holds the errors that it has without them.
+func (p *Plan) try(files []File, before []types.Error) (*trial, error) {
 	contents := map[string][]byte{}
 	for _, file := range files {
 		contents[file.Path] = file.New
 	}
 	path := p.code.Types.Path()
 	t := &trial{program: p.program.Draft(path, contents), repositories: map[string]*model.Repository{}}
-	pkg, before := t.program.Roots[0], p.program.Draft(path, nil).Roots[0].TypeErrors
+	pkg := t.program.Roots[0]
 	for _, problem := range pkg.TypeErrors {
 		if !slices.ContainsFunc(before, func(old types.Error) bool { return old.Msg == problem.Msg }) && !problem.Soft {
 			return nil, fmt.Errorf("nothing was written, since package %s would not compile: %s", pkg.Types.Name(),
