@@ -95,7 +95,7 @@ func BenchmarkSqlcMethod(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for method := library.Method(queries, name); b.Loop(); {
-				reader.Method(queries, method, nil)
+				reader.readMethod(reader.ownType(queries), method, nil) // Method would only find its last answer
 			}
 		})
 	}
