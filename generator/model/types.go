@@ -1,6 +1,9 @@
 package model
 
-import "go/types"
+import (
+	"go/types"
+	"slices"
+)
 
 // IsNamed reports whether t is the type that the package at path declares under name.
 func IsNamed(t types.Type, path, name string) bool {
@@ -29,6 +32,20 @@ func Pointee(t types.Type) types.Type {
 		return pointer.Elem()
 	}
 	return t
+}
+
+// Fields returns those of a struct, and nil for any other type.
+func Fields(t types.Type) []*types.Var {
+	if structure, ok := t.Underlying().(*types.Struct); ok {
+		return slices.Collect(structure.Fields())
+	}
+	return nil
+}
+
+// EndsInError reports whether the last result of a function is an error.
+func EndsInError(f *types.Signature) bool {
+	results := f.Results()
+	return results.Len() > 0 && IsError(results.At(results.Len()-1).Type())
 }
 
 // TypeName prints t as code in pkg would.

@@ -129,7 +129,7 @@ func (p *Plan) originsOf(t *types.TypeName) []types.Type {
 
 // ownsDatabase reports whether t's methods send queries on a connection that it holds, or that they are given.
 func (p *Plan) ownsDatabase(t types.Type, methods []*types.Func) bool {
-	holds := slices.ContainsFunc(fieldsOf(t), func(field *types.Var) bool {
+	holds := slices.ContainsFunc(model.Fields(model.Pointee(t)), func(field *types.Var) bool {
 		return library.HoldsConnection(field.Type())
 	})
 	isGiven := slices.ContainsFunc(methods, func(fn *types.Func) bool { return takes(fn, library.IsConnection) })
@@ -138,13 +138,6 @@ func (p *Plan) ownsDatabase(t types.Type, methods []*types.Func) bool {
 		code := p.reader.Method(t, fn, nil)
 		return code.Database && (code.Statements != nil || code.Opaque() != nil)
 	})
-}
-
-func fieldsOf(t types.Type) []*types.Var {
-	if fields, ok := model.Pointee(t).Underlying().(*types.Struct); ok {
-		return slices.Collect(fields.Fields())
-	}
-	return nil
 }
 
 // outermost leaves out each store that another one stands for or makes, and each that only goes through another.
@@ -170,7 +163,7 @@ func isPartOf(t, other *types.TypeName) bool {
 
 // goesThrough reports whether t has other in a field of its own name, and no connection.
 func goesThrough(t, other *types.TypeName) bool {
-	fields := fieldsOf(t.Type())
+	fields := model.Fields(model.Pointee(t.Type()))
 	isOther := func(field *types.Var) bool { return !field.Embedded() && model.Pointee(field.Type()) == other.Type() }
 	isConnection := func(field *types.Var) bool { return library.IsConnection(field.Type()) }
 	return t != other && slices.ContainsFunc(fields, isOther) && !slices.ContainsFunc(fields, isConnection)
@@ -204,10 +197,7 @@ func methodsOf(t *types.TypeName) (list []*types.Func) {
 	return list
 }
 
-func canFail(fn *types.Func) bool {
-	results := fn.Signature().Results()
-	return results.Len() > 0 && model.IsError(results.At(results.Len()-1).Type())
-}
+func canFail(fn *types.Func) bool { return model.EndsInError(fn.Signature()) }
 
 func takes(fn *types.Func, matches func(types.Type) bool) bool {
 	return anyOf(fn.Signature().Params(), matches)

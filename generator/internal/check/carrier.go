@@ -57,11 +57,9 @@ func (r *repository) steps(t types.Type) (steps []model.Step) {
 
 // fields lists the fields of a struct, or of a pointer to one, that generated code can use.
 func (r *repository) fields(t types.Type) (fields []*types.Var) {
-	if structure, ok := model.Pointee(t).Underlying().(*types.Struct); ok {
-		for field := range structure.Fields() {
-			if field.Exported() || field.Pkg() == r.pkg && field.Name() != "_" {
-				fields = append(fields, field)
-			}
+	for _, field := range model.Fields(model.Pointee(t)) {
+		if field.Exported() || field.Pkg() == r.pkg && field.Name() != "_" {
+			fields = append(fields, field)
 		}
 	}
 	return fields

@@ -57,7 +57,7 @@ func isHandle(t types.Type) bool {
 	}
 	// A row may have methods of these names too, but not ones that take nothing and can fail.
 	for _, name := range []string{"Do", "Run", "Apply", "Execute", "Finish", "Submit", "Result", "Get"} {
-		if f := signatureOf(t, name); f != nil && f.Results().Len() > 0 && model.IsError(f.Results().At(f.Results().Len()-1).Type()) &&
+		if f := signatureOf(t, name); f != nil && model.EndsInError(f) &&
 			(f.Params().Len() == 0 || f.Params().Len() == 1 && model.IsContext(f.Params().At(0).Type())) {
 			return true
 		}

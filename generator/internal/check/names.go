@@ -24,9 +24,7 @@ func (r *repository) declarations(l *inherit.Level, qualifier, name string) (fou
 		paths = r.Program.ModuleOf(r.pkg.Path()).Find(qualifier)
 	}
 	for _, path := range paths {
-		if !r.Program.Has(path) {
-			_, _ = r.Program.Packages(path) // one that cannot be listed has nothing to find
-		}
+		r.Program.Add(path)
 		if code := r.Program.Code(path); code != nil && code.Types.Scope().Lookup(name) != nil {
 			found = append(found, code.Types.Scope().Lookup(name))
 		}

@@ -73,8 +73,7 @@ func (m *Method) Doubts() (doubts []origin.Effect) {
 
 // Obstacle returns what the method is seen to do that no cached read may, or nil.
 func (m *Method) Obstacle(may Allowances) *origin.Effect {
-	results := m.Func.Signature().Results()
-	if results.Len() < 2 || !model.IsError(results.At(results.Len()-1).Type()) {
+	if signature := m.Func.Signature(); signature.Results().Len() < 2 || !model.EndsInError(signature) {
 		return &origin.Effect{What: "does not return both a value and an error"}
 	}
 	hazard, _ := m.hazard(may)

@@ -58,7 +58,7 @@ func IsConnection(t types.Type) bool {
 func HoldsConnection(t types.Type) bool {
 	const deepest = 2
 	isData := func(field *types.Var) bool { return field.Exported() && !holdsConnection(field.Type(), deepest) }
-	return IsConnection(t) || holdsConnection(t, deepest) && !slices.ContainsFunc(fields(t), isData)
+	return IsConnection(t) || holdsConnection(t, deepest) && !slices.ContainsFunc(model.Fields(model.Pointee(t)), isData)
 }
 
 func holdsConnection(t types.Type, depth int) bool {
@@ -66,12 +66,5 @@ func holdsConnection(t types.Type, depth int) bool {
 		return false
 	}
 	holds := func(field *types.Var) bool { return holdsConnection(field.Type(), depth-1) }
-	return IsConnection(t) || depth > 0 && slices.ContainsFunc(fields(t), holds)
-}
-
-func fields(t types.Type) []*types.Var {
-	if structure, ok := model.Pointee(t).Underlying().(*types.Struct); ok {
-		return slices.Collect(structure.Fields())
-	}
-	return nil
+	return IsConnection(t) || depth > 0 && slices.ContainsFunc(model.Fields(model.Pointee(t)), holds)
 }

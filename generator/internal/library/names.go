@@ -62,7 +62,7 @@ var tagName = regexp.MustCompile(`:"([^",]+)`)
 
 // Fields lists those of a struct, as sqlx, scany and pgx's collectors see them.
 func Fields(t types.Type) (list []Field) {
-	for i, field := range fields(t) {
+	for i, field := range model.Fields(t) {
 		tags := t.Underlying().(*types.Struct).Tag(i)
 		tag, _, _ := strings.Cut(reflect.StructTag(tags).Get("db"), ",")
 		f := Field{Column: cmp.Or(tag, strings.ToLower(field.Name())), Path: []string{field.Name()}, Type: field.Type()}

@@ -33,6 +33,14 @@ func (p *Program) ModuleFiles(path string) []string {
 // Has reports whether the package at path has been listed.
 func (p *Program) Has(path string) bool { return p.byPath[path] != nil }
 
+// Add lists those of the module's packages that have not been. One that cannot be listed is in no build.
+func (p *Program) Add(paths ...string) {
+	paths = slices.DeleteFunc(slices.Clone(paths), p.Has)
+	if len(paths) > 0 {
+		_, _ = p.Packages(paths...)
+	}
+}
+
 // Named returns the paths of the listed packages that have this name, or this very path.
 func (p *Program) Named(name string) (paths []string) {
 	for path, pkg := range p.byPath {

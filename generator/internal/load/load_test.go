@@ -4,27 +4,17 @@ import (
 	"fmt"
 	"go/build"
 	"go/types"
-	"os"
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/internal/load/loadtest"
 )
 
 func loadModule(t *testing.T, archive string) *load.Program {
 	t.Helper()
 	t.Setenv("GOWORK", "off")
-	files, err := txtar.FS(txtar.Parse([]byte("-- go.mod --\nmodule example.com/app\n\ngo 1.26\n" + archive)))
-	dir := t.TempDir()
-	if err == nil {
-		err = os.CopyFS(dir, files)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	program, err := load.Load(dir, "", []string{"."})
+	program, err := load.Load(loadtest.Write(t, archive), "", []string{"."})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +26,7 @@ func TestDirectivesOfImportedMethods(t *testing.T) {
 -- app.go --
 package app
 
-import "example.com/app/base"
+import "example.com/m/base"
 
 //cache:repository
 type Store interface {

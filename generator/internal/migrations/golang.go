@@ -123,7 +123,7 @@ func (r *goReader) readUnregistered(tree *ast.File) {
 }
 
 func isDefinition(text string) bool {
-	if !definition.MatchString(syntax.Canonical(text)) {
+	if !hasDefinition(text) {
 		return false
 	}
 	// The text of an error may start with "create" too.

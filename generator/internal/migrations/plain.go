@@ -56,7 +56,7 @@ func plainPlan(_ *folder, steps []step) ([]step, error) {
 		case hasNumber && !isBeside && samePrefix(s, steps[0]):
 			placed = append(placed, s)
 		case s.marker(dumpHeader) >= 0: // it restates the others
-		case definition.MatchString(syntax.Canonical(s.text)):
+		case hasDefinition(s.text):
 			return nil, fmt.Errorf("%s changes the schema, but has no place among the numbered files: "+
 				"list the paths in their order, or name the migrations with a pattern that leaves it out", s.name)
 		case !s.isNested():
@@ -86,7 +86,7 @@ func unnumberedPlan(_ *folder, steps []step) ([]step, error) {
 		return steps, err
 	}
 	steps = slices.DeleteFunc(steps, func(s step) bool {
-		return s.isNested() && !definition.MatchString(syntax.Canonical(s.text)) // queries or rows
+		return s.isNested() && !hasDefinition(s.text) // queries or rows
 	})
 	for i := range steps {
 		steps[i].kind = schema.Unordered

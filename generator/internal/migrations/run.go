@@ -24,6 +24,8 @@ var (
 	dumpHeader = regexp.MustCompile(`^-- PostgreSQL database dump$`)
 )
 
+func hasDefinition(text string) bool { return definition.MatchString(syntax.Canonical(text)) }
+
 // signs reports whether a file shows that its folder is t's.
 func (t *tool) signs(f *file) bool {
 	if !f.isSQL {
@@ -129,7 +131,7 @@ func (t *tool) upText(d *folder, f *file) (string, error) {
 		switch {
 		case running:
 			text.WriteString(part)
-		case done == 0 && definition.MatchString(syntax.Canonical(part)):
+		case done == 0 && hasDefinition(part):
 			return f.errorAt(0, "no comment of %s starts an up step here, so it would not run these statements", t.name)
 		default:
 			text.WriteString(strings.Repeat("\n", strings.Count(part, "\n")))

@@ -45,7 +45,7 @@ func isPrivate(t types.Type, steps []string) bool {
 			t = elementType(model.Pointee(t))
 			continue
 		}
-		fields := fieldsOf(model.Pointee(t))
+		fields := model.Fields(model.Pointee(t))
 		isLocked := slices.ContainsFunc(fields, isLock)
 		if isLocked && !isLast && !token.IsExported(step) {
 			return true

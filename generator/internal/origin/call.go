@@ -382,6 +382,6 @@ func (r *run) callAbstract(s *site, c call, receiver operand, method *types.Func
 // leadsThrough reports whether a method is under way at the point.
 func (p point) leadsThrough(method *types.Func) bool {
 	return slices.ContainsFunc(p.chain(), func(q point) bool {
-		return q.frame.fn.Synthetic == "" && q.frame.fn.Object() != nil && sameObject(q.frame.fn.Object(), method)
+		return q.frame.fn.Synthetic == "" && q.frame.isOf(method)
 	})
 }

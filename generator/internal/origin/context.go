@@ -136,7 +136,7 @@ func (r *run) keyOf(t term) (v ContextValue) {
 	spelling := "{}"
 	if c, ok := only(r.trace(key.term)).value.(*ssa.Const); ok && c.Value != nil {
 		spelling = "(" + c.Value.ExactString() + ")"
-	} else if !is[*types.Struct](key.typ) || fieldsOf(key.typ) != nil {
+	} else if !is[*types.Struct](key.typ) || model.Fields(key.typ) != nil {
 		return v
 	}
 	v.key = types.TypeString(types.Unalias(key.typ), nil) + spelling
@@ -225,7 +225,5 @@ func (r *Reader) Setters(v ContextValue) (setters []*types.Func) {
 
 // Reaches reports whether the method may call a function.
 func (m *Method) Reaches(fn *types.Func) bool {
-	return m.run != nil && slices.ContainsFunc(m.run.visited, func(f *frame) bool {
-		return f.fn.Object() != nil && sameObject(f.fn.Object(), fn)
-	})
+	return m.run != nil && slices.ContainsFunc(m.run.visited, func(f *frame) bool { return f.isOf(fn) })
 }

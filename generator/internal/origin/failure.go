@@ -206,8 +206,7 @@ func canFail(c *call) bool {
 
 // errorOf returns the fact of an exit's error.
 func (r *run) errorOf(e exit) fact {
-	results := r.root.fn.Signature.Results()
-	if n := results.Len(); n == 0 || !model.IsError(results.At(n-1).Type()) {
+	if !model.EndsInError(r.root.fn.Signature) {
 		return fact{kind: isZero}
 	}
 	return e.results[len(e.results)-1]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
 // Implementations returns the types that implement an interface of the module, each as T or else *T. Those of its
@@ -32,7 +33,7 @@ func (r *Reader) Implementations(iface *types.TypeName) []types.Type {
 func (r *Reader) origins(iface *types.Interface, paths ...string) []types.Type {
 	// A type that has a field of the whole interface only wraps an origin.
 	return slices.DeleteFunc(r.implementersIn(iface, paths), func(t types.Type) bool {
-		return slices.ContainsFunc(fieldsOf(library.Declaration(t).Type()), func(field *types.Var) bool {
+		return slices.ContainsFunc(model.Fields(library.Declaration(t).Type()), func(field *types.Var) bool {
 			return types.IsInterface(field.Type()) && implements(field.Type(), iface)
 		})
 	})
@@ -68,7 +69,7 @@ func (r *run) implementationsFor(t types.Type, method *types.Func) []types.Type 
 
 func (r *Reader) implementersIn(iface *types.Interface, paths []string) (found []types.Type) {
 	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-	r.list(paths...)
+	r.program.Add(paths...)
 	for _, path := range paths {
 		code := r.program.Code(path)
 		if code == nil {
@@ -94,5 +95,5 @@ func (r *Reader) implementersIn(iface *types.Interface, paths []string) (found [
 func (r *Reader) isMock(declared *types.TypeName) bool {
 	isMock := func(field *types.Var) bool { return field.Embedded() && library.OfType(field.Type()) == library.Mock }
 	return library.Lookup(r.libraryOf(declared), library.Name(declared)) == library.Mock ||
-		slices.ContainsFunc(fieldsOf(declared.Type()), isMock)
+		slices.ContainsFunc(model.Fields(declared.Type()), isMock)
 }

@@ -129,14 +129,14 @@ func (r *run) store(at point) {
 	case *ssa.Store:
 		r.put(at, r.locate(f.term(instr.Addr)), f.term(instr.Val), true)
 	case *ssa.MapUpdate:
-		element := term{register: register{frame: f, value: instr.Map}}.keyStep(instr.Key)
+		element := keyStep(instr.Key)
 		for _, place := range r.locate(f.term(instr.Map)) {
 			r.put(at, []term{place.to(element)}, f.term(instr.Value), true)
 		}
 	}
 }
 
-func (t term) keyStep(key ssa.Value) path {
+func keyStep(key ssa.Value) path {
 	if c, ok := key.(*ssa.Const); ok && c.Value != nil {
 		return constantStep(c.Value, "")
 	}

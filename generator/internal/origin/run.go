@@ -92,6 +92,11 @@ const (
 // within reports whether the frame, or one that leads to it, is called in that way.
 func (f *frame) within(m mode) bool { return f != nil && (f.mode == m || f.site.frame.within(m)) }
 
+// isOf reports whether the frame is that of a declared function, under whichever reading of its package.
+func (f *frame) isOf(fn types.Object) bool {
+	return f.fn.Object() != nil && sameObject(f.fn.Object(), fn)
+}
+
 func (f *frame) typeOf(v ssa.Value) types.Type { return substitute(v.Type(), f.typeArgs) }
 
 func (f *frame) term(v ssa.Value) term { return term{register: register{frame: f, value: v}} }
@@ -251,11 +256,9 @@ func (r *run) visitTheRest() {
 	}
 }
 
-// isEntered reports whether a declared function has been visited, under whichever reading of its package.
+// isEntered reports whether a declared function has been visited.
 func (r *run) isEntered(fn *ssa.Function) bool {
-	return fn.Object() != nil && slices.ContainsFunc(r.visited[1:], func(f *frame) bool {
-		return f.fn.Object() != nil && sameObject(f.fn.Object(), fn.Object())
-	})
+	return fn.Object() != nil && slices.ContainsFunc(r.visited[1:], func(f *frame) bool { return f.isOf(fn.Object()) })
 }
 
 // callUnseen visits a function that something else calls, with any arguments.

@@ -169,21 +169,13 @@ func (r *Reader) methodOf(t types.Type, method *types.Func) *ssa.Function {
 
 // functionsIn returns the functions of one file of the module, whose package may have to be listed first.
 func (r *Reader) functionsIn(path, file string) []*ssa.Function {
-	r.list(path)
+	r.program.Add(path)
 	if r.program.ModuleFiles(path) == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(r.source(path).functions), func(fn *ssa.Function) bool {
 		return fn.Pos().IsValid() && r.program.Fset.File(fn.Pos()).Name() != file
 	})
-}
-
-// list adds packages of the module to the program. One that cannot be listed is in no build.
-func (r *Reader) list(paths ...string) {
-	paths = slices.DeleteFunc(slices.Clone(paths), r.program.Has)
-	if len(paths) > 0 {
-		_, _ = r.program.Packages(paths...)
-	}
 }
 
 func outermost(fn *ssa.Function) *ssa.Function {

@@ -59,7 +59,7 @@ func (pkg *sourcePackage) noteUsage(instr ssa.Instruction) {
 		}
 	case *ssa.Store:
 		// A store of a whole struct changes each of its fields.
-		for _, field := range fieldsOf(instr.Val.Type()) {
+		for _, field := range model.Fields(instr.Val.Type()) {
 			u := of(field.Origin())
 			u.changes = u.changes || allocationOf(instr.Addr) == nil && !initializes
 		}
@@ -67,7 +67,7 @@ func (pkg *sourcePackage) noteUsage(instr ssa.Instruction) {
 }
 
 func fieldAt(t types.Type, index int) *types.Var {
-	if fields := fieldsOf(model.Pointee(t.Underlying())); index < len(fields) {
+	if fields := model.Fields(model.Pointee(t.Underlying())); index < len(fields) {
 		return fields[index].Origin()
 	}
 	return nil // of a type parameter

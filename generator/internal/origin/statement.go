@@ -294,7 +294,7 @@ func (x tracer) sent(arg term) (leaves []term) {
 		}
 		// As in sql.NullInt64{Int64: id, Valid: true}.
 		inside := model.Nullable(held.typ)
-		if inside != nil && len(fieldsOf(held.typ)) == 2 && library.OfType(held.typ) == library.Plain {
+		if inside != nil && len(model.Fields(held.typ)) == 2 && library.OfType(held.typ) == library.Plain {
 			if valid := x.constants(held.to(fieldStep("Valid"))); slices.Equal(valid, []string{"true"}) {
 				held.term = held.to(fieldStep(inside.Name()))
 			}

@@ -45,13 +45,6 @@ func elementType(t types.Type) types.Type {
 	return nil
 }
 
-func fieldsOf(t types.Type) []*types.Var {
-	if structure, ok := t.Underlying().(*types.Struct); ok {
-		return slices.Collect(structure.Fields())
-	}
-	return nil
-}
-
 // hasReferences reports whether a copy of a t can share memory that changes. It is true of nil.
 func hasReferences(t types.Type) bool {
 	switch {
@@ -61,7 +54,7 @@ func hasReferences(t types.Type) bool {
 		return hasReferences(elementType(t))
 	case is[*types.Struct](t):
 		shares := func(field *types.Var) bool { return hasReferences(field.Type()) }
-		return !model.IsNamed(t, "time", "Time") && slices.ContainsFunc(fieldsOf(t), shares)
+		return !model.IsNamed(t, "time", "Time") && slices.ContainsFunc(model.Fields(t), shares)
 	}
 	return !is[*types.Basic](t)
 }

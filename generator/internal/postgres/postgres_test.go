@@ -92,7 +92,7 @@ func TestDrops(t *testing.T) {
 		newUser = "INSERT INTO users (email, nick, login, code, role) VALUES ($1, $2, $3, $4, $5)"
 	)
 	s := replay(t, shop)
-	for _, c := range []struct{ write, read, want string }{
+	expectDrops(t, s, []dropCase{
 		{rename, user, "($2)"},
 		{"UPDATE users SET seen = now()", user, ""},
 		{"UPDATE users SET seen = now()", "SELECT id FROM users ORDER BY seen", "whole"},
@@ -156,11 +156,7 @@ func TestDrops(t *testing.T) {
 		{"DELETE FROM unheard_of", user, "whole"},
 		{"DROP TABLE orders", user, "whole"},
 		{rename, "SELECT * FROM unheard_of", "whole"},
-	} {
-		if got := drop(s, c.write, c.read); got != c.want {
-			t.Errorf("%s\n\tdrops %q of %s\n\twant %q", c.write, got, c.read, c.want)
-		}
-	}
+	})
 }
 
 func TestHazards(t *testing.T) {

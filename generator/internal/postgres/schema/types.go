@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 
@@ -140,7 +139,7 @@ func (r *replay) dropType(name string) {
 		return
 	}
 	delete(r.types, name)
-	for _, t := range slices.Concat(slices.Collect(maps.Values(r.tables))...) {
+	for _, t := range r.allTables() {
 		for _, column := range t.Columns {
 			for of := column.Type; of != nil; of = of.base {
 				// The name may be another schema's, so the column only loses its place and its kind.
