@@ -116,6 +116,12 @@ func (f *Fleet) CatchUp(ctx context.Context, t clock.Time) error {
 	return f.Journal.CatchUp(ctx, t)
 }
 
+// KeepUp catches up if the instance has not heard from Redis lately, as after it was frozen.
+// It would otherwise not know of a sweep, and take an entry from Redis that the sweep refuses.
+func (f *Fleet) KeepUp(ctx context.Context, now clock.Time) error {
+	return f.Journal.CatchUp(ctx, now.Add(-2*checkEvery))
+}
+
 // Life ends when the fleet is closed.
 func (f *Fleet) Life() context.Context { return f.life }
 

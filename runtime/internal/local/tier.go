@@ -23,6 +23,7 @@ const (
 
 // Life is the timetable of an entry.
 type Life struct {
+	Loaded  clock.Time // a moment before the origin was asked, on whichever instance
 	Refresh clock.Time // from here on, a hit starts a refresh
 	Expires clock.Time
 	Ends    clock.Time // served stale between Expires and here
@@ -73,6 +74,7 @@ func (e *Entry) Weigh(bytes int) {
 // Tier is the in-process cache, keyed by the hash of an entry's name.
 type Tier struct {
 	Stamps
+	Cutoff
 	// Absences have a share of their own, so a flood of them evicts no row.
 	rows, absences table
 	// hot points at entries that are hit often, and answers in a third of otter's time.
@@ -123,7 +125,7 @@ func (t *Tier) Get(hash uint64, key string, now clock.Time) *Entry {
 	if sampled || e == nil || e.hash != hash || e.removed.Load() {
 		e = t.find(hash, sampled)
 	}
-	if e == nil || e.Key != key || e.Deps.Latest() >= e.Since {
+	if e == nil || e.Key != key || e.Deps.Latest() >= e.Since || t.Refuses(hash, e.Loaded, now) {
 		return nil
 	}
 	return e

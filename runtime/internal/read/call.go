@@ -158,6 +158,9 @@ func (c *call) run(keys []*key) error {
 
 // answer is the read path. Each step leaves fewer keys pending.
 func (c *call) answer(keys []*key) error {
+	if c.usesRedis() {
+		c.redisFailed = c.env.KeepUp(c.ctx, c.began) != nil
+	}
 	for now := c.began; ; now = clock.Now() {
 		// The local tier and the filter.
 		if c.lookInMemory(keys, now, true) {

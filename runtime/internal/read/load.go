@@ -101,7 +101,7 @@ func (c *call) seal(k *key, buffer *[]byte) (value string) {
 	if k.Won {
 		salt, _ := c.salt(k, kind)
 		store.Seal(data, store.Header{
-			Kind: byte(kind), Expires: max(c.env.Journal.ToRedis(life.Expires), 0),
+			Kind: byte(kind), Expires: max(c.env.Journal.ToRedis(life.Expires), 0), Loaded: c.env.Journal.ToRedis(life.Loaded),
 			Lead: life.Expires.Sub(life.Refresh).Milliseconds(), Grace: life.Ends.Sub(life.Expires).Milliseconds(),
 		}, salt)
 	}

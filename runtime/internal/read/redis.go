@@ -113,9 +113,13 @@ func (c *call) open(k *key) bool {
 	}
 	expires := c.env.Journal.FromRedis(header.Expires)
 	life := local.Life{
+		Loaded:  c.env.Journal.FromRedis(header.Loaded),
 		Refresh: expires.Add(-time.Duration(header.Lead) * time.Millisecond),
 		Expires: expires,
 		Ends:    expires.Add(min(time.Duration(header.Grace)*time.Millisecond, c.Stale)),
+	}
+	if c.env.Tier.Refuses(k.hash, life.Loaded, k.since) {
+		return false
 	}
 	stage := cached
 	if c.Tier == TierRedis && k.flight == nil {
