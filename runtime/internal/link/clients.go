@@ -72,6 +72,7 @@ func ownClient(o redis.Options) redis.UniversalClient {
 	o.PoolSize, o.MinIdleConns, o.MaxIdleConns, o.MaxActiveConns, o.PoolFIFO, o.Limiter = ownPoolSize, 0, 0, 0, false, nil
 	o.ContextTimeoutEnabled, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = true, socketTimeout, socketTimeout, socketTimeout
 	o.MaxRetries, o.DialerRetries, o.DisableIdentity, o.PipelinePoolSize = -1, 1, true, -1
+	o.Dialer = watching(o.Dialer)
 	return redis.NewClient(&o)
 }
 
@@ -80,6 +81,10 @@ func ownClusterClient(o redis.ClusterOptions) redis.UniversalClient {
 	o.PoolSize, o.MinIdleConns, o.MaxIdleConns, o.MaxActiveConns, o.PoolFIFO = ownPoolSize, 0, 0, 0, false
 	o.ContextTimeoutEnabled, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = true, socketTimeout, socketTimeout, socketTimeout
 	o.MaxRetries, o.DialerRetries, o.DisableIdentity, o.PipelinePoolSize = -1, 1, true, -1
+	if o.Dialer == nil {
+		o.Dialer = redis.NewDialer(&redis.Options{DialTimeout: o.DialTimeout, TLSConfig: o.TLSConfig})
+	}
+	o.Dialer = watching(o.Dialer)
 	return redis.NewClusterClient(&o)
 }
 

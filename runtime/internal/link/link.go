@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -87,6 +88,7 @@ type link struct {
 	errors   atomic.Uint64
 	failures atomic.Int32
 	recent   atomic.Pointer[deadline]
+	scripts  sync.Map // of each *Script that has run for a call with OnWritten
 }
 
 // New refuses a client that cannot keep the promises. It calls tripped when Failing becomes true.

@@ -32,9 +32,10 @@ func NewScript(parts ...string) *Script {
 type Call struct {
 	script     *Script
 	keys, args []any
+	written    func()
 
 	// Reply is set when Run succeeds.
-	Reply []string
+	Reply Reply
 }
 
 // Call starts a call with no keys and no arguments.
@@ -64,46 +65,84 @@ func (c *Call) Arg(args ...any) *Call {
 	return c
 }
 
-func (c *Call) command(ctx context.Context, verb string, script any) *redis.StringSliceCmd {
-	args := append(make([]any, 0, 3+len(c.keys)+len(c.args)), verb, script, len(c.keys))
-	return redis.NewStringSliceCmd(ctx, append(append(args, c.keys...), c.args...)...)
+// command has room for a ticket.
+func (c *Call) command(verb string, script any) []any {
+	args := append(make([]any, 0, 4+len(c.keys)+len(c.args)), verb, script, len(c.keys))
+	return append(append(args, c.keys...), c.args...)
 }
 
 func (l *link) Run(lane Lane, timeout time.Duration, calls ...*Call) error {
 	if len(calls) == 0 {
 		return nil
 	}
-	cmds := make([]*redis.StringSliceCmd, len(calls))
+	commands := make([][]any, len(calls))
 	for i, call := range calls {
-		cmds[i] = call.command(l.base, "evalsha", call.script.sha)
+		commands[i] = call.command("evalsha", call.script.sha)
+		// A server that lacks the script needs a second command, which only a live process sends.
+		if call.written != nil && l.hasRun(call.script) {
+			ticket := issueTicket(call.written)
+			defer tickets.Delete(ticket)
+			commands[i] = append(commands[i], ticket)
+		}
 	}
+	cmds := make([]*redis.StringSliceCmd, len(calls))
 	err := l.within(lane, timeout, func(ctx context.Context, client redis.UniversalClient) error {
-		failure := send(ctx, client, cmds...)
-		if failure == nil {
-			return nil
+		for i, words := range commands {
+			cmds[i] = redis.NewStringSliceCmd(ctx, words...)
 		}
-		var again []*redis.StringSliceCmd
-		for i, cmd := range cmds {
-			if err := cmd.Err(); redis.HasErrorPrefix(err, "NOSCRIPT") {
-				cmds[i] = calls[i].command(ctx, "eval", calls[i].script.source)
-				again = append(again, cmds[i])
-			} else if err != nil {
-				return err
-			}
-		}
-		if len(again) == 0 {
-			return failure // the pipeline failed before any command did
-		}
-		return send(ctx, client, again...)
+		return sendScripts(ctx, client, calls, cmds)
 	})
 	if err != nil {
 		return err
 	}
 	for i, call := range calls {
 		call.Reply = cmds[i].Val()
+		if call.written != nil && !l.hasRun(call.script) {
+			l.scripts.Store(call.script, nil)
+		}
 	}
 	return nil
 }
+
+func (l *link) hasRun(script *Script) bool {
+	_, found := l.scripts.Load(script)
+	return found
+}
+
+// sendScripts sends the calls' commands, and replaces those whose script the server lacks by ones with its source.
+func sendScripts(ctx context.Context, client redis.UniversalClient, calls []*Call, cmds []*redis.StringSliceCmd) error {
+	failure := send(ctx, client, cmds...)
+	if failure == nil {
+		return nil
+	}
+	var again []*redis.StringSliceCmd
+	for i, cmd := range cmds {
+		if err := cmd.Err(); redis.HasErrorPrefix(err, "NOSCRIPT") {
+			cmds[i] = redis.NewStringSliceCmd(ctx, calls[i].command("eval", calls[i].script.source)...)
+			again = append(again, cmds[i])
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(again) == 0 {
+		return failure // the pipeline failed before any command did
+	}
+	return send(ctx, client, again...)
+}
+
+// Reply is what a script has returned. Its methods take the parts in order, as arg() does in the script.
+type Reply []string
+
+// Text takes the next part. Past the end it is empty.
+func (r *Reply) Text() (part string) {
+	if len(*r) > 0 {
+		part, *r = (*r)[0], (*r)[1:]
+	}
+	return part
+}
+
+// Int takes the next part, which is an integer.
+func (r *Reply) Int() int64 { return Int(r.Text()) }
 
 var (
 	process = rand.Text()[:10]

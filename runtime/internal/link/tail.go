@@ -28,11 +28,12 @@ const (
 )
 
 func (l *link) Tail(first *Call, stream string, after int64, block time.Duration) (entries []Entry, err error) {
-	read := redis.NewXStreamSliceCmd(l.base, "xread", "count", entriesPerTail, "block", Millis(block), "streams", stream, "0-"+strconv.FormatInt(after, 10))
+	read := redis.NewXStreamSliceCmd(l.base, "xread", "count", entriesPerTail, "block", Millis(block),
+		"streams", stream, "0-"+strconv.FormatInt(after, 10))
 	read.SetFirstKeyPos(6)
 	cmds := []redis.Cmder{read}
 	if first != nil {
-		cmds = []redis.Cmder{first.command(l.base, "evalsha", first.script.sha), read}
+		cmds = []redis.Cmder{redis.NewStringSliceCmd(l.base, first.command("evalsha", first.script.sha)...), read}
 	}
 	err = l.within(Quiet, block+blockSlack+l.timeout, func(ctx context.Context, client redis.UniversalClient) error {
 		if err := send(ctx, client, cmds...); err != redis.Nil {

@@ -35,8 +35,8 @@ func (c *Cutoff) StartSweep(s Sweep) {
 
 // Refuses reports whether a key's entry, whose load began at loaded, is too old.
 func (c *Cutoff) Refuses(hash uint64, loaded, now clock.Time) bool {
-	latest := c.latest.Load()
-	return loaded < latest && latest != 0 && loaded < c.oldest(hash, now)
+	loaded = max(loaded, 0) // a time that is not known converts to one before the zero Time
+	return loaded < c.latest.Load() && loaded < c.oldest(hash, now)
 }
 
 // oldest returns the earliest load of a key that may still be served.
