@@ -5,53 +5,94 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
-// lastRelease is the commit that users upgrade from.
-const lastRelease = "e8d4497"
+// The commits that users upgrade from.
+const (
+	firstRelease = "e8d4497" // format 1
+	lastRelease  = "fa28a5c" // format 2
+)
 
-// childSources are the files that a child process needs besides the repositories. They keep to what the last release has too.
+// childSources are the files that a child process needs besides the repositories.
+// They keep to what the earlier releases have too.
 var childSources = []string{
 	"main_test.go", "child_test.go", "fleet_test.go", "ledger_test.go", "model_test.go",
 	"origin_test.go", "memory_test.go", "postgres_test.go", "workload_test.go",
 }
 
-// newerDirectives matches those that the last release would refuse.
+// newerDirectives matches those that the first release would refuse.
 var newerDirectives = regexp.MustCompile(`\t//cache:refused .*\n`)
 
-// buildLastRelease compiles the child against the last release's runtime, with a wrapper from its generator.
-func buildLastRelease(t *testing.T) (program string) {
+// checkOut unpacks a commit, and returns a directory in it that has the child's sources and these others.
+func checkOut(t *testing.T, commit string, sources ...string) (dir string) {
 	root := t.TempDir()
 	archive, dir := filepath.Join(root, "release.tar"), filepath.Join(root, "internal", "fleettest", "child")
-	testenv.Run(t, testenv.Checkout(t), "git", "archive", "--output", archive, lastRelease)
+	testenv.Run(t, testenv.Checkout(t), "git", "archive", "--output", archive, commit)
 	testenv.Run(t, root, "tar", "-xf", archive)
 	must(t, os.Mkdir(dir, 0o755))
-	testenv.Run(t, "", append(append([]string{"cp"}, childSources...), dir)...)
-	source, err := os.ReadFile("repositories.go")
+	testenv.Run(t, "", slices.Concat([]string{"cp", "repositories.go"}, childSources, sources, []string{dir})...)
+	return dir
+}
+
+func readFile(t *testing.T, path string) string {
+	text, err := os.ReadFile(path)
 	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, "repositories.go"), newerDirectives.ReplaceAll(source, nil), 0o644))
-	program = filepath.Join(root, "child.test")
-	// With -trimpath, the build cache serves the same sources in any directory.
+	return string(text)
+}
+
+func editFile(t *testing.T, path string, edit func(string) string) {
+	must(t, os.WriteFile(path, []byte(edit(readFile(t, path))), 0o644))
+}
+
+// generate runs the release's own generator. With -trimpath, the build cache serves the same sources in any directory.
+func generate(t *testing.T, dir string) {
 	testenv.Run(t, dir, "env", "GOFLAGS=-trimpath", "go", "generate")
+}
+
+// compile builds the child against the release's runtime.
+func compile(t *testing.T, dir string) (program string) {
+	program = filepath.Join(dir, "child.test")
 	testenv.Run(t, dir, "go", "test", "-trimpath", "-vet=off", "-c", "-o", program)
 	return program
 }
 
-func TestBesideTheLastRelease(t *testing.T) {
+func TestBesideTheFirstRelease(t *testing.T) {
 	t.Parallel()
-	program := buildLastRelease(t)
+	dir := checkOut(t, firstRelease)
+	editFile(t, filepath.Join(dir, "repositories.go"), func(source string) string {
+		return newerDirectives.ReplaceAllString(source, "")
+	})
+	generate(t, dir)
 	each := newSubtests(t, 4)
 	defer each.wait()
+	runItemsBeside(each, compile(t, dir))
+}
+
+func TestBesideTheLastRelease(t *testing.T) {
+	t.Parallel()
+	dir := checkOut(t, lastRelease, "defaults.go", "notes.go", "notes_test.go")
+	generate(t, dir)
+	shareEntries(t, filepath.Join(dir, "notes_cache.go"))
+	program := compile(t, dir)
+	each := newSubtests(t, 12)
+	defer each.wait()
+	runItemsBeside(each, program)
+	runNotesBeside(each, program)
+}
+
+// runItemsBeside runs the checked workload, filters and all, on an older program and this one.
+func runItemsBeside(each *subtests, program string) {
 	for name, ownWindow := range map[string]time.Duration{"defaults": 0, "Window=5ms": 5 * time.Millisecond} {
 		for _, first := range []string{"old", "new"} {
 			each.run(fmt.Sprintf("%s, the %s one writes first", name, first), func(t *testing.T) {
 				s, load := newSite(t, "", testenv.Redis(t).Addr), paced(10*time.Millisecond, 0.05)
 				older, newer := s, s
-				// On a busy machine the last release gives up on a healthy Redis, which nothing in this one can mend.
+				// On a busy machine an old release gives up on a healthy Redis, which nothing in this one can mend.
 				older.RedisTimeout, newer.Window = patience, ownWindow
 				writer, reader := older.childOf(t, program, load), newer.child(t, load)
 				if first == "new" {
@@ -63,7 +104,8 @@ func TestBesideTheLastRelease(t *testing.T) {
 	}
 }
 
-// checkSideBySide has each child write what the other holds in memory, or would reject, and then lets both work at random.
+// checkSideBySide has each child write what the other holds in memory, or would reject.
+// It then lets both work at random.
 func checkSideBySide(t *testing.T, l *ledger, writer, reader *child) {
 	defer l.verify(t)
 	writer.do(floodFilters)
