@@ -25,5 +25,3 @@ require (
 	golang.org/x/mod v0.35.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )
-
-ignore ./runtime/wire
