@@ -4,25 +4,17 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unsafe"
+
+	"github.com/cachewright/cachewright/runtime/internal/diff"
 )
 
 // Only reflection reaches another package's unexported fields. Generated code uses it for nothing else.
-
-// exposed lifts the restrictions on an addressable unexported field.
-func exposed(v reflect.Value) reflect.Value {
-	if v.CanInterface() {
-		return v
-	}
-	return reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem()
-}
 
 // Hidden returns the address of a field of the struct that owner points to.
 func Hidden[F any](owner any, index int) *F { return hidden(owner, index).(*F) }
 
 func hidden(owner any, index int) any {
-	field := reflect.ValueOf(owner).Elem().Field(index)
-	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Interface()
+	return diff.Exposed(reflect.ValueOf(owner).Elem().Field(index)).Addr().Interface()
 }
 
 // Sole appends the one scalar that the struct at v wraps, such as a token. What the struct's
@@ -83,8 +75,8 @@ func clientsOf(origin any) (found []client) {
 				inner := client{owner.path + field.Name + ".", structIn(value)}
 				switch {
 				case !inner.config.IsValid():
-				case field.Anonymous && field.Name == "config" && inner.config.CanAddr() && inner.config.FieldByName("driver").IsValid():
-					found = append(found, client{owner.path, exposed(inner.config)})
+				case isEntConfig(field, inner.config):
+					found = append(found, client{owner.path, diff.Exposed(inner.config)})
 				case strings.HasPrefix(inner.config.Type().PkgPath()+"/", host+"/"):
 					next = append(next, inner)
 				}
@@ -95,6 +87,10 @@ func clientsOf(origin any) (found []client) {
 		}
 	}
 	return found
+}
+
+func isEntConfig(field reflect.StructField, v reflect.Value) bool {
+	return field.Anonymous && field.Name == "config" && v.CanAddr() && v.FieldByName("driver").IsValid()
 }
 
 // structIn returns the struct that v is, holds or points to, if any.
@@ -117,7 +113,7 @@ func (e *Encoder) Client(v any) {
 		e.text("")
 		return
 	}
-	i := slices.IndexFunc(e.clients, func(c client) bool { return c.config.Type() == config.Type() && sameConfig(c.config, config) })
+	i := slices.IndexFunc(e.clients, func(c client) bool { return sameConfig(c.config, config) })
 	if i < 0 {
 		fail(unsupported("a %s comes from a transaction, or from an ent client that is not in the origin's fields: "+
 			"keep the client in a field, and read through it", reflect.TypeOf(v).Elem()))
@@ -126,6 +122,9 @@ func (e *Encoder) Client(v any) {
 }
 
 func sameConfig(a, b reflect.Value) bool {
+	if a.Type() != b.Type() {
+		return false
+	}
 	for i := range a.NumField() {
 		if a.Field(i).Comparable() && !a.Field(i).Equal(b.Field(i)) {
 			return false
@@ -142,5 +141,5 @@ func (d *Decoder) Client(v any) {
 	}
 	i := slices.IndexFunc(d.clients, func(c client) bool { return c.path == path && c.config.Type() == config.Type() })
 	check(i >= 0)
-	exposed(config).Set(d.clients[i].config)
+	diff.Exposed(config).Set(d.clients[i].config)
 }
