@@ -69,8 +69,8 @@ func TestAnOriginThatWritesIntoAnArgumentIsNotCached(t *testing.T) {
 	type query struct{ page, total int64 }
 	page, total := func(k *wire.Key, q *query) { k.Int(q.page) }, func(k *wire.Key, q *query) { k.Int(q.total) }
 	for name, spec := range map[string]wrap.ReadSpec[*query]{
-		"in the key":     {Key: total},
-		"out of the key": {Key: page, Unkeyed: total},
+		"in the key":     {Unread: true, Key: total},
+		"out of the key": {Unread: true, Key: page, Unkeyed: total},
 	} {
 		var log lockedText
 		spec.Policy, spec.Codec = wrap.Policy{Name: "Page", TTL: time.Hour}, wire.Erase(intCodec)

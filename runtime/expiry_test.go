@@ -110,16 +110,15 @@ func TestAPanicInARefreshStaysThere(t *testing.T) {
 func TestUntil(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		ends := map[int64]time.Time{1: time.Now().Add(3 * time.Second), 2: time.Unix(1, 0), 3: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), 4: {}}
-		db := newTable("a", "b", "c", "zero", "nil")
+		db := newTable("a", "b", "c", "zero", "panic")
 		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ any) time.Time {
-			var none *time.Time
 			if id == 5 {
-				return *none // as an expression such as *result.ExpiresAt does
+				panic("an expression that fails")
 			}
 			return ends[id]
 		}}
 		a, b := join(db, s), join(db, s)
-		equal(t, "the rows", a.names(1, 2, 3, 4, 5)+b.names(1, 3), "a b c zero nila c")
+		equal(t, "the rows", a.names(1, 2, 3, 4, 5)+b.names(1, 3), "a b c zero panica c")
 		for _, id := range span(1, 5) {
 			db.set(id, "")
 		}
@@ -130,7 +129,8 @@ func TestUntil(t *testing.T) {
 			equal(t, "served after its time", past && name != "", false)
 			return name == ""
 		})
-		equal(t, "the rows with no end in sight", b.names(3, 4, 5), "c zero nil")
+		equal(t, "the rows with no end in sight", b.names(3, 4), "c zero")
+		equal(t, "the row whose end is not known", b.names(5), "")
 	})
 }
 

@@ -39,8 +39,12 @@ func (b *builder) read(read *model.Read) jen.Code {
 		keyed("Key", b.key(read, read.Key, read.Fold)),
 		keyed("Load", b.load(read)),
 	}
-	if len(read.Unkeyed) > 0 {
-		spec = append(spec, keyed("Unkeyed", b.key(read, read.Unkeyed, nil)))
+	// Generation refuses code that is seen to write into an argument. Other code is watched as it runs.
+	if read.Unread && (read.Args.Shape == nil || read.Args.Shape.Shares()) {
+		spec = append(spec, keyed("Unread", jen.True()))
+		if len(read.Unkeyed) > 0 {
+			spec = append(spec, keyed("Unkeyed", b.key(read, read.Unkeyed, nil)))
+		}
 	}
 	if read.Absence != nil {
 		spec = append(spec, keyed("Absent", b.absent(read)))
@@ -87,12 +91,21 @@ func (b *builder) passOn(read *model.Read) jen.Code {
 func (b *builder) until(read *model.Read) jen.Code {
 	f, params := b.withRow(read)
 	head, t := jen.Func().Params(params...).Add(b.file.Qual("time", "Time")), model.Pointee(read.Until.Type)
+	unlimitedIf := func(conditions []jen.Code) jen.Code {
+		if len(conditions) == 0 {
+			return jen.Null()
+		}
+		return jen.If(join("||", conditions)).Block(jen.Return(b.file.Qual("time", "Time").Values()))
+	}
+	var nils []jen.Code
+	for _, pointer := range read.UntilFollows {
+		nils = append(nils, f.operand(pointer).Op("==").Nil())
+	}
 	nullable := model.Nullable(t)
 	if nullable == nil && t == read.Until.Type {
-		return head.Add(returning(f.expr(read.Until)))
+		return head.Block(unlimitedIf(nils), jen.Return(f.expr(read.Until)))
 	}
 	limit := f.local("limit")
-	body := []jen.Code{jen.Add(limit).Op(":=").Add(f.expr(read.Until))}
 	var none []jen.Code
 	value := jen.Op("*").Add(limit)
 	if t != read.Until.Type {
@@ -101,10 +114,11 @@ func (b *builder) until(read *model.Read) jen.Code {
 	if nullable != nil {
 		none, value = append(none, jen.Op("!").Add(limit).Dot("Valid")), jen.Add(limit).Dot(nullable.Name())
 	}
-	body = append(body, jen.If(join("||", none)).Block(jen.Return(b.file.Qual("time", "Time").Values())))
+	body := []jen.Code{unlimitedIf(nils), jen.Add(limit).Op(":=").Add(f.expr(read.Until)), unlimitedIf(none)}
 	// pgtype keeps -infinity beside a zero time.
 	if infinity, _, _ := types.LookupFieldOrMethod(t, true, nil, "InfinityModifier"); infinity != nil {
-		body = append(body, jen.If(jen.Add(limit).Dot(infinity.Name()).Op("<").Lit(0)).Block(jen.Return(b.file.Qual("time", "Unix").Call(jen.Lit(1), jen.Lit(0)))))
+		longAgo := b.file.Qual("time", "Unix").Call(jen.Lit(1), jen.Lit(0))
+		body = append(body, jen.If(jen.Add(limit).Dot(infinity.Name()).Op("<").Lit(0)).Block(jen.Return(longAgo)))
 	}
 	return head.Block(append(body, jen.Return(value))...)
 }

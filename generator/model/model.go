@@ -166,6 +166,10 @@ type Read struct {
 	On          []string
 	Tables      []string // whose change through another repository drops it
 	Tag         *Read
+	// UntilFollows lists the pointers on the way to Until. If one is nil, there is no limit.
+	UntilFollows []*Expr
+	// Unread says that some of the code that loads an entry could not be read, and so may write into an argument.
+	Unread bool
 	// Connection is the parameter, such as sqlc's DBTX, that a load runs on. It is in no key.
 	Connection *Var
 	// Code digests the SQL and the Go that load an entry, and Settings lists the origin's fields that they use.

@@ -82,6 +82,7 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 			}
 		},
 		Load:     func(ctx context.Context, filter bson.M) (any, error) { return origin.Find(ctx, filter) },
+		Unread:   true,
 		Absent:   func(filter bson.M, row any, err error) bool { return errors.Is(err, mongo.ErrNoDocuments) },
 		NotFound: func(filter bson.M) error { return mongo.ErrNoDocuments },
 		Detach:   wire.Detach(listingsMCodec),

@@ -32,6 +32,8 @@ const (
 type ReadSpec[A any] struct {
 	Policy Policy
 	Codec  *wire.Erased
+	// Unread says that the origin's code may write into the arguments, so they are compared after each load.
+	Unread bool
 	// Key appends the key's parts, without the tenant. Unkeyed appends the data that those leave out, and may be nil.
 	Key, Unkeyed func(k *wire.Key, args A)
 	Load         func(ctx context.Context, args A) (row any, err error)
@@ -64,8 +66,9 @@ type Read[A any] struct {
 func NewRead[A any](repo *Repository, spec ReadSpec[A]) *Read[A] {
 	typed := read.Typed{
 		Fingerprint: spec.Codec.Fingerprint, Encode: spec.Codec.Marshal, Decode: spec.Codec.Unmarshal,
-		Key:  func(k *wire.Key, args any) { spec.Key(k, *args.(*A)) },
-		Load: func(ctx context.Context, args any) (any, error) { return spec.Load(ctx, *args.(*A)) },
+		Unread: spec.Unread,
+		Key:    func(k *wire.Key, args any) { spec.Key(k, *args.(*A)) },
+		Load:   func(ctx context.Context, args any) (any, error) { return spec.Load(ctx, *args.(*A)) },
 	}
 	if spec.Unkeyed != nil {
 		typed.Unkeyed = func(k *wire.Key, args any) { spec.Unkeyed(k, *args.(*A)) }

@@ -31,6 +31,7 @@ func (r *repository) digestCode() {
 		var text digestText
 		for _, m := range slices.SortedFunc(slices.Values(loaders[read]), byName) {
 			m.writeCode(&text, read)
+			read.Unread = read.Unread || m.isUnread()
 		}
 		for _, fn := range read.Value.Shape.Functions() {
 			r.reader.WriteFunction(&text, fn)
@@ -45,6 +46,12 @@ func (r *repository) digestCode() {
 }
 
 func byName(a, b *method) int { return strings.Compare(a.Name, b.Name) }
+
+func (m *method) isUnread() bool {
+	return len(m.sources) == 0 || slices.ContainsFunc(m.sources, func(code *origin.Method) bool {
+		return code.Func == nil || code.Opaque() != nil || code.First(origin.CallsBack) != nil
+	})
+}
 
 func (m *method) writeCode(w io.Writer, read *model.Read) {
 	for _, source := range m.sources {

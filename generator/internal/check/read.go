@@ -35,6 +35,7 @@ func (m *method) declareRead() {
 
 	if d := m.Find("until"); d != nil {
 		read.Until = m.value(m.scope, d.Args, useValues)
+		read.UntilFollows = m.scope.Followed(d.Args)
 		if read.Until != nil && !model.IsNamed(valueOf(read.Until.Type), "time", "Time") {
 			m.errorf(d.Args.Pos, "is served until %s, which has type %s: use a time.Time, a pointer to one, or a type such as sql.NullTime",
 				d.Args, r.typeName(read.Until.Type))

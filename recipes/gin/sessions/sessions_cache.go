@@ -56,7 +56,8 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 				}
 			}
 		},
-		Load: func(ctx context.Context, options2 *Options) (any, error) { return origin.Count(ctx, options2) },
+		Load:   func(ctx context.Context, options2 *Options) (any, error) { return origin.Count(ctx, options2) },
+		Unread: true,
 	})
 	c.total = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
 		Policy: wrap.Policy{Name: "Total", Tag: "Count", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},

@@ -3,8 +3,6 @@ package read
 import (
 	"context"
 	"errors"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
@@ -125,16 +123,13 @@ func (c *call) encode(dst []byte, k *key) ([]byte, error) {
 	return c.typed.Encode(dst, k.row, c.env.MaxValueBytes)
 }
 
-// until returns when the key's row must stop being served. A zero time, or a nil on the way to it, means never.
+// until returns when the key's row must stop being served. A zero time means never.
 func (c *call) until(k *key) (until clock.Time, err error) {
 	if c.typed.Until == nil {
 		return clock.Never, nil
 	}
 	defer func() {
-		p := recover()
-		if fault, ok := p.(runtime.Error); ok && strings.Contains(fault.Error(), "nil pointer dereference") {
-			until = clock.Never
-		} else if p != nil {
+		if recover() != nil {
 			err = errors.New("its until expression panicked")
 		}
 	}()

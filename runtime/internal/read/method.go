@@ -21,6 +21,7 @@ import (
 // Those marked optional may be nil.
 type Typed struct {
 	Fingerprint string
+	Unread      bool // the origin may write into the arguments
 	// Key appends the key's parts, without the tenant. Unkeyed appends what the key leaves out; it is optional.
 	Key, Unkeyed func(k *wire.Key, args any)
 	Load         func(ctx context.Context, args any) (row any, err error)

@@ -78,7 +78,7 @@ func (c *call) loadOne(ctx context.Context, k *key) (err error) {
 type spelling struct{ keyed, unkeyed string }
 
 func (c *call) spell(args any) (s spelling) {
-	if c.direct {
+	if c.direct || !c.typed.Unread {
 		return s
 	}
 	k := keyBuffers.Get().(*KeyBuffer)
