@@ -1,6 +1,6 @@
-// Package merge lets concurrent callers share exchanges with Redis.
+// Package merge lets concurrent callers share round trips to Redis.
 //
-// A caller only joins a trip that has not left, so its answer is never older than its call.
+// A caller only joins a trip that has not been sent, so its answer is never older than its call.
 package merge
 
 import (
@@ -16,7 +16,7 @@ import (
 const (
 	// With two trips under way, Redis works on one while this process works on the other.
 	busyTrips = 2
-	// Trips that take long are waiting for the network, so more may leave, at intervals.
+	// Trips that take long are waiting for the network, so more may be sent, at intervals.
 	maxTrips = 8
 	interval = 300 * time.Microsecond
 )
@@ -30,28 +30,28 @@ type Queue[T any] struct {
 
 	mu       sync.Mutex
 	underWay int
-	lastLeft clock.Time
-	waiting  []*trip[T]
+	lastSent clock.Time
+	waiting  []*batch[T]
 }
 
-type trip[T any] struct {
+// Trip is one call of Send, which may have yet to begin.
+type Trip struct {
+	done chan struct{}
+	err  error
+}
+
+// batch is a trip with the items that it carries.
+type batch[T any] struct {
+	Trip
 	items  []T
 	weight int
-	done   chan struct{}
-	err    error
 }
 
-// Do sends the items in one trip: on this goroutine, if there is no need to wait.
-// After the context's error they may still be on their way, and must not be used again.
-func (q *Queue[T]) Do(ctx context.Context, items []T, weight int) error {
-	t := q.board(items, weight)
-	if t == nil {
-		err := q.Send(items)
-		if next := q.next(err); next != nil {
-			go q.drain(next)
-		}
-		return err
-	}
+// Done is closed when the trip has ended.
+func (t *Trip) Done() <-chan struct{} { return t.done }
+
+// Wait returns the trip's error, or the context's. After that the items may still be in use.
+func (t *Trip) Wait(ctx context.Context) error {
 	if ctx.Done() == nil {
 		<-t.done
 		return t.err
@@ -64,36 +64,61 @@ func (q *Queue[T]) Do(ctx context.Context, items []T, weight int) error {
 	}
 }
 
-// board returns the trip to wait for, or nil if the caller should make its own.
-func (q *Queue[T]) board(items []T, weight int) *trip[T] {
+// Do sends the items in one trip, and waits as [Trip.Wait] does. If no trip is to be shared, it
+// sends them on this goroutine, which is faster but does not return when the context ends.
+func (q *Queue[T]) Do(ctx context.Context, items []T, weight int) error {
 	q.mu.Lock()
-	defer q.mu.Unlock()
-	mayLeave := q.underWay < busyTrips || q.underWay < maxTrips && clock.Now().Sub(q.lastLeft) >= interval
-	if mayLeave && len(q.waiting) == 0 {
-		q.underWay, q.lastLeft = q.underWay+1, clock.Now()
-		return nil
+	if len(q.waiting) > 0 || !q.hasRoom() {
+		t := q.join(items, weight)
+		q.mu.Unlock()
+		return t.Wait(ctx)
 	}
-	if n := len(q.waiting); n == 0 || q.waiting[n-1].weight+weight > q.Capacity {
-		q.waiting = append(q.waiting, &trip[T]{items: make([]T, 0, 32), done: make(chan struct{})})
+	q.underWay++
+	q.lastSent = clock.Now()
+	q.mu.Unlock()
+
+	err := q.Send(items)
+	if next := q.next(err); next != nil {
+		go q.drain(next)
 	}
-	t := q.waiting[len(q.waiting)-1]
-	t.items, t.weight = append(t.items, items...), t.weight+weight
-	if mayLeave {
-		q.underWay++
-		go q.drain(q.depart())
-	}
-	return t
+	return err
 }
 
-func (q *Queue[T]) depart() *trip[T] {
-	t := q.waiting[0]
-	q.waiting, q.lastLeft = slices.Delete(q.waiting, 0, 1), clock.Now()
-	return t
+// Start has the items sent in one trip, on another goroutine.
+func (q *Queue[T]) Start(items []T, weight int) *Trip {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.join(items, weight)
+}
+
+func (q *Queue[T]) hasRoom() bool {
+	return q.underWay < busyTrips || q.underWay < maxTrips && clock.Now().Sub(q.lastSent) >= interval
+}
+
+// join adds the items to the last trip that waits, and sends the first if there is room. It needs q.mu.
+func (q *Queue[T]) join(items []T, weight int) *Trip {
+	if n := len(q.waiting); n == 0 || q.waiting[n-1].weight+weight > q.Capacity {
+		q.waiting = append(q.waiting, &batch[T]{Trip: Trip{done: make(chan struct{})}, items: make([]T, 0, 32)})
+	}
+	last := q.waiting[len(q.waiting)-1]
+	last.items = append(last.items, items...)
+	last.weight += weight
+	if q.hasRoom() {
+		q.underWay++
+		go q.drain(q.takeFirst())
+	}
+	return &last.Trip
+}
+
+func (q *Queue[T]) takeFirst() *batch[T] {
+	first := q.waiting[0]
+	q.waiting, q.lastSent = slices.Delete(q.waiting, 0, 1), clock.Now()
+	return first
 }
 
 // next returns the trip that follows one that has ended. A failure fails all that
 // wait, so that nobody sits through two timeouts.
-func (q *Queue[T]) next(err error) *trip[T] {
+func (q *Queue[T]) next(err error) *batch[T] {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if err != nil {
@@ -107,10 +132,10 @@ func (q *Queue[T]) next(err error) *trip[T] {
 		q.underWay--
 		return nil
 	}
-	return q.depart()
+	return q.takeFirst()
 }
 
-func (q *Queue[T]) drain(t *trip[T]) {
+func (q *Queue[T]) drain(t *batch[T]) {
 	for ; t != nil; t = q.next(t.err) {
 		t.err = q.Send(t.items)
 		close(t.done)

@@ -24,9 +24,10 @@ type call struct {
 	began  clock.Time
 	stripe uint32 // of the counters
 
-	purpose purpose
-	direct  bool // it goes straight to the origin
-	sampled bool // its hits are verified
+	purpose    purpose
+	background bool
+	direct     bool // it goes straight to the origin
+	sampled    bool // its hits are verified
 	// redisFailed keeps the call from sitting through a second timeout.
 	redisFailed bool
 	// refused is the payload of a pointer that has led to the wrong row.

@@ -41,7 +41,6 @@ type Env struct {
 	verifyShare atomic.Uint64         // of 1<<32
 	refreshes   [1 << 12]clock.Atomic // when a key may next be refreshed
 	errands     quota                 // refreshes and verifications under way
-	fills       quota                 // that nobody waits for
 	differences quota                 // that wait for a write to explain them
 }
 

@@ -112,13 +112,11 @@ func (c *call) claimInRedis(keys []*key, since clock.Time) bool {
 }
 
 func (c *call) takeLeases(keys []*key, since clock.Time) error {
-	s, slots := c.env.Store, slotsOf(keys, since)
-	if !c.hurried(len(keys)) {
-		return s.Claim(slots)
+	terms := store.Terms{Background: c.background}
+	if deadline, near := c.env.Store.NearDeadline(c.ctx); near {
+		terms.Ends = c.env.Journal.ToRedis(clock.Of(deadline))
 	}
-	return c.aside(func() error { return s.Claim(slots) }, func() {
-		_ = s.Finish(stepsOf(those(keys, (*key).won), store.Release)) // or else they lapse
-	})
+	return c.env.Store.Claim(c.ctx, slotsOf(keys, since), terms)
 }
 
 // renew keeps leases alive while their load runs. After the load timeout others may share them.

@@ -1,8 +1,8 @@
 package read
 
 import (
-	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,9 +10,6 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/local"
 	"github.com/cachewright/cachewright/runtime/internal/store"
 )
-
-// maxFills bounds the fills that nobody waits for.
-const maxFills = 256
 
 var valueBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -56,18 +53,14 @@ func (c *call) load(keys []*key) error {
 
 // endLeases does not keep a caller waiting for a small fill, since the local tier has those rows already.
 func (c *call) endLeases(steps []*store.Step) {
-	const small, few = 32 << 10, 128
-	env := c.env
-	if !env.Usable() {
+	if !c.env.Usable() {
 		return
 	}
-	later, bytes := c.purpose == forCaller && c.Tier != TierRedis && len(steps) <= few, 0
-	for _, step := range steps {
-		later, bytes = later && step.Value != "", bytes+len(step.Value)
-	}
-	finish := func(context.Context) { _ = env.Store.Finish(steps) } // or else they lapse
-	if !later || bytes > small || !env.goWithin(&env.fills, maxFills, finish) {
-		finish(c.ctx)
+	allKept := c.Tier != TierRedis && !slices.ContainsFunc(steps, func(step *store.Step) bool { return step.Value == "" })
+	if c.purpose == forCaller && allKept {
+		c.env.Store.Post(steps)
+	} else {
+		_ = c.env.Store.Finish(steps) // or else they lapse
 	}
 }
 

@@ -1,7 +1,6 @@
 package read
 
 import (
-	"context"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
@@ -24,7 +23,7 @@ func (c *call) lookInRedis(keys []*key, since clock.Time) error {
 		return c.abandoned()
 	}
 	_, end := c.env.Trace(c.ctx, stats.OpLookup, c.meter)
-	err := c.fetch(slotsOf(keys, since))
+	err := c.env.Store.Fetch(c.ctx, slotsOf(keys, since))
 	if end(err); err != nil {
 		c.redisFailed = true
 		return c.ctx.Err()
@@ -33,41 +32,6 @@ func (c *call) lookInRedis(keys []*key, since clock.Time) error {
 		c.open(k)
 	}
 	return nil
-}
-
-func (c *call) fetch(slots []*store.Slot) error {
-	s := c.env.Store
-	if !c.hurried(len(slots)) {
-		return s.Fetch(c.ctx, slots)
-	}
-	return c.aside(func() error { return s.Fetch(context.Background(), slots) }, func() {})
-}
-
-// hurried reports whether the context may well end during an exchange about so many keys, which
-// may be large. Other exchanges stay on the caller's goroutine, which is faster.
-func (c *call) hurried(keys int) bool {
-	const few = 8
-	deadline, ok := c.ctx.Deadline()
-	return ok && time.Until(deadline) < 2*c.env.Link.Timeout() || keys > few && c.ctx.Done() != nil
-}
-
-// aside waits for an exchange until the context ends. The exchange then keeps its slots, and undo follows it.
-func (c *call) aside(exchange func() error, undo func()) error {
-	outcome, left := make(chan error), make(chan struct{})
-	go func() {
-		select {
-		case outcome <- exchange():
-		case <-left:
-			undo()
-		}
-	}()
-	select {
-	case err := <-outcome:
-		return err
-	case <-c.ctx.Done():
-		close(left)
-		return c.ctx.Err()
-	}
 }
 
 // abandoned returns the context's error if that is what ended a wait for Redis.

@@ -46,7 +46,7 @@ func (c *call) errand(keys []*key, why purpose, work func(*call, []*key)) {
 		env.goWithin(&env.errands, maxErrands, func(ctx context.Context) {
 			ctx, cancel := context.WithTimeout(ctx, env.LoadTimeout)
 			defer cancel()
-			errand.ctx, errand.asked = ctx, intent.Of(ctx)
+			errand.ctx, errand.asked, errand.background = ctx, intent.Of(ctx), true
 			if Guard(func() error { work(&errand, copies); return nil }) != nil {
 				env.Logger.Error("cachewright: the origin panicked in a background load", "repository", errand.meter.Repository, "method", errand.meter.Name)
 			}

@@ -22,7 +22,7 @@ var (
 	errShortReply = errors.New("a script's reply is too short")
 )
 
-// claim is one call of the script, for slots that have the same tags.
+// claim is one call of the script, for slots that have the same tags and terms.
 type claim struct {
 	*link.Call
 	tags  []Tag
@@ -35,9 +35,22 @@ const claimHead = 2
 
 var leaseMillis any = link.Millis(LeaseLife)
 
+// Terms keep a lease from holding others up once its caller has gone, since the process may exit or be frozen then.
+type Terms struct {
+	// Ends is the deadline of a caller that may leave before its claim is answered, on Redis's clock. It may be zero.
+	Ends int64
+	// Background says that no caller waits for the load. Only others like it wait for its lease.
+	Background bool
+}
+
 // newClaim reads the tags, or takes their tokens as given if tags is empty.
 func newClaim(tokens string, tags []Tag, slots []*Slot) claim {
-	call := claimScript.CallFor(len(tags)+len(slots), 4+2*len(tags)+len(slots)).Arg(link.Nonce(), leaseMillis, tokens, len(tags))
+	var terms Terms
+	if len(slots) > 0 {
+		terms = slots[0].terms
+	}
+	call := claimScript.CallFor(len(tags)+len(slots), 6+2*len(tags)+len(slots))
+	call.Arg(link.Nonce(), leaseMillis, terms.Ends, terms.Background, tokens, len(tags))
 	for i := range tags {
 		call.KeyAt(&tags[i].Key).Arg(&tags[i].Field, link.Millis(tags[i].Life))
 	}
@@ -106,14 +119,46 @@ func (c claim) readEntries() (rest []*Slot) {
 
 // Claim takes the lease of each slot, unless another holds it (Lease is set but
 // not Won) or the entry has a body that the slot has not seen (Lease is empty).
-func (s *Store) Claim(slots []*Slot) error {
+//
+// If it returns the context's error, it sees to the leases that it has won, and the slots must not be used again.
+func (s *Store) Claim(ctx context.Context, slots []*Slot, terms Terms) (err error) {
+	for _, slot := range slots {
+		slot.terms = terms
+	}
 	for piece := range slices.Chunk(slots, entriesPerScript) {
-		// A caller that left would leave its leases to lapse.
-		if err := s.claims.Do(context.Background(), piece, len(piece)); err != nil {
-			return err
+		if err != nil || ctx.Err() != nil {
+			break
+		}
+		if terms.Ends == 0 {
+			// A caller that left would not know its leases, and others would wait for them to lapse.
+			err = s.claims.Do(context.Background(), piece, len(piece))
+			continue
+		}
+		trip := s.claims.Start(piece, len(piece))
+		err = trip.Wait(ctx)
+		if ctx.Err() != nil {
+			go func() {
+				<-trip.Done()
+				s.release(slots)
+			}()
+			return ctx.Err()
 		}
 	}
-	return nil
+	if ctx.Err() != nil {
+		s.release(slots)
+		return ctx.Err()
+	}
+	return err
+}
+
+func (s *Store) release(slots []*Slot) {
+	var steps []*Step
+	for _, slot := range slots {
+		if slot.Won {
+			steps = append(steps, &Step{Key: slot.Key, Lease: slot.Lease, Action: Release})
+		}
+	}
+	_ = s.Finish(steps) // or else they lapse
 }
 
 func (s *Store) claim(slots []*Slot) error {
@@ -121,11 +166,12 @@ func (s *Store) claim(slots []*Slot) error {
 	var claims []claim
 	for len(slots) > 0 {
 		first, n := slots[0], 1
-		for n < len(slots) && sameTags(slots, n) {
+		for n < len(slots) && sameTags(slots, n) && slots[n].terms == first.terms {
 			n++
 		}
 		group := slots[:n]
-		if groups, slots = append(groups, group), slots[n:]; s.link.Sharded() {
+		groups, slots = append(groups, group), slots[n:]
+		if s.link.Sharded() {
 			group = nil
 		}
 		claims = append(claims, newClaim("", append(slices.Clip(*first.Tags), first.OwnTags...), group))

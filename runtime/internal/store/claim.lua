@@ -1,5 +1,5 @@
 -- Return the tags, making those that are missing. Then return each entry, having taken its lease if it is of no use.
-local mine, life, tokens, tags = token(arg()), arg(), arg(), count()
+local mine, life, deadline, background, tokens, tags = token(arg()), arg(), count(), arg(), arg(), count()
 local values = call('MGET', unpack(KEYS, 1, math.min(#KEYS, tags + 1)))
 local reply = {now, ''}
 for i = 1, tags do
@@ -16,28 +16,35 @@ for i = 1, tags do
 end
 reply[2] = tokens
 
-local header, headerMark, ttl
-for i = tags + 1, #KEYS do
-  local value, useless = i == tags + 1 and (values[i] or '') or get(KEYS[i]), arg()
+local ends = deadline > 0 and math.min(deadline, now + life) or nil
+-- To a caller, a lease of the background looks like one that a write has ended. So it takes its own.
+local myTokens = background == '1' and tokens .. 'b' or tokens
+local header, headerMark, ttl, won
+
+local function claim(name, value, useless)
   room = room - #value
   parse(value)
-  if bodyAt > #value or string.sub(value, bodyAt, bodyAt + 7) == useless then
-    local left = leaseEnds == '' and 0 or leaseEnds - now
-    local standing = lease ~= '' and leaseTokens == tokens and left < 10 * life
-    if standing and left > 0 then
-      value = string.sub(value, 1, bodyAt - 1)
-    else
-      -- No write has touched a lease that has only lapsed, so its slow holder and this caller may both fill under it.
-      if standing then
-        headerMark, header, ttl = nil, leased(lease, tokens, life)
-      elseif headerMark ~= mark then
-        headerMark, header, ttl = mark, leased(mine, tokens, life)
-      end
-      writeLease(KEYS[i], header, ttl)
-      value = '+' .. header
-    end
+  if bodyAt <= #value and string.sub(value, bodyAt, bodyAt + 7) ~= useless then return value end
+  local left = leaseEnds == '' and 0 or leaseEnds - now
+  local standing = lease ~= '' and (leaseTokens == tokens or leaseTokens == myTokens) and left < 10 * life
+  if standing and left > 0 then return string.sub(value, 1, bodyAt - 1) end
+  -- No write has touched a lease that has only lapsed, so its slow holder and this caller may both fill under it.
+  if standing or headerMark ~= mark then
+    header, ttl = leased(standing and lease or mine, myTokens, life, ends)
+    headerMark, won = not standing and mark, '+' .. header
   end
-  reply[2 + i] = value
+  writeLease(name, header, ttl)
+  return won
+end
+
+for i = tags + 1, #KEYS do
+  local name, useless = KEYS[i], arg()
+  -- After a missing key the next is likely to be missing too. One command then finds that out and takes it.
+  if parsed == '' and call('SET', name, header, 'NX', 'PX', ttl) then
+    reply[2 + i] = won
+  else
+    reply[2 + i] = claim(name, i == tags + 1 and (values[i] or '') or get(name), useless)
+  end
   if room < 0 then break end
 end
 return reply

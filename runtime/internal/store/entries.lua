@@ -10,8 +10,9 @@ local function parse(value)
 end
 
 -- leased returns the parsed entry's header under a lease, and how long the key must last for that and its mark.
-local function leased(holder, tokens, life)
-  return '1' .. mark .. '|' .. digits(now + life) .. '|' .. holder .. '|' .. tokens .. '|', marked > 0 and digits(math.max(marked, tonumber(life))) or life
+local function leased(holder, tokens, life, ends)
+  local header = '1' .. mark .. '|' .. digits(ends or now + life) .. '|' .. holder .. '|' .. tokens .. '|'
+  return header, marked > 0 and digits(math.max(marked, tonumber(life))) or life
 end
 
 -- The body stays, so others can use it during a refresh.

@@ -10,6 +10,8 @@ import (
 
 const (
 	slotsPerTrip = 1024
+	// A few entries fit in one reply, however large. Some may be asked for on old news of their size.
+	fewEntries, someEntries = 2, 8
 	// Only a script can stop reading at a number of bytes, but MGET is faster. So a key in Redis
 	// says that the namespace holds large values, and a recent look at it is taken to hold still.
 	largeValue  = 16 << 10
@@ -18,8 +20,17 @@ const (
 
 // Fetch sets each slot's Body and Tokens. After the context's error the slots must not be used again.
 func (s *Store) Fetch(ctx context.Context, slots []*Slot) error {
+	// An exchange on the caller's goroutine is faster, but cannot be left. Many entries may be large, and take long.
+	_, near := s.NearDeadline(ctx)
+	mayLeave := near || len(slots) > someEntries && ctx.Done() != nil
 	for piece := range slices.Chunk(slots, slotsPerTrip) {
-		if err := s.fetches.Do(ctx, piece, len(piece)); err != nil {
+		var err error
+		if mayLeave {
+			err = s.fetches.Start(piece, len(piece)).Wait(ctx)
+		} else {
+			err = s.fetches.Do(ctx, piece, len(piece))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -28,11 +39,11 @@ func (s *Store) Fetch(ctx context.Context, slots []*Slot) error {
 
 // values returns the value of each key, of which so many are entries, in as many exchanges as their sizes need.
 func (s *Store) values(keys []*string, entries int) (values []string, err error) {
-	const fewEntries, someEntries = 2, 8
 	large, asked := false, clock.Time(0)
 	if entries > fewEntries {
 		keys, asked = append(keys, &s.largeKey), clock.Now()
-		large = s.holdsLarge.Load() || entries > someEntries && !s.link.Sharded() && asked.Sub(s.sizeNews.Load()) > sizeNewsAge
+		unknown := asked.Sub(s.sizeNews.Load()) > sizeNewsAge
+		large = s.holdsLarge.Load() || unknown && entries > someEntries && !s.link.Sharded()
 	}
 	values, err = s.link.Get(s.link.Timeout(), keys, large)
 	for err == nil && len(values) < len(keys) {

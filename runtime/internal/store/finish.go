@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/link"
@@ -12,7 +13,9 @@ const bytesPerTrip = 2 << 20
 
 var (
 	finishScript = link.NewScript(entriesLua, finishLua)
-	largeScript  = link.NewScript("if call('PTTL', KEYS[1]) < ARGV[1] + 0 then pcall_('SET', KEYS[1], '1', 'PX', ARGV[1]) end return {}")
+	largeScript  = link.NewScript(`
+if call('PTTL', KEYS[1]) < ARGV[1] + 0 then pcall_('SET', KEYS[1], '1', 'PX', ARGV[1]) end
+return {}`)
 )
 
 // Action is what a holder does with its lease.
@@ -32,6 +35,8 @@ type Step struct {
 	Action     Action
 	Life       time.Duration
 	Value      string // from Seal
+
+	written chan struct{} // closed when a socket has taken the step's trip, if it is not nil
 }
 
 // weight makes a trip full at so many bytes, or at so many entries.
@@ -50,6 +55,26 @@ func (s *Store) Finish(steps []*Step) error {
 		steps = steps[n:]
 	}
 	return nil
+}
+
+// Post is Finish for a caller that needs no answer. It returns once the steps no longer depend on this process.
+func (s *Store) Post(steps []*Step) {
+	const few, small = 128, 32 << 10
+	bytes, weight := 0, 0
+	for _, step := range steps {
+		bytes += len(step.Value)
+		weight += step.weight()
+	}
+	// A caller that did not wait for more could fill faster than Redis stores.
+	if len(steps) > few || bytes > small {
+		_ = s.Finish(steps) // or else they lapse
+		return
+	}
+	steps[0].written = make(chan struct{})
+	select {
+	case <-s.finishes.Start(steps, weight).Done():
+	case <-steps[0].written:
+	}
 }
 
 func (s *Store) finish(steps []*Step) error {
@@ -75,5 +100,26 @@ func (s *Store) finish(steps []*Step) error {
 		}
 		calls = append(calls, call)
 	}
-	return s.link.Run(link.Shared, s.link.Timeout(), calls...)
+	if slices.ContainsFunc(steps, func(step *Step) bool { return step.written != nil }) {
+		tellWhenWritten(steps, calls)
+	}
+	// Only the link's own sockets say what they have taken. The queue's few trips leave most of them to invalidations.
+	return s.link.Run(link.Reserved, s.link.Timeout(), calls...)
+}
+
+func tellWhenWritten(steps []*Step, calls []*link.Call) {
+	var written atomic.Int32
+	count := func() {
+		if int(written.Add(1)) != len(calls) {
+			return
+		}
+		for _, step := range steps {
+			if step.written != nil {
+				close(step.written)
+			}
+		}
+	}
+	for _, call := range calls {
+		call.OnWritten(count)
+	}
 }

@@ -1,4 +1,5 @@
--- Fill, renew or give up each entry whose lease is still the caller's. A fill brings the value of an entry without a mark.
+-- Fill, renew or give up each entry whose lease is still the caller's.
+-- A fill brings the value of an entry without a mark.
 local values = call('MGET', unpack(KEYS))
 for i, name in ipairs(KEYS) do
   local mine, action, life, new = ARGV[4 * i - 3], ARGV[4 * i - 2], ARGV[4 * i - 1], ARGV[4 * i]
@@ -11,7 +12,9 @@ for i, name in ipairs(KEYS) do
     if action == 'release' and bodyAt <= #parsed then
       new, life = '1||||' .. string.sub(parsed, bodyAt), digits(math.max(call('PTTL', name), 1))
     end
-    if new ~= '' and marked > 0 then new, life = '1' .. mark .. string.sub(new, 2), digits(math.max(tonumber(life), marked)) end
+    if new ~= '' and marked > 0 then
+      new, life = '1' .. mark .. string.sub(new, 2), digits(math.max(tonumber(life), marked))
+    end
     -- A server that is out of memory refuses the body, but must not keep the lease.
     if new == '' or pcall_('SET', name, new, 'PX', life).err then
       call('DEL', name)

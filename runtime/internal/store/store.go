@@ -6,6 +6,7 @@
 package store
 
 import (
+	"context"
 	_ "embed"
 	"strings"
 	"sync/atomic"
@@ -117,10 +118,18 @@ type Slot struct {
 	Lease  string     // the lease's token, after Claim
 	Won    bool       // the lease is ours
 	Marked clock.Time // a write may commit unannounced until then, if Won
+
+	terms Terms
 }
 
 // bare is the header of an entry with no mark and no lease.
 const bare = "1||||"
+
+// NearDeadline returns the context's deadline, if that may well pass during an exchange.
+func (s *Store) NearDeadline(ctx context.Context) (_ time.Time, near bool) {
+	deadline, ok := ctx.Deadline()
+	return deadline, ok && time.Until(deadline) < 2*s.link.Timeout()
+}
 
 // splitEntry returns the parts of an entry's value that the client needs.
 func splitEntry(value string) (mark, lease, body string) {
