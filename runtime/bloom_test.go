@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -190,7 +191,7 @@ func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 			equal(t, "the state", b.filter().State, stats.FilterDoubted)
 			return nil
 		}, naming(1)))
-		eventually(t, "the doubt has passed", func() bool { return b.filter().State == stats.FilterReady })
+		eventually(t, "the write has accounted for the row", func() bool { return b.filter().State == stats.FilterReady })
 		equal(t, "rows found by audits", b.filter().AuditRows, 0)
 		equal(t, "scans", db.scans.Load(), 1)
 	})
@@ -242,6 +243,7 @@ func TestReadyReportsAFailedScan(t *testing.T) {
 	for name, scan := range map[string]func(context.Context) error{
 		errBroke.Error(): func(context.Context) error { return errBroke },
 		"panic: boom":    func(context.Context) error { panic("boom") },
+		"runtime.Goexit": func(context.Context) error { goruntime.Goexit(); return nil },
 	} {
 		db := newTable("a")
 		db.onScan.set(scan)

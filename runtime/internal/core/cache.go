@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cachewright/cachewright/runtime/internal/control"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
@@ -34,7 +36,8 @@ type Cache struct {
 // New returns a cache with no repository yet.
 func New(f *fleet.Fleet, settings read.Settings, modes ByName[read.Mode], auditRates ByName[float64], newLimiter func() *limit.Limiter) *Cache {
 	c := &Cache{
-		env: &read.Env{Settings: settings, Fleet: f}, newLimiter: newLimiter,
+		env:          &read.Env{Settings: settings, Fleet: f, Scans: semaphore.NewWeighted(filter.ScansAtOnce)},
+		newLimiter:   newLimiter,
 		repositories: map[string]*Repository{}, modes: modes, auditRates: auditRates,
 	}
 	if len(c.unmatched()) > 0 {

@@ -2,7 +2,7 @@ package filter
 
 import (
 	"context"
-	"time"
+	"errors"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 )
@@ -16,36 +16,33 @@ func (f *Filter) Audited(item Item, found bool) func(context.Context) {
 		f.CountRejected(0)
 		return nil
 	}
-	if _, known := f.doubted.LoadOrStore(item, nil); known {
+	if _, known := f.foundItems.LoadOrStore(item, nil); known {
 		return nil
 	}
-	f.doubts.Add(1)
+	f.unexplained.Add(1)
 	return func(ctx context.Context) {
-		defer f.doubts.Add(-1)
-		defer f.doubted.Delete(item)
-		if f.accountedFor(ctx, item) {
-			return
+		defer f.unexplained.Add(-1)
+		defer f.foundItems.Delete(item)
+		if errors.Is(f.awaitWrite(ctx, item), errNoWrite) {
+			f.auditRows.Add(1)
+			f.Logger.Warn("cachewright: an audit found a row that no write accounts for; " +
+				"the filter is suspended until it is rebuilt")
+			f.Host.Suspend()
 		}
-		f.auditRows.Add(1)
-		f.Logger.Warn("cachewright: an audit found a row that no write accounts for; the filter is suspended until it is rebuilt")
-		f.Host.Suspend()
 	}
 }
 
-// accountedFor gives a write that has committed, but not yet invalidated, time to add the item.
-func (f *Filter) accountedFor(ctx context.Context, item Item) bool {
+var errNoWrite = errors.New("no write accounts for the row")
+
+// awaitWrite gives a write that has committed, but not yet invalidated, time to add the item.
+func (f *Filter) awaitWrite(ctx context.Context, item Item) error {
 	deadline := clock.Now().Add(f.Settle)
-	for pause := time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		late := clock.Now() > deadline
-		rejected := []bool{false}
-		if f.Host.CatchUp() == nil && f.Absent([]Item{item}, rejected) == nil && !rejected[0] {
-			return true
+	return poll(ctx, unreadyPoll, func() (bool, error) {
+		late, rejected := clock.Now() > deadline, []bool{false}
+		added := f.Host.CatchUp() == nil && f.Absent([]Item{item}, rejected) == nil && !rejected[0]
+		if late && !added {
+			return false, errNoWrite
 		}
-		if late {
-			return false
-		}
-		if clock.Sleep(ctx, pause) != nil {
-			return true
-		}
-	}
+		return added, nil
+	})
 }

@@ -2,6 +2,7 @@ package filter
 
 import (
 	_ "embed"
+	"slices"
 
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
@@ -19,15 +20,18 @@ type Feed struct {
 	Deleted int
 }
 
-// fed is the pair of versions that a writer believes to be current and announced.
+// fed is what a writer believes to be the current and the announced version.
 // Only it can compute their bits, so the script checks the belief.
 type fed struct {
-	labels   [2]string
-	versions [2]*version
+	current, next string
+	versions      []*version // those of the two that exist
 }
 
-func (s *redisRecords) believe(current, announced string) {
-	s.fed.Store(&fed{[2]string{current, announced}, [2]*version{parseVersion(current), parseVersion(announced)}})
+func (s *redisRecords) believe(currentLabel, nextLabel string) (current, next *version) {
+	current, next = parseVersion(currentLabel), parseVersion(nextLabel)
+	existing := slices.DeleteFunc([]*version{current, next}, func(v *version) bool { return v == nil })
+	s.fed.Store(&fed{currentLabel, nextLabel, existing})
+	return current, next
 }
 
 // FeedTo adds the arguments of FeedLua to a call.
@@ -36,18 +40,10 @@ func FeedTo(call *link.Call, feeds []Feed) {
 	for _, feed := range feeds {
 		s := feed.Filter.redis
 		belief := s.fed.Load()
-		versions := 0
+		call.Key(s.Key).Arg(belief.current, belief.next, feed.Deleted, len(belief.versions))
 		for _, v := range belief.versions {
-			if v != nil {
-				versions++
-			}
-		}
-		call.Key(s.record).Arg(belief.labels[0], belief.labels[1], feed.Deleted, versions)
-		for i, v := range belief.versions {
-			if v != nil {
-				call.Arg(string(v.kind), v.id, [...]string{"current", "next"}[i], len(feed.Added))
-				s.address(call, v, feed.Added)
-			}
+			call.Arg(string(v.kind), v.id, v.label == belief.current, len(feed.Added))
+			s.address(call, v, feed.Added)
 		}
 	}
 }

@@ -6,7 +6,7 @@ for nth = 1, count() do
   if current ~= believedCurrent or announced ~= believedNext then return {'', nth - 1, current, announced} end
   local added = 0
   for _ = 1, count() do
-    local layout, id, isCurrent = layouts[arg()], arg(), arg() == 'current'
+    local layout, id, isCurrent = layouts[arg()], arg(), arg() == '1'
     for _ = 1, count() do
       local block, address = key(), arg()
       if layout.intact(block, id) and layout.set(block, address) and isCurrent then added = added + 1 end

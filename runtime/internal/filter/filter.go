@@ -1,6 +1,6 @@
 // Package filter keeps the Bloom filter of one read: built once for the fleet,
-// fed by writes, and rebuilt beside the old version. Whenever its state is in
-// doubt, every key may exist.
+// fed by writes, and rebuilt beside the old version. Whenever its state is
+// unknown, every key may exist.
 package filter
 
 import (
@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
@@ -21,7 +23,7 @@ import (
 
 // Host is the read that a filter guards.
 type Host interface {
-	// Scan yields the item of every existing key.
+	// Scan yields the item of every existing key. It may end its goroutine.
 	Scan(ctx context.Context, yield func(Item) bool) error
 	// Paused is true while the filter should not be built or downloaded.
 	Paused() bool
@@ -41,6 +43,7 @@ type Config struct {
 	Placement Placement
 	Settle    time.Duration
 	Schedule  time.Duration
+	Scans     *semaphore.Weighted // shared by an instance's filters, of size ScansAtOnce
 	Logger    *slog.Logger
 	// Deps and Tags are the tags whose drop voids the filter, here and in Redis.
 	Deps local.Deps
@@ -63,14 +66,17 @@ type Filter struct {
 	touched  atomic.Bool             // there is news since the record was last read
 
 	requested clock.Atomic // the latest request for a build
-	// The starts of the latest builds here that succeeded, and that succeeded or failed.
-	built, answered clock.Atomic
-	failure         atomic.Pointer[failure]
-	building        atomic.Bool
-	doubts          atomic.Int32
-	doubted         sync.Map // of Item
+	outcome   atomic.Pointer[outcome]
+	building  atomic.Bool
 
-	lastKeys uint64 // that the latest scan found; only Run's goroutine uses it
+	// The rows that audits have found, and that no write accounts for yet.
+	unexplained atomic.Int32
+	foundItems  sync.Map
+
+	// Only Run's goroutine uses these.
+	lastKeys  uint64     // that the latest scan found
+	awaited   string     // the label of the announced version
+	settledAt clock.Time // when that may be scanned
 
 	scanned, builds, audits, auditRows, letThrough atomic.Uint64
 	rejected                                       meter.Striped
@@ -79,12 +85,14 @@ type Filter struct {
 // New returns a filter that rejects nothing until Run has made it ready.
 func New(config Config) *Filter {
 	f := &Filter{Config: config, bell: clock.NewBell()}
-	f.records = &ownRecords{Filter: f}
-	if config.Link != nil {
-		f.redis = &redisRecords{link: config.Link, store: config.Store, record: config.Key, tags: config.Tags, owner: link.Nonce()}
-		f.redis.believe("", "")
-		f.records = f.redis
+	f.outcome.Store(new(outcome))
+	if config.Link == nil {
+		f.records, f.Placement = &ownRecords{Filter: f}, Replicated
+		return f
 	}
+	f.redis = &redisRecords{Config: &f.Config, owner: link.Nonce()}
+	f.redis.believe("", "")
+	f.records = f.redis
 	return f
 }
 
@@ -99,12 +107,12 @@ func (f *Filter) live() *replica {
 }
 
 // Rejecting reports whether the filter is in force.
-func (f *Filter) Rejecting() bool { return f.doubts.Load() == 0 && f.live() != nil }
+func (f *Filter) Rejecting() bool { return f.unexplained.Load() == 0 && f.live() != nil }
 
 // Lacks is Absent for one item, where that needs no call to Redis.
 func (f *Filter) Lacks(item Item, stripe uint32) bool {
 	r := f.live()
-	return r != nil && r.memory != nil && f.doubts.Load() == 0 && !r.has(item, stripe)
+	return r != nil && r.memory != nil && f.unexplained.Load() == 0 && !r.has(item, stripe)
 }
 
 // Absent sets rejected[i] if no row has items[i]. That holds only for a caller
@@ -172,7 +180,7 @@ func (f *Filter) Snapshot() stats.Filter {
 	case r == nil && building:
 		s.State = stats.FilterBuilding
 	case r == nil:
-	case f.doubts.Load() > 0:
+	case f.unexplained.Load() > 0:
 		s.State = stats.FilterDoubted
 	case building:
 		s.State = stats.FilterRebuilding
@@ -181,7 +189,7 @@ func (f *Filter) Snapshot() stats.Filter {
 	}
 	if r != nil {
 		s.Age = max(time.Since(time.UnixMilli(r.born)), 0)
-		s.Bytes, s.Capacity, s.Keys = r.blocks*r.bits/8, r.capacity, r.keys.Load()
+		s.Bytes, s.Capacity, s.Keys = r.bytes(), r.capacity, r.keys.Load()
 		s.Fill, s.EstimatedFalsePositives = float64(s.Keys)/float64(s.Capacity), r.falsePositives(s.Keys)
 	}
 	return s

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -12,9 +13,8 @@ var errSuperseded = errors.New("the filter's version was dropped or replaced")
 
 // record is what the records say of a filter.
 type record struct {
-	current       *version // nil if there is none that writes feed
-	label         string
-	intact        bool // all of current's blocks exist
+	current, next *version // each is nil if there is none, or if it has been voided
+	intact        bool     // all of current's blocks exist
 	keys, deleted uint64
 	tokens        uint64 // of the filter's tags, now
 }
@@ -26,34 +26,43 @@ type records interface {
 	lock(urgent bool) (bool, error)
 	// rest gives the lock up, and keeps everyone from building for a while.
 	rest(time.Duration)
-	// announce creates a version, which writes feed from then on, and returns its label.
-	announce(*version) (string, error)
-	// keep extends an announced version's life, or returns errSuperseded.
-	keep(*replica) error
-	filler(*replica) filler
-	// promote makes an announced version the current one.
-	promote(*replica) error
+	// announce creates the next version, which writes feed from then on.
+	announce(*version) error
+	// keep makes a version last at least so long, or returns errSuperseded.
+	keep(*version, time.Duration) error
+	// download adds to a replica what its version held before it began to follow the log.
+	download(context.Context, *replica) error
+	// promote adds the replica's bits to the next version, and makes that the current one.
+	promote(r *replica, keys uint64) error
 }
 
-// ownRecords serves a cache without Redis, where the replica is all there is.
+// ownRecords serves a cache without Redis, where the replicas are all there is.
 type ownRecords struct {
 	*Filter
 	rested clock.Atomic
 }
 
-func (s *ownRecords) read() (record, error) {
-	r := s.live()
-	if r == nil {
-		return record{}, nil
+func (s *ownRecords) read() (rec record, _ error) {
+	if r := s.live(); r != nil {
+		rec = record{current: r.version, intact: true, keys: r.keys.Load(), deleted: r.deleted.Load()}
 	}
-	return record{current: r.version, label: r.label, intact: true, keys: r.keys.Load(), deleted: r.deleted.Load()}, nil
+	if r := s.incoming.Load(); s.valid(r) {
+		rec.next = r.version
+	}
+	return rec, nil
 }
 
 func (s *ownRecords) lock(urgent bool) (bool, error) {
 	return urgent || clock.Now() >= s.rested.Load(), nil
 }
-func (s *ownRecords) rest(d time.Duration)              { s.rested.Store(clock.Now().Add(d)) }
-func (*ownRecords) announce(v *version) (string, error) { return v.id, nil }
-func (*ownRecords) keep(*replica) error                 { return nil }
-func (*ownRecords) filler(r *replica) filler            { return memoryFiller{r} }
-func (*ownRecords) promote(*replica) error              { return nil }
+
+func (s *ownRecords) announce(v *version) error {
+	v.label = v.id
+	s.follow(v, true)
+	return nil
+}
+
+func (s *ownRecords) rest(d time.Duration)                   { s.rested.Store(clock.Now().Add(d)) }
+func (*ownRecords) keep(*version, time.Duration) error       { return nil }
+func (*ownRecords) download(context.Context, *replica) error { return nil }
+func (*ownRecords) promote(*replica, uint64) error           { return nil }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
-	"github.com/cachewright/cachewright/runtime/internal/store"
 )
 
 var (
@@ -25,7 +24,7 @@ var (
 const (
 	// keyLife is how long a filter stays in Redis once no instance uses it.
 	keyLife = time.Hour
-	// draftLife is how long the blocks of an unfinished build outlive their builder.
+	// draftLife is how long the blocks of an unfinished build outlive the instances that would fill them.
 	draftLife = lockLife + time.Second
 )
 
@@ -39,16 +38,14 @@ func Commands(p Placement) []string {
 
 // redisRecords keeps versions in Redis, in the slot of the namespace's log.
 type redisRecords struct {
-	link   link.Link
-	store  *store.Store
-	record string
-	tags   store.Tags
-	owner  string
-	fed    atomic.Pointer[fed]
+	*Config
+	owner string
+	fed   atomic.Pointer[fed]
 }
 
 func (s *redisRecords) step(name string) *link.Call {
-	return recordsScript.Call().Key(s.record).Key(s.record+":lock").Key(s.record+":scratch").Arg(link.Millis(keyLife), name)
+	call := recordsScript.Call().Key(s.Key).Key(s.Key + ":lock").Key(s.Key + ":scratch")
+	return call.Arg(link.Millis(keyLife), name)
 }
 
 func (s *redisRecords) blockStep(name string, v *version) *link.Call {
@@ -57,7 +54,7 @@ func (s *redisRecords) blockStep(name string, v *version) *link.Call {
 
 // run returns the reply, padded so that a short one cannot panic.
 func (s *redisRecords) run(call *link.Call) (reply [4]string, err error) {
-	err = s.link.Run(link.Shared, link.BulkTimeout, call)
+	err = s.Link.Run(link.Shared, link.BulkTimeout, call)
 	copy(reply[:], call.Reply)
 	return reply, err
 }
@@ -76,13 +73,18 @@ func (s *redisRecords) read() (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	s.believe(reply[0], reply[1])
-	tokens, err := s.store.Tokens(s.tags)
+	current, next := s.believe(reply[0], reply[1])
+	tokens, err := s.Store.Tokens(s.Tags)
+	if err != nil {
+		return record{}, err
+	}
 	rec := record{tokens: tokens.All}
-	if v := parseVersion(reply[0]); err == nil && v != nil && v.tokens == tokens.All {
-		rec.current, rec.label = v, reply[0]
-		rec.keys, rec.deleted = uint64(link.Int(reply[2])), uint64(link.Int(reply[3]))
-		err = s.keepBlocks(v, v.blocks, keyLife)
+	if next != nil && next.tokens == tokens.All {
+		rec.next = next
+	}
+	if current != nil && current.tokens == tokens.All {
+		rec.current, rec.keys, rec.deleted = current, uint64(link.Int(reply[2])), uint64(link.Int(reply[3]))
+		err = s.keep(current, keyLife)
 		rec.intact = err == nil
 	}
 	return rec, ignoreSuperseded(err)
@@ -92,12 +94,14 @@ func (s *redisRecords) read() (record, error) {
 func (s *redisRecords) keepBlocks(v *version, blocks uint64, life time.Duration) error {
 	call := s.blockStep("keep", v).Arg(link.Millis(life), blocks)
 	for block := range blocks {
-		call.Key(v.blockKey(s.record, block))
+		call.Key(v.blockKey(s.Key, block))
 	}
 	return s.insist(call)
 }
 
-func (s *redisRecords) keep(r *replica) error { return s.keepBlocks(r.version, r.blocks, draftLife) }
+func (s *redisRecords) keep(v *version, life time.Duration) error {
+	return s.keepBlocks(v, v.blocks, life)
+}
 
 func (s *redisRecords) lock(urgent bool) (bool, error) {
 	reply, err := s.run(s.step("lock").Arg(s.owner, link.Millis(lockLife), urgent))
@@ -108,46 +112,67 @@ func (s *redisRecords) rest(d time.Duration) {
 	_, _ = s.run(s.step("rest").Arg(s.owner, max(link.Millis(d), 1))) // on failure the lock lapses
 }
 
-func (s *redisRecords) announce(v *version) (string, error) {
+func (s *redisRecords) announce(v *version) error {
 	var kept clock.Atomic
 	for block := range v.blocks {
-		err := s.insist(s.blockStep("create", v).Key(v.blockKey(s.record, block)).Arg(v.bits/8, v.p, v.capacity/v.blocks+1, link.Millis(draftLife)))
+		create := s.blockStep("create", v).Key(v.blockKey(s.Key, block))
+		err := s.insist(create.Arg(v.bits/8, v.p, v.capacity/v.blocks+1, link.Millis(draftLife)))
 		if err == nil && kept.Reserve(clock.Now(), draftLife/4) {
 			err = s.keepBlocks(v, block+1, draftLife)
 		}
 		if err != nil {
 			s.discard(v)
-			return "", err
+			return err
 		}
 	}
 	reply, err := s.run(s.step("announce").Arg(v.String()))
 	if abandoned := parseVersion(reply[1]); abandoned != nil && abandoned.id != v.id {
 		s.discard(abandoned)
 	}
-	return reply[0], err
+	return err
 }
-
-func (s *redisRecords) filler(r *replica) filler { return layouts[r.kind].filler(s, r) }
 
 func (s *redisRecords) pour(v *version, block uint64, data []byte) error {
-	return s.insist(s.blockStep("pour", v).Key(v.blockKey(s.record, block)).Arg(data))
+	return s.insist(s.blockStep("pour", v).Key(v.blockKey(s.Key, block)).Arg(data))
 }
 
-func (s *redisRecords) promote(r *replica) error {
-	call := s.step("switch").Arg(r.label, r.keys.Load())
+// pourItems fills a native block, which takes the items themselves.
+func (s *redisRecords) pourItems(v *version, block uint64, items []Item) error {
+	for piece := range slices.Chunk(items, 1000) {
+		var text []byte
+		for _, item := range piece {
+			text = append(append(text, v.address(item)...), ' ')
+		}
+		if err := s.pour(v, block, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *redisRecords) promote(r *replica, keys uint64) error {
+	// The bits are ORed in, since writes have been setting theirs.
+	var bitmap []byte
+	for i := range r.memory {
+		bitmap = r.memory[i].appendBitmap(bitmap[:0])
+		if err := s.pour(r.version, uint64(i), bitmap); err != nil {
+			return err
+		}
+	}
+	call := s.step("switch").Arg(r.label, keys)
 	if err := s.insist(call); err != nil {
 		return err
 	}
 	if old := parseVersion(call.Reply[len(call.Reply)-1]); old != nil {
 		s.discard(old)
 	}
-	return s.keepBlocks(r.version, r.blocks, keyLife)
+	return s.keep(r.version, keyLife)
 }
 
 // discard frees a version's blocks early. Any that it misses expire.
 func (s *redisRecords) discard(v *version) {
 	for block := range v.blocks {
-		if s.insist(s.blockStep("discard", v).Key(v.blockKey(s.record, block))) != nil {
+		if s.insist(s.blockStep("discard", v).Key(v.blockKey(s.Key, block))) != nil {
 			return
 		}
 	}
@@ -155,7 +180,7 @@ func (s *redisRecords) discard(v *version) {
 
 func (s *redisRecords) download(ctx context.Context, r *replica) error {
 	for i := range r.memory {
-		values, err := s.link.Get(link.BulkTimeout, []*string{new(r.blockKey(s.record, uint64(i)))}, false)
+		values, err := s.Link.Get(link.BulkTimeout, []*string{new(r.blockKey(s.Key, uint64(i)))}, false)
 		if err != nil {
 			return err
 		}
@@ -173,7 +198,7 @@ func (s *redisRecords) absent(r *replica, items []Item, rejected []bool) error {
 	for piece := range slices.Chunk(items, 256) {
 		call := s.blockStep("test", r.version).Arg(r.label, len(piece))
 		s.address(call, r.version, piece)
-		if err := s.link.Run(link.Shared, s.link.Timeout(), call); err != nil {
+		if err := s.Link.Run(link.Shared, s.Link.Timeout(), call); err != nil {
 			return err
 		}
 		if len(call.Reply) != len(piece) {
@@ -189,6 +214,6 @@ func (s *redisRecords) absent(r *replica, items []Item, rejected []bool) error {
 
 func (s *redisRecords) address(call *link.Call, v *version, items []Item) {
 	for _, item := range items {
-		call.Key(v.blockKey(s.record, v.blockOf(item))).Arg(layouts[v.kind].address(v, item))
+		call.Key(v.blockKey(s.Key, v.blockOf(item))).Arg(v.address(item))
 	}
 }

@@ -15,7 +15,6 @@ import (
 type replica struct {
 	*version
 	since  clock.Time // from here on it has received every item in the log
-	label  string     // the version as Redis names it
 	memory []block    // empty where the bits stay in Redis
 
 	keys, deleted atomic.Uint64

@@ -9,17 +9,12 @@ import (
 )
 
 const (
+	callerPoll  = 20 * time.Millisecond
 	unreadyPoll = 250 * time.Millisecond
 	busyPoll    = time.Second
 	idlePoll    = 30 * time.Second
 	maxBackoff  = time.Minute
 )
-
-// failure is why the latest build failed, where Redis is not to blame.
-type failure struct {
-	error
-	began clock.Time
-}
 
 func ignoreSuperseded(err error) error {
 	if errors.Is(err, errSuperseded) {
@@ -39,17 +34,19 @@ func (f *Filter) Run(ctx context.Context) {
 			pause = unreadyPoll
 		}
 		due := f.live() == nil || f.isRequested() || clock.Now() >= next
-		if !f.Host.Paused() && (f.touched.Swap(false) || due) {
-			settled, err := f.tend(ctx)
-			if ignoreSuperseded(err) != nil && ctx.Err() == nil {
+		if f.Host.Paused() {
+			f.building.Store(false)
+		} else if f.touched.Swap(false) || due {
+			next = 0
+			switch done, err := f.tend(ctx); {
+			case done:
+				f.building.Store(false)
+				backoff, next = 0, clock.Now().Add(min(idlePoll, f.Schedule/4))
+			case ignoreSuperseded(err) != nil && ctx.Err() == nil:
+				f.building.Store(false)
 				backoff = min(max(2*backoff, unreadyPoll), maxBackoff)
 				f.Logger.Warn("cachewright: the filter could not be built", "error", err, "retry", backoff)
 				pause = backoff
-			} else {
-				backoff = 0
-			}
-			if next = 0; settled {
-				next = clock.Now().Add(min(idlePoll, f.Schedule/4))
 			}
 		}
 		f.bell.Sleep(ctx, pause)
@@ -58,7 +55,7 @@ func (f *Filter) Run(ctx context.Context) {
 
 // tend follows the current version, and builds a new one if that is due.
 // It reports whether nothing is left to do.
-func (f *Filter) tend(ctx context.Context) (settled bool, err error) {
+func (f *Filter) tend(ctx context.Context) (done bool, err error) {
 	if err := f.Host.CatchUp(); err != nil {
 		return false, err
 	}
@@ -66,23 +63,21 @@ func (f *Filter) tend(ctx context.Context) (settled bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if r := f.live(); r != nil && r.label == rec.label {
+	if r := f.live(); r != nil && r.is(rec.current) {
 		r.keys.Store(rec.keys)
 	} else if rec.intact {
 		if err := f.adopt(ctx, rec); err != nil {
 			return false, err
 		}
 	}
-	if f.reasonToBuild(rec) == "" {
+	reason := f.reasonToBuild(rec)
+	if reason == "" {
 		return true, nil
 	}
-	if locked, err := f.records.lock(f.isRequested()); !locked {
-		return false, err
-	}
-	return false, f.buildUnderLock(ctx)
+	return false, f.build(ctx, rec, reason)
 }
 
-func (f *Filter) isRequested() bool { return f.requested.Load() > f.answered.Load() }
+func (f *Filter) isRequested() bool { return f.requested.Load() > f.outcome.Load().began }
 
 // reasonToBuild is empty if the current version will do.
 func (f *Filter) reasonToBuild(rec record) string {
@@ -106,32 +101,44 @@ func (f *Filter) reasonToBuild(rec record) string {
 
 // adopt starts to use a version that another instance built.
 func (f *Filter) adopt(ctx context.Context, rec record) error {
-	r := newReplica(rec.current, f.Placement == Replicated && rec.current.kind == bitmapKind)
-	r.label = rec.label
-	r.keys.Store(rec.keys)
-	defer f.follow(r)()
-	if err := f.redis.download(ctx, r); err != nil {
+	r := f.follow(rec.current, f.Placement == Replicated && rec.current.kind == bitmapKind)
+	defer f.incoming.Store(nil)
+	if err := f.records.download(ctx, r); err != nil {
 		return err
 	}
-	// An item that was logged before the replica began to follow is in the
-	// download only if the version has been on record, and unvoided, all along.
-	again, err := f.records.read()
-	if err != nil {
+	if err := f.confirm(r); err != nil {
 		return err
 	}
-	if again.label != r.label || !f.valid(r) {
-		return errSuperseded
-	}
-	f.serving.Store(r)
-	f.failure.Store(nil)
+	f.serve(r, rec.keys)
 	return nil
 }
 
-// follow gives the replica the log's items until stop is called.
-func (f *Filter) follow(r *replica) (stop func()) {
+// follow returns a new incoming replica, which gets the log's items from now on.
+func (f *Filter) follow(v *version, withBits bool) *replica {
+	r := newReplica(v, withBits)
 	r.since = clock.Now()
 	f.incoming.Store(r)
-	return func() { f.incoming.Store(nil) }
+	return r
+}
+
+// confirm fails unless the replica lacks nothing. An item that was logged before it began to follow
+// is in the download only if the version has been on record, and unvoided, all along.
+func (f *Filter) confirm(r *replica) error {
+	if err := f.Host.CatchUp(); err != nil {
+		return err
+	}
+	rec, err := f.records.read()
+	if onRecord := r.is(rec.current) || r.is(rec.next); err == nil && (!onRecord || !f.valid(r)) {
+		return errSuperseded
+	}
+	return err
+}
+
+func (f *Filter) serve(r *replica, keys uint64) {
+	r.keys.Store(keys)
+	f.building.Store(false)
+	f.serving.Store(r)
+	f.outcome.Store(&outcome{began: f.outcome.Load().began})
 }
 
 // Ready waits until the filter is in force, or a build fails for a reason other than Redis. It also ends if
@@ -139,14 +146,18 @@ func (f *Filter) follow(r *replica) (stop func()) {
 func (f *Filter) Ready(ctx context.Context) error {
 	const maxSuspensions = 3
 	suspensions, next := 0, clock.Now()
-	return f.await(ctx, 0, func() bool {
+	return poll(ctx, callerPoll, func() (bool, error) {
 		if latest := f.Deps.Latest(); latest > next && ctx.Err() == nil && latest != clock.Never {
 			suspensions, next = suspensions+1, latest.Add(max(f.Settle, time.Second))
 		}
 		if suspensions == maxSuspensions {
-			f.Logger.Warn("cachewright: writes that cannot name their keys, or those of another release, keep suspending the filter; Ready no longer waits for it")
+			f.Logger.Warn("cachewright: writes that cannot name their keys, or those of another release, " +
+				"keep suspending the filter; Ready no longer waits for it")
 		}
-		return suspensions == maxSuspensions || f.live() != nil
+		if suspensions == maxSuspensions || f.live() != nil {
+			return true, nil
+		}
+		return false, f.outcome.Load().err
 	})
 }
 
@@ -156,18 +167,23 @@ func (f *Filter) Request() func(context.Context) error {
 	f.requested.Raise(asked)
 	f.bell.Ring()
 	return func(ctx context.Context) error {
-		return f.await(ctx, asked, func() bool { return f.built.Load() >= asked })
+		return poll(ctx, callerPoll, func() (bool, error) {
+			if latest := f.outcome.Load(); latest.began >= asked {
+				return true, latest.err
+			}
+			return false, nil
+		})
 	}
 }
 
-func (f *Filter) await(ctx context.Context, since clock.Time, done func() bool) error {
-	for pause := time.Millisecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
-		if failed := f.failure.Load(); failed != nil && failed.began >= since {
-			return failed.error
+// poll calls check until it is done or fails, with pauses that grow to the longest.
+func poll(ctx context.Context, longest time.Duration, check func() (done bool, err error)) error {
+	for pause := time.Millisecond; ; pause = min(2*pause, longest) {
+		if done, err := check(); done || err != nil {
+			return err
 		}
 		if err := clock.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
-	return nil
 }

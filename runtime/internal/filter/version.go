@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/bits-and-blooms/bloom/v3"
+
 	"github.com/cachewright/cachewright/internal/sizing"
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
@@ -27,6 +29,31 @@ func (i Item) bytes() (b [8]byte) {
 	return b
 }
 
+// Placement says where a filter's bits live.
+type Placement uint8
+
+// The placements.
+const (
+	Replicated Placement = iota // a bitmap in Redis, and a copy in each process
+	Bitmap                      // the bitmap alone
+	Native                      // the server's BF commands
+)
+
+// kind names how Redis holds a block. blocks.lua has the server's half of each.
+type kind string
+
+const (
+	bitmapKind kind = "bitmap"
+	nativeKind kind = "native"
+)
+
+func (p Placement) kind() kind {
+	if p == Native {
+		return nativeKind
+	}
+	return bitmapKind
+}
+
 // A block, with its trailer and Redis's header, fits an allocation of 1 MiB.
 const maxBlockBits = (1<<20 - 64) * 8
 
@@ -34,6 +61,7 @@ const maxBlockBits = (1<<20 - 64) * 8
 // key of its own, so that no command moves more than a megabyte.
 type version struct {
 	id       string
+	label    string // as the record names it, once it is announced
 	kind     kind
 	capacity uint64
 	p        float64
@@ -63,15 +91,24 @@ func (v *version) String() string {
 }
 
 // parseVersion returns nil for anything that newVersion could not have made.
-func parseVersion(text string) *version {
-	v := new(version)
-	_, err := fmt.Sscanf(text, versionFormat, &v.id, &v.kind, &v.capacity, &v.p, &v.blocks, &v.bits, &v.hashes, &v.tokens, &v.born)
-	if err != nil || layouts[v.kind] == nil || v.capacity == 0 || v.hashes-1 >= 64 ||
-		v.blocks-1 > sizing.MaxBits/maxBlockBits || v.bits-1 >= maxBlockBits || v.bits%64 != 0 {
+func parseVersion(label string) *version {
+	v := &version{label: label}
+	_, err := fmt.Sscanf(label, versionFormat,
+		&v.id, &v.kind, &v.capacity, &v.p, &v.blocks, &v.bits, &v.hashes, &v.tokens, &v.born)
+	known := v.kind == bitmapKind || v.kind == nativeKind
+	sized := v.capacity > 0 && v.hashes-1 < 64 && v.blocks-1 <= sizing.MaxBits/maxBlockBits
+	if err != nil || !known || !sized || v.bits-1 >= maxBlockBits || v.bits%64 != 0 {
 		return nil
 	}
 	return v
 }
+
+// is compares two versions, which may be nil.
+func (v *version) is(other *version) bool {
+	return v == other || v != nil && other != nil && v.label == other.label
+}
+
+func (v *version) bytes() uint64 { return v.blocks * v.bits / 8 }
 
 func (v *version) blockOf(item Item) uint64 {
 	block, _ := bits.Mul64(uint64(item), v.blocks)
@@ -80,6 +117,18 @@ func (v *version) blockOf(item Item) uint64 {
 
 func (v *version) blockKey(record string, block uint64) string {
 	return record + ":" + v.id + ":" + strconv.FormatUint(block, 10)
+}
+
+// address returns what a script needs to set or test an item.
+func (v *version) address(item Item) []byte {
+	if v.kind == nativeKind {
+		return strconv.AppendUint(nil, uint64(item), 36)
+	}
+	data, offsets := item.bytes(), make([]byte, 0, 8*v.hashes)
+	for _, location := range bloom.Locations(data[:], uint(v.hashes)) {
+		offsets = append(strconv.AppendUint(offsets, location%v.bits, 10), ' ')
+	}
+	return offsets
 }
 
 // overfull leaves slack, or a table that hovers at n would be rebuilt without end.

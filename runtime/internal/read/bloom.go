@@ -36,7 +36,7 @@ func (m *Method) attachFilter() error {
 	repo.dependOnTables(&deps, inserts, m.Tables)
 	m.filter = filter.New(filter.Config{
 		Host: filterHost{m}, N: m.Filter.N, P: p, Placement: env.FilterPlacement,
-		Settle: env.Settle, Schedule: env.FilterRebuild,
+		Settle: env.Settle, Schedule: env.FilterRebuild, Scans: env.Scans,
 		Logger: env.Logger.With("repository", repo.Name, "method", m.Name),
 		Deps:   deps.stamps, Tags: deps.tags,
 		Link: env.Link, Store: env.Store, Key: key,

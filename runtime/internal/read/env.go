@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
@@ -36,6 +38,7 @@ type Settings struct {
 type Env struct {
 	Settings
 	*fleet.Fleet
+	Scans *semaphore.Weighted // that the filters are running
 
 	flights     flights
 	verifyShare atomic.Uint64         // of 1<<32
