@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/cachewright/cachewright/runtime/internal/local"
 	"github.com/cachewright/cachewright/runtime/internal/meter"
@@ -18,8 +19,6 @@ type Batch struct {
 	load  Loader
 }
 
-type stray struct{ args, row any }
-
 // AddBatch adds a batch method to the read.
 func (m *Method) AddBatch(load Loader, counters *meter.Method) *Batch {
 	b := &Batch{m, counters, load}
@@ -32,33 +31,45 @@ func (m *Method) AddBatch(load Loader, counters *meter.Method) *Batch {
 // Get passes each row that exists to emit, in the order of first mention. Only the missing keys go to the
 // origin, unless direct is set. A loader that is not nil replaces the batch's own, inside a transaction.
 // On an error it emits nothing.
-func (b *Batch) Get(ctx context.Context, args []any, direct bool, inTransaction Loader, emit func(args any, a Answer)) error {
+func (b *Batch) Get(ctx context.Context, args []any, direct bool, inTransaction Loader, emit func(any, Answer)) error {
 	c := b.read.newCall(ctx, b)
-	c.direct, c.sampled = c.direct || direct, c.env.sample()
+	c.direct, c.sampled = c.direct || direct, c.env.verifier.sample()
 	if inTransaction != nil {
 		c.direct, c.loader, c.purpose = true, inTransaction, forTransaction
 	}
-	mentions, keys := c.distinct(args)
-	if len(keys) > 0 {
-		err := c.run(keys)
-		if c.count(keys, err); err != nil {
-			return err
+	list := listKeys(&c, args)
+	if len(list.keys) > 0 {
+		err := c.run(list.keys)
+		count(&c, list.keys, err)
+		if err != nil {
+			return err // the list is not reused: Redis's reply may still be on its way into it
 		}
-		c.answerAsHits(keys)
+		watch(&c, list.keys)
 	}
-	for _, m := range mentions {
-		if m.key == nil {
-			if c.countHit(c.meter, c.stripe, c.asked, m.entry, c.began); m.entry.Kind == local.Row {
+	for _, m := range list.mentions {
+		switch {
+		case m.key == nil:
+			c.countHit(c.meter, c.stripe, c.asked, m.entry, c.began)
+			if m.entry.Kind == local.Row {
 				emit(m.args, answerIn(m.entry, Common))
 			}
-		} else if !m.key.absent() {
+		case !m.key.absent():
 			emit(m.args, m.key.answer())
 		}
 	}
 	for _, s := range c.strays {
 		emit(s.args, Answer{Row: s.row})
 	}
+	list.free()
 	return nil
+}
+
+// keyList holds a batch's keys, each once.
+type keyList struct {
+	mentions []mention
+	keys     []*key // those that did not take the short way
+	storage  []key
+	seen     map[string]struct{}
 }
 
 // mention is a key's first place among a batch's arguments. It has a local hit's entry, or else a key.
@@ -68,80 +79,75 @@ type mention struct {
 	key   *key
 }
 
-// distinct takes the short way for each key that has one. Arguments that make no key send the rest to the origin.
-func (c *call) distinct(all []any) (mentions []mention, keys []*key) {
-	buffer := c.StartKey(c.ctx)
+const maxReusedKeys = 1024
+
+// Keys are large, and making them anew would be much of a batch's garbage.
+var keyLists = sync.Pool{New: func() any { return &keyList{seen: map[string]struct{}{}} }}
+
+// listKeys takes the short way for each key that has one. Arguments that make no key send the rest to the origin.
+func listKeys(c *call, all []any) *keyList {
+	list, buffer := keyLists.Get().(*keyList), c.StartKey(c.ctx)
 	defer buffer.free()
-	c.stripe, mentions = buffer.stripe, make([]mention, 0, len(all))
-	seen, unused := make(map[string]struct{}, len(all)), []key(nil)
-	short, hits := !c.direct && !c.sampled, false
+	if len(all) > maxReusedKeys {
+		list.seen = make(map[string]struct{}, len(all))
+	}
+	c.stripe, list.mentions = buffer.stripe, slices.Grow(list.mentions, len(all))
+	short, anyHit := !c.direct && !c.sampled, false
 	for i, args := range all {
-		m, text := mention{args: args}, ""
 		built := buffer.rebuild(c.typed.Key, args)
-		if short {
-			m.entry = c.fresh(buffer, c.began)
-		}
-		if m.entry != nil {
-			text, hits = m.entry.Key, true
-		} else {
-			if len(unused) == 0 {
-				unused = make([]key, min(len(all)-i, max(len(keys), 16)))
-			}
-			m.key, unused = &unused[0], unused[1:]
-			if m.key.args, c.direct = args, c.direct || !c.keyed(buffer); built {
-				c.describe(m.key, buffer)
-				text = m.key.text
+		if short && c.mayHit(buffer, c.began) {
+			if e := c.fresh(buffer, c.began); e != nil {
+				list.add(e.Key, mention{args: args, entry: e})
+				anyHit = true
+				continue
 			}
 		}
-		if _, again := seen[text]; again && built {
+		k := list.newKey(len(all) - i)
+		k.args, c.direct = args, c.direct || !c.keyed(buffer)
+		if !built {
+			list.mentions, list.keys = append(list.mentions, mention{args: args, key: k}), append(list.keys, k)
 			continue
 		}
-		if seen[text], mentions = struct{}{}, append(mentions, m); m.key != nil {
-			keys = append(keys, m.key)
+		c.describe(k, buffer)
+		if list.add(k.text, mention{args: args, key: k}) {
+			list.keys = append(list.keys, k)
 		}
 	}
-	if hits {
+	if anyHit {
 		c.env.Relied(c.began)
 	}
-	return mentions, keys
+	return list
 }
 
-func (c *call) loadMany(ctx context.Context, keys []*key) error {
-	buffer := c.StartKey(ctx)
-	defer buffer.free()
-	missing, unanswered := make([]any, len(keys)), make(map[string]*key, len(keys))
-	for i, k := range keys {
-		missing[i], unanswered[k.text] = k.args, k
+// add reports whether this is the key's first mention.
+func (l *keyList) add(text string, m mention) bool {
+	before := len(l.seen)
+	l.seen[text] = struct{}{}
+	if len(l.seen) == before {
+		return false
 	}
-	rows := make(map[*key]any, len(keys))
-	var strays []stray
-	err := c.loader(ctx, missing, func(args, row any) {
-		var k *key
-		if buffer.rebuild(c.typed.Key, args) {
-			k = unanswered[string(shorten(buffer.Bytes()))]
-		}
-		if k == nil {
-			strays = append(strays, stray{args, row})
-			return
-		}
-		delete(unanswered, k.text)
-		rows[k] = row
-	})
-	if err != nil {
-		return err
-	}
+	l.mentions = append(l.mentions, m)
+	return true
+}
 
-	for _, k := range keys {
-		row, found := rows[k]
-		if k.row, k.stage = row, loaded; !found {
-			k.stage = loadedAbsent
-		}
-		// A stray row shows that the origin matches keys more loosely than the cache does, or that they are
-		// not unique. And where it may, one row could be the answer to both "bar" and "BAR ".
-		if len(strays) > 0 || !found && c.Loose && len(rows) > 0 || found && c.typed.Absent != nil && c.typed.Absent(k.args, row, nil) {
-			k.doubt()
-		}
+// newKey returns a blank key. At most so many are still needed.
+func (l *keyList) newKey(most int) *key {
+	if len(l.storage) == cap(l.storage) {
+		// The last block of a list that is reused should come to hold all its keys.
+		l.storage = make([]key, 0, min(max(2*len(l.keys), 16), most+min(len(l.keys), maxReusedKeys)))
 	}
-	c.strays = slices.Concat(c.strays, strays)
-	return nil
+	l.storage = l.storage[:len(l.storage)+1]
+	return &l.storage[len(l.storage)-1]
+}
+
+func (l *keyList) free() {
+	if len(l.mentions) > maxReusedKeys {
+		return
+	}
+	clear(l.mentions)
+	clear(l.keys)
+	clear(l.storage)
+	clear(l.seen)
+	l.mentions, l.keys, l.storage = l.mentions[:0], l.keys[:0], l.storage[:0]
+	keyLists.Put(l)
 }

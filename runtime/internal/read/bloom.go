@@ -34,7 +34,7 @@ func (m *Method) attachFilter() error {
 	deps := repo.base()
 	repo.depend(&deps, m.filterTag, plain)
 	repo.dependOnTables(&deps, inserts, m.Tables)
-	m.filter = filter.New(filter.Config{
+	m.memory.filter = filter.New(filter.Config{
 		Host: filterHost{m}, N: m.Filter.N, P: p, Placement: env.FilterPlacement,
 		Settle: env.Settle, Schedule: env.FilterRebuild, Scans: env.Scans,
 		Logger: env.Logger.With("repository", repo.Name, "method", m.Name),
@@ -46,29 +46,23 @@ func (m *Method) attachFilter() error {
 
 // Start begins the upkeep of the read's filter, if it has one.
 func (m *Method) Start() {
-	if m.filter != nil {
-		m.env.Feed(m.filterHash, m.filter)
-		m.env.Go(m.filter.Run)
+	if m.memory.filter != nil {
+		m.env.Feed(m.filterHash, m.memory.filter)
+		m.env.Go(m.memory.filter.Run)
 	}
 }
 
 // Bloom returns the read's filter, or nil.
-func (m *Method) Bloom() *filter.Filter { return m.filter }
+func (m *Method) Bloom() *filter.Filter { return m.memory.filter }
 
 // Feed returns the item that tells the filter of a key, which has no tenant in it.
 func (m *Method) Feed(action journal.Action, key []byte) fleet.Item {
-	return fleet.Item{Op: journal.Op{Action: action, Subject: m.filterHash, Detail: uint64(filter.ItemOf(key))}, Filter: m.filter}
+	op := journal.Op{Action: action, Subject: m.filterHash, Detail: uint64(filter.ItemOf(key))}
+	return fleet.Item{Op: op, Filter: m.memory.filter}
 }
 
 // Suspend returns the item that keeps the filter from rejecting until it is rebuilt.
 func (m *Method) Suspend() fleet.Item { return m.filterTag.Drop() }
-
-// reportAudit tells the filter what the origin said of a key that it rejected.
-func (c *call) reportAudit(k *key) {
-	if inquiry := c.filter.Audited(k.item, !k.absent()); inquiry != nil {
-		c.env.Go(inquiry)
-	}
-}
 
 // filterHost is a read as its filter sees it.
 type filterHost struct{ *Method }

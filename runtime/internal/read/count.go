@@ -10,31 +10,17 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/meter"
 )
 
-// route is where a key's read ended.
-type route uint8
-
-const (
-	missed route = iota
-	localHit
-	redisHit
-	rejected
-	audited // the filter rejected it, but the origin is asked anyway
-	bypassed
-)
-
-func (k *key) hit() bool { return k.route == localHit || k.route == redisHit }
-
 // countHit counts a key that took the short way.
-func (m *Method) countHit(counters *meter.Method, stripe uint32, asked *intent.Intent, e *local.Entry, now clock.Time) {
+func (m *Method) countHit(to *meter.Method, stripe uint32, asked *intent.Intent, e *local.Entry, now clock.Time) {
 	switch {
 	case e == rejection:
-		counters.Rejections.Add(stripe, 1)
-		m.filter.CountRejected(stripe)
+		to.Rejections.Add(stripe, 1)
+		m.memory.filter.CountRejected(stripe)
 	case e.Kind == local.Absence:
-		counters.Absences.Add(1)
+		to.Absences.Add(1)
 		fallthrough
 	default:
-		counters.LocalHits.Add(stripe, 1)
+		to.LocalHits.Add(stripe, 1)
 	}
 	if asked.Caller != "" && m.env.Throttle != nil {
 		m.env.Throttle.Note(asked.Caller, e.Kind == local.Absence, now)
@@ -42,37 +28,41 @@ func (m *Method) countHit(counters *meter.Method, stripe uint32, asked *intent.I
 }
 
 // count counts how the call ended.
-func (c *call) count(keys []*key, err error) {
-	m := c.meter
+func count(c *call, keys []*key, err error) {
 	for _, k := range keys {
-		switch k.route {
-		case missed, audited:
-			m.Misses.Add(1)
-		case localHit:
-			m.LocalHits.Add(c.stripe, 1)
-		case redisHit:
-			m.RedisHits.Add(c.stripe, 1)
-		case rejected:
-			m.Rejections.Add(c.stripe, 1)
-			c.filter.CountRejected(c.stripe)
-		case bypassed:
-			m.Bypasses.Add(1)
-		}
-		absent := k.absent()
-		if absent && k.hit() {
-			m.Absences.Add(1)
-		}
-		if k.stale && !k.fromOrigin() {
-			m.StaleAnswers.Add(1)
-		}
-		if absent && k.passed && k.fromOrigin() {
-			c.filter.CountLetThrough()
-		}
+		countKey(c, k)
 		if err == nil && c.asked.Caller != "" && c.env.Throttle != nil {
-			c.env.Throttle.Note(c.asked.Caller, absent, c.began)
+			c.env.Throttle.Note(c.asked.Caller, k.absent(), c.began)
 		}
 	}
 	if err != nil && errors.Is(err, limit.ErrOverloaded) {
-		m.Shed.Add(1)
+		c.meter.Shed.Add(1)
+	}
+}
+
+func countKey(c *call, k *key) {
+	m := c.meter
+	switch k.route {
+	case missed, audited:
+		m.Misses.Add(1)
+	case localHit:
+		m.LocalHits.Add(c.stripe, 1)
+	case redisHit:
+		m.RedisHits.Add(c.stripe, 1)
+	case rejected:
+		m.Rejections.Add(c.stripe, 1)
+		c.memory.filter.CountRejected(c.stripe)
+	case bypassed:
+		m.Bypasses.Add(1)
+	}
+	absent := k.absent()
+	if absent && k.hit() {
+		m.Absences.Add(1)
+	}
+	if k.stale && !k.fromOrigin() {
+		m.StaleAnswers.Add(1)
+	}
+	if absent && k.passed && k.fromOrigin() {
+		c.memory.filter.CountLetThrough()
 	}
 }

@@ -1,5 +1,8 @@
 // Package read takes a key from the local tier to the origin. Follow a miss from [call.answer].
 //
+// Each step is a type in a file of its own: [memory], [redisTier], [flights] with their [leader]
+// and [follower], [leases], [loading] and [origin]. A [call] takes its keys through them.
+//
 // It knows nothing of a read's types: arguments and rows pass through it untouched,
 // between the functions of a [Typed].
 package read
@@ -7,13 +10,11 @@ package read
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
@@ -40,24 +41,10 @@ type Env struct {
 	*fleet.Fleet
 	Scans *semaphore.Weighted // that the filters are running
 
-	flights     flights
-	verifyShare atomic.Uint64         // of 1<<32
-	refreshes   [1 << 12]clock.Atomic // when a key may next be refreshed
-	errands     quota                 // refreshes and verifications under way
-	differences quota                 // that wait for a write to explain them
-}
-
-// SetVerifyShare sets the share of hits that are compared with the origin.
-func (e *Env) SetVerifyShare(share float64) {
-	if !(share > 0) {
-		share = 0
-	}
-	e.verifyShare.Store(uint64(min(share, 1) * (1 << 32)))
-}
-
-func (e *Env) sample() bool {
-	share := e.verifyShare.Load()
-	return share != 0 && uint64(rand.Uint32()) < share
+	flights   flights
+	refresher refresher
+	verifier  verifier
+	reloads   quota // refreshes and verifications under way
 }
 
 // Trace starts a span if there is a tracer.

@@ -35,18 +35,20 @@ func answerIn(e *local.Entry, kind AnswerKind) Answer {
 	return Answer{Row: e.Value, Kind: kind}
 }
 
-// Hit is the short way through a read, for a fresh local entry or a flood's key, under trust. If there is none, pass k on to Get.
+// Hit is the short way through a read: a fresh local entry, or a flood's key, under trust.
+// If it has no answer, pass k on to Get.
 func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (_ Answer, ok bool) {
 	asked, now := intent.Of(ctx), clock.Now()
-	if k.sampled = m.env.sample(); k.sampled || asked.Direct() {
+	k.sampled = m.env.verifier.sample()
+	if k.sampled || asked.Direct() || !m.mayHit(k, now) {
 		return Answer{}, false
 	}
 	e := m.fresh(k, now)
-	if e != nil && e.Kind == local.Pointer {
-		e = m.via.fresh(ctx, e, now)
-	}
-	if e == nil && m.filter != nil && m.floodRejects(k, now) {
+	switch {
+	case e == nil && m.memory.rejectsFlood(k, now):
 		e = rejection
+	case e != nil && e.Kind == local.Pointer:
+		e = m.via.fresh(ctx, e, now)
 	}
 	if e == nil {
 		return Answer{}, false
@@ -57,22 +59,22 @@ func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (_ Answer, ok bool) {
 	return answerIn(e, Common), true
 }
 
-// fresh returns the key's local entry, if it may be served with nothing more to do.
+// mayHit reports whether the short way is open to a key.
+func (m *Method) mayHit(k *KeyBuffer, now clock.Time) bool {
+	return m.Mode() == On && k.usable() && m.env.Trusts(now)
+}
+
+// fresh returns the local entry of a key that may hit, if it can be served with nothing more to do.
 func (m *Method) fresh(k *KeyBuffer, now clock.Time) *local.Entry {
-	if m.Tier == TierRedis || m.Mode() != On || !k.usable() || !m.env.Trusts(now) {
+	if m.memory.tier == nil {
 		return nil
 	}
 	short := shorten(k.Bytes())
-	e := m.env.Tier.Get(m.hashOf(short), unsafe.String(unsafe.SliceData(short), len(short)), now)
+	e := m.memory.tier.Get(m.hashOf(short), unsafe.String(unsafe.SliceData(short), len(short)), now)
 	if e == nil || now >= e.Refresh {
 		return nil
 	}
 	return e
-}
-
-// floodRejects reports whether the filter rejects the key while there is no room to audit that.
-func (m *Method) floodRejects(k *KeyBuffer, now clock.Time) bool {
-	return m.audits.Spent(now) && m.Mode() == On && k.usable() && m.env.Trusts(now) && m.filter.Lacks(k.item(), k.stripe)
 }
 
 // Get returns the result for the arguments, whose key is in k, from wherever it is nearest.
@@ -104,7 +106,8 @@ var singles = sync.Pool{New: func() any { return new(single) }}
 func (m *Method) newSingle(ctx context.Context, k *KeyBuffer, args any) *single {
 	s := singles.Get().(*single)
 	s.call, s.key.args, s.keys[0] = m.newCall(ctx, nil), args, &s.key
-	if s.direct = s.direct || k == nil || !m.keyed(k); !s.direct {
+	s.direct = s.direct || k == nil || !m.keyed(k)
+	if !s.direct {
 		s.sampled, s.stripe = k.sampled, k.stripe
 		m.describe(&s.key, k)
 	}
@@ -121,12 +124,12 @@ func (m *Method) keyed(k *KeyBuffer) bool {
 
 // finish counts the call and returns its answer.
 func (s *single) finish(err error) Answer {
-	s.count(s.keys[:], err)
+	count(&s.call, s.keys[:], err)
 	if err != nil {
 		// The call is not reused: Redis's reply may still be on its way into it.
 		return Answer{Row: s.key.row, Err: err}
 	}
-	s.answerAsHits(s.keys[:])
+	watch(&s.call, s.keys[:])
 	answer := s.key.answer()
 	*s = single{}
 	singles.Put(s)

@@ -13,9 +13,12 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
+	"github.com/cachewright/cachewright/runtime/internal/local"
+	"github.com/cachewright/cachewright/runtime/internal/store"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
@@ -71,7 +74,8 @@ func (k *KeyBuffer) Recover() {
 
 // rebuild replaces the parts after the tenant, and reports whether the arguments make any.
 func (k *KeyBuffer) rebuild(parts func(*wire.Key, any), args any) (ok bool) {
-	if k.Truncate(k.tenant); k.problem == errPanicked {
+	k.Truncate(k.tenant)
+	if k.problem == errPanicked {
 		k.problem = nil
 	}
 	defer k.Recover()
@@ -98,6 +102,39 @@ func shorten(key []byte) []byte {
 	}
 	sum := sha256.Sum256(key)
 	return hex.AppendEncode([]byte("#"), sum[:])
+}
+
+// identity names an entry in this process.
+type identity struct {
+	args any
+	text string // its key, shortened
+	hash uint64
+	item filter.Item
+	deps local.Deps
+}
+
+// touched returns the last time that the key was invalidated, as far as this process knows.
+func (id *identity) touched(env *Env) clock.Time {
+	return max(id.deps.Latest(), env.Tier.Key(id.hash).Load())
+}
+
+// describe makes k stand for the key in the buffer.
+func (m *Method) describe(k *key, buffer *KeyBuffer) {
+	short := shorten(buffer.Bytes())
+	k.Key, k.Tags, k.hash, k.deps = m.nameOf(short), &m.deps.tags, m.hashOf(short), m.deps.stamps
+	k.text = k.Key[len(m.prefix):]
+	if m.Text {
+		k.text = string(short)
+	}
+	if m.Bloom() != nil {
+		k.item = buffer.item()
+	}
+	for _, parts := range m.prefixes {
+		t := m.prefixTag(firstParts(buffer.Bytes(), parts))
+		k.deps = append(k.deps, m.env.Tier.Tag(t.Hash))
+		life := max(m.TTL, m.Null) + m.Stale + m.env.LoadTimeout // it outlasts any entry that is loaded now
+		k.OwnTags = append(k.OwnTags, store.Tag{Key: t.Key, Field: store.PlainField, Life: life})
+	}
 }
 
 // hashOf names the entry of a shortened key in the local tier and in the log.
@@ -157,7 +194,8 @@ func (m *Method) Drop(extent fleet.Extent, key []byte) (it fleet.Item) {
 	} else {
 		it = m.prefixTag(key).Drop()
 	}
-	if it.Extent = extent; !m.inRedis {
+	it.Extent = extent
+	if !m.redis.used {
 		it.Key = ""
 	}
 	return it
@@ -174,7 +212,8 @@ func (m *Method) Named(ctx context.Context, args any) (items []fleet.Item, ok bo
 	} else if known {
 		drop = m.Drop(fleet.OneKey, k.Bytes())
 	}
-	if items = append(m.repo.DropOthers(m.Tables, m.Tables), drop); m.filter != nil {
+	items = append(m.repo.DropOthers(m.Tables, m.Tables), drop)
+	if m.Bloom() != nil {
 		items = append(items, m.Feed(journal.FilterAdd, k.parts()))
 	}
 	return items, true

@@ -2,7 +2,6 @@ package read
 
 import (
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,128 +12,119 @@ import (
 
 var valueBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// load asks the origin, stores its answers, and gives up the leases however that ends.
-func (c *call) load(keys []*key) error {
-	leased := those(keys, (*key).won)
-	steps := stepsOf(leased, store.Release)
-	if len(leased) > 0 {
-		defer c.endLeases(steps)
-		defer c.renew(leased)()
+// loading is a call that has the origin's answers, and stores them.
+type loading struct {
+	*call
+	buffer *[]byte // for one value at a time
+}
+
+// load asks the origin, stores its answers, and ends the leases however that goes.
+func load(c *call, keys []*key) error {
+	if len(keys) == 0 {
+		return nil
 	}
-	if err := c.askOrigin(keys); err != nil {
+	if held := holdLeases(c.env, keys); held != nil {
+		defer held.end(c.purpose == forCaller && c.Tier != TierRedis)
+	}
+	if err := c.origin.ask(c, keys); err != nil || hasEnded(c.ctx) {
 		return err
 	}
-
-	buffer := valueBuffers.Get().(*[]byte)
-	defer valueBuffers.Put(buffer)
-	ended, rest := hasEnded(c.ctx), steps
+	l := loading{c, valueBuffers.Get().(*[]byte)}
+	defer valueBuffers.Put(l.buffer)
 	for _, k := range keys {
-		if k.route == audited && !ended {
-			c.reportAudit(k)
-		}
-		value := c.seal(k, buffer)
-		if value != "" {
-			// If a write has ended the lease, its message in the log removes this entry, or has stamped it as too old.
-			c.remember(k)
-		} else if c.purpose == toRefresh && !ended {
-			c.env.Tier.Remove(k.hash) // the old entry is known to be out of date
-		}
-		if k.Won {
-			if step := rest[0]; value != "" {
-				step.Action, step.Value, step.Life = store.Fill, value, max(k.entry.Ends.Sub(clock.Now()), time.Millisecond)
-			} else if !ended {
-				step.Action = store.Fill
-			}
-			rest = rest[1:]
-		}
+		l.store(k)
 	}
 	return nil
 }
 
-// endLeases does not keep a caller waiting for a small fill, since the local tier has those rows already.
-func (c *call) endLeases(steps []*store.Step) {
-	if !c.env.Usable() {
+// store puts a key's answer in memory, and in the fill of its lease.
+func (l loading) store(k *key) {
+	if k.route == audited {
+		l.memory.reportAudit(k)
+	}
+	var value string
+	if k.stage == loaded {
+		var err error
+		value, err = l.makeEntry(k)
+		if err != nil {
+			l.meter.Unfit.Add(1)
+			l.warn("a result was returned uncached", err)
+		}
+	}
+	if value == "" || !l.worthKeeping(k) {
+		if l.purpose == toRefresh {
+			l.env.Tier.Remove(k.hash) // the old entry is known to be out of date
+		}
+		if k.Won {
+			k.lastStep.Action = store.Fill
+		}
 		return
 	}
-	allKept := c.Tier != TierRedis && !slices.ContainsFunc(steps, func(step *store.Step) bool { return step.Value == "" })
-	if c.purpose == forCaller && allKept {
-		c.env.Store.Post(steps)
-	} else {
-		_ = c.env.Store.Finish(steps) // or else they lapse
+	// If a write has ended the lease, its message in the log removes this entry, or has stamped it as too old.
+	l.memory.keep(k)
+	if k.Won {
+		k.lastStep.Action, k.lastStep.Value = store.Fill, value
+		k.lastStep.Life = max(k.entry.Ends.Sub(clock.Now()), time.Millisecond)
 	}
 }
 
-// seal makes the entry of a loaded key, and returns its value for Redis unless it is not to be stored.
-func (c *call) seal(k *key, buffer *[]byte) (value string) {
-	if k.stage != loaded && k.stage != loadedAbsent {
-		return ""
+// makeEntry makes the entry of a loaded key, and returns its value for Redis.
+func (l loading) makeEntry(k *key) (value string, err error) {
+	facts := circumstances{
+		absent: k.absent(), began: k.since, marked: k.Marked, until: clock.Never, unleased: l.redis.used && !k.Won,
 	}
-	facts := circumstances{absent: k.absent(), began: k.since, marked: k.Marked, until: clock.Never, unleased: c.inRedis && !k.Won}
 	if !k.Won {
-		facts.marked = max(k.Marked, k.touched(c.env).Add(c.env.Settle))
+		facts.marked = max(k.Marked, k.touched(l.env).Add(l.env.Settle))
 	}
-	kind, data := local.Absence, append((*buffer)[:0], make([]byte, store.Overhead)...)
-	var err error
+	kind, data := local.Absence, append((*l.buffer)[:0], make([]byte, store.Overhead)...)
 	if !facts.absent {
-		if facts.until, err = c.until(k); err == nil {
-			data, err = c.encode(data, k)
+		kind = l.codec.kind
+		facts.until, err = l.until(k)
+		if err != nil {
+			return "", err
 		}
-		if kind = c.kind; err != nil {
-			return c.unfit(err)
+		data, err = l.codec.encode(data, k)
+		if err != nil {
+			return "", err
 		}
 	}
 	if kind == local.Pointer {
 		facts.marked = 0 // it is checked against its row at every use
 	}
-	*buffer = data
+	*l.buffer = data
 
-	life := c.life(facts, c.env.Settle)
+	life := l.life(facts, l.env.Settle)
 	if k.Won {
-		salt, _ := c.salt(k, kind)
-		store.Seal(data, store.Header{
-			Kind: byte(kind), Expires: max(c.env.Journal.ToRedis(life.Expires), 0), Loaded: c.env.Journal.ToRedis(life.Loaded),
-			Lead: life.Expires.Sub(life.Refresh).Milliseconds(), Grace: life.Ends.Sub(life.Expires).Milliseconds(),
-		}, salt)
+		l.codec.seal(data, k, kind, life)
 	}
 	// Decoding again gives the entry a compact value that shares nothing with the caller's.
 	value = string(data)
-	if err := c.makeEntry(k, kind, value[store.Overhead:], life, false); err != nil {
-		return c.unfit(err)
+	if err := l.codec.decode(k, content{kind, life, value[store.Overhead:]}, false); err != nil {
+		return "", err
 	}
-	now := clock.Now()
-	if k.route == audited || life.Ends <= now || facts.absent && (!c.storesAbsences() || !c.absences.Spend(now)) {
-		return ""
-	}
-	return value
+	return value, nil
 }
 
-// encode appends what an entry holds for the key's row.
-func (c *call) encode(dst []byte, k *key) ([]byte, error) {
-	if c.via != nil {
-		return c.via.encode(dst, k)
+// worthKeeping reports whether a key's entry is for more than the callers that wait for it.
+func (l loading) worthKeeping(k *key) bool {
+	now := clock.Now()
+	if k.route == audited || k.entry.Ends <= now || l.origin.writesUnkeyed.Load() {
+		return false
 	}
-	return c.typed.Encode(dst, k.row, c.env.MaxValueBytes)
+	return !k.absent() || l.storesAbsences() && l.absences.Spend(now)
 }
 
 // until returns when the key's row must stop being served. A zero time means never.
-func (c *call) until(k *key) (until clock.Time, err error) {
-	if c.typed.Until == nil {
+func (l loading) until(k *key) (clock.Time, error) {
+	if l.typed.Until == nil {
 		return clock.Never, nil
 	}
-	defer func() {
-		if recover() != nil {
-			err = errors.New("its until expression panicked")
-		}
-	}()
-	if t := c.typed.Until(k.args, k.row); !t.IsZero() {
-		return clock.Of(t).Add(-time.Millisecond), nil // Redis keeps milliseconds
+	var t time.Time
+	if Guard(func() error { t = l.typed.Until(k.args, k.row); return nil }) != nil {
+		return 0, errors.New("its until expression panicked")
 	}
-	return clock.Never, nil
-}
-
-// unfit leaves a result to its caller alone.
-func (c *call) unfit(reason error) string {
-	c.meter.Unfit.Add(1)
-	c.warn("a result was returned uncached", reason)
-	return ""
+	if t.IsZero() {
+		return clock.Never, nil
+	}
+	return clock.Of(t).Add(-time.Millisecond), nil // Redis keeps milliseconds
 }

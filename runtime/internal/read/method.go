@@ -9,7 +9,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
 	"github.com/cachewright/cachewright/runtime/internal/local"
@@ -46,29 +45,28 @@ type Method struct {
 	via   *Via   // nil unless entries point to another read's
 	batch *Batch // the first, for Warm
 
-	kind        local.Kind // of an entry that is not an absence
-	fingerprint uint64
-	prefix      string // of its keys in Redis
-	seed        uint64
-	class       fleet.Tag // drops the read whole
-	deps        dependencies
-	prefixes    []int // the lengths, in parts, of the key prefixes that have tags
-	inRedis     bool
+	prefix   string // of its keys in Redis
+	seed     uint64
+	class    fleet.Tag // drops the read whole
+	deps     dependencies
+	prefixes []int // the lengths, in parts, of the key prefixes that have tags
 
-	filter           *filter.Filter
-	filterTag        fleet.Tag
-	filterHash       uint64
-	audits, absences *limit.Budget
+	memory memory
+	redis  redisTier
+	origin origin
+	codec  codec
 
-	missStreak atomic.Int32 // lookups in Redis that have missed in a row
-	uncachable atomic.Bool  // its origin writes into an argument
-	warned     sync.Map     // of the messages that have been logged
+	filterTag  fleet.Tag
+	filterHash uint64
+	absences   *limit.Budget
+	warned     sync.Map // of the messages that have been logged
 }
 
 // Add adds a get method to the repository.
 func (r *Repository) Add(policy Policy, typed Typed, counters *meter.Method) *Method {
-	m := &Method{Policy: policy, Meter: counters, typed: typed, repo: r, kind: local.Row}
-	m.fingerprint = xxhash.Sum64String(typed.Fingerprint + policy.Code)
+	m := &Method{Policy: policy, Meter: counters, typed: typed, repo: r}
+	m.origin.read = m
+	m.codec = codec{read: m, kind: local.Row, fingerprint: xxhash.Sum64String(typed.Fingerprint + policy.Code)}
 	m.WatchPrefix(0)
 	r.Reads = append(r.Reads, m)
 	return m
@@ -77,10 +75,14 @@ func (r *Repository) Add(policy Policy, typed Typed, counters *meter.Method) *Me
 // Attach prepares the method once its repository has an Env.
 func (m *Method) Attach() error {
 	repo, env := m.repo, m.repo.Env
-	if m.env = env; env.Alone() {
+	if env.Alone() {
 		m.Tier = TierLocal
 	}
-	m.inRedis = m.Tier != TierLocal
+	m.env, m.memory.env, m.redis.env = env, env, env
+	m.redis.used = m.Tier != TierLocal
+	if m.Tier != TierRedis {
+		m.memory.tier = env.Tier
+	}
 	m.prefix = env.Namespace + ":" + repo.Name + ":" + m.Name
 	m.seed = xxhash.Sum64String(m.prefix)
 	m.class = env.NewTag("tag:" + repo.Name + ":" + cmp.Or(m.Tag, m.Name))
@@ -102,10 +104,11 @@ func (m *Method) Attach() error {
 
 // Configure sets the mode, and how many of the filter's rejections are audited in a second.
 func (m *Method) Configure(mode Mode, auditRate float64) {
-	if m.mode.Store(uint32(mode)); m.audits == nil {
-		m.audits = limit.NewBudget(auditRate, 1)
+	m.mode.Store(uint32(mode))
+	if m.memory.audits == nil {
+		m.memory.audits = limit.NewBudget(auditRate, 1)
 	}
-	m.audits.SetRate(auditRate)
+	m.memory.audits.SetRate(auditRate)
 }
 
 // Mode returns the method's mode.
@@ -113,6 +116,29 @@ func (m *Method) Mode() Mode { return Mode(m.mode.Load()) }
 
 // FullName returns "Repository.Method".
 func (m *Method) FullName() string { return m.repo.Name + "." + m.Name }
+
+// Tags returns the keys of the tags whose drop voids every answer of the read:
+// its class's, its filter's, and those of the read that holds its rows.
+func (m *Method) Tags() []string {
+	tags := []string{m.class.Key}
+	if m.Bloom() != nil {
+		tags = append(tags, m.filterTag.Key)
+	}
+	if m.via != nil {
+		tags = append(tags, m.via.Target.Tags()...)
+	}
+	return tags
+}
+
+// ownCopy returns arguments that their owner will not overwrite, if they can be copied.
+func (m *Method) ownCopy(args any) any {
+	if m.typed.Detach != nil {
+		if own, ok := m.typed.Detach(args); ok {
+			return own
+		}
+	}
+	return args
+}
 
 func (m *Method) storesAbsences() bool { return m.Null > 0 && m.typed.Absent != nil }
 

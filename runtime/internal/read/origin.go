@@ -3,7 +3,7 @@ package read
 import (
 	"context"
 	"errors"
-	"time"
+	"sync/atomic"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/intent"
@@ -12,75 +12,130 @@ import (
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
 
-// nestedPatience is how long a read inside a load waits for other callers, who may be waiting for that load.
-const nestedPatience = 100 * time.Millisecond
-
 // ErrPanic is what spans and counters see of an origin that panicked.
 var ErrPanic = errors.New("the origin panicked")
 
-// askOrigin loads the keys in one call to the origin, if the limits allow.
-func (c *call) askOrigin(keys []*key) (err error) {
-	// A transaction holds its connection already, and a load its place, so shedding these would save the origin nothing.
-	placed := c.insideLoad(func(outer *Method) bool { return outer.repo.Limiter == c.repo.Limiter })
-	if !placed && c.purpose != forTransaction && !c.asked.Inside(intent.Transaction) {
+var errWritesArgument = errors.New("the origin writes into an argument: return that value as a result")
+
+// origin is a read's last step: the user's own method, within the limits.
+type origin struct {
+	read *Method
+	// writesUnkeyed says that it has written into an argument that is not in the key. The read is then never cached.
+	writesUnkeyed atomic.Bool
+}
+
+// stray is a row of a batch that answers no key exactly.
+type stray struct{ args, row any }
+
+// ask loads the keys in one call to the origin, if the limits allow.
+func (o *origin) ask(c *call, keys []*key) (err error) {
+	if limiter := o.read.repo.Limiter; o.isLimited(c) {
 		if c.heldBack() {
 			return limit.ErrOverloaded
 		}
-		if err := c.repo.Limiter.Acquire(c.ctx, c.purpose != forCaller || c.Optional); err != nil {
+		if err := limiter.Acquire(c.ctx, c.purpose != forCaller || c.Optional); err != nil {
 			return err
 		}
-		defer c.repo.Limiter.Release()
+		defer limiter.Release()
 	}
 
 	ctx, end := c.env.Trace(c.ctx, stats.OpLoad, c.meter)
-	operation, began := &intent.Operation{Kind: intent.Load, Owner: c.Method}, clock.Now()
+	operation, began := &intent.Operation{Kind: intent.Load, Owner: o.read}, clock.Now()
 	err = ErrPanic
 	defer func() {
 		operation.End()
 		c.meter.Loads.Observe(clock.Now().Sub(began))
-		if end(err); err != nil {
+		end(err)
+		if err != nil {
 			c.meter.LoadErrors.Add(1)
 		}
 	}()
-	before := c.spell(keys[0].args)
-	if c.loader != nil {
-		err = c.loadMany(operation.Enter(ctx), keys)
-	} else {
-		err = c.loadOne(operation.Enter(ctx), keys[0])
+	watched := o.read.typed.Unread && !c.direct
+	var before spelling
+	if watched {
+		before = o.spell(keys[0].args)
 	}
+	strays, err := o.query(operation.Enter(ctx), c.loader, keys)
+	if err != nil {
+		return err
+	}
+	c.strays = append(c.strays, strays...)
 	// What an origin returns once its context has ended may be a failure in disguise.
-	untrue := err == nil && (hasEnded(c.ctx) || c.wroteInto(keys[0].args, before))
+	unreliable := hasEnded(c.ctx) || watched && o.wroteInto(keys[0].args, before)
 	for _, k := range keys {
-		if untrue {
-			k.doubt()
+		if unreliable {
+			k.stage = loadedAlone
 		}
-		if err == nil && k.absent() {
+		if k.originLacks {
 			c.meter.AbsentLoads.Add(1)
 		}
 	}
-	return err
+	return nil
 }
 
-func (c *call) loadOne(ctx context.Context, k *key) (err error) {
-	k.row, err = c.typed.Load(ctx, k.args)
-	switch {
-	case c.typed.Absent != nil && c.typed.Absent(k.args, k.row, err):
-		k.stage, k.err = loadedAbsent, err
-	case err == nil:
-		k.stage = loaded
-	default:
-		return err
+// isLimited is false inside a transaction, which holds its connection already, and inside a
+// load, which holds its place. Shedding those would save the origin nothing.
+func (o *origin) isLimited(c *call) bool {
+	hasPlace := insideLoad(c.asked, func(outer *Method) bool { return outer.repo.Limiter == o.read.repo.Limiter })
+	return !hasPlace && c.purpose != forTransaction && !c.asked.Inside(intent.Transaction)
+}
+
+// query calls a batch's loader, or if that is nil the read's own method for the one key.
+func (o *origin) query(ctx context.Context, loader Loader, keys []*key) (strays []stray, err error) {
+	if loader != nil {
+		return o.queryMany(ctx, loader, keys)
 	}
-	return nil
+	typed, k := &o.read.typed, keys[0]
+	k.row, err = typed.Load(ctx, k.args)
+	k.originLacks = typed.Absent != nil && typed.Absent(k.args, k.row, err)
+	if err != nil && !k.originLacks {
+		return nil, err
+	}
+	k.stage, k.err = loaded, err
+	return nil, nil
+}
+
+func (o *origin) queryMany(ctx context.Context, loader Loader, keys []*key) (strays []stray, err error) {
+	typed, buffer := &o.read.typed, o.read.StartKey(ctx)
+	defer buffer.free()
+	missing, byText := make([]any, len(keys)), make(map[string]*key, len(keys))
+	for i, k := range keys {
+		missing[i], byText[k.text] = k.args, k
+		k.row, k.originLacks = nil, true
+	}
+	anyFound := false
+	err = loader(ctx, missing, func(args, row any) {
+		var k *key
+		if buffer.rebuild(typed.Key, args) {
+			k = byText[string(shorten(buffer.Bytes()))]
+		}
+		if k == nil || !k.originLacks {
+			strays = append(strays, stray{args, row})
+			return
+		}
+		k.row, k.originLacks, anyFound = row, false, true
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	// Where the origin may match keys more loosely than the cache, one row could be the answer to "bar" and "BAR ".
+	mayShareRows := o.read.Loose && anyFound
+	for _, k := range keys {
+		saysAbsent := !k.originLacks && typed.Absent != nil && typed.Absent(k.args, k.row, nil)
+		k.stage = loaded
+		// A stray row shows that it does match so, or that keys are not unique.
+		if len(strays) > 0 || k.originLacks && mayShareRows || saysAbsent {
+			k.stage = loadedAlone
+		}
+	}
+	return strays, nil
 }
 
 // spelling is the text of a read's arguments: of what is in its key, and of what is not.
 type spelling struct{ keyed, unkeyed string }
 
-func (c *call) spell(args any) (s spelling) {
-	if c.direct || !c.typed.Unread {
-		return s
-	}
+func (o *origin) spell(args any) spelling {
 	k := keyBuffers.Get().(*KeyBuffer)
 	defer k.free()
 	text := func(parts func(*wire.Key, any)) string {
@@ -89,37 +144,19 @@ func (c *call) spell(args any) (s spelling) {
 		}
 		return string(k.Bytes())
 	}
-	return spelling{text(c.typed.Key), text(c.typed.Unkeyed)}
+	return spelling{text(o.read.typed.Key), text(o.read.typed.Unkeyed)}
 }
 
 // wroteInto reports whether the origin has changed its arguments, which a hit would not do.
-func (c *call) wroteInto(args any, before spelling) bool {
-	after := c.spell(args)
+func (o *origin) wroteInto(args any, before spelling) bool {
+	after := o.spell(args)
 	if after.unkeyed != before.unkeyed {
 		// A caller that reuses its argument would hide the next change.
-		c.uncachable.Store(true)
-		c.env.Tier.DropTag(c.class.Hash, 0)
+		o.writesUnkeyed.Store(true)
+		o.read.env.Tier.DropTag(o.read.class.Hash, 0)
 	}
 	if after != before {
-		c.warn("a result was returned uncached", errors.New("the origin writes into an argument: return that value as a result"))
+		o.read.warn("a result was returned uncached", errWritesArgument)
 	}
 	return after != before
-}
-
-// insideLoad reports whether the call was made by the origin, during a load of a read that passes the test.
-func (c *call) insideLoad(test func(outer *Method) bool) bool {
-	for _, o := range c.asked.Within {
-		if outer, ok := o.Owner.(*Method); ok && o.Open() && test(outer) {
-			return true
-		}
-	}
-	return false
-}
-
-// outOfPatience reports whether a call inside a load should stop waiting for others, and load.
-// Inside a load of the same read it waits for nobody, since the key may be that load's own.
-func (c *call) outOfPatience() bool {
-	return c.insideLoad(func(outer *Method) bool {
-		return outer.prefix == c.prefix || clock.Now().Sub(c.began) > nestedPatience
-	})
 }

@@ -1,53 +1,96 @@
 package read
 
 import (
-	"time"
+	"sync/atomic"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
-	"github.com/cachewright/cachewright/runtime/internal/local"
 	"github.com/cachewright/cachewright/runtime/internal/store"
 	"github.com/cachewright/cachewright/runtime/stats"
 )
 
+// redisTier is a read's second step: its entries and their leases in Redis.
+type redisTier struct {
+	env        *Env
+	used       bool         // false if the read's entries are only in memory
+	missStreak atomic.Int32 // claims that have found nothing, in a row
+}
+
 // coldStreak is how many misses in a row show that a read is cold.
 const coldStreak = 2
 
-// lookInRedis fails only with the context. It takes a time from before it asks whether Redis
+// look fails only with the context. It takes a time from before it asks whether Redis
 // is usable: a write that cannot reach Redis stops its use, and then stamps its keys.
-func (c *call) lookInRedis(keys []*key, since clock.Time) error {
+func (r *redisTier) look(c *call, keys []*key, since clock.Time) error {
 	if len(keys) == 0 {
 		return nil
 	}
 	keys = those(keys, func(k *key) bool { return k.route != audited })
-	if len(keys) == 0 || !c.inRedis || !c.usesRedis() || c.expectsMiss(keys) {
+	if len(keys) == 0 || !r.serves(c) || r.expectsMiss(c, keys) {
 		return c.abandoned()
 	}
-	_, end := c.env.Trace(c.ctx, stats.OpLookup, c.meter)
-	err := c.env.Store.Fetch(c.ctx, slotsOf(keys, since))
-	if end(err); err != nil {
+	_, end := r.env.Trace(c.ctx, stats.OpLookup, c.meter)
+	err := r.env.Store.Fetch(c.ctx, slotsOf(keys, since))
+	end(err)
+	if err != nil {
 		c.redisFailed = true
 		return c.ctx.Err()
 	}
 	for _, k := range keys {
-		c.open(k)
+		r.take(c, k)
 	}
 	return nil
 }
 
-// abandoned returns the context's error if that is what ended a wait for Redis.
-func (c *call) abandoned() error {
-	if c.redisFailed {
-		return c.ctx.Err()
-	}
-	return nil
-}
+func (r *redisTier) serves(c *call) bool { return r.used && c.usesRedis() }
 
-// expectsMiss saves a round trip by leaving the lookup to the lease, which finds an entry too.
-func (c *call) expectsMiss(keys []*key) bool {
-	justWritten := len(keys) == 1 && c.Tier != TierRedis && c.began.Sub(c.env.Tier.Key(keys[0].hash).Load()) < c.env.Settle
+// expectsMiss saves a round trip by leaving the lookup to the claim, which finds an entry too.
+func (r *redisTier) expectsMiss(c *call, keys []*key) bool {
+	single := len(keys) == 1
+	justWritten := single && c.Tier != TierRedis && c.began.Sub(r.env.Tier.Key(keys[0].hash).Load()) < r.env.Settle
 	// Across shards, nothing would bound the bytes that many claims bring back.
-	cold := c.missStreak.Load() >= coldStreak && (len(keys) == 1 || !c.env.Link.Sharded())
+	cold := r.missStreak.Load() >= coldStreak && (single || !r.env.Link.Sharded())
 	return (justWritten || cold) && !c.heldBack()
+}
+
+// claim tries for the keys' leases, as [store.Store.Claim] does. It reports whether Redis has answered.
+func (r *redisTier) claim(c *call, keys []*key, since clock.Time) (answered bool, err error) {
+	terms := store.Terms{Background: c.background}
+	if deadline, near := r.env.Store.NearDeadline(c.ctx); near {
+		terms.Ends = r.env.Journal.ToRedis(clock.Of(deadline))
+	}
+	_, end := r.env.Trace(c.ctx, stats.OpLookup, c.meter)
+	err = r.env.Store.Claim(c.ctx, slotsOf(keys, since), terms)
+	end(err)
+	if err != nil {
+		c.redisFailed = true
+		return false, c.ctx.Err()
+	}
+	if keys[0].Won && c.purpose != toRefresh && r.missStreak.Load() < coldStreak {
+		r.missStreak.Add(1)
+	}
+	return true, nil
+}
+
+// take answers a key with the body in its slot, if that is sound, current and of use to the call.
+func (r *redisTier) take(c *call, k *key) bool {
+	found, ok := c.codec.open(k)
+	if !ok || r.env.Tier.Refuses(k.hash, found.life.Loaded, k.since) || !c.accepts(found.life, found.payload, k.since) {
+		return false
+	}
+	stage := cached
+	if c.Tier == TierRedis && k.flight == nil {
+		stage = cachedAlone
+	}
+	if c.codec.decode(k, found, stage == cachedAlone) != nil {
+		return false
+	}
+	k.stale = k.since >= found.life.Expires
+	k.found(stage, redisHit)
+	c.memory.keep(k)
+	if r.missStreak.Load() != 0 {
+		r.missStreak.Store(0)
+	}
+	return true
 }
 
 func slotsOf(keys []*key, since clock.Time) []*store.Slot {
@@ -56,67 +99,4 @@ func slotsOf(keys []*key, since clock.Time) []*store.Slot {
 		k.since, slots[i] = since, &k.Slot
 	}
 	return slots
-}
-
-// salt binds a body to its key, its type, and the tokens of its tags.
-func (c *call) salt(k *key, kind local.Kind) (salt uint64, known bool) {
-	tokens := k.Tokens.All
-	if kind == local.Pointer {
-		tokens = k.Tokens.Base
-	}
-	return tokens ^ k.hash ^ c.fingerprint, tokens != 0
-}
-
-// open answers a key with the body in its slot, if that is sound and current.
-func (c *call) open(k *key) bool {
-	header, payload, sealed, ok := store.Open(k.Body)
-	kind := local.Kind(header.Kind)
-	salt, known := c.salt(k, kind)
-	if !ok || !known || sealed != salt || kind != c.kind && (kind != local.Absence || !c.storesAbsences()) {
-		return false
-	}
-	expires := c.env.Journal.FromRedis(header.Expires)
-	life := local.Life{
-		Loaded:  c.env.Journal.FromRedis(header.Loaded),
-		Refresh: expires.Add(-time.Duration(header.Lead) * time.Millisecond),
-		Expires: expires,
-		Ends:    expires.Add(min(time.Duration(header.Grace)*time.Millisecond, c.Stale)),
-	}
-	if c.env.Tier.Refuses(k.hash, life.Loaded, k.since) {
-		return false
-	}
-	stage := cached
-	if c.Tier == TierRedis && k.flight == nil {
-		stage = cachedAlone
-	}
-	if !c.accepts(life, payload, k.since) || c.makeEntry(k, kind, payload, life, stage == cachedAlone) != nil {
-		return false
-	}
-	k.stale = k.since >= expires
-	k.found(stage, redisHit)
-	c.remember(k)
-	if c.missStreak.Load() != 0 {
-		c.missStreak.Store(0)
-	}
-	return true
-}
-
-// makeEntry decodes a payload into the key's entry.
-func (c *call) makeEntry(k *key, kind local.Kind, payload string, life local.Life, owned bool) (err error) {
-	e := &local.Entry{Key: k.text, Kind: kind, Deps: k.deps, Since: k.since, Life: life, Payload: payload}
-	var heap int
-	switch kind {
-	case local.Row:
-		e.Value, heap, err = c.typed.Decode(payload, owned)
-	case local.Pointer:
-		e.Value, heap, err = c.via.decode(payload)
-		e.Deps = e.Deps[: 1+store.BaseTags : 1+store.BaseTags] // it is checked against its row at every use
-	}
-	if len(c.prefixes) > 0 {
-		heap += 8 * cap(k.deps)
-	}
-	if e.Weigh(len(c.prefix) + len(k.text) + store.Overhead + len(payload) + heap); err == nil {
-		k.entry = e
-	}
-	return err
 }

@@ -34,8 +34,8 @@ type pointer struct {
 
 // PointTo makes the method a via read.
 func (m *Method) PointTo(v *Via) {
-	v.from, m.via, m.kind = m, v, local.Pointer
-	m.fingerprint ^= xxhash.Sum64String("via " + v.Fingerprint)
+	v.from, m.via, m.codec.kind = m, v, local.Pointer
+	m.codec.fingerprint ^= xxhash.Sum64String("via " + v.Fingerprint)
 }
 
 // IsVia reports whether the method's entries point to another's.
@@ -43,14 +43,17 @@ func (m *Method) IsVia() bool { return m.via != nil }
 
 func (v *Via) encode(dst []byte, k *key) (encoded []byte, err error) {
 	limit := v.from.env.MaxValueBytes
-	if encoded, err = v.Target.typed.Encode(dst, k.row, limit); err != nil {
+	encoded, err = v.Target.typed.Encode(dst, k.row, limit)
+	if err != nil {
 		return nil, err
 	}
 	digest := local.DigestOf(encoded[len(dst):])
-	if Guard(func() error { encoded, err = v.Encode(slices.Concat(dst, digest[:]), k.args, k.row, limit); return nil }) != nil {
-		return nil, errors.New("its via expression panicked")
-	}
-	return encoded, err
+	defer func() {
+		if recover() != nil {
+			encoded, err = nil, errors.New("its via expression panicked")
+		}
+	}()
+	return v.Encode(slices.Concat(dst, digest[:]), k.args, k.row, limit)
 }
 
 func (v *Via) decode(payload string) (_ any, heap int, err error) {
@@ -74,6 +77,9 @@ func (v *Via) fresh(ctx context.Context, e *local.Entry, now clock.Time) *local.
 	p := e.Value.(*pointer)
 	target := v.targetKey(ctx, p.args)
 	defer target.free()
+	if !v.Target.mayHit(target, now) {
+		return nil
+	}
 	row := v.Target.fresh(target, now)
 	if row == nil || row.Kind != local.Row || row.Digest() != p.digest {
 		return nil
@@ -91,17 +97,17 @@ func (v *Via) get(s *single) Answer {
 		}
 		answer, same := v.row(s)
 		if same && s.Mode() == On {
-			s.count(s.keys[:], nil)
+			count(&s.call, s.keys[:], nil)
 			return answer
 		}
 		if same {
-			return s.finish(s.askOrigin(s.keys[:]))
+			return s.finish(s.origin.ask(&s.call, s.keys[:]))
 		}
 		s.refused = s.key.entry.Payload
 		s.key = s.key.anew()
 		s.key.turns = 1 // it counts as a miss, wherever the next pointer is found
 	}
-	return s.finish(s.askOrigin(s.keys[:]))
+	return s.finish(s.origin.ask(&s.call, s.keys[:]))
 }
 
 // arguments returns the target's for a pointer's entry. They are a copy, since the origin may change them.
@@ -116,7 +122,6 @@ func (v *Via) arguments(e *local.Entry, own any) (any, error) {
 // row reads the target of the call's pointer.
 func (v *Via) row(s *single) (_ Answer, same bool) {
 	e := s.key.entry
-	digest := e.Value.(*pointer).digest
 	args, err := v.arguments(e, s.key.args)
 	if err != nil {
 		return Answer{}, false
@@ -128,14 +133,19 @@ func (v *Via) row(s *single) (_ Answer, same bool) {
 	target.redisFailed = s.redisFailed
 	err = target.run(target.keys[:])
 	s.redisFailed = target.redisFailed
-
-	switch found := &target.key; {
-	case err != nil || found.absent():
-	case found.fromOrigin():
-		encoded, err := target.encode(nil, found)
-		same = err == nil && local.DigestOf(encoded) == digest
-	default:
-		same = found.entry.Digest() == digest
-	}
+	same = err == nil && v.leadsTo(e, &target.key)
 	return target.finish(err), same
+}
+
+// leadsTo reports whether the target's answer is the very row that a pointer was made for.
+func (v *Via) leadsTo(e *local.Entry, target *key) bool {
+	digest := e.Value.(*pointer).digest
+	switch {
+	case target.absent():
+		return false
+	case !target.fromOrigin():
+		return target.entry.Digest() == digest
+	}
+	encoded, err := v.Target.codec.encode(nil, target)
+	return err == nil && local.DigestOf(encoded) == digest
 }

@@ -80,28 +80,20 @@ func (m *Method) warmKeys(ctx context.Context, plan Plan) (keys []any, size int,
 	case plan.All && m.typed.Scan == nil:
 		return nil, 0, errors.New("it has no scan method to list all keys")
 	}
-	if keys = plan.Keys; plan.All {
+	keys = plan.Keys
+	if plan.All {
 		// The scan ends first: its cursor may hold the only connection.
 		err = m.typed.Scan(ctx, func(args any) bool {
-			keys = append(keys, m.keep(args))
+			keys = append(keys, m.ownCopy(args))
 			return ctx.Err() == nil
 		})
 	}
 	// A batch varies one parameter, so it can serve any keys only if they have no other.
-	if m.batch != nil && len(keys) > 0 && k.rebuild(m.typed.Key, keys[0]) && bytes.Count(k.parts(), []byte(":")) == 1 {
+	hasOnePart := len(keys) > 0 && k.rebuild(m.typed.Key, keys[0]) && bytes.Count(k.parts(), []byte(":")) == 1
+	if m.batch != nil && hasOnePart {
 		return keys, warmBatch, err
 	}
 	return keys, 1, err
-}
-
-// keep returns arguments that a scan's next row will not overwrite.
-func (m *Method) keep(args any) any {
-	if m.typed.Detach != nil {
-		if own, ok := m.typed.Detach(args); ok {
-			return own
-		}
-	}
-	return args
 }
 
 func (m *Method) warm(ctx context.Context, keys []any) error {
@@ -128,9 +120,11 @@ func (m *Method) fill(ctx context.Context, args []any) error {
 		c = m.newCall(ctx, m.batch)
 	}
 	c.purpose, c.direct = toWarm, false
-	_, keys := c.distinct(args)
+	list := listKeys(&c, args)
 	if c.direct {
 		return fmt.Errorf("%w: the arguments make no key", ErrInvalidArgument)
 	}
-	return c.answer(keys)
+	err := c.answer(list.keys)
+	watch(&c, list.keys)
+	return err
 }

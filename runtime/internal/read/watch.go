@@ -37,36 +37,26 @@ type Memo struct {
 	rejected bool // by the filter
 }
 
-// memorize tells the watcher of a key.
-func (c *call) memorize(k *key) {
-	memo := &Memo{c.Method, k.identity, c.loader, k.route == audited}
-	if c.typed.Detach != nil {
-		if own, ok := c.typed.Detach(k.args); ok {
-			memo.args = own
-		}
-	}
-	c.env.Watcher.Remember(c.ctx, memo)
-}
-
-// answerAsHits passes the origin's answers through the codec, so that a watched caller gets no more than a hit has.
-func (c *call) answerAsHits(keys []*key) {
+// watch is the one place where a read meets the watcher. It tells of the answers that
+// the cache may give again, and leaves the caller no more of them than a hit would have.
+func watch(c *call, keys []*key) {
 	if c.env.Watcher == nil || c.direct {
 		return
 	}
-	for _, k := range keys {
-		switch {
-		case k.stage == loaded:
-			if payload, err := c.typed.Encode(nil, k.row, c.env.MaxValueBytes); err == nil {
-				if row, _, err := c.typed.Decode(string(payload), true); err == nil {
-					k.row = row
-				}
+	for _, k := range those(keys, func(k *key) bool { return k.stage == loaded }) {
+		if !k.hit() && k.entry != nil {
+			memo := &Memo{c.Method, k.identity, c.loader, k.route == audited}
+			memo.args = c.ownCopy(k.args)
+			c.env.Watcher.Remember(c.ctx, memo)
+		}
+		if k.absent() {
+			if k.route == audited || c.storesAbsences() {
+				k.stage, k.entry = cached, rejection
 			}
-		case k.stage != loadedAbsent:
-		case k.route == audited:
-			c.memorize(k)
-			fallthrough
-		case c.storesAbsences():
-			k.stage, k.entry = cached, rejection
+		} else if payload, err := c.typed.Encode(nil, k.row, c.env.MaxValueBytes); err == nil {
+			if row, _, err := c.typed.Decode(string(payload), true); err == nil {
+				k.row = row
+			}
 		}
 	}
 }
@@ -86,7 +76,8 @@ func (m *Memo) Entry() *local.Entry {
 	if e := m.env.Tier.Get(m.hash, m.text, now); e != nil && now < e.Expires {
 		return e
 	}
-	if m.rejected && m.filter.Rejecting() && m.filter.Absent([]filter.Item{m.item}, absent) == nil && absent[0] {
+	bloom := m.Bloom()
+	if m.rejected && bloom.Rejecting() && bloom.Absent([]filter.Item{m.item}, absent) == nil && absent[0] {
 		return rejection
 	}
 	return nil
@@ -114,19 +105,15 @@ func (m *Memo) Compare(ctx context.Context, e *local.Entry) (field string, err e
 	operation := &intent.Operation{Kind: intent.Load, Owner: m.Method}
 	defer operation.End()
 	ctx = operation.Enter(intent.With(ctx, func(i *intent.Intent) { *i = intent.Intent{Fresh: true} }))
-	err = Guard(func() (err error) {
-		c, k := &call{Method: m.Method, loader: m.loader}, &key{identity: m.identity}
-		if c.loader != nil {
-			err = c.loadMany(ctx, []*key{k})
-		} else {
-			err = c.loadOne(ctx, k)
-		}
+	k := &key{identity: m.identity}
+	err = Guard(func() error {
+		_, err := m.origin.query(ctx, m.loader, []*key{k})
 		switch {
 		case err != nil || hasEnded(ctx):
 		case e.Kind == local.Pointer:
-			field, err = m.via.difference(ctx, c, k, e)
+			field, err = m.via.difference(ctx, k, e)
 		default:
-			field = c.difference(k, e)
+			field = m.codec.difference(k, e)
 		}
 		return err
 	})
@@ -134,9 +121,9 @@ func (m *Memo) Compare(ctx context.Context, e *local.Entry) (field string, err e
 }
 
 // difference is that of a pointer. One whose row has changed is never followed, and so does no harm.
-func (v *Via) difference(ctx context.Context, c *call, k *key, e *local.Entry) (field string, err error) {
+func (v *Via) difference(ctx context.Context, k *key, e *local.Entry) (field string, err error) {
 	if !k.absent() {
-		if payload, err := c.encode(nil, k); err != nil || string(payload) == e.Payload {
+		if payload, err := v.encode(nil, k); err != nil || string(payload) == e.Payload {
 			return "", err
 		}
 	}
@@ -144,15 +131,12 @@ func (v *Via) difference(ctx context.Context, c *call, k *key, e *local.Entry) (
 	if err != nil {
 		return "", err
 	}
-	target, row := &call{Method: v.Target}, &key{identity: identity{args: args}}
-	if err := target.loadOne(ctx, row); err != nil || row.absent() {
-		return "", err
-	}
-	if payload, err := target.encode(nil, row); err != nil || local.DigestOf(payload) != e.Value.(*pointer).digest {
+	row := &key{identity: identity{args: args}}
+	if _, err := v.Target.origin.query(ctx, nil, []*key{row}); err != nil || !v.leadsTo(e, row) {
 		return "", err
 	}
 	if k.absent() {
-		return "result", nil
+		return wholeResult, nil
 	}
-	return "result" + diff.Path(row.row, k.row), nil
+	return wholeResult + diff.Path(row.row, k.row), nil
 }
