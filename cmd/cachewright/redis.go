@@ -20,10 +20,11 @@ const (
 
 const redisUsage = `usage: cachewright redis [flags] COMMAND
 
-  status                                 list the live instances, their reads, modes and filters, and who holds writes up
+  status                                 list the live instances, their reads, modes and filters, and slow holders
   mode NAME on|verify|writes-only|reset  override the mode on every instance, until reset
   invalidate NAME                        drop what is cached, as a write would
 
+Each command fails if it reaches no live instance.
 NAME is a repository (Products), a get method (Products.ByID), or '*' for everything.
 
 The URL is redis://USER:PASSWORD@HOST:PORT/DB for one node or any node of a cluster, and rediss:// with TLS.
@@ -53,7 +54,8 @@ func runRedis(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprint(stderr, redisUsage)
 		flags.PrintDefaults()
 	}
-	flags.StringVar(&c.server.url, "url", "", "the `URL` of Redis (default $"+urlVariable+", which keeps a password out of the process list)")
+	flags.StringVar(&c.server.url, "url", "",
+		"the `URL` of Redis (default $"+urlVariable+", which keeps a password out of the process list)")
 	flags.StringVar(&c.namespace, "namespace", "", "the program's Options.Namespace (default $"+namespaceVariable+")")
 	flags.BoolVar(&c.json, "json", false, "print the status as JSON, with durations in nanoseconds")
 	flags.StringVar(&c.server.authority, "cacert", "", "a PEM `file` of authorities to trust in place of the system's")
@@ -66,11 +68,13 @@ func runRedis(args []string, stdout, stderr io.Writer) int {
 		} else if err != nil {
 			return exitUsage
 		}
-		if args = flags.Args(); len(args) > 0 {
+		args = flags.Args()
+		if len(args) > 0 {
 			c.words, args = append(c.words, args[0]), args[1:]
 		}
 	}
-	c.server.url, c.namespace = strings.TrimSpace(cmp.Or(c.server.url, os.Getenv(urlVariable))), cmp.Or(c.namespace, os.Getenv(namespaceVariable))
+	c.server.url = strings.TrimSpace(cmp.Or(c.server.url, os.Getenv(urlVariable)))
+	c.namespace = cmp.Or(c.namespace, os.Getenv(namespaceVariable))
 
 	if err := c.check(); err != nil {
 		fmt.Fprintf(stderr, "cachewright: %v\n", err)
@@ -78,7 +82,7 @@ func runRedis(args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	if err := c.run(); err != nil {
-		fmt.Fprintln(stderr, "cachewright:", strings.TrimPrefix(err.Error(), "cachewright: "))
+		fmt.Fprintln(stderr, "cachewright:", strings.TrimPrefix(c.server.dialer.explain(err).Error(), "cachewright: "))
 		return exitFailed
 	}
 	return 0
@@ -119,21 +123,35 @@ func (c *redisCommand) run() error {
 	case "mode":
 		return c.setMode(namespace, c.words[1], c.words[2])
 	case "invalidate":
-		if err = namespace.Invalidate(c.words[1]); err == nil {
-			fmt.Fprintf(c.stdout, "%s: invalidated on every instance\n", c.words[1])
-		}
+		return c.invalidate(namespace, c.words[1])
+	}
+	return c.status(namespace)
+}
+
+func (c *redisCommand) status(namespace *operator.Namespace) error {
+	status, err := namespace.Status()
+	if err != nil {
 		return err
 	}
-	status, err := namespace.Status()
-	switch {
-	case err != nil:
-		return err
-	case c.json:
+	if c.json {
 		encoder := json.NewEncoder(c.stdout)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(status)
+		err = encoder.Encode(status)
+	} else {
+		err = printStatus(c.stdout, status)
 	}
-	return printStatus(c.stdout, status)
+	if err == nil && len(status.Instances) == 0 {
+		return namespace.NobodyAlive()
+	}
+	return err
+}
+
+func (c *redisCommand) invalidate(namespace *operator.Namespace, name string) error {
+	if err := namespace.Invalidate(name); err != nil {
+		return err
+	}
+	fmt.Fprintf(c.stdout, "%s: invalidated on every instance\n", name)
+	return nil
 }
 
 func (c *redisCommand) setMode(namespace *operator.Namespace, name, mode string) error {
@@ -141,13 +159,17 @@ func (c *redisCommand) setMode(namespace *operator.Namespace, name, mode string)
 	if err != nil {
 		return err
 	}
-	if live := len(confirmed) + len(silent); live == 0 {
-		fmt.Fprintf(c.stdout, "%s: %s for instances that start later; none is alive in the namespace %q\n", name, mode, c.namespace)
-	} else {
-		fmt.Fprintf(c.stdout, "%s: %s on %d of %s\n", name, mode, len(confirmed), counted(live, "instance"))
+	live := len(confirmed) + len(silent)
+	if live == 0 {
+		return fmt.Errorf("%w. The mode is stored for instances that start there later", namespace.NobodyAlive())
 	}
+	fmt.Fprintf(c.stdout, "%s: %s on %d of %s\n", name, mode, len(confirmed), counted(live, "instance"))
 	for _, instance := range silent {
-		fmt.Fprintf(c.stdout, "%s has not confirmed: if it still runs, it takes the mode when it next reaches Redis\n", printable(instance))
+		fmt.Fprintf(c.stdout, "%s has not confirmed: if it still runs, it takes the mode when it next reaches Redis\n",
+			printable(instance))
+	}
+	if len(confirmed) == 0 {
+		return errors.New("no instance has confirmed the mode")
 	}
 	return nil
 }

@@ -7,14 +7,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -24,71 +22,120 @@ import (
 type server struct {
 	url                         string
 	authority, certificate, key string // files
-}
 
-// The parsers' own errors quote parts of the URL, and of a broken URL nobody can say which part is the password.
-var errURL = errors.New("the URL is not valid: see -help for its forms, and percent-encode any of / ? # @ & % + in a password")
+	dialer dialer
+}
 
 // go-redis logs each failure that it also returns.
 var silenceRedis = sync.OnceFunc(logging.Disable)
 
-// client returns a client for the kind of Redis that the URL leads to.
-func (s server) client() (redis.UniversalClient, error) {
-	silenceRedis()
+// badURL quotes nothing, unlike the parsers. Of a broken URL, nobody can say which part is the password.
+func badURL(cause string) error {
+	return fmt.Errorf("the URL is not valid: %s. See -help for its forms, "+
+		"and percent-encode any of / ? # @ & %% + in a password", cause)
+}
+
+var (
+	errOption    = badURL("its query has an unknown option, or a bad value")
+	databasePath = regexp.MustCompile(`^/?\d*/?$`)
+)
+
+func parseURL(text string) (*url.URL, error) {
+	scheme, _, _ := strings.Cut(text, "://")
+	u, err := url.Parse(text)
+	switch {
+	case !slices.Contains([]string{"redis", "rediss", "unix"}, strings.ToLower(scheme)):
+		return nil, badURL("it must start with redis://, rediss:// or unix://")
 	// An "@" past the host shows that a password has ended the host early, and would be dialled.
-	u, err := url.Parse(s.url)
-	if err != nil || u.Scheme != "unix" && u.Hostname() == "" || strings.Contains(u.Path, "@") || strings.Contains(s.url, "#") {
-		return nil, errURL
+	case err != nil || strings.Contains(u.Path, "@") || strings.Contains(text, "#"):
+		return nil, badURL("its user, password, host or port cannot be read")
+	case u.Scheme != "unix" && u.Hostname() == "":
+		return nil, badURL("it has no host")
+	case u.Scheme != "unix" && !databasePath.MatchString(u.Path):
+		return nil, badURL("what follows the host must be a database number")
 	}
-	query, err := url.ParseQuery(u.RawQuery)
+	if _, err := url.ParseQuery(u.RawQuery); err != nil {
+		return nil, errOption
+	}
+	return u, nil
+}
+
+// client returns a client for the kind of Redis that the URL leads to.
+func (s *server) client() (redis.UniversalClient, error) {
+	silenceRedis()
+	u, err := parseURL(s.url)
 	switch {
 	case err != nil:
-		return nil, errURL
-	case query.Has("master_name"):
-		return open(s, redis.ParseFailoverURL, func(o *redis.FailoverOptions) *tls.Config { return o.TLSConfig }, func(o *redis.FailoverOptions) *redis.Client {
-			o.RouteByLatency, o.RouteRandomly, o.ReplicaOnly = false, false, false
-			return redis.NewFailoverClient(o)
-		})
-	case query.Has("addr"):
-		return s.cluster()
+		return nil, err
+	case u.Query().Has("master_name"):
+		return s.sentinel()
+	case u.Query().Has("addr"):
+		return s.cluster(u)
 	}
 
-	node, err := open(s, redis.ParseURL, func(o *redis.Options) *tls.Config { return o.TLSConfig }, redis.NewClient)
+	node, err := s.node()
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*connectTimeout)
 	defer cancel()
 	err = node.ClusterSlots(ctx).Err()
-	if _, refused := errors.AsType[redis.Error](err); refused && !redis.IsAuthError(err) || err == nil && u.Scheme == "unix" {
+	_, replied := errors.AsType[redis.Error](err)
+	if noCluster := replied && !redis.IsAuthError(err); noCluster || err == nil && u.Scheme == "unix" {
 		return node, nil
 	}
-	if _ = node.Close(); err != nil {
-		return nil, err
-	}
-	return s.cluster()
-}
-
-func (s server) cluster() (redis.UniversalClient, error) {
-	return open(s, redis.ParseClusterURL, func(o *redis.ClusterOptions) *tls.Config { return o.TLSConfig }, func(o *redis.ClusterOptions) *redis.ClusterClient {
-		o.RouteByLatency, o.RouteRandomly, o.ReadOnly = false, false, false
-		return redis.NewClusterClient(o)
-	})
-}
-
-// open makes a client from the URL and the files.
-func open[O any, C redis.UniversalClient](s server, parse func(string) (O, error), tlsOf func(O) *tls.Config, client func(O) C) (redis.UniversalClient, error) {
-	options, err := parse(s.url)
+	_ = node.Close()
 	if err != nil {
-		return nil, errURL
-	}
-	if err := s.addFiles(tlsOf(options)); err != nil {
 		return nil, err
 	}
-	return client(options), nil
+	return s.cluster(u)
 }
 
-func (s server) addFiles(config *tls.Config) error {
+// Each client dials once, since retries would use up the time in which the cause can be reported.
+
+func (s *server) node() (*redis.Client, error) {
+	o, err := redis.ParseURL(s.url)
+	if err != nil {
+		return nil, errOption
+	}
+	if err := s.useTLS(o.TLSConfig); err != nil {
+		return nil, err
+	}
+	o.Dialer, o.DialerRetries, o.MaxRetries = s.dialer.dial, 1, -1
+	return redis.NewClient(o), nil
+}
+
+func (s *server) sentinel() (redis.UniversalClient, error) {
+	o, err := redis.ParseFailoverURL(s.url)
+	if err != nil {
+		return nil, errOption
+	}
+	if err := s.useTLS(o.TLSConfig); err != nil {
+		return nil, err
+	}
+	o.Dialer, o.DialerRetries, o.MaxRetries = s.dialer.dial, 1, -1
+	o.RouteByLatency, o.RouteRandomly, o.ReplicaOnly = false, false, false
+	return redis.NewFailoverClient(o), nil
+}
+
+func (s *server) cluster(u *url.URL) (redis.UniversalClient, error) {
+	if strings.Trim(u.Path, "/0") != "" {
+		return nil, errors.New(clusterDatabase)
+	}
+	o, err := redis.ParseClusterURL(s.url)
+	if err != nil {
+		return nil, errOption
+	}
+	if err := s.useTLS(o.TLSConfig); err != nil {
+		return nil, err
+	}
+	o.Dialer, o.DialerRetries = s.dialer.dial, 1
+	o.RouteByLatency, o.RouteRandomly, o.ReadOnly = false, false, false
+	return redis.NewClusterClient(o), nil
+}
+
+// useTLS adds the files to the URL's settings, which are nil without TLS, and gives those to the dialer.
+func (s *server) useTLS(config *tls.Config) error {
 	if config == nil && s.authority+s.certificate+s.key != "" {
 		return errors.New("-cacert, -cert and -key need a URL that starts with rediss://")
 	}
@@ -97,7 +144,8 @@ func (s server) addFiles(config *tls.Config) error {
 		if err != nil {
 			return fmt.Errorf("-cacert: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("-cacert: %s holds no PEM certificate", s.authority)
 		}
 	}
@@ -108,45 +156,6 @@ func (s server) addFiles(config *tls.Config) error {
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
+	s.dialer.tls = config
 	return nil
-}
-
-var passwordPatterns = []*regexp.Regexp{regexp.MustCompile(`//[^:]*:(.+)@`), regexp.MustCompile(`//([^:]+)@`), regexp.MustCompile(`password=([^&]+)`)}
-
-// withoutPasswords hides the passwords of any URLs among the words, which a server's reply may also quote.
-func withoutPasswords(w io.Writer, words []string) io.Writer {
-	var secrets []string
-	for _, word := range words {
-		for _, pattern := range passwordPatterns {
-			for _, match := range pattern.FindAllStringSubmatch(word, -1) {
-				inPath, _ := url.PathUnescape(match[1])
-				inQuery, _ := url.QueryUnescape(match[1])
-				quoted := fmt.Sprintf("%q", match[1])
-				secrets = append(secrets, match[1], inPath, inQuery, quoted[1:len(quoted)-1])
-			}
-		}
-		// The flag package quotes an unknown flag only as far as its "=".
-		if before, _, _ := strings.Cut(word, "="); strings.Contains(before, "://") {
-			secrets = append(secrets, before[strings.Index(before, "://"):])
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if secret != "" {
-			pairs = append(pairs, secret, "***")
-		}
-	}
-	return redacting{w, strings.NewReplacer(pairs...)}
-}
-
-// redacting needs each message in one call to Write.
-type redacting struct {
-	to     io.Writer
-	hidden *strings.Replacer
-}
-
-func (r redacting) Write(p []byte) (int, error) {
-	_, err := r.hidden.WriteString(r.to, string(p))
-	return len(p), err
 }

@@ -1,18 +1,10 @@
 package main
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"log/slog"
-	"net"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,30 +53,6 @@ func urlOf(scheme, addr string) string {
 	return (&url.URL{Scheme: scheme, User: url.UserPassword("operator", password), Host: addr}).String()
 }
 
-// selfSigned returns a file with a certificate for loopback and its key, and a client's settings that use it.
-func selfSigned(t *testing.T) (file string, config *tls.Config) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	check.OK(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
-	template.Subject.CommonName = "loopback"
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	check.OK(t, err)
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	check.OK(t, err)
-	text := slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
-	file, config = filepath.Join(t.TempDir(), "loopback.pem"), new(tls.Config)
-	check.OK(t, os.WriteFile(file, text, 0o600))
-	check.OK(t, server{authority: file, certificate: file}.addFiles(config))
-	return file, config
-}
-
-// withTLS starts a server that also has a TLS port, where it asks for the client's certificate.
-func withTLS(t *testing.T, file string, args ...string) (s *testenv.Server, addr string) {
-	port := testenv.Port(t)
-	s = testenv.Redis(t, append(args, "--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-ca-cert-file", file)...)
-	return s, net.JoinHostPort("127.0.0.1", port)
-}
-
 func TestRedisCommandsOnEachKindOfServer(t *testing.T) {
 	t.Parallel()
 	for name, serve := range map[string]func(*testing.T) (program redis.UniversalClient, flags []string){
@@ -93,8 +61,8 @@ func TestRedisCommandsOnEachKindOfServer(t *testing.T) {
 			return s.Client(), []string{"-url", urlOf("redis", s.Addr)}
 		},
 		"one node with TLS": func(t *testing.T) (redis.UniversalClient, []string) {
-			file, _ := selfSigned(t)
-			s, addr := withTLS(t, file, operatorUser(t)...)
+			file, _ := selfSigned(t, "127.0.0.1")
+			s, addr := withTLS(t, file, file, operatorUser(t)...)
 			wantIn(t, redisOutput(t, exitFailed, "-url", urlOf("rediss", addr), "-namespace", "shop", "status"), "unknown authority")
 			return s.Client(), []string{"-url", urlOf("rediss", addr), "-cacert", file, "-cert", file}
 		},
@@ -108,26 +76,23 @@ func TestRedisCommandsOnEachKindOfServer(t *testing.T) {
 			return c.Client(), []string{"-url", urlOf("redis", c.Addrs()[1])}
 		},
 		"Cluster with TLS": func(t *testing.T) (redis.UniversalClient, []string) {
-			file, config := selfSigned(t)
-			s, addr := withTLS(t, file, append(operatorUser(t, "+cluster|slots"),
-				"--cluster-enabled", "yes", "--cluster-port", testenv.Port(t), "--tls-cluster", "yes", "--cluster-announce-ip", "127.0.0.1")...)
-			admin := s.Client()
-			check.OK(t, admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
-			for deadline := time.Now().Add(time.Minute); admin.Del(t.Context(), "any").Err() != nil && time.Now().Before(deadline); {
-				time.Sleep(50 * time.Millisecond)
-			}
-			program := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{addr}, TLSConfig: config})
-			t.Cleanup(func() { _ = program.Close() })
-			return program, []string{"-url", urlOf("rediss", addr), "-cacert", file, "-cert", file, "-key", file}
+			file, config := selfSigned(t, "127.0.0.1")
+			addr := tlsCluster(t, file)
+			return clusterClient(t, addr, config), []string{"-url", urlOf("rediss", addr), "-cacert", file, "-cert", file, "-key", file}
 		},
+		"Cluster with one certificate, for the URL's host": func(t *testing.T) (redis.UniversalClient, []string) {
+			file, config := selfSigned(t, "localhost")
+			config.ServerName = "localhost"
+			addr := tlsCluster(t, file)
+			return clusterClient(t, addr, config), []string{"-url", urlOf("rediss", byName(addr)), "-cacert", file, "-cert", file}
+		},
+		"Cluster with a certificate for each host":                  clusterWithOwnCertificates,
+		"Sentinel with a certificate for each host, and a password": sentinelWithOwnCertificates,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program, flags := serve(t)
-			cache, err := runtime.New(runtime.Options{Redis: program, Namespace: "shop", RedisTimeout: time.Minute, Logger: slog.New(slog.DiscardHandler)})
-			check.OK(t, err)
-			defer cache.Close()
-			check.OK(t, wrap.NewRepository("Products", "1", nil).Open(cache))
+			startInstance(t, program)
 			command := func(words ...string) string {
 				return redisOutput(t, 0, slices.Concat(flags, []string{"-namespace", "shop"}, words)...)
 			}
@@ -150,7 +115,60 @@ func TestRedisTakesItsURLFromTheEnvironment(t *testing.T) {
 	t.Setenv(urlVariable, urlOf("redis", testenv.Redis(t, operatorUser(t)...).Addr)+"\n")
 	t.Setenv(namespaceVariable, "shop")
 	wantIn(t, redisOutput(t, 0, "-help"), "$"+urlVariable)
-	wantIn(t, redisOutput(t, 0, "mode", "*", "writes-only"), `for instances that start later; none is alive in the namespace "shop"`)
+	wantIn(t, redisOutput(t, exitFailed, "mode", "*", "writes-only"), `no instance is alive in the namespace "shop"`)
+}
+
+// startInstance starts a program with a repository named Products.
+func startInstance(t *testing.T, client redis.UniversalClient) {
+	cache, err := runtime.New(runtime.Options{
+		Redis: client, Namespace: "shop", RedisTimeout: time.Minute, Logger: slog.New(slog.DiscardHandler),
+	})
+	check.OK(t, err)
+	t.Cleanup(func() { _ = cache.Close() })
+	check.OK(t, wrap.NewRepository("Products", "1", nil).Open(cache))
+}
+
+func TestRedisFailsIfItReachesNoInstance(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]string{
+		"status":               "shop: 0 live instances",
+		"status -json":         `"Instances": []`,
+		"mode * verify":        "The mode is stored for instances that start there later",
+		"mode Products verify": "the only valid name is '*'",
+		"invalidate *":         "What this Redis held for the namespace is dropped",
+		"invalidate Products":  "the only valid name is '*'",
+	} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			addr := testenv.Redis(t).Addr
+			program := redis.NewClient(&redis.Options{Addr: addr, DB: 3})
+			t.Cleanup(func() { _ = program.Close() })
+			startInstance(t, program)
+			words := append(strings.Fields(command), "-namespace", "shop", "-url")
+			said := redisOutput(t, exitFailed, append(words, "redis://"+addr)...)
+			wantIn(t, said, want)
+			wantIn(t, said, `no instance is alive in the namespace "shop"`)
+			wantIn(t, said, "database number")
+			if strings.Contains(said, "every instance") {
+				t.Errorf("it claims success:\n%s", said)
+			}
+			redisOutput(t, 0, append(words, "redis://"+addr+"/3")...)
+		})
+	}
+}
+
+func TestAModeThatNoInstanceConfirmsIsAFailure(t *testing.T) {
+	t.Parallel()
+	addr := testenv.Redis(t).Addr
+	proxy := testenv.NewProxy(t, addr)
+	startInstance(t, proxy.Client())
+	flags := []string{"-url", "redis://" + addr, "-namespace", "shop"}
+	redisOutput(t, 0, append(flags, "status")...)
+	proxy.Refuse()
+	t.Cleanup(proxy.Heal)
+	said := redisOutput(t, exitFailed, append(flags, "mode", "*", "verify")...)
+	wantIn(t, said, "verify on 0 of 1 instance")
+	wantIn(t, said, "no instance has confirmed")
 }
 
 func TestRedisExplainsMistakesWithoutThePassword(t *testing.T) {

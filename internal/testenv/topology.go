@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,21 +114,32 @@ type RedisSentinel struct {
 // Sentinel starts a primary, a replica and a Sentinel; args go to the first two.
 func Sentinel(t T, args ...string) *RedisSentinel {
 	t.Helper()
-	s := &RedisSentinel{MasterName: "main", Primary: Redis(t, args...), Replica: Redis(t, args...)}
+	s := &RedisSentinel{MasterName: masterName, Primary: Redis(t, args...), Replica: Redis(t, args...)}
 	check(t, s.Replica.do("REPLICAOF", loopback, s.Primary.port).Err())
 	s.Replica.awaitReplication()
 
-	s.sentinel = newServer(t, redisProgram)
+	s.sentinel = SentinelOf(t, s.Primary.Addr)
 	s.Addr = s.sentinel.Addr
-	config := filepath.Join(s.sentinel.dir, "sentinel.conf")
+	s.awaitReplica()
+	return s
+}
+
+const masterName = "main"
+
+// SentinelOf starts a Sentinel that watches an address under the name "main"; args are more configuration.
+func SentinelOf(t T, primary string, args ...string) *Server {
+	t.Helper()
+	host, port, err := net.SplitHostPort(primary)
+	check(t, err)
+	s := newServer(t, redisProgram)
+	config := filepath.Join(s.dir, "sentinel.conf")
 	check(t, os.WriteFile(config, fmt.Appendf(nil, `
 sentinel monitor %[1]s %[2]s %[3]s 1
 sentinel down-after-milliseconds %[1]s 1000
 sentinel failover-timeout %[1]s 3000
-`, s.MasterName, loopback, s.Primary.port), 0o600))
-	s.sentinel.args = append([]string{config, "--sentinel"}, s.sentinel.args...)
-	s.sentinel.start()
-	s.awaitReplica()
+`, masterName, host, port), 0o600))
+	s.args = slices.Concat([]string{config, "--sentinel"}, s.args, args)
+	s.start()
 	return s
 }
 

@@ -1,4 +1,5 @@
-// Package operator is the inside of the command "cachewright redis". Programs have no need of it, and it changes with the command.
+// Package operator is the inside of the command "cachewright redis".
+// Programs have no need of it, and it changes with the command.
 package operator
 
 import (
@@ -65,7 +66,8 @@ func (n *Namespace) await(enough func(control.Survey) (bool, error)) (control.Su
 
 // settled reports whether there are instances, and each has said what it has.
 func settled(s control.Survey) (bool, error) {
-	return len(s.Members) > 0 && !slices.ContainsFunc(s.Members, func(m control.Member) bool { return m.Starting || m.Wrappers == nil }), nil
+	untold := func(m control.Member) bool { return m.Starting || m.Wrappers == nil }
+	return len(s.Members) > 0 && !slices.ContainsFunc(s.Members, untold), nil
 }
 
 // repositories returns those of all the members, once for each catalog.
@@ -90,12 +92,18 @@ func names(s control.Survey) map[string]bool {
 	return all
 }
 
+// NobodyAlive returns the error for a command that has reached no instance.
+func (n *Namespace) NobodyAlive() error {
+	return fmt.Errorf("no instance is alive in the namespace %q of this Redis: "+
+		"if the program is running, check the namespace, and the URL's host and database number", n.name)
+}
+
 func (n *Namespace) unknown(s control.Survey, name string) error {
 	if len(s.Members) == 0 {
-		return fmt.Errorf("no instance is alive in the namespace %q, so the only valid name is '%s', for everything", n.name, control.Everything)
+		return fmt.Errorf("%w. Until one is, the only valid name is '%s'", n.NobodyAlive(), control.Everything)
 	}
-	valid := slices.Sorted(maps.Keys(names(s)))
-	return fmt.Errorf("no instance has a repository or a get method named %q. The valid names are:\n\t%s", name, strings.Join(valid, "\n\t"))
+	valid := strings.Join(slices.Sorted(maps.Keys(names(s))), "\n\t")
+	return fmt.Errorf("no instance has a repository or a get method named %q. The valid names are:\n\t%s", name, valid)
 }
 
 // SetMode overrides the mode of every read under a name, or with "reset" ends that.
@@ -126,7 +134,8 @@ func (n *Namespace) SetMode(name, mode string) (confirmed, silent []string, err 
 			}
 		}
 		// Redis may lose the word before any instance has seen it.
-		if stored = s.Overrides[name].At >= word.At; !stored {
+		stored = s.Overrides[name].At >= word.At
+		if !stored {
 			stored, err = n.desk.Store(s, control.Overrides{name: word})
 		}
 		return stored && len(confirmed) > 0 && len(silent) == 0, err
@@ -138,6 +147,7 @@ func (n *Namespace) SetMode(name, mode string) (confirmed, silent []string, err 
 }
 
 // Invalidate drops everything under a name. When it returns nil, no instance serves what was cached before.
+// With no instance alive it fails, though it does drop the whole namespace if asked to.
 func (n *Namespace) Invalidate(name string) error {
 	s, err := n.await(func(s control.Survey) (bool, error) { return len(s.Members) > 0 && names(s)[name], nil })
 	if err != nil {
@@ -147,7 +157,9 @@ func (n *Namespace) Invalidate(name string) error {
 	}
 
 	// The command writes as the most cautious instance would.
-	config := fleet.Config{Namespace: n.name, Window: time.Millisecond, Settle: time.Millisecond, Logger: slog.New(slog.DiscardHandler)}
+	config := fleet.Config{
+		Namespace: n.name, Window: time.Millisecond, Settle: time.Millisecond, Logger: slog.New(slog.DiscardHandler),
+	}
 	for _, m := range s.Members {
 		config.Window, config.Settle = max(config.Window, m.Window), max(config.Settle, m.Settle)
 	}
@@ -156,10 +168,14 @@ func (n *Namespace) Invalidate(name string) error {
 	if err := f.Connect(n.link, nil); err != nil {
 		return err
 	}
-	return f.Invalidate(drops(f, s, name))
+	if err := f.Invalidate(drops(f, s, name)); err != nil || len(s.Members) > 0 {
+		return err
+	}
+	return fmt.Errorf("%w. What this Redis held for the namespace is dropped", n.NobodyAlive())
 }
 
-// drops returns what each release's own Invalidate methods would. As with a write, a release that is not on the roster loses the whole repository.
+// drops returns what each release's own Invalidate methods would.
+// As with a write, a release that is not on the roster loses the whole repository.
 func drops(f *fleet.Fleet, s control.Survey, name string) (items []fleet.Item) {
 	if name == control.Everything {
 		return []fleet.Item{f.Epoch.Drop()}
