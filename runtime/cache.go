@@ -20,14 +20,17 @@ type Cache core.Cache
 
 func (c *Cache) core() *core.Cache { return (*core.Cache)(c) }
 
-// New returns a cache. It refuses a Redis that cannot keep the promises, but does not
-// fail because Redis is down: reads go to the origin until Redis answers.
+// New returns a cache. It refuses a Redis that cannot keep the promises, or that refuses the client.
+// It does not fail because Redis is down: reads go to the origin until Redis answers.
 func New(options Options) (*Cache, error) {
 	o, err := options.withDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("cachewright: %w", err)
 	}
-	f := fleet.New(fleet.Config{Namespace: o.Namespace, LocalBytes: o.LocalBytes, Window: o.Window, Settle: o.Settle, Logger: o.Logger})
+	f := fleet.New(fleet.Config{
+		Namespace: o.Namespace, LocalBytes: o.LocalBytes, Logger: o.Logger,
+		Window: o.Window, Settle: o.Settle, MaxLag: o.MaxLag,
+	})
 	modes, auditRates := core.ByName[read.Mode]{"": read.Mode(o.Mode)}, core.ByName[float64]{"": o.AuditRate}
 	maps.Copy(auditRates, o.AuditRates)
 	for name, mode := range o.Modes {
@@ -57,8 +60,9 @@ func (o Options) connect(c *core.Cache) error {
 	return err
 }
 
-// Close stops the cache's goroutines, and tries once more to deliver the
-// invalidations that Redis has missed. It reports those that it could not.
+// Close leaves the fleet, stops the cache's goroutines, and tries once more to deliver the
+// invalidations that Redis has missed. It reports those that it could not. A process that
+// exits without Close makes the others reload their entries, within [Options.MaxLag].
 // Wrappers still work afterwards: they read the origin, and invalidate.
 func (c *Cache) Close() error { return c.core().Close() }
 

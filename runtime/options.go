@@ -40,6 +40,9 @@ type Options struct {
 	// Settle is how long after a write a load may still see the old row: it must
 	// exceed replica lag. Entries loaded in that time expire at its end. Default 5 s.
 	Settle time.Duration
+	// MaxLag bounds the staleness that an instance can leave behind if it loses Redis and then exits. When one
+	// falls silent without Close, the others reload every entry in that time. Default 15 s, at least 1 s.
+	MaxLag time.Duration
 	// RedisTimeout bounds each of a read's calls to Redis, whatever the client's settings.
 	// A write keeps trying for 1.8 s more. Default 180 ms.
 	RedisTimeout time.Duration
@@ -159,6 +162,7 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	check(o.Window <= journal.MaxWindow, "Window is %v: it must be at most %v", o.Window, journal.MaxWindow)
 	check(o.Window <= 0 || o.Window >= 100*time.Microsecond, "Window is %v: it must be at least 100µs", o.Window)
+	check(o.MaxLag == 0 || o.MaxLag >= time.Second, "MaxLag is %v: it must be at least 1s", o.MaxLag)
 	check(o.VerifyShare >= 0 && o.VerifyShare <= 1, "VerifyShare is %v: it must be from 0 to 1", o.VerifyShare)
 	check(o.Throttle.AbsentShare >= 0 && o.Throttle.AbsentShare < 1, "Throttle.AbsentShare is %v: it must be below 1, or 0 for no throttle", o.Throttle.AbsentShare)
 	check(o.FilterPlacement <= FilterNative, "FilterPlacement %d is not a placement", o.FilterPlacement)
@@ -171,6 +175,7 @@ func (o Options) withDefaults() (Options, error) {
 	o.MaxValueBytes = cmp.Or(o.MaxValueBytes, 4<<20)
 	o.Window = cmp.Or(o.Window, 250*time.Millisecond)
 	o.Settle = cmp.Or(o.Settle, 5*time.Second)
+	o.MaxLag = cmp.Or(o.MaxLag, 15*time.Second)
 	o.RedisTimeout = cmp.Or(o.RedisTimeout, 180*time.Millisecond)
 	o.LoadTimeout = cmp.Or(o.LoadTimeout, 10*time.Second)
 	o.AbsenceRate = cmp.Or(o.AbsenceRate, 1000)

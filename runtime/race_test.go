@@ -54,13 +54,23 @@ func (p *pair) stored(in *instance, name string) {
 	eventually(in.t, "Redis has the row", func() bool { return strings.HasSuffix(p.redis.Get(in.t.Context(), entryKey).Val(), name) })
 }
 
-// trusting leaves the instance answering key 1 from memory.
+// trusting leaves the instance answering key 1 from memory, under a lease if it can have one.
 func (in *instance) trusting(name string) {
 	in.t.Helper()
 	hits := in.stats("ByID").LocalHits
-	eventually(in.t, "a local hit", func() bool {
+	eventually(in.t, "a local hit under trust", func() bool {
 		in.expect(1, name)
-		return in.stats("ByID").LocalHits > hits
+		s := in.cache.Stats()
+		return in.stats("ByID").LocalHits > hits && (s.Trust != stats.TrustNone || s.Breaker == stats.BreakerNone)
+	})
+}
+
+// readUntil reads key 1 until the gate is reached.
+func (in *instance) readUntil(g *gate) {
+	in.t.Helper()
+	eventually(in.t, "the gate is reached", func() bool {
+		in.name(in.t.Context(), 1)
+		return g.taken.Load()
 	})
 }
 
@@ -296,16 +306,27 @@ func TestAGapInTheLogForgetsEverything(t *testing.T) {
 	equal(t, "resets", p.b.cache.Stats().Resets, 1)
 }
 
-func TestTrustCountsFromTheSendingOfASync(t *testing.T) {
+func TestTrustCountsFromTheSendingOfAGrant(t *testing.T) {
 	p := newPair(t, window(200*time.Millisecond))
-	p.b.expect(1, "old")
 	reply := p.tapB.holdReply(t, having("hold"))
+	p.b.readUntil(reply)
+	p.a.put(1, "new")
+	// The next exchange comes after the reply has been taken.
+	next := p.tapB.holdCommand(t, func(cmd command) bool { return named("xread")(cmd) || having("release")(cmd) })
+	reply.open()
+	<-next.reached
+	p.b.expect(1, "new")
+}
+
+func TestACatchUpCountsFromItsSending(t *testing.T) {
+	p := newPair(t, setup{})
+	p.b.expect(1, "old")
+	reply := p.tapB.holdReply(t, having("follow"))
 	slow := async(t, func() string { return p.b.name(t.Context(), 1) })
 	<-reply.reached
 	p.a.put(1, "new")
-	reply.open()
+	equal(t, "a read that finds it under way", p.b.name(waitingContext{t.Context(), reply.open}, 1), "new")
 	slow()
-	p.b.expect(1, "new")
 }
 
 func TestAReadLooksAgainAfterItsSync(t *testing.T) {

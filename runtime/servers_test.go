@@ -79,14 +79,19 @@ func TestAClockWithMillisecondSteps(t *testing.T) {
 	// The script runs with its clock stopped on a step, and finds trust that was recorded as ending just then.
 	const step = "1000000000000000"
 	var wait int64
+	source := make(chan string, 1)
 	commands.Set(func(cmd command, send func() error) error {
 		if cmd.Name() == "eval" && having("warn")(cmd) {
+			source <- cmd[1]
+		}
+		if cmd.Name() == "evalsha" && having("append")(cmd) {
+			cmd[1] = <-source
 			args := []any{"eval", strings.Replace(cmd[1], "call('TIME')", "{1000000000, 0}", 1)}
 			for _, word := range cmd[2:] {
 				args = append(args, word)
 			}
 			must(t, admin.HSet(t.Context(), headKey, "holder", "other", "first", step, "second", step).Err())
-			wait = admin.Do(t.Context(), args...).Val().([]any)[4].(int64)
+			wait = admin.Do(t.Context(), args...).Val().([]any)[0].(int64)
 		}
 		return send()
 	})

@@ -113,7 +113,7 @@ func TestWithoutBlockingReadsTrustIsShort(t *testing.T) {
 func TestAReadLeavesASyncOnItsContext(t *testing.T) {
 	p := newPair(t, setup{})
 	p.stored(p.b, "old")
-	sync := p.tapB.holdReply(t, having("hold"))
+	sync := p.tapB.holdReply(t, having("follow"))
 	ctx, cancel := context.WithCancel(t.Context())
 	read := async(t, func() string { return p.b.name(ctx, 1) })
 	<-sync.reached
@@ -150,7 +150,66 @@ func TestTheUsersHooksSeeInvalidationsButNoSyncs(t *testing.T) {
 	in := start(t, newTable("old"), setup{Options: runtime.Options{Redis: client}})
 	in.trusting("old")
 	in.put(1, "new")
-	for word, want := range map[string]bool{"append": true, "hold": false, "xread": false} {
+	for word, want := range map[string]bool{"append": true, "hold": false, "follow": false, "xread": false} {
 		equal(t, "the hook saw "+word, seen.has(word), want)
+	}
+}
+
+func TestAnInstanceThatReadsNowAndThenHoldsNoWriterUp(t *testing.T) {
+	p := newPair(t, setup{})
+	p.a.put(2, "outlasts the trust that a new namespace assumes")
+	grants, waits := p.tapB.count(having("hold")), p.a.cache.Stats().WriterWaits.Count
+	for range 2 {
+		p.b.expect(1, "old")
+	}
+	equal(t, "local hits", p.b.stats("ByID").LocalHits, 1)
+	p.a.put(1, "new")
+	p.b.expect(1, "new")
+	equal(t, "grants", grants.Load(), 0)
+	equal(t, "waits", p.a.cache.Stats().WriterWaits.Count, waits)
+}
+
+// audit returns a write that drops none of its own repository's reads.
+func audit(t *testing.T, in *instance, repository string) func() {
+	repo := wrap.NewRepository(repository, "", nil)
+	write := wrap.NewWrite(repo, wrap.WriteSpec{Name: "Append"})
+	must(t, repo.Open(in.cache))
+	return func() { must(t, write.Do(t.Context(), wrap.Scope{}, nothing)) }
+}
+
+func TestAWriteThatChangesNothingCachedWaitsForNobody(t *testing.T) {
+	p := newPair(t, window(time.Second))
+	write := audit(t, p.a, "Audit")
+	p.a.put(2, "outlasts the trust that a new namespace assumes")
+	p.b.trusting("old")
+	waits := p.a.cache.Stats().WriterWaits.Count
+	p.tapB.failAll(having("check")) // which would send what has waited
+	p.tapA.failAll(having("check"))
+	before := p.redis.XLen(t.Context(), logKey).Val()
+	for range 20 {
+		write()
+	}
+	equal(t, "waits", p.a.cache.Stats().WriterWaits.Count, waits)
+	equal(t, "few messages", p.redis.XLen(t.Context(), logKey).Val()-before <= 2, true)
+}
+
+func TestAWriteThatChangesOnlyWhatAnotherProgramCachesReachesIt(t *testing.T) {
+	for name, tier := range map[string]wrap.Tier{"in Redis": 0, "in memory alone": wrap.TierLocal} {
+		t.Run(name, func(t *testing.T) {
+			p := newPair(t, setup{})
+			write := audit(t, p.a, "Audit")
+			other := onNode(t, p.addr)(p.db, setup{policy: func(policy *wrap.Policy) {
+				policy.On, policy.Tier = []string{"Audit"}, tier
+			}})
+			// First it has no lease, while an instance like the writer does. Then it has one.
+			p.b.trusting("old")
+			other.expect(1, "old")
+			for _, name := range []string{"new", "newer"} {
+				p.db.set(1, name)
+				write()
+				other.expect(1, name)
+				other.trusting(name)
+			}
+		})
 	}
 }

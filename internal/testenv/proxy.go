@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,6 +18,8 @@ type Proxy struct {
 	t      T
 	target string
 	wg     sync.WaitGroup
+
+	forgettings atomic.Int64
 
 	mu       sync.Mutex
 	listener net.Listener    // nil while refusing
@@ -66,6 +69,9 @@ func (p *Proxy) Cut() {
 	p.cut()
 	p.links, p.cut = context.WithCancel(context.Background())
 }
+
+// Forget makes the current connections lose all bytes from now on, and tells neither side, as a firewall may.
+func (p *Proxy) Forget() { p.forgettings.Add(1) }
 
 // Refuse closes the current connections and stops listening, until Heal.
 func (p *Proxy) Refuse() {
@@ -136,7 +142,7 @@ type chunk struct {
 
 // forward reads ahead of its writes, so that the delays of chunks in a row overlap.
 func (p *Proxy) forward(ctx context.Context, to, from net.Conn, delayed bool) {
-	chunks := make(chan chunk, 1024)
+	chunks, forgettings := make(chan chunk, 1024), p.forgettings.Load()
 	p.wg.Go(func() {
 		defer close(chunks)
 		buffer := make([]byte, 64<<10)
@@ -155,6 +161,9 @@ func (p *Proxy) forward(ctx context.Context, to, from net.Conn, delayed bool) {
 	for c := range chunks {
 		if p.hold(ctx, c, delayed) != nil {
 			return
+		}
+		if p.forgettings.Load() != forgettings {
+			continue
 		}
 		if _, err := to.Write(c.data); err != nil {
 			return

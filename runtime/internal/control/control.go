@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	reportEvery = 3 * time.Second
+	// reportEvery makes every third check carry a report.
+	reportEvery = 2500 * time.Millisecond
 	// lapse is how long after its last report an instance counts as alive.
 	lapse = 10 * time.Second
 

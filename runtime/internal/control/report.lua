@@ -13,4 +13,6 @@ if id == '' or #pcall_('XRANGE', roster, id, id) == 0 then
   pcall_('PEXPIRE', roster, life)
   pcall_('PEXPIRE', catalog, life)
 end
-return {modes, id, pcall_('PTTL', catalog) == -2 and 'missing' or ''}
+say(modes)
+say(id)
+say(pcall_('PTTL', catalog) == -2 and 'missing' or '')

@@ -23,7 +23,6 @@ import (
 type Cache struct {
 	env        *read.Env
 	newLimiter func() *limit.Limiter
-	agent      *control.Agent // nil without Redis
 
 	mu           sync.Mutex
 	repositories map[string]*Repository

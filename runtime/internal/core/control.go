@@ -19,21 +19,11 @@ const reportedDelays = 3
 
 // Connect joins the other instances. If Redis answers, the cache has the operator's modes when it returns.
 func (c *Cache) Connect(l link.Link) error {
-	c.agent = control.NewAgent(host{c}, l, c.env.ControlKey(""))
-	if err := c.env.Connect(l, c.agent.Rider()); err != nil {
-		return err
-	}
-	c.env.Go(c.agent.Run)
-	return nil
+	return c.env.Connect(l, control.NewAgent(host{c}, c.env.ControlKey("")).Attachment())
 }
 
 // Close leaves the fleet.
-func (c *Cache) Close() error {
-	if c.env.Usable() {
-		c.agent.Leave()
-	}
-	return c.env.Close(c.env.LoadTimeout)
-}
+func (c *Cache) Close() error { return c.env.Close(c.env.LoadTimeout) }
 
 // description is what an operator is told of the wrappers. It is made again after each change to them.
 type description struct {
@@ -43,6 +33,8 @@ type description struct {
 
 // host is a cache as its agent sees it.
 type host struct{ *Cache }
+
+func (h host) Wake() { h.env.Wake() }
 
 func (h host) Override(overrides control.Overrides) {
 	h.mu.Lock()
@@ -69,7 +61,7 @@ func (h host) Describe() (control.Report, string) {
 	}
 	return control.Report{
 		Window: h.env.Window, Settle: h.env.Settle, Trust: s.Trust, Delays: s.Delays[:min(len(s.Delays), reportedDelays)],
-		Standing: control.Standing{Breaker: s.Breaker, Filters: string(letters)},
+		Standing: control.Standing{Breaker: s.Breaker, Filters: string(letters), Closed: h.env.Closed()},
 	}, described.catalog
 }
 

@@ -98,6 +98,7 @@ func (c *Cache) Open(r *Repository) error {
 			return fmt.Errorf("%s: %w", m.FullName(), err)
 		}
 	}
+	c.env.Opened()
 	c.repositories[r.Name] = r
 	c.configure(r)
 	for _, m := range r.Reads {

@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,7 +13,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
-// The commands that scripts call: always, and for acknowledged trust.
+// The commands that scripts call: always, and for leases.
 var (
 	neededCommands = []string{"del", "mget", "set", "pttl", "pexpire", "hmget", "hset", "xadd", "xrange", "xtrim"}
 	holderCommands = []string{"zadd", "zscore", "zrem", "zcard", "zrangebyscore"}
@@ -25,49 +25,75 @@ type survey struct {
 	unidentified sync.Once
 }
 
-// check asks whether Redis answers, and is the server that it was. It marks Redis down
-// if that takes long, and then gives up only if it is not to wait.
-func (f *Fleet) check(wait bool) error {
-	identified, err := persist(f.Link.Timeout(), func(timeout time.Duration) (identified bool, err error) {
-		if identified, err = f.Journal.Check(timeout); !f.surveyed.Load() {
-			err = f.surveyServer(timeout, err)
+// check asks whether Redis answers, and is the server that it was. It starts on the
+// user's pool, which is the first to follow a failover, and which reads depend on.
+func (f *Fleet) check(ctx context.Context) error {
+	lane := link.Shared
+	if f.Link.Exhausted() {
+		lane = link.Reserved
+	}
+	identified, err := f.checkOn(lane, f.Link.Timeout())
+	if err != nil && !isUnfit(err) {
+		p := patience{silence: checksPatience}
+		if f.Down() {
+			p.silence = writersPatience // a new connection to a distant server takes a while
 		}
-		return identified, err
-	}, func(silence time.Duration, last error) bool {
-		if silence >= checksPatience {
-			f.fall(down, last)
+		identified, err = probe(ctx, f.Link.Reconnect, p, f.checkOn)
+		if err == nil {
+			f.Link.TryIdle()
 		}
-		return f.Closed() || !wait && silence >= checksPatience
-	})
+	}
 	if err == nil && !identified {
 		f.unidentified.Do(func() {
-			f.Logger.Warn("cachewright: Redis gives no run_id through INFO, so a restart from a snapshot or a failover is noticed only if it forgets its scripts")
+			f.Logger.Warn("cachewright: Redis gives no run_id through INFO, " +
+				"so a restart from a snapshot or a failover is noticed only if it forgets its scripts")
 		})
 	}
 	return err
 }
 
-// surveyServer refuses a server that cannot keep the promises, with the cause of the first check's failure if it knows it.
-func (f *Fleet) surveyServer(timeout time.Duration, checked error) error {
-	if _, replied := errors.AsType[redis.Error](checked); checked != nil && !replied {
-		return checked
+func (f *Fleet) checkOn(lane link.Lane, timeout time.Duration) (identified bool, err error) {
+	if f.surveyed.Load() {
+		return f.Journal.Check(lane, timeout)
 	}
+	// A server that wants a password hangs up on a long command, and may not get to say why.
+	err = f.Link.Ping(timeout)
+	if link.IsRejection(err) {
+		return false, link.Unfitf("Redis and this client do not accept each other: "+
+			"check its password, database and TLS: %w", err)
+	}
+	if !link.IsSilence(err) {
+		identified, err = f.Journal.Check(lane, timeout)
+	}
+	if link.IsSilence(err) {
+		return false, err
+	}
+	return identified, f.surveyServer(timeout, err)
+}
+
+// surveyServer refuses a server that cannot keep the promises, given its answer to the first check.
+func (f *Fleet) surveyServer(timeout time.Duration, checked error) error {
 	if redis.IsReadOnlyError(checked) {
-		return link.Unfitf("this client talks to a replica, which may not have the latest write: point it at the primary, without ReplicaOnly: %w", checked)
+		return link.Unfitf("this client talks to a replica, which may not have the latest write: "+
+			"point it at the primary, without ReplicaOnly: %w", checked)
 	}
 	lacking, err := f.Link.Lacks(timeout, f.scratch, neededCommands...)
 	if len(lacking) > 0 {
 		return lacks(lacking)
 	}
-	if err = cmp.Or(f.Link.Survey(timeout, f.Namespace), err, checked); link.IsRefusal(err) {
+	err = cmp.Or(f.Link.Survey(timeout, f.Namespace), err, checked)
+	if link.IsRefusal(err) {
 		return link.Unfitf("Redis must let this user run scripts on the keys %s:*: %w", f.Namespace, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	if lacking, err = f.Link.Lacks(timeout, f.scratch, holderCommands...); err != nil {
+	lacking, err = f.Link.Lacks(timeout, f.scratch, holderCommands...)
+	if err != nil {
 		return err
-	} else if len(lacking) == 0 {
-		f.Journal.AllowAcknowledgements()
+	}
+	if len(lacking) == 0 {
+		f.Journal.AllowLeases()
 	}
 	f.surveyed.Store(true)
 	return nil

@@ -28,7 +28,9 @@ type Config struct {
 	Namespace      string
 	LocalBytes     int64
 	Window, Settle time.Duration
-	Logger         *slog.Logger
+	// MaxLag is zero for a process that caches nothing and has no wrappers, and so is no member.
+	MaxLag time.Duration
+	Logger *slog.Logger
 }
 
 // Fleet is one instance's view of all that share its namespace.
@@ -46,11 +48,12 @@ type Fleet struct {
 	Journal *journal.Journal
 
 	health
-	outbox  merge.Queue[*parcel]
-	scratch string   // a key that nobody uses
-	filters sync.Map // from a filter's hash to its *filter.Filter
-	resets  atomic.Uint64
-	waits   waits
+	outbox     merge.Queue[*parcel]
+	scratch    string   // a key that nobody uses
+	filters    sync.Map // from a filter's hash to its *filter.Filter
+	resets     atomic.Uint64
+	waits      waits
+	membership membership
 
 	life       context.Context
 	end        context.CancelFunc
@@ -66,24 +69,34 @@ func New(config Config) *Fleet {
 	return f
 }
 
-// Connect joins the other instances. It fails if the server is unfit, but not if it is down. The rider may be nil.
-func (f *Fleet) Connect(l link.Link, rider *journal.Rider) error {
+// Connect joins the other instances. It fails if the server is unfit, but not if it is down.
+// The attachment may be nil.
+func (f *Fleet) Connect(l link.Link, attachment *journal.Attachment) error {
 	f.Link, f.Store = l, store.New(l, f.ControlKey("large"))
-	f.Journal = journal.New(l, journal.Keys{
-		Head: f.ControlKey("head"), Log: f.ControlKey("log"), EpochTag: f.Epoch.Key,
-		Holders: f.ControlKey("holders"), Acks: f.ControlKey("acks"), Scratch: f.scratch,
-	}, f.Window, memory{f})
-	f.Journal.Rider, f.Journal.Misdirected = rider, f.dropEverything
+	f.Journal = journal.New(l, journal.Config{
+		Prefix: f.ControlKey(""), Window: f.Window, MaxLag: f.MaxLag,
+		State: memory{f}, Attachment: attachment, Misdirected: f.dropEverything,
+	})
+	f.membership.member, f.membership.enrolled = f.Journal.Self(), true
 	f.outbox.Send, f.outbox.Capacity = f.deliver, itemsPerScript
 
-	err := f.check(false)
-	if _, unfit := errors.AsType[link.Unfit](err); unfit {
+	err := f.check(f.life)
+	if isUnfit(err) {
 		return err
 	}
+	if err != nil {
+		f.fall(err)
+	}
 	f.Go(f.watch)
-	f.Go(f.Journal.Follow)
-	f.Go(func(ctx context.Context) { f.Journal.Renew(ctx, f.isUp) })
+	f.Go(func(ctx context.Context) { f.Journal.Hold(ctx, f.isUp) })
 	return nil
+}
+
+// Opened follows the opening of a wrapper, whose reads may depend on more tags.
+func (f *Fleet) Opened() {
+	if !f.Alone() {
+		f.Journal.SetInterests(f.Tier.Interests())
+	}
 }
 
 // Alone reports whether there is no Redis.
@@ -99,9 +112,9 @@ func ControlPrefix(namespace string) string { return namespace + ":{" + namespac
 func (f *Fleet) Trusts(began clock.Time) bool { return f.Journal == nil || f.Journal.Trusts(began) }
 
 // Relied notes that a read was answered from memory.
-func (f *Fleet) Relied(began clock.Time) {
+func (f *Fleet) Relied(clock.Time) {
 	if f.Journal != nil {
-		f.Journal.Relied(began)
+		f.Journal.Relied()
 	}
 }
 
@@ -119,7 +132,7 @@ func (f *Fleet) CatchUp(ctx context.Context, t clock.Time) error {
 // KeepUp catches up if the instance has not heard from Redis lately, as after it was frozen.
 // It would otherwise not know of a sweep, and take an entry from Redis that the sweep refuses.
 func (f *Fleet) KeepUp(ctx context.Context, now clock.Time) error {
-	return f.Journal.CatchUp(ctx, now.Add(-2*checkEvery))
+	return f.Journal.CatchUp(ctx, now.Add(-f.MaxLag/6))
 }
 
 // Life ends when the fleet is closed.
@@ -132,7 +145,8 @@ func (f *Fleet) Closed() bool { return f.life.Err() != nil }
 func (f *Fleet) Go(work func(context.Context)) (started bool) {
 	f.spawning.Lock()
 	defer f.spawning.Unlock()
-	if started = !f.Closed(); started {
+	started = !f.Closed()
+	if started {
 		f.background.Go(func() { work(f.life) })
 	}
 	return started

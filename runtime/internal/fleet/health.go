@@ -2,8 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,45 +11,42 @@ import (
 )
 
 // A reader that gives up on Redis loses a hit, but a writer that gives up leaves others stale. So a
-// writer holds on until every instance in the same outage has had a check fail, and so will hold off.
+// writer holds on until every instance in the same outage has had a check fail, and so knows of it.
 const (
-	checkEvery      = time.Second
+	// checkEvery leaves time for the check itself, which brings an operator's modes within a second.
+	checkEvery      = 900 * time.Millisecond
 	checksPatience  = 300 * time.Millisecond
-	writersPatience = checkEvery + checksPatience + 500*time.Millisecond
-	// checkPause leaves time for the check itself, which brings an operator's modes.
-	checkPause = checkEvery - 100*time.Millisecond
-	probeEvery = 100 * time.Millisecond
-	// holdOff lets other instances replay after an outage before this one trusts Redis.
+	writersPatience = 1800 * time.Millisecond
+	// After an outage, and where Sentinel may move the client at any moment, checks are more frequent.
+	checkOften = 100 * time.Millisecond
+	// holdOff lets other instances replay after an outage before this one trusts its filters.
 	// It covers a probe, a replay, and the second that go-redis waits between dials.
 	holdOff = 1500 * time.Millisecond
 )
 
-// state is this instance's opinion of Redis.
+// state is this instance's opinion of Redis. It decides what reads do; writes always try.
 type state = uint32
 
 const (
 	up         state = iota
 	recovering       // Redis answers again; reads wait until every instance has replayed
-	down             // a check has failed, or the fleet is closed; writes still try
-	cutOff           // a write has given up; writes go straight to the queue
+	down             // a check has failed, a write has given up, or the fleet is closed
 )
-
-var errCutOff = errors.New("it has not answered lately")
 
 // health holds the state. Any failure may lower it, but only watch raises it.
 type health struct {
-	state      atomic.Uint32
-	watcher    clock.Bell
-	nextRedial clock.Atomic
+	state   atomic.Uint32
+	watcher clock.Bell
+	// cutOffAt is when a write first gave up. It is zero once one has reached Redis again.
+	cutOffAt clock.Atomic
 	survey
 
-	mu       sync.Mutex // for changes of state, and for the queue
-	cutOffAt clock.Time
+	mu sync.Mutex // for changes of state, and for the queue
 	queue
 }
 
-func (h *health) current() state { return h.state.Load() }
-func (h *health) isUp() bool     { return h.current() == up }
+func (h *health) isUp() bool     { return h.state.Load() == up }
+func (h *health) isCutOff() bool { return h.cutOffAt.Load() != 0 }
 
 // Wake has Redis checked now.
 func (h *health) Wake() { h.watcher.Ring() }
@@ -60,70 +55,65 @@ func (h *health) Wake() { h.watcher.Ring() }
 func (f *Fleet) Usable() bool { return f.Link != nil && f.isUp() && !f.Link.Failing() }
 
 // Down reports whether Redis is known not to answer.
-func (f *Fleet) Down() bool { return f.current() >= down }
+func (f *Fleet) Down() bool { return f.state.Load() == down }
 
-// stillCutOff reports whether a write may go straight to the queue. In a process that is short
-// of CPU, the check may have its answer and not know yet. So the write gives it some turns first.
-func (h *health) stillCutOff() bool {
-	const turns, promptTurns = 40, 3
-	for turn, prompt := 0, 0; turn < turns && prompt < promptTurns && h.current() == cutOff; turn++ {
-		began := clock.Now()
-		runtime.Gosched()
-		if prompt++; clock.Now().Sub(began) > lateTick {
-			prompt = 0
-			time.Sleep(tick)
-		}
-	}
-	return h.current() == cutOff
-}
-
-func (f *Fleet) fall(to state, cause error) {
+func (f *Fleet) fall(cause error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.fallLocked(to, cause)
+	f.fallLocked(cause)
 }
 
-func (f *Fleet) fallLocked(to state, cause error) {
-	was := f.current()
-	if to <= was {
-		return
+func (f *Fleet) fallLocked(cause error) {
+	if f.state.Swap(down) == up && !f.Closed() {
+		f.Logger.Warn("cachewright: Redis is unavailable; reads go to the origin and invalidations may be queued",
+			"error", cause)
 	}
-	if f.state.Store(to); to == cutOff {
-		f.cutOffAt = clock.Now()
-	}
-	if was == up && !f.Closed() {
-		f.Logger.Warn("cachewright: Redis is unavailable; reads go to the origin and invalidations may be queued", "error", cause)
-	}
-	f.Wake()
 }
 
 // watch checks Redis every second, and brings the instance back after an outage.
 func (f *Fleet) watch(ctx context.Context) {
-	var resume clock.Time
-	for pause := checkPause; f.watcher.Sleep(ctx, pause); {
-		if err := f.check(true); err != nil {
-			f.fall(down, err)
-		} else if f.Down() && f.replay(writersPatience) == nil {
+	heard, resume := clock.Now(), clock.Time(0)
+	for f.watcher.Sleep(ctx, f.checkPause()) {
+		if err := f.check(ctx); err != nil {
+			f.fall(err)
+			continue
+		}
+		if f.Down() {
+			// A writer may have given up in so long an outage, and have exited since.
+			if clock.Now().Sub(heard) >= writersPatience {
+				f.Tier.RefuseBefore(clock.Now())
+			}
+			if f.replay(ctx, writersPatience) != nil {
+				continue
+			}
 			resume = clock.Now().Add(holdOff)
 		}
+		heard = clock.Now()
 
 		f.mu.Lock()
-		if clock.Now() >= resume && f.state.CompareAndSwap(recovering, up) {
+		if heard >= resume && f.state.CompareAndSwap(recovering, up) {
 			f.Logger.Info("cachewright: Redis is back in use")
 		}
 		f.mu.Unlock()
-		if pause = probeEvery; f.Usable() {
-			pause = checkPause
-			_ = f.CatchUp(ctx, clock.Now().Add(-checkEvery)) // the next check tries again
-		}
 	}
+}
+
+func (f *Fleet) checkPause() time.Duration {
+	pause := checkEvery
+	if !f.Usable() || f.Link.FailsOver() {
+		pause = checkOften
+	}
+	if f.MaxLag > 0 {
+		pause = min(pause, f.MaxLag/15) // several checks may fail before the member counts as silent
+	}
+	return pause
 }
 
 func (f *Fleet) breaker() stats.Breaker {
 	switch {
 	case f.Usable():
 		return stats.BreakerClosed
-	case f.current() == recovering:
+	case f.state.Load() == recovering:
 		return stats.BreakerRecovering
 	}
 	return stats.BreakerOpen

@@ -2,39 +2,69 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
-	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
 	"github.com/cachewright/cachewright/runtime/internal/link"
-	"github.com/cachewright/cachewright/runtime/internal/store"
 )
 
 // itemsPerScript keeps a large write from blocking the server.
 const itemsPerScript = 256
 
-// The order matters. Marks come first, so that an instance that learns of the write
-// cannot fetch the old entry again; bits precede the log, so that a download has each
-// item from one or the other.
-var (
-	invalidateScript = link.NewScript(store.DropLua, journal.Lua)
-	feedingScript    = link.NewScript(store.DropLua, filter.FeedLua, journal.Lua)
-)
-
-// Announce is the invalidation before a commit. Nobody needs to be waited for.
+// Announce is the invalidation before a commit. It waits for Redis, but for no other instance.
 func (f *Fleet) Announce(items []Item) error {
-	_, err := f.publish(items, false)
+	f.updateMembership()
+	_, err := f.publish(items, parcel{})
 	return err
+}
+
+// AnnounceBriefly is Announce for a caller who has the origin to call. It returns once the items have been written
+// to a socket, since they then outlast this process, and goes on in the background. Its result waits for the answer.
+// Neither wait takes more than a tenth of the time that the context has left.
+func (f *Fleet) AnnounceBriefly(ctx context.Context, items []Item) (awaitAnswer func()) {
+	if f.Alone() {
+		f.applyHere(items)
+	}
+	// In a known outage, the invalidation after the commit is probe enough.
+	if f.Alone() || f.isCutOff() {
+		return func() {}
+	}
+	written, answered := clock.NewBell(), make(chan struct{})
+	go func() {
+		defer close(answered)
+		defer written.Ring()
+		f.updateMembership()
+		_, _ = f.publish(items, parcel{written: written.Ring}) // a failure is queued
+	}()
+	f.awaitBriefly(ctx, written)
+	return func() { f.awaitBriefly(ctx, answered) }
+}
+
+func (f *Fleet) awaitBriefly(ctx context.Context, event <-chan struct{}) {
+	select {
+	case <-event:
+		return
+	default:
+	}
+	longest := f.Link.Timeout()
+	if deadline, ok := ctx.Deadline(); ok {
+		longest = min(longest, time.Until(deadline)/10)
+	}
+	timer := time.NewTimer(longest)
+	defer timer.Stop()
+	select {
+	case <-event:
+	case <-timer.C:
+	}
 }
 
 // Invalidate is the invalidation after a commit. When it returns nil, no instance
 // will serve what the items touch. On an error they are queued.
 func (f *Fleet) Invalidate(items []Item) error {
-	receipt, err := f.publish(items, true)
+	receipt, err := f.publish(items, parcel{final: true})
 	if receipt.SleepTo == 0 && receipt.AcknowledgedBy == 0 {
 		return err
 	}
@@ -45,137 +75,111 @@ func (f *Fleet) Invalidate(items []Item) error {
 	return err
 }
 
-// dropEverything makes up for invalidations that may have been lost. It does not wait, and a failure is queued.
+// dropEverything makes up for invalidations that may have been lost. A failure is queued.
 func (f *Fleet) dropEverything() {
-	f.Go(func(context.Context) { _ = f.Invalidate([]Item{f.Epoch.Drop()}) })
+	drop := func(context.Context) { _ = f.Invalidate([]Item{f.Epoch.Drop()}) }
+	if !f.Go(drop) {
+		drop(f.life)
+	}
 }
 
 // parcel is some of one caller's items, on their way to Redis.
 type parcel struct {
 	items   []Item
-	waits   bool // the caller will wait for other instances
+	final   bool   // the caller will wait for other instances
+	written func() // may be nil
+
 	receipt journal.Receipt
+	err     error
 }
 
 // publish returns once Redis has the items, or has been silent for so long that the other instances know.
-func (f *Fleet) publish(items []Item, waits bool) (receipt journal.Receipt, err error) {
+// The last of them travel in the given parcel: the trust that is outstanding then covers the earlier ones.
+func (f *Fleet) publish(items []Item, last parcel) (journal.Receipt, error) {
 	if f.Alone() {
 		f.applyHere(items)
-		return receipt, nil
+		return journal.Receipt{}, nil
 	}
 	for rest := items; len(rest) > 0; {
-		n := min(len(rest), itemsPerScript)
-		// The trust that is outstanding at the last append covers the earlier ones.
-		p := &parcel{items: rest[:n], waits: waits && n == len(rest)}
-		if f.stillCutOff() {
-			err = errCutOff
-		} else {
-			err = f.outbox.Do(context.Background(), []*parcel{p}, n)
+		p := &last
+		if len(rest) > itemsPerScript {
+			p = new(parcel)
 		}
-		if err != nil {
-			since, queued := f.enqueue(rest, err)
-			if !queued {
-				continue
-			}
-			// Now that reads avoid Redis, refuse what they fetched from it meanwhile.
-			f.applyHere(rest)
-			return journal.Receipt{SleepTo: since.Add(f.Journal.Longest())}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+		p.items = rest[:min(len(rest), itemsPerScript)]
+		_ = f.outbox.Do(context.Background(), []*parcel{p}, len(p.items)) // the parcel has the error
+		if p.err != nil {
+			return f.giveUp(rest, p.err)
 		}
-		receipt, rest = p.receipt, rest[n:]
+		rest = rest[len(p.items):]
 	}
-	return receipt, nil
+	return last.receipt, nil
 }
 
-// deliver sends the parcels as one message.
+// giveUp queues the items. Its receipt waits out the holders that are in the same outage.
+func (f *Fleet) giveUp(items []Item, cause error) (journal.Receipt, error) {
+	since := f.enqueue(items, cause)
+	// Now that reads avoid Redis, refuse what they fetched from it meanwhile.
+	f.applyHere(items)
+	if f.Closed() {
+		f.replayAfterClose()
+	}
+	return journal.Receipt{SleepTo: since.Add(f.Journal.Longest())}, fmt.Errorf("%w: %w", ErrUnavailable, cause)
+}
+
+// deliver sends the parcels as one message. It never fails the trip, which would fail
+// the parcels that wait for the next one, with no probe of their own.
 func (f *Fleet) deliver(parcels []*parcel) error {
-	items, waits := parcels[0].items, parcels[0].waits
-	if len(parcels) > 1 {
-		items = nil
-		tags := map[Item]bool{} // most writes of a repository drop the same ones
-		for _, p := range parcels {
-			waits = waits || p.waits
-			for _, it := range p.items {
-				if it.Op.Action != journal.DropTag {
-					items = append(items, it)
-				} else if !tags[it] {
-					items, tags[it] = append(items, it), true
-				}
-			}
-		}
-	}
-	change := sortItems(items)
-	receipt, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, waits, timeout) },
-		func(silence time.Duration, _ error) bool {
-			// A firewall may have dropped all the idle connections, which would take too long to try one by one.
-			if silence >= attemptEvery && f.nextRedial.Reserve(clock.Now(), 2*writersPatience) {
-				f.Link.Redial()
-			}
-			return silence >= writersPatience || f.current() == cutOff
-		})
+	ch := f.changeOf(itemsOf(parcels))
+	var waiting []func()
 	for _, p := range parcels {
-		p.receipt = receipt
+		ch.message.Final = ch.message.Final || p.final
+		if p.written != nil {
+			waiting = append(waiting, p.written)
+		}
 	}
-	return err
-}
-
-// change is a list of items in the form that the script takes.
-type change struct {
-	entries []string
-	tags    []store.Drop
-	feeds   []filter.Feed
-	message string
-}
-
-func sortItems(items []Item) (ch change) {
-	message := make([]byte, 0, journal.OpBytes*len(items))
-	for _, it := range items {
-		message = it.Op.Append(message)
-		switch {
-		case it.Filter != nil:
-			i := slices.IndexFunc(ch.feeds, func(f filter.Feed) bool { return f.Filter == it.Filter })
-			if i < 0 {
-				i, ch.feeds = len(ch.feeds), append(ch.feeds, filter.Feed{Filter: it.Filter})
+	if len(waiting) > 0 {
+		ch.written = sync.OnceFunc(func() {
+			for _, written := range waiting {
+				written()
 			}
-			if feed := &ch.feeds[i]; it.Op.Action == journal.FilterAdd {
-				feed.Added = append(feed.Added, filter.Item(it.Op.Detail))
-			} else {
-				feed.Deleted++
-			}
-		case it.Key == "":
-		case it.Op.Action == journal.DropKey:
-			ch.entries = append(ch.entries, it.Key)
-		default:
-			ch.tags = append(ch.tags, store.Drop{Key: it.Key, Spared: it.Spared})
-		}
+		})
 	}
-	ch.message = string(message)
-	return ch
+	receipt, err := f.persist(ch)
+	for _, p := range parcels {
+		p.receipt, p.err = receipt, err
+	}
+	return nil
 }
 
-// send makes one attempt.
-func (f *Fleet) send(ch change, waits bool, timeout time.Duration) (journal.Receipt, error) {
-	var unmarked error
-	if f.Link.Sharded() {
-		// If one shard is dead, the log should still tell the other instances.
-		unmarked, ch.entries = f.Store.DropEach(timeout, f.Settle, ch.entries), nil
+func itemsOf(parcels []*parcel) (items []Item) {
+	if len(parcels) == 1 {
+		return parcels[0].items
 	}
-	script := invalidateScript
-	if len(ch.feeds) > 0 {
-		script = feedingScript
-	}
-	for range 2*len(ch.feeds) + 2 {
-		call := store.DropTo(script.CallFor(6+len(ch.entries)+len(ch.tags), 10+len(ch.tags)), f.scratch, f.Settle, ch.entries, ch.tags)
-		if script == feedingScript {
-			filter.FeedTo(call, ch.feeds)
-		}
-		appending := f.Journal.AppendTo(call, ch.message, waits)
-		if err := f.Link.Run(link.Reserved, timeout, call); err != nil {
-			return journal.Receipt{}, err
-		}
-		if !filter.Corrected(call.Reply, ch.feeds) {
-			receipt, err := appending.Done(call.Reply)
-			return receipt, errors.Join(unmarked, err)
+	tags := map[Item]bool{} // most writes of a repository drop the same ones
+	for _, p := range parcels {
+		for _, it := range p.items {
+			if it.Op.Action != journal.DropTag {
+				items = append(items, it)
+			} else if !tags[it] {
+				items, tags[it] = append(items, it), true
+			}
 		}
 	}
-	return journal.Receipt{}, errors.New("a filter's version keeps changing")
+	return items
+}
+
+// persist gives up only after a probe has failed that began after the call did, on a new connection.
+func (f *Fleet) persist(ch change) (journal.Receipt, error) {
+	send := func(_ link.Lane, timeout time.Duration) (journal.Receipt, error) { return f.send(ch, timeout) }
+	if f.isCutOff() {
+		brief := patience{silence: min(max(f.Link.Timeout(), turn), writersPatience), once: true}
+		// Another call may have reached Redis meanwhile. A failure would then start a new outage.
+		if receipt, err := probe(context.Background(), f.Link.Reconnect, brief, send); err == nil || f.isCutOff() {
+			return receipt, err
+		}
+	}
+	if receipt, err := f.send(ch, f.Link.Timeout()); err == nil {
+		return receipt, nil
+	}
+	return probe(context.Background(), f.Link.Reconnect, patience{silence: writersPatience}, send)
 }

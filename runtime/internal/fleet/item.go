@@ -6,6 +6,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
+	"github.com/cachewright/cachewright/runtime/internal/local"
 )
 
 // Item is one thing that an invalidation does, in Redis and in the log.
@@ -83,6 +84,12 @@ func (m memory) Forget() {
 		m.Logger.Info("cachewright: Redis lost data or this instance fell behind its log; starting afresh")
 	}
 	m.Tier.All.Raise(clock.Now())
+}
+
+func (m memory) Sweep(s local.Sweep) {
+	if m.Tier.StartSweep(s) && s.Until > clock.Now() {
+		m.Logger.Warn("cachewright: an instance has fallen silent without Close; entries are reloaded within MaxLag")
+	}
 }
 
 func (f *Fleet) applyHere(items []Item) {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
+	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
 const (
@@ -25,21 +27,18 @@ type queue struct {
 }
 
 // enqueue keeps items for a replay, and returns since when writes have not been reaching Redis.
-// It declines if the caller has only seen the cut-off, and that has ended meanwhile.
-func (f *Fleet) enqueue(items []Item, cause error) (since clock.Time, queued bool) {
+func (f *Fleet) enqueue(items []Item, cause error) (since clock.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch {
-	case f.Closed(): // nothing would end a cut-off
-		f.cutOffAt = clock.Now()
-	case cause != errCutOff:
-		f.fallLocked(cutOff, cause)
-	case f.current() != cutOff:
-		return 0, false
+	f.fallLocked(cause)
+	since = f.cutOffAt.Load()
+	if since == 0 {
+		since = clock.Now()
+		f.cutOffAt.Store(since)
+		f.Wake()
 	}
-	everything := f.Epoch.Drop()
-	if _, collapsed := f.items[everything]; collapsed {
-		return f.cutOffAt, true
+	if _, collapsed := f.items[f.Epoch.Drop()]; collapsed {
+		return since
 	}
 	if len(f.items)+len(items) > maxQueue {
 		f.items, items = nil, f.collapse()
@@ -50,7 +49,7 @@ func (f *Fleet) enqueue(items []Item, cause error) (since clock.Time, queued boo
 	for _, it := range items {
 		f.items[it] = struct{}{}
 	}
-	return f.cutOffAt, true
+	return since
 }
 
 func (f *Fleet) collapse() []Item {
@@ -65,15 +64,13 @@ func (f *Fleet) queued() int {
 }
 
 // replay delivers the queue. New writes go to Redis meanwhile, and do not wait for it.
-func (f *Fleet) replay(patience time.Duration) (err error) {
+func (f *Fleet) replay(ctx context.Context, silence time.Duration) error {
 	f.replayer.Lock()
 	defer f.replayer.Unlock()
 	f.mu.Lock()
 	rest := slices.Collect(maps.Keys(f.items))
 	f.items, f.replaying = nil, len(rest)
-	if f.Closed() {
-		f.state.Store(down)
-	} else {
+	if !f.Closed() {
 		f.state.Store(recovering)
 	}
 	f.mu.Unlock()
@@ -85,14 +82,19 @@ func (f *Fleet) replay(patience time.Duration) (err error) {
 
 	for deadline := clock.Now().Add(maxReplay); len(rest) > 0; {
 		n := min(len(rest), itemsPerScript)
-		change := sortItems(rest[:n])
-		_, err := persist(f.Link.Timeout(), func(timeout time.Duration) (journal.Receipt, error) { return f.send(change, true, timeout) },
-			func(silence time.Duration, _ error) bool { return silence >= patience })
+		ch := f.changeOf(rest[:n])
+		ch.message.Final = true
+		send := func(_ link.Lane, timeout time.Duration) (journal.Receipt, error) { return f.send(ch, timeout) }
+		_, err := f.send(ch, f.Link.Timeout())
+		if err != nil {
+			_, err = probe(ctx, f.Link.Reconnect, patience{silence: silence}, send)
+		}
 		if err != nil {
 			f.enqueue(rest, err)
 			return err
 		}
-		if rest = rest[n:]; len(rest) > itemsPerScript && clock.Now() > deadline {
+		rest = rest[n:]
+		if len(rest) > itemsPerScript && clock.Now() > deadline {
 			rest = f.collapse()
 		}
 	}
@@ -100,13 +102,19 @@ func (f *Fleet) replay(patience time.Duration) (err error) {
 }
 
 // disconnect gives up this instance's trust, and tries the queue once more.
+// An instance that cannot deliver it stays a member, so that its silence starts a sweep.
 func (f *Fleet) disconnect() error {
 	defer f.Link.Close()
-	f.fall(down, nil)
+	f.fall(nil)
 	f.Journal.Release()
-	if err := f.replay(checksPatience); err != nil {
-		return fmt.Errorf("%w: %d invalidations were not delivered, so entries may be stale until they expire or InvalidateAll is called: %w",
+	if err := f.replay(context.Background(), checksPatience); err != nil {
+		return fmt.Errorf("%w: %d invalidations were not delivered, so other instances may be stale for MaxLag: %w",
 			ErrUnavailable, f.queued(), err)
+	}
+	// The last check tells the operator, and notices a write that has gone to a former primary.
+	_, err := f.Journal.Check(link.Reserved, min(f.Link.Timeout(), time.Second))
+	if err == nil {
+		f.updateMembership()
 	}
 	return nil
 }

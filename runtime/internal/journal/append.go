@@ -10,12 +10,19 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
+// Message is what one invalidation tells the other instances.
+type Message struct {
+	Ops string
+	// Final is set after a commit, when the writer will wait for the holders. Before one it only warns them.
+	Final bool
+	// HarmlessTo is a digest of interests that the ops do not touch, or zero.
+	HarmlessTo uint64
+}
+
 // Append is one message on its way to the log.
 type Append struct {
-	journal *Journal
-	waits   bool
-	message string
-	sent    clock.Time
+	exchange
+	message Message
 }
 
 // Receipt says how long others may still serve what a message invalidates.
@@ -34,41 +41,44 @@ type acknowledged struct {
 	by     string // the holder that came last
 }
 
-// AppendTo adds the arguments that make Lua append a message. If the writer will wait, holders are asked to acknowledge it.
-func (j *Journal) AppendTo(call *link.Call, message string, waits bool) Append {
-	r := request{action: "warn", message: message}
-	if waits {
-		r.action = "append"
+// AppendTo adds the arguments of AppendLua to a call.
+func (j *Journal) AppendTo(call *link.Call, m Message) Append {
+	action, span := "warn", time.Duration(0)
+	if m.Final {
+		action = "append"
 	}
-	if waits && j.listsHolders.Load() {
+	if j.listsHolders.Load() {
 		// A holder is late if it takes much longer than the writer's own round trip.
 		roundTrip := time.Duration(j.mostAhead.Load() - j.leastAhead.Load())
-		r.span = (j.Longest()/5 + 2*max(roundTrip, 0)).Microseconds()
+		span = j.Longest()/5 + 2*max(roundTrip, 0)
 	}
 	j.appended.Raise(clock.Now())
-	return Append{j, waits, message, j.address(call, r)}
+	x := j.start(call, action, "")
+	x.KeyAt(&j.keys.holders).KeyAt(&j.keys.acks).Arg(m.Ops, span.Microseconds(), m.HarmlessTo)
+	return Append{x, m}
 }
 
-// Done takes the script's reply, and applies the message to this instance's state.
-func (a Append) Done(parts []string) (receipt Receipt, err error) {
+// Done takes the call's reply, and applies the message to this instance's state.
+func (a Append) Done() (receipt Receipt, err error) {
 	j := a.journal
-	r, err := j.absorb(parts, a.sent)
+	sleep, wait, published := takeSpan(&a.Reply), takeSpan(&a.Reply), a.Reply.Int()
+	at, err := a.finish()
 	if err != nil {
 		return receipt, err
 	}
-	j.appended.Raise(r.received)
+	j.appended.Raise(at.received)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	// A warning may not be in the log yet, and a backlog is other writers' concern.
-	if !a.waits || !r.current {
-		apply(j.state, a.message)
+	if !a.message.Final || !at.current {
+		apply(j.State, a.message.Ops)
 	}
-	if r.sleep > 0 {
-		receipt.SleepTo = r.received.Add(r.sleep)
+	if sleep > 0 {
+		receipt.SleepTo = at.received.Add(sleep)
 	}
-	if r.acknowledgeBy > 0 {
-		receipt.AcknowledgedBy, receipt.epoch, receipt.number = r.received.Add(r.acknowledgeBy), r.epoch, r.last
-		j.learn(acknowledged{epoch: r.epoch, number: r.published})
+	if wait > 0 {
+		receipt.AcknowledgedBy, receipt.epoch, receipt.number = at.received.Add(wait), at.epoch, at.last
+		j.learn(acknowledged{epoch: at.epoch, number: published})
 	}
 	return receipt, nil
 }
@@ -118,7 +128,7 @@ func (j *Journal) awaitHolders(receipt Receipt) (by string, ok bool) {
 
 func (j *Journal) readAcks(known acknowledged) error {
 	began := clock.Now()
-	entries, err := j.link.Tail(nil, j.keys.Acks, known.number, j.Longest())
+	entries, err := j.link.Tail(nil, j.keys.acks, known.number, j.Longest())
 	if err == nil && len(entries) == 0 && clock.Now().Sub(began) < j.Longest()/2 {
 		return errNoBlocking
 	}

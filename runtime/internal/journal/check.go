@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -8,78 +9,114 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
+// Attachment is more work for the check's script, so that an idle instance sends one command and not two.
+type Attachment struct {
+	// Script is from [NewCheckScript].
+	Script *link.Script
+	// AddTo adds the work's keys and arguments, and returns what takes its part of the reply.
+	AddTo func(*link.Call) (take func(*link.Reply))
+}
+
 // checker is what the last check found. The journal's mutex guards it.
 type checker struct {
 	nodes   string
 	checked clock.Time
 	// A server that has given no run ID is asked again only now and then, since it may log each denial.
-	checksToInfo int
-	forgettings  atomic.Int32 // checks in a row that the server has forgotten a name by
+	nextInfo    clock.Time
+	forgettings atomic.Int32 // checks in a row that the server has forgotten a name by
 }
 
 const (
-	checksBetweenInfos = 60
+	infoEvery = time.Minute
 	// A server that forgets so often keeps no scripts, and would otherwise start an epoch every second.
 	maxForgettings = 5
 )
 
-// Check starts a new epoch if a primary has restarted or been replaced, since it may have lost writes.
-// It reports whether the primaries gave their run IDs. If not, it can tell only by their forgetting a script.
-func (j *Journal) Check(timeout time.Duration) (identified bool, err error) {
-	ids, err := j.link.RunIDs(timeout)
-	if err != nil {
-		return false, err
-	}
-	check := request{action: "check", message: ids}
+// checking is one check under way.
+type checking struct {
+	*Journal
+	lane    link.Lane
+	timeout time.Duration
+
+	sent       clock.Time
+	onRecord   string // the name that Redis has for its primaries
+	identified bool   // they gave their run IDs
+}
+
+// Check says that the member is alive. It starts a new epoch if a primary has restarted or been replaced, since
+// that may have lost writes. It reports whether the primaries gave their run IDs. If not, it can tell only by
+// their forgetting a script.
+func (j *Journal) Check(lane link.Lane, timeout time.Duration) (identified bool, err error) {
+	c := &checking{Journal: j, lane: lane, timeout: timeout}
+	// With one shard down, an operator's word should still arrive.
+	ids, unnamed := j.link.RunIDs(lane, timeout)
 	j.mu.Lock()
-	if j.checksToInfo--; j.checksToInfo < 0 {
-		check.span = 1
-	}
+	askInfo := unnamed == nil && clock.Now() >= j.nextInfo
 	j.mu.Unlock()
-
-	r, err := j.carry(timeout, check)
-	identified = r.nodesNamed
-	if err == nil && !identified {
-		r, err = j.checkMemory(timeout, r)
-	}
-	if err != nil {
+	if err := cmp.Or(c.exchange(ids, askInfo), unnamed); err != nil {
 		return false, err
+	}
+	identified = c.identified
+	if !identified {
+		if err := c.checkMemory(); err != nil {
+			return false, err
+		}
 	}
 
 	j.mu.Lock()
-	if !identified && check.span == 1 {
-		j.checksToInfo = checksBetweenInfos
+	if !identified && askInfo {
+		j.nextInfo = clock.Now().Add(infoEvery)
 	}
 	before, since := j.nodes, j.checked
-	j.nodes, j.checked = r.nodes, r.sent
+	j.nodes, j.checked = c.onRecord, c.sent
 	j.mu.Unlock()
-	if before != r.nodes && before != "" {
-		// A former primary may go on accepting appends for a while, after another instance has started the new epoch.
-		if j.link.Redial(); j.appended.Load() >= since && j.Misdirected != nil {
+	if before != c.onRecord && before != "" {
+		j.link.Redial()
+		// A former primary may go on accepting appends after another instance has started the new epoch.
+		if j.appended.Load() >= since {
 			j.Misdirected()
 		}
 	}
-	if before != r.nodes && identified {
-		_ = j.link.Teach(timeout, j.keys.Head, r.nodes) // or an instance that may not call INFO would see a restart
+	if before != c.onRecord && identified {
+		// An instance that may not call INFO would otherwise see a restart.
+		_ = j.link.Teach(lane, timeout, j.keys.head, c.onRecord)
 	}
 	return identified, nil
 }
 
-// checkMemory has the primaries remember the name that is on record for them, and gives them a new one if they do not.
-func (j *Journal) checkMemory(timeout time.Duration, r reply) (reply, error) {
-	known, err := j.link.Knows(timeout, j.keys.Head, r.nodes)
+func (c *checking) exchange(nodes string, askInfo bool) error {
+	script, takeAttached := checkScript, func(*link.Reply) {}
+	if c.Attachment != nil {
+		script = c.Attachment.Script
+	}
+	x := c.start(c.newCall(script), "check", "")
+	c.addMember(x.Arg(nodes, askInfo), c.Self())
+	if c.Attachment != nil {
+		takeAttached = c.Attachment.AddTo(x.Call)
+	}
+	c.sent = x.sent
+	_, err := x.run(c.lane, c.timeout, func(reply *link.Reply) {
+		c.onRecord, c.identified = reply.Text(), reply.Int() == 1
+		takeAttached(reply)
+	})
+	return err
+}
+
+// checkMemory asks whether the primaries remember the name that is on record, and gives them a new one if not.
+func (c *checking) checkMemory() error {
+	known, err := c.link.Knows(c.lane, c.timeout, c.keys.head, c.onRecord)
 	switch {
 	case err != nil:
-		return r, err
+		return err
 	case known:
-		j.forgettings.Store(0)
-		return r, nil
-	case r.nodes != "" && j.forgettings.Add(1) > maxForgettings:
-		return r, nil
+		c.forgettings.Store(0)
+		return nil
+	case c.onRecord != "" && c.forgettings.Add(1) > maxForgettings:
+		return nil
 	}
 	name := link.Nonce()
-	if err := j.link.Teach(timeout, j.keys.Head, name); err != nil {
-		return r, err
+	if err := c.link.Teach(c.lane, c.timeout, c.keys.head, name); err != nil {
+		return err
 	}
-	return j.sync(link.Shared, timeout, request{action: "check", message: name})
+	return c.exchange(name, false)
 }

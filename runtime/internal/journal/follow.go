@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -16,14 +15,14 @@ const (
 	savedRounds   = 8
 	// After so many acknowledgements with no read between, a lease costs more than it saves.
 	maxUnreadAcks = 16
-	errorPause    = 250 * time.Millisecond
 )
 
 var errNoBlocking = errors.New("a blocking read returned at once")
 
-// follower is the goroutine that applies messages as they are appended.
+// follower applies and acknowledges messages for one lease.
 type follower struct {
 	*Journal
+	held *lease
 	// It has read the log of this epoch up to here, and owes an acknowledgement for it or not.
 	readEpoch string
 	read      int64
@@ -33,50 +32,38 @@ type follower struct {
 	due    clock.Time
 }
 
-// Follow applies and acknowledges messages while the instance holds a lease, or hopes for one. It ends with the context.
-func (j *Journal) Follow(ctx context.Context) {
-	f := &follower{Journal: j}
-	for j.follower.Sleep(ctx, forever) {
-		for f.readEpoch = ""; ctx.Err() == nil && f.needed(); {
-			if err := f.round(ctx); err != nil && ctx.Err() == nil {
-				f.loaded = false
-				f.takeShortTrust()
-				_ = clock.Sleep(ctx, errorPause)
-			}
+// follow starts after the lease's first grant, since an acknowledgement makes no record. It ends with the lease.
+func (j *Journal) follow(l *lease) {
+	f := &follower{Journal: j, held: l}
+	for l.life.Err() == nil {
+		if err := f.round(); err != nil && l.life.Err() == nil {
+			j.end(l, true)
 		}
 	}
 }
 
-func (f *follower) needed() bool {
-	f.mu.Lock()
-	now, used := clock.Now(), f.inUse()
-	needed, unread := now < f.listedTo || now < f.shortUntil && used, f.unreadAcks > maxUnreadAcks
-	if unread {
-		f.lastUsed, f.unreadAcks = 0, 0
-	}
-	f.mu.Unlock()
-	if unread {
-		f.Release()
-	}
-	return needed && !unread
-}
-
 // pace returns the time between a holder's rounds while writes are frequent. It needs j.mu.
-func (j *Journal) pace() time.Duration {
-	return min(time.Duration(max(j.holders-2, 0))*pacePerHolder, j.window/8)
+func (f *follower) pace() time.Duration {
+	return min(time.Duration(max(f.held.holders-2, 0))*pacePerHolder, f.Window/8)
 }
 
 // round acknowledges what has been applied, and then waits for more and applies it.
-func (f *follower) round(ctx context.Context) error {
+func (f *follower) round() error {
 	f.mu.Lock()
 	now, pace, epoch, seen := clock.Now(), f.pace(), f.epoch, f.seen
 	var ack *link.Call
 	// Messages that came in another exchange's reply may have a writer waiting too.
-	if (f.owes || epoch != f.readEpoch || seen != f.read) && now < f.listedTo {
-		ack = f.acknowledgement(f.name, epoch, seen)
-		f.unreadAcks++
+	if f.owes || epoch != f.readEpoch || seen != f.read {
+		ack = f.acknowledgement(f.held.name, epoch, seen)
+		f.noteUse(f.held)
+		f.held.unreadAcks++
 	}
+	unread := f.held.unreadAcks > maxUnreadAcks
 	f.mu.Unlock()
+	if unread {
+		f.end(f.held, false)
+		return nil
+	}
 	f.readEpoch, f.read, f.owes = epoch, seen, false
 
 	f.due = max(f.due, now.Add(-savedRounds*pace)).Add(pace)
@@ -86,29 +73,35 @@ func (f *follower) round(ctx context.Context) error {
 		}
 		ack, f.loaded = nil, true
 	}
-	if pause := f.due.Sub(now); pause > 0 && clock.Sleep(ctx, f.due.Sub(clock.Now())) != nil {
+	if f.due > now && clock.Sleep(f.held.life, f.due.Sub(clock.Now())) != nil {
 		return nil
 	}
+	return f.awaitMessages(ack)
+}
+
+// awaitMessages sends the acknowledgement, if there is one, in the same round trip.
+func (f *follower) awaitMessages(ack *link.Call) error {
 	// The wait is short because a new epoch numbers its messages anew, and would not end it.
 	began := clock.Now()
-	entries, err := f.link.Tail(ack, f.keys.Log, seen, f.window)
+	entries, err := f.link.Tail(ack, f.keys.log, f.read, f.Window)
 	switch {
 	case err != nil:
 		return err
-	case len(entries) == 0 && clock.Now().Sub(began) < f.window/2:
+	case len(entries) == 0 && clock.Now().Sub(began) < f.Window/2:
 		return errNoBlocking
 	case !f.applyAll(entries):
-		return f.CatchUp(ctx, clock.Now())
+		return f.CatchUp(f.held.life, clock.Now())
 	}
 	return nil
 }
 
 func (j *Journal) acknowledgement(name, epoch string, seen int64) *link.Call {
 	j.syncs.Add(1)
-	return ackScript.CallFor(3, 3).KeyAt(&j.keys.Scratch).KeyAt(&j.keys.Holders).KeyAt(&j.keys.Acks).Arg(name, epoch, seen)
+	call := ackScript.CallFor(3, 3).KeyAt(&j.keys.scratch).KeyAt(&j.keys.holders).KeyAt(&j.keys.acks)
+	return call.Arg(name, epoch, seen)
 }
 
-// applyAll fails at a gap, and at an entry that does not name the journal's epoch, as the first release's do not.
+// applyAll fails at a gap, and at an entry that does not name the journal's epoch, as format 1's do not.
 func (f *follower) applyAll(entries []link.Entry) (whole bool) {
 	var late bool
 	f.mu.Lock()
@@ -116,7 +109,8 @@ func (f *follower) applyAll(entries []link.Entry) (whole bool) {
 	arrival := (int64(clock.Now()) + f.mostAhead.Load()) / 1e3
 	whole = f.epoch == f.readEpoch
 	for _, entry := range entries {
-		if whole = whole && entry.Number == f.read+1 && entry.Field("e") == f.epoch; !whole {
+		whole = whole && entry.Number == f.read+1 && entry.Field("e") == f.epoch
+		if !whole {
 			break
 		}
 		f.take(entry.Number, entry.Field("m"))
@@ -128,7 +122,7 @@ func (f *follower) applyAll(entries []link.Entry) (whole bool) {
 	f.mu.Unlock()
 
 	if late {
-		f.wasLate()
+		f.wasLate(f.held)
 	}
 	return whole
 }

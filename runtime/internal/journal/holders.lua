@@ -11,7 +11,8 @@ local function published(epoch)
   return type(score) == 'string' and -1 - score or nil
 end
 
--- behind removes the holders whose leases have ended. It returns the two that have acknowledged least, and one that it removed.
+-- behind removes the holders whose leases have ended.
+-- It returns the two that have acknowledged least, and one that it removed.
 local function behind()
   local gone
   for _, member in ipairs(call('ZRANGEBYSCORE', list, '100000000000000', digits(earliest))) do
@@ -21,7 +22,8 @@ local function behind()
   return call('ZRANGEBYSCORE', list, '0', '(100000000000000', 'WITHSCORES', 'LIMIT', '0', '2'), gone
 end
 
--- publish wakes the writers if every holder now has a later number than they were told. It returns whom they were waiting for.
+-- publish wakes the writers if every holder now has a later number than they were told.
+-- It returns whom they were waiting for.
 local function publish(epoch, told, me, withNoHolder)
   local least, gone = behind()
   local number = least[2] and tonumber(least[2]) or withNoHolder

@@ -5,11 +5,13 @@
 // that the instance has not seen. So an append either precedes a grant, which applies it,
 // or finds the grant on record. Its writer then waits until the trust has ended, or until
 // the instance has acknowledged the message.
+//
+// An instance without a lease catches up with the log before each answer, and no writer waits for it.
 package journal
 
 import (
 	"context"
-	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -22,38 +24,28 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
-var (
-	//go:embed holders.lua
-	holdersLua string
-	//go:embed log.lua
-	logLua string
-	//go:embed ack.lua
-	ackLua string
-
-	// Lua ends a script with an exchange; Append supplies its arguments.
-	Lua = holdersLua + logLua
-
-	syncScript = link.NewScript(DeleteFirst, Lua)
-	ackScript  = link.NewScript(DeleteFirst, holdersLua, ackLua)
-)
-
-// DeleteFirst starts a script. It lets the rest run on a server that is out of memory, and fails on one that is read-only.
-const DeleteFirst = "call('DEL', key())"
-
 // MaxWindow is the longest window that an instance may use.
 const MaxWindow = time.Second
 
+// Config describes a journal.
+type Config struct {
+	// Prefix starts the log's keys, which share a slot.
+	Prefix string
+	// MaxLag is zero for a process that is not a member of the fleet.
+	Window, MaxLag time.Duration
+	State          State
+	// Attachment travels with each check. It may be nil.
+	Attachment *Attachment
+	// Misdirected is called if appends may have gone to a server that was no longer the primary.
+	Misdirected func()
+}
+
 // Journal is one instance's place in the log.
 type Journal struct {
-	// Rider travels with each check. It may be nil.
-	Rider *Rider
-	// Misdirected is called if appends may have gone to a server that was no longer the primary. It may be nil.
-	Misdirected func()
-
-	link   link.Link
-	state  State
-	window time.Duration
-	keys   Keys
+	Config
+	link link.Link
+	keys keys
+	name string // among the members
 
 	caughtUp clock.Atomic // every append before this moment has been applied
 	appended clock.Atomic // when an append last left or was answered
@@ -62,24 +54,27 @@ type Journal struct {
 	leastAhead, mostAhead atomic.Int64
 	syncs                 atomic.Uint64
 	flights               singleflight.Group
-	listsHolders          atomic.Bool // the server and the client allow acknowledged trust
+	listsHolders          atomic.Bool // the server and the client allow leases
 
-	mu    sync.Mutex
-	epoch string
-	seen  int64
+	mu        sync.Mutex
+	epoch     string
+	seen      int64
+	sweep     string // as Redis last gave it
+	interests string
 	holder
 	checker
 	acknowledged acknowledged
 }
 
-// Keys names the log's keys, which share a slot.
-type Keys struct{ Head, Log, EpochTag, Holders, Acks, Scratch string }
+type keys struct{ head, log, epochTag, holders, acks, members, scratch string }
 
 // New returns a journal that has seen nothing yet.
-func New(l link.Link, keys Keys, window time.Duration, state State) *Journal {
-	j := &Journal{link: l, state: state, window: window, keys: keys}
-	j.name, j.renewer, j.follower = newName(), clock.NewBell(), clock.NewBell()
-	j.longest.Store(int64(window))
+func New(l link.Link, config Config) *Journal {
+	p := config.Prefix
+	j := &Journal{Config: config, link: l, name: link.Nonce(), interests: "0"}
+	j.keys = keys{p + "head", p + "log", p + "epoch", p + "holders", p + "acks", p + "members", p + "scratch"}
+	j.wanted, j.demand.needed = clock.NewBell(), leastDemand
+	j.longest.Store(int64(config.Window))
 	return j
 }
 
@@ -88,11 +83,6 @@ var Instance = sync.OnceValue(func() string {
 	host, _ := os.Hostname()
 	return fmt.Sprintf("%s:%d", host, os.Getpid())
 })
-
-func newName() string { return link.Nonce() + "@" + Instance() }
-
-// AllowAcknowledgements says that scripts may call the commands that the list of holders needs.
-func (j *Journal) AllowAcknowledgements() { j.listsHolders.Store(j.link.CanBlock()) }
 
 // CaughtUp returns the last moment at which the state was known to be current.
 func (j *Journal) CaughtUp() clock.Time { return j.caughtUp.Load() }
@@ -115,7 +105,7 @@ func (j *Journal) FromRedis(millis int64) clock.Time {
 func (j *Journal) CatchUp(ctx context.Context, t clock.Time) error {
 	for t >= j.caughtUp.Load() {
 		err := j.share(ctx, "catch up", func() error {
-			_, err := j.sync(link.Quiet, j.link.Timeout(), request{action: "follow"})
+			_, err := j.start(j.newCall(followScript), "follow", "").run(link.Quiet, j.link.Timeout(), nil)
 			return err
 		})
 		if err != nil {
@@ -127,100 +117,110 @@ func (j *Journal) CatchUp(ctx context.Context, t clock.Time) error {
 
 // share does work, or waits for the same work that is under way, until the context ends.
 func (j *Journal) share(ctx context.Context, name string, work func() error) error {
+	shared := func() (any, error) { return nil, work() }
+	if ctx.Done() == nil {
+		_, err, _ := j.flights.Do(name, shared)
+		return err
+	}
 	select {
-	case outcome := <-j.flights.DoChan(name, func() (any, error) { return nil, work() }):
+	case outcome := <-j.flights.DoChan(name, shared):
 		return outcome.Err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// request is what one run of log.lua is asked. The script explains the fields.
-type request struct {
-	name            string // empty for the instance's present one
-	action, message string
-	span            int64
+// exchange is one call of a script that starts with head.lua and ends with reply.lua.
+type exchange struct {
+	*link.Call
+	journal *Journal
+	sent    clock.Time
 }
 
-// reply is what it answers, besides the messages.
-type reply struct {
-	sent, received clock.Time
-	current        bool // the state has all of the log, as far as last
-	epoch          string
-	last           int64
-
-	sleep, acknowledgeBy time.Duration
-	published            int64
-	holders              int
-	nodes                string
-	nodesNamed           bool
+// position is where an exchange found the log.
+type position struct {
+	received clock.Time
+	epoch    string
+	last     int64
+	current  bool // the state has all of the log, as far as last
 }
 
-func (j *Journal) sync(lane link.Lane, timeout time.Duration, r request) (reply, error) {
+func (j *Journal) newCall(script *link.Script) *link.Call {
 	j.syncs.Add(1)
-	call := syncScript.Call().KeyAt(&j.keys.Scratch)
-	sent := j.address(call, r)
-	if err := j.link.Run(lane, timeout, call); err != nil {
-		return reply{}, err
-	}
-	return j.absorb(call.Reply, sent)
+	return script.Call().KeyAt(&j.keys.scratch)
 }
 
-// address adds the arguments of Lua to a call.
-func (j *Journal) address(call *link.Call, r request) (sent clock.Time) {
+// start adds the arguments of head.lua to a call. An empty name stands for the instance's present one.
+func (j *Journal) start(call *link.Call, action, name string) exchange {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if r.name == "" {
-		r.name = j.name
-	}
-	call.KeyAt(&j.keys.Holders).KeyAt(&j.keys.Acks).KeyAt(&j.keys.Head).KeyAt(&j.keys.Log).KeyAt(&j.keys.EpochTag)
-	call.Arg(&r.name, j.epoch, j.seen, j.Longest().Microseconds(), &r.action, &r.message, r.span)
-	return clock.Now()
-}
-
-// absorb applies a reply. Replies may arrive in any order.
-func (j *Journal) absorb(parts []string, sent clock.Time) (reply, error) {
-	const head = 11
-	if len(parts) < head {
-		return reply{}, fmt.Errorf("the log's reply has %d parts", len(parts))
-	}
-	span := func(micros string) time.Duration {
-		return min(time.Duration(link.Int(micros))*time.Microsecond, MaxWindow)
-	}
-	r := reply{
-		sent: sent, received: clock.Now(), epoch: parts[0], last: link.Int(parts[1]), sleep: span(parts[4]), acknowledgeBy: span(parts[5]),
-		published: link.Int(parts[6]), holders: int(link.Int(parts[7])), nodes: parts[8], nodesNamed: parts[9] == "1",
-	}
-	redisNow, from := link.Int(parts[2])*1e3, link.Int(parts[10])
-
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.leastAhead.Store(redisNow - int64(r.received))
-	j.mostAhead.Store(redisNow - int64(sent))
-	j.longest.Store(int64(max(j.Longest(), span(parts[3]))))
 	switch {
-	case r.epoch != j.epoch:
-		j.state.Forget()
-		j.epoch, j.seen = r.epoch, r.last
-	case j.seen >= r.last:
-	case from < 0 || from > j.seen:
-		j.state.Forget()
-		j.seen = r.last
+	case name != "":
+	case j.lease != nil:
+		name = j.lease.name
 	default:
-		for i, message := range parts[head:] {
+		name = j.name
+	}
+	call.KeyAt(&j.keys.head).KeyAt(&j.keys.log).KeyAt(&j.keys.epochTag)
+	call.Arg(action, name, j.interests, j.epoch, j.seen, j.Longest().Microseconds())
+	return exchange{call, j, clock.Now()}
+}
+
+// run sends the call, has take read what the script's own parts said, and applies the rest.
+func (x exchange) run(lane link.Lane, timeout time.Duration, take func(*link.Reply)) (position, error) {
+	if err := x.journal.link.Run(lane, timeout, x.Call); err != nil {
+		return position{}, err
+	}
+	if take != nil {
+		take(&x.Reply)
+	}
+	return x.finish()
+}
+
+// finish applies what reply.lua has said. Replies may arrive in any order.
+func (x exchange) finish() (position, error) {
+	j, reply := x.journal, &x.Reply
+	at := position{received: clock.Now(), epoch: reply.Text(), last: reply.Int()}
+	redisNow, longest, sweep, from := reply.Int()*1e3, takeSpan(reply), reply.Text(), reply.Int()
+	if redisNow == 0 {
+		return at, errors.New("the log's reply is cut short")
+	}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.leastAhead.Store(redisNow - int64(at.received))
+	j.mostAhead.Store(redisNow - int64(x.sent))
+	j.longest.Store(int64(max(j.Longest(), longest)))
+	j.learnSweep(sweep)
+	switch {
+	case at.epoch != j.epoch:
+		j.State.Forget()
+		j.epoch, j.seen = at.epoch, at.last
+	case j.seen >= at.last:
+	case from < 0 || from > j.seen:
+		j.State.Forget()
+		j.seen = at.last
+	default:
+		for i, message := range *reply {
 			j.take(from+int64(i)+1, message)
 		}
 	}
-	if r.current = j.seen >= r.last; r.current {
-		j.caughtUp.Raise(sent)
+	at.current = j.seen >= at.last
+	if at.current {
+		j.caughtUp.Raise(x.sent)
 	}
-	return r, nil
+	return at, nil
+}
+
+// takeSpan takes a number of microseconds that no window exceeds.
+func takeSpan(reply *link.Reply) time.Duration {
+	return min(time.Duration(reply.Int())*time.Microsecond, MaxWindow)
 }
 
 // take applies a message if it is the next. It needs j.mu.
 func (j *Journal) take(number int64, message string) {
 	if number == j.seen+1 {
-		apply(j.state, message)
+		apply(j.State, message)
 		j.seen++
 	}
 }

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -14,16 +12,19 @@ import (
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/link"
+	"github.com/cachewright/cachewright/runtime/internal/local"
 	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 type recorder struct {
 	applied   []uint64
 	forgotten int
+	sweeps    []local.Sweep
 	onApply   func()
 }
 
-func (r *recorder) Forget() { r.forgotten++ }
+func (r *recorder) Forget()             { r.forgotten++ }
+func (r *recorder) Sweep(s local.Sweep) { r.sweeps = append(r.sweeps, s) }
 
 func (r *recorder) Apply(op Op) bool {
 	if r.applied = append(r.applied, op.Subject); r.onApply != nil {
@@ -52,30 +53,41 @@ func join(t *testing.T, addr string) member {
 	l, err := link.New(m.redis, time.Minute, func() {})
 	must(t, err)
 	t.Cleanup(l.Close)
-	m.Journal = New(l, Keys{"head", "log", "epoch", "holders", "acks", "scratch"}, MaxWindow, m.recorder)
-	m.AllowAcknowledgements()
-	_, err = m.Check(time.Minute)
-	must(t, err)
+	m.Journal = New(l, Config{Window: MaxWindow, MaxLag: time.Hour, State: m.recorder, Misdirected: func() {}})
+	m.AllowLeases()
+	m.check()
 	m.forgotten = 0
 	return m
 }
 
-func (m member) follow() {
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { m.Follow(ctx) })
-	m.t.Cleanup(func() { stop(); m.link.Close(); running.Wait() })
+func (m member) check() {
+	_, err := m.Check(link.Shared, time.Minute)
+	must(m.t, err)
 }
 
-func (m member) hold() { must(m.t, m.Trust(m.t.Context(), clock.Now())) }
+func (m member) startFollowing(l *lease) {
+	var running sync.WaitGroup
+	running.Go(func() { m.follow(l) })
+	m.t.Cleanup(func() { l.stop(); m.link.Close(); running.Wait() })
+}
 
-func (m member) append(message []byte) Receipt { return m.send(message, true) }
+// hold takes a lease that nothing renews or follows.
+func (m member) hold() *lease {
+	l := m.newLease(m.t.Context())
+	must(m.t, m.grant(l))
+	return l
+}
 
-func (m member) send(message []byte, waits bool) Receipt {
-	call := syncScript.Call().Key("scratch")
-	appending := m.AppendTo(call, string(message), waits)
+var appendScript = link.NewScript(DeleteFirst, "local droppedToken = false", AppendLua)
+
+func (m member) append(ops []byte) Receipt { return m.send(Message{Ops: string(ops), Final: true}) }
+func (m member) warn(ops []byte)           { m.send(Message{Ops: string(ops)}) }
+
+func (m member) send(message Message) Receipt {
+	call := appendScript.Call().Key("scratch")
+	appending := m.AppendTo(call, message)
 	must(m.t, m.link.Run(link.Reserved, time.Minute, call))
-	receipt, err := appending.Done(call.Reply)
+	receipt, err := appending.Done()
 	must(m.t, err)
 	return receipt
 }
@@ -131,8 +143,10 @@ func TestTrustFollowsTheLastOfABacklog(t *testing.T) {
 		writer.append(drop(i))
 	}
 	reader.onApply = func() { equal(t, "the end of trust while the log is applied", reader.trustEnds.Load(), 0) }
-	equal(t, "the first request's error", reader.Trust(t.Context(), clock.Now()), ErrBehind)
-	reader.hold()
+	l := reader.hold()
+	equal(t, "trusting after the first grant", reader.Trusts(clock.Now()), false)
+	must(t, reader.grant(l))
+	equal(t, "trusting after the second", reader.Trusts(clock.Now()), true)
 	equal(t, "in order", slices.IsSorted(reader.applied), true)
 	equal(t, "applied", len(reader.applied), backlog)
 	equal(t, "forgotten", reader.forgotten, 0)
@@ -156,22 +170,21 @@ func TestAnAppendAppliesWhatPrecedesIt(t *testing.T) {
 
 func TestAWarningWakesNoHolderButIsNotLost(t *testing.T) {
 	writer, reader := pair(t)
-	reader.hold()
+	l := reader.hold()
 	heard := func() string {
-		must(t, reader.ask())
+		must(t, reader.grant(l))
 		return fmt.Sprint(reader.applied)
 	}
-	writer.send(drop(1), false)
+	writer.warn(drop(1))
 	equal(t, "applied by its writer", fmt.Sprint(writer.applied), "[1]")
 	equal(t, "after a warning", heard(), "[]")
 	writer.append(drop(1))
 	equal(t, "after its write", heard(), "[1]")
-	writer.send(drop(2), false)
+	writer.warn(drop(2))
 	writer.append(drop(3))
 	equal(t, "after another write", heard(), "[1 2 3]")
-	writer.send(drop(4), false)
-	_, err := reader.Check(time.Minute)
-	must(t, err)
+	writer.warn(drop(4))
+	reader.check()
 	equal(t, "after its writer has died", heard(), "[1 2 3 4]")
 }
 
@@ -185,18 +198,18 @@ func TestAMessageThatCannotBeReadForgetsEverything(t *testing.T) {
 func TestAGrantRecordsOnlyWhatWasAppliedWhenItWasAsked(t *testing.T) {
 	writer, reader := pair(t)
 	writer.append(drop(1))
-	reader.hold()
-	equal(t, "on record after the grant that brought the message", reader.onRecord(reader.name), 0)
-	must(t, reader.ask())
-	equal(t, "on record after the next", reader.onRecord(reader.name), 1)
+	l := reader.hold()
+	equal(t, "on record after the grant that brought the message", reader.onRecord(l.name), 0)
+	must(t, reader.grant(l))
+	equal(t, "on record after the next", reader.onRecord(l.name), 1)
 }
 
 func TestAHolderAcknowledgesAfterApplying(t *testing.T) {
 	writer, reader := pair(t)
-	reader.hold()
-	name, recorded := reader.name, make(chan int64, 1)
+	l := reader.hold()
+	name, recorded := l.name, make(chan int64, 1)
 	reader.onApply = func() { recorded <- reader.onRecord(name) }
-	reader.follow()
+	reader.startFollowing(l)
 	by, acknowledged := writer.awaitHolders(writer.append(drop(1)))
 	equal(t, "on record while it applies", <-recorded, 0)
 	equal(t, "the write is acknowledged", acknowledged, true)
@@ -205,14 +218,14 @@ func TestAHolderAcknowledgesAfterApplying(t *testing.T) {
 
 func TestAnAcknowledgementOnlyRaisesARecordOfItsEpoch(t *testing.T) {
 	writer, reader := pair(t)
-	reader.hold()
+	l := reader.hold()
 	writer.append(drop(1))
 	writer.append(drop(2))
-	reader.acknowledge(reader.name, "an earlier epoch", 2)
-	equal(t, "after one of another epoch", reader.onRecord(reader.name), 0)
-	reader.acknowledge(reader.name, reader.epoch, 2)
-	reader.acknowledge(reader.name, reader.epoch, 1)
-	equal(t, "after a late one", reader.onRecord(reader.name), 2)
+	reader.acknowledge(l.name, "an earlier epoch", 2)
+	equal(t, "after one of another epoch", reader.onRecord(l.name), 0)
+	reader.acknowledge(l.name, reader.epoch, 2)
+	reader.acknowledge(l.name, reader.epoch, 1)
+	equal(t, "after a late one", reader.onRecord(l.name), 2)
 	reader.acknowledge("stranger", reader.epoch, 2)
 	equal(t, "a stranger's", reader.onRecord("stranger"), -1)
 }
@@ -230,26 +243,26 @@ func TestAReleaseFollowsTheEndOfTrustAndCannotCancelALaterGrant(t *testing.T) {
 	t.Parallel()
 	tap := testenv.NewTap(t, testenv.AnyRedis(t))
 	m := join(t, tap.Addr)
-	m.hold()
-	old := m.name
+	old := m.hold()
+	var later *lease
 	tap.Set(func(cmd testenv.Command, send func() error) error {
 		if slices.Contains(cmd, "release") {
 			tap.Set(nil)
 			equal(t, "trusting as the release leaves", m.Trusts(clock.Now()), false)
-			equal(t, "the later grant's error", m.ask(), nil)
+			later = m.hold()
 		}
 		return send()
 	})
 	m.Release()
-	equal(t, "the old name's record", m.onRecord(old), -1)
-	equal(t, "the later grant's", m.onRecord(m.name), 0)
+	equal(t, "the old name's record", m.onRecord(old.name), -1)
+	equal(t, "the later grant's", m.onRecord(later.name), 0)
 }
 
 func TestAGrantThatAReleaseOvertakesGivesNoTrust(t *testing.T) {
 	t.Parallel()
 	tap := testenv.NewTap(t, testenv.AnyRedis(t))
 	m := join(t, tap.Addr)
-	m.hold()
+	l := m.hold()
 	tap.Set(func(cmd testenv.Command, send func() error) error {
 		err := send()
 		if slices.Contains(cmd, "hold") {
@@ -257,8 +270,23 @@ func TestAGrantThatAReleaseOvertakesGivesNoTrust(t *testing.T) {
 		}
 		return err
 	})
-	must(t, m.ask())
+	equal(t, "the grant's error", m.grant(l), errLeaseEnded)
 	equal(t, "trusting", m.Trusts(clock.Now()), false)
+}
+
+func TestARenewalThatArrivesAfterItsReleaseDoesNotBringTheHolderBack(t *testing.T) {
+	t.Parallel()
+	tap := testenv.NewTap(t, testenv.AnyRedis(t))
+	m := join(t, tap.Addr)
+	l := m.hold()
+	tap.Set(func(cmd testenv.Command, send func() error) error {
+		if slices.Contains(cmd, "hold") {
+			m.Release()
+		}
+		return send()
+	})
+	equal(t, "the renewal's error", m.grant(l), errLeaseEnded)
+	equal(t, "its record", m.onRecord(l.name), -1)
 }
 
 func TestAReleaseEndsTheWait(t *testing.T) {
@@ -279,47 +307,69 @@ func TestAHolderThatNeverAcknowledgesIsNamed(t *testing.T) {
 	equal(t, "blamed", <-blamed, Instance())
 }
 
-func TestALateHolderTakesShortTrust(t *testing.T) {
+func TestAHolderThatIsLateTwiceGivesUpItsLease(t *testing.T) {
 	writer, reader := pair(t)
-	reader.hold()
-	f := &follower{Journal: reader.Journal}
+	must(t, reader.Trust(t.Context(), clock.Now()))
+	f := &follower{Journal: reader.Journal, held: reader.hold()}
 	for _, want := range []stats.Trust{stats.TrustLease, stats.TrustShort} {
 		writer.append(drop(1))
 		reader.mostAhead.Add(int64(time.Hour)) // the message seems to have taken that long
-		must(t, f.round(t.Context()))
+		must(t, f.round())
 		kind, _ := reader.Standing()
 		equal(t, "its trust", kind, want)
 	}
-	receipt := writer.append(drop(2))
-	equal(t, "the next write waits for an acknowledgement", receipt.AcknowledgedBy, 0)
-
-	// With no holder left, it still sees that it is late.
-	must(t, f.round(t.Context()))
-	must(t, writer.redis.HSet(t.Context(), "head", "first", 0).Err())
-	writer.append(drop(3))
-	before := reader.shortUntil
-	reader.mostAhead.Add(int64(time.Hour))
-	must(t, f.round(t.Context()))
-	equal(t, "its probation is longer", reader.shortUntil > before, true)
+	equal(t, "the next write waits for an acknowledgement", writer.append(drop(2)).AcknowledgedBy, 0)
+	equal(t, "how long it must read for the next lease", reader.demand.needed, 2*leastDemand)
 }
 
-func TestAHolderWhoseGrantsAreSlowTakesShortTrust(t *testing.T) {
+func TestAHolderWhoseGrantsAreSlowGivesUpItsLease(t *testing.T) {
 	t.Parallel()
 	tap := testenv.NewTap(t, testenv.AnyRedis(t))
 	m := join(t, tap.Addr)
-	m.window = 10 * shortTrust
-	m.hold()
-	tap.Set(func(_ testenv.Command, send func() error) error { time.Sleep(m.window); return send() })
-	must(t, errors.Join(m.ask(), m.ask()))
-	equal(t, "its next lease", m.lease(), shortTrust)
+	m.Window = 10 * shortestWindow
+	must(t, m.Trust(t.Context(), clock.Now()))
+	l := m.hold()
+	tap.Set(func(_ testenv.Command, send func() error) error { time.Sleep(m.Window); return send() })
+	m.renew(l, func() bool { return true })
+	equal(t, "it was late", m.demand.penalized, true)
+	equal(t, "its record", m.onRecord(l.name), -1)
 }
 
 func TestAHolderThatOnlyAcknowledgesGivesUpItsLease(t *testing.T) {
 	writer, reader := pair(t)
-	reader.hold()
-	reader.follow()
+	reader.startFollowing(reader.hold())
 	for i := range uint64(2 * maxUnreadAcks) {
 		writer.awaitHolders(writer.append(drop(i)))
 	}
 	equal(t, "holders on record", writer.redis.ZCount(t.Context(), "holders", "0", "+inf").Val(), 0)
+}
+
+func TestAHarmlessMessageWakesOnlyHoldersThatCacheOtherThings(t *testing.T) {
+	writer, alike := pair(t)
+	other := join(t, writer.redis.Options().Addr)
+	writer.SetInterests(1)
+	alike.SetInterests(1)
+	other.SetInterests(2)
+	writer.Await(writer.append(drop(1)), func(string) {}) // outlasts the trust that a new namespace assumes
+	harmless := func(subject uint64) Receipt {
+		return writer.send(Message{Ops: string(drop(subject)), Final: true, HarmlessTo: 1})
+	}
+
+	l := alike.hold()
+	equal(t, "the receipt", harmless(2), Receipt{})
+	must(t, alike.grant(l))
+	equal(t, "a holder like the writer has applied", fmt.Sprint(alike.applied), "[1]")
+	must(t, other.CatchUp(t.Context(), clock.Now()))
+	equal(t, "another instance has applied", fmt.Sprint(other.applied), "[1 2]")
+
+	other.hold()
+	equal(t, "the writer waits once that holds a lease", harmless(3).AcknowledgedBy > 0, true)
+}
+
+func TestALeaseEndsWhenAWrapperOpens(t *testing.T) {
+	m, _ := pair(t)
+	l := m.hold()
+	m.SetInterests(1)
+	equal(t, "trusting", m.Trusts(clock.Now()), false)
+	equal(t, "its record", m.onRecord(l.name), -1)
 }

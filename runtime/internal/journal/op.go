@@ -2,6 +2,8 @@ package journal
 
 import (
 	"encoding/binary"
+
+	"github.com/cachewright/cachewright/runtime/internal/local"
 )
 
 // Action is what an Op does. Its values are stored in Redis.
@@ -38,6 +40,8 @@ type State interface {
 	Apply(Op) bool
 	// Forget drops all that the state holds and all that is in flight.
 	Forget()
+	// Sweep is told that a member has fallen silent.
+	Sweep(local.Sweep)
 }
 
 // apply forgets everything on a message that it cannot read whole, such as a later release's.

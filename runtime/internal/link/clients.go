@@ -14,9 +14,11 @@ import (
 
 const (
 	// ownPoolSize covers the invalidations, syncs and blocking reads that can be under way, and their retries.
-	ownPoolSize = 32
+	ownPoolSize = 48
 	// socketTimeout leaves the bounding of calls to their contexts.
 	socketTimeout = time.Minute
+	// retiredLife lets the calls on a pool that has been replaced come to their end.
+	retiredLife = 2 * time.Second
 )
 
 // clusterClient is a *redis.ClusterClient, or a type that embeds one.
@@ -33,9 +35,11 @@ type clients struct {
 	cluster  clusterClient         // nil for one endpoint
 	plain    bool                  // shared is a *redis.Client that obeys deadlines
 
-	mu   sync.Mutex
-	dial func() redis.UniversalClient // nil for a client of an unknown type, and after Close
-	own  atomic.Pointer[redis.UniversalClient]
+	dial func() redis.UniversalClient // nil for a client of an unknown type
+	life context.Context
+	end  context.CancelFunc
+	mu   sync.Mutex                            // for changes of own
+	own  atomic.Pointer[redis.UniversalClient] // nil without dial, and after Close
 }
 
 func newClients(client redis.UniversalClient, timeout time.Duration) (*clients, error) {
@@ -53,15 +57,18 @@ func newClients(client redis.UniversalClient, timeout time.Duration) (*clients, 
 		c.dial = func() redis.UniversalClient { return ownClient(*user.Options()) }
 	case clusterClient:
 		if o := user.Options(); o.ReadOnly || o.RouteByLatency || o.RouteRandomly {
-			return nil, errors.New("this client reads from replicas, which may not have the latest write: pass one without ReadOnly, RouteByLatency and RouteRandomly")
+			return nil, errors.New("this client reads from replicas, which may not have the latest write: " +
+				"pass one without ReadOnly, RouteByLatency and RouteRandomly")
 		}
 		c.cluster = user
 		c.dial = func() redis.UniversalClient { return ownClusterClient(*user.Options()) }
 	case interface{ Options() *redis.RingOptions }:
 		return nil, errors.New("a redis.Ring brings a shard back with old data: use one node, Sentinel or Redis Cluster")
 	case *redis.MultiDBClient:
-		return nil, errors.New("a redis.MultiDBClient lets instances use different databases, where they miss each other's writes: use one node, Sentinel or Redis Cluster")
+		return nil, errors.New("a redis.MultiDBClient lets instances use different databases, " +
+			"where they miss each other's writes: use one node, Sentinel or Redis Cluster")
 	}
+	c.life, c.end = context.WithCancel(context.Background())
 	c.Redial()
 	return c, nil
 }
@@ -69,8 +76,9 @@ func newClients(client redis.UniversalClient, timeout time.Duration) (*clients, 
 // ownClient reaches the server as the user's client does, with a pool of its own. Its callers retry.
 func ownClient(o redis.Options) redis.UniversalClient {
 	o.Protocol, o.PushNotificationProcessor, o.ClientSideCache, o.ClientSideCacheConfig = 2, nil, nil, nil
-	o.PoolSize, o.MinIdleConns, o.MaxIdleConns, o.MaxActiveConns, o.PoolFIFO, o.Limiter = ownPoolSize, 0, 0, 0, false, nil
-	o.ContextTimeoutEnabled, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = true, socketTimeout, socketTimeout, socketTimeout
+	o.PoolSize, o.MinIdleConns, o.MaxIdleConns, o.MaxActiveConns, o.PoolFIFO = ownPoolSize, 0, 0, 0, false
+	o.ContextTimeoutEnabled, o.Limiter = true, nil
+	o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = socketTimeout, socketTimeout, socketTimeout
 	o.MaxRetries, o.DialerRetries, o.DisableIdentity, o.PipelinePoolSize = -1, 1, true, -1
 	o.Dialer = watching(o.Dialer)
 	return redis.NewClient(&o)
@@ -79,7 +87,8 @@ func ownClient(o redis.Options) redis.UniversalClient {
 func ownClusterClient(o redis.ClusterOptions) redis.UniversalClient {
 	o.Protocol, o.PushNotificationProcessor, o.ClientSideCacheConfig = 2, nil, nil
 	o.PoolSize, o.MinIdleConns, o.MaxIdleConns, o.MaxActiveConns, o.PoolFIFO = ownPoolSize, 0, 0, 0, false
-	o.ContextTimeoutEnabled, o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = true, socketTimeout, socketTimeout, socketTimeout
+	o.ContextTimeoutEnabled = true
+	o.ReadTimeout, o.WriteTimeout, o.PoolTimeout = socketTimeout, socketTimeout, socketTimeout
 	o.MaxRetries, o.DialerRetries, o.DisableIdentity, o.PipelinePoolSize = -1, 1, true, -1
 	if o.Dialer == nil {
 		o.Dialer = redis.NewDialer(&redis.Options{DialTimeout: o.DialTimeout, TLSConfig: o.TLSConfig})
@@ -102,23 +111,73 @@ func (c *clients) client(lane Lane) (_ redis.UniversalClient, punctual bool) {
 
 func (c *clients) CanBlock() bool { return c.own.Load() != nil }
 
+// FailsOver goes by the address that go-redis gives every client of Sentinel.
+func (c *clients) FailsOver() bool {
+	client, ok := c.shared.(*redis.Client)
+	return ok && client.Options().Addr == "FailoverClient"
+}
+
+func (c *clients) Exhausted() bool {
+	client, ok := c.shared.(*redis.Client)
+	if !ok {
+		return false
+	}
+	pool := client.PoolStats()
+	return int(pool.TotalConns-pool.IdleConns) >= client.Options().PoolSize
+}
+
 func (c *clients) Redial() {
+	if c.dial != nil {
+		c.adopt(c.dial())
+	}
+}
+
+// adopt makes a client the link's own. The old one is closed a little later, since a call that
+// failed for that would replace the new one in its turn.
+func (c *clients) adopt(client redis.UniversalClient) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var next *redis.UniversalClient
-	if c.dial != nil {
-		next = new(c.dial())
+	if c.life.Err() != nil {
+		_ = client.Close()
+		return
 	}
-	if old := c.own.Swap(next); old != nil {
-		_ = (*old).Close() // calls under way fail, and are repeated
+	if old := c.own.Swap(&client); old != nil {
+		grace, cancel := context.WithTimeout(c.life, retiredLife)
+		context.AfterFunc(grace, func() {
+			cancel()
+			_ = (*old).Close()
+		})
 	}
+}
+
+func (c *clients) Reconnect(ctx context.Context) {
+	if c.dial == nil || c.life.Err() != nil {
+		return
+	}
+	client := c.dial()
+	keep := context.AfterFunc(ctx, func() { _ = client.Close() }) // nothing else ends a wait for a socket
+	err := ping(ctx, client)
+	switch {
+	case !keep():
+	case err == nil:
+		c.adopt(client)
+	default:
+		_ = client.Close()
+	}
+}
+
+// ping uses a script because the least ACL allows nothing else.
+func ping(ctx context.Context, client redis.UniversalClient) error {
+	return client.Eval(ctx, "return 1", nil).Err()
 }
 
 func (c *clients) Close() {
 	c.mu.Lock()
-	c.dial = nil
-	c.mu.Unlock()
-	c.Redial()
+	defer c.mu.Unlock()
+	c.end()
+	if old := c.own.Swap(nil); old != nil {
+		_ = (*old).Close()
+	}
 }
 
 // diversion is the last hook of a clone: commands pass the user's hooks, and then take the link's own pool.

@@ -85,7 +85,10 @@ func (l *link) mget(timeout time.Duration, keys []*string, mode readMode) (value
 	for i, key := range keys {
 		cmds[i] = redis.NewStringSliceCmd(l.base, "mget", *key) // a copy, since the command may outlive this call
 	}
-	if err := l.within(Shared, timeout, func(ctx context.Context, client redis.UniversalClient) error { return send(ctx, client, cmds...) }); err != nil {
+	err = l.within(Shared, timeout, func(ctx context.Context, client redis.UniversalClient) error {
+		return send(ctx, client, cmds...)
+	})
+	if err != nil {
 		return nil, err
 	}
 	for _, cmd := range cmds {

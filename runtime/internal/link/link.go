@@ -28,6 +28,10 @@ type Link interface {
 	Sharded() bool
 	// CanBlock reports whether a blocking read would leave the user's pool alone.
 	CanBlock() bool
+	// FailsOver reports whether Sentinel may move the user's client to another primary while the old one still answers.
+	FailsOver() bool
+	// Exhausted reports whether every connection of the user's pool is known to be taken.
+	Exhausted() bool
 	// Failing reports whether the latest few calls in the Shared lane have all failed.
 	Failing() bool
 	// Errors counts the calls that failed.
@@ -42,20 +46,26 @@ type Link interface {
 	// Tail waits up to block for a stream's entries after the given number. A call that is not nil goes first.
 	Tail(first *Call, stream string, after int64, block time.Duration) ([]Entry, error)
 
+	// Ping sends the shortest of scripts through the user's pool.
+	Ping(timeout time.Duration) error
 	// Survey finds out how the server spreads keys. It may return an [Unfit] error.
 	Survey(timeout time.Duration, namespace string) error
 	// Lacks returns those of the commands that scripts may not call.
 	Lacks(timeout time.Duration, scratch string, commands ...string) ([]string, error)
 	// RunIDs names the processes that are a cluster's primaries now, in a fixed order.
 	// It is empty for one endpoint, which a script can ask in passing, and where a node will not say.
-	RunIDs(timeout time.Duration) (string, error)
+	RunIDs(lane Lane, timeout time.Duration) (string, error)
 	// Teach has every primary remember a word until it restarts, and Knows asks whether all still do.
-	Teach(timeout time.Duration, key, word string) error
-	Knows(timeout time.Duration, key, word string) (bool, error)
+	Teach(lane Lane, timeout time.Duration, key, word string) error
+	Knows(lane Lane, timeout time.Duration, key, word string) (bool, error)
 
 	// Redial replaces the link's own connections, which may lead to a former primary.
 	Redial()
-	// Close closes them. Later calls use the user's client.
+	// Reconnect replaces them if a new connection reaches Redis before the context ends.
+	Reconnect(context.Context)
+	// TryIdle tries all the idle connections of the user's pool at once, so that dead ones do not each fail a read.
+	TryIdle()
+	// Close closes the link's own connections. Later calls use the user's client.
 	Close()
 }
 
@@ -67,6 +77,7 @@ const (
 	Shared   Lane = iota // the user's pool
 	Reserved             // the link's own pool, which reads cannot fill
 	Quiet                // that pool too, out of sight of the user's hooks
+	blocking             // as Quiet, but never on the user's pool
 )
 
 // Unfit is the error of a server or client that cannot keep the promises.
@@ -133,20 +144,41 @@ func (l *link) deadline(timeout time.Duration) (context.Context, context.CancelF
 	return d.Context, func() {}
 }
 
-// within runs talk on the lane's client, and returns by the deadline even if talk does not.
-func (l *link) within(lane Lane, timeout time.Duration, talk func(context.Context, redis.UniversalClient) error) (err error) {
+// conversation is what a call does with a client. It may be run twice.
+type conversation func(context.Context, redis.UniversalClient) error
+
+// on returns by the deadline even if talk does not.
+func (l *link) on(ctx context.Context, lane Lane, talk conversation) error {
+	client, punctual := l.client(lane)
+	if punctual {
+		return talk(ctx, client)
+	}
+	done := make(chan error, 1)
+	go func() { done <- talk(ctx, client) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// mayBorrow reports whether the user's pool could do what the link's own has failed to. A server that is full,
+// or has a new password, refuses new connections and still serves the old ones.
+func (l *link) mayBorrow(lane Lane, err error) bool {
+	if lane == Shared || lane == blocking || !l.CanBlock() {
+		return false
+	}
+	return (IsSilence(err) || redis.IsMaxClientsError(err) || IsRejection(err)) && l.shared.PoolStats().TotalConns > 0
+}
+
+// within runs talk on the lane's client, with a deadline.
+func (l *link) within(lane Lane, timeout time.Duration, talk conversation) error {
 	ctx, cancel := l.deadline(timeout)
 	defer cancel()
-	if client, punctual := l.client(lane); punctual {
-		err = talk(ctx, client)
-	} else {
-		done := make(chan error, 1)
-		go func() { done <- talk(ctx, client) }()
-		select {
-		case err = <-done:
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
+	err := l.on(ctx, lane, talk)
+	if err != nil && ctx.Err() == nil && l.mayBorrow(lane, err) && l.on(ctx, Shared, talk) == nil {
+		err = nil
 	}
 	if err != nil && !errors.Is(err, redis.ErrClosed) {
 		l.errors.Add(1)

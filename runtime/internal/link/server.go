@@ -1,18 +1,17 @@
 package link
 
 import (
-	"context"
+	"crypto/tls"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/errgroup"
 )
+
+func (l *link) Ping(timeout time.Duration) error { return l.within(Shared, timeout, ping) }
 
 func (l *link) Survey(timeout time.Duration, namespace string) error {
 	// These fall in slots all over the range.
@@ -37,12 +36,14 @@ func (l *link) Survey(timeout time.Duration, namespace string) error {
 		return err
 	}
 	l.sharded.Store(false)
-	if _, err = l.mget(timeout, keys[:1], inTransaction); err == nil {
-		l.reading.Store(inTransaction)
-	} else if _, refused := errors.AsType[redis.Error](err); refused {
-		return nil
+	_, err = l.mget(timeout, keys[:1], inTransaction)
+	if IsSilence(err) {
+		return err
 	}
-	return err
+	if err == nil {
+		l.reading.Store(inTransaction)
+	}
+	return nil
 }
 
 var echoScript = NewScript("return KEYS")
@@ -62,17 +63,36 @@ func (l *link) checkHooks(timeout time.Duration, key string) error {
 
 func isRedirection(err error) bool { return redis.HasErrorPrefix(err, "MOVED") }
 
+// IsSilence reports whether a call has failed with no answer from the server.
+func IsSilence(err error) bool {
+	_, answered := errors.AsType[redis.Error](err)
+	return err != nil && !answered
+}
+
 // IsRefusal reports whether the server has denied a command, or does not know it.
 func IsRefusal(err error) bool {
-	_, replied := errors.AsType[redis.Error](err)
-	return replied && refuses(err.Error())
+	return err != nil && !IsSilence(err) && refuses(err.Error())
+}
+
+// IsRejection reports whether the server and the client disagree on who may connect, or to which database.
+func IsRejection(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return true
+	}
+	// Sentinel's client keeps only the text of its errors.
+	return err != nil && mentions(err.Error(), "wrongpass", "noauth", "unauthenticated", "invalid password",
+		"without any password configured", "but no password is set", "running in protected mode",
+		"db index is out of range", "select is not allowed")
 }
 
 // refuses knows the wordings of Redis 6 to 8, inside scripts and out.
 func refuses(reply string) bool {
-	reply = strings.ToLower(reply)
-	return slices.ContainsFunc([]string{"noperm", "acl failure", "script can't", "unknown command", "unknown redis command"},
-		func(words string) bool { return strings.Contains(reply, words) })
+	return mentions(reply, "noperm", "acl failure", "script can't", "unknown command", "unknown redis command")
+}
+
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 // Redis counts a command's arguments before it asks whether the user may call it. K stands for a key.
@@ -107,99 +127,4 @@ func (l *link) Lacks(timeout time.Duration, scratch string, commands ...string) 
 		}
 	}
 	return lacking, err
-}
-
-func (l *link) RunIDs(timeout time.Duration) (string, error) {
-	if l.cluster == nil {
-		return "", nil
-	}
-	// An idle client does not learn of a new primary by itself. This returns at once.
-	defer l.cluster.ReloadState(l.base)
-	ids, err := l.askPrimaries(timeout, func(ctx context.Context, node redis.UniversalClient) (string, error) {
-		info := node.InfoMap(ctx, "server")
-		if IsRefusal(info.Err()) {
-			return "", nil
-		}
-		return info.Item("Server", "run_id"), info.Err()
-	})
-	if err != nil || slices.Contains(ids, "") {
-		return "", err
-	}
-	slices.Sort(ids)
-	return strings.Join(ids, ""), nil
-}
-
-// A server keeps its scripts in memory alone, so one that it still knows shows that it has not restarted.
-func keepsake(word string) string { return "return '" + word + "'" }
-
-func (l *link) Teach(timeout time.Duration, key, word string) error {
-	_, err := l.askPrimaries(timeout, func(ctx context.Context, node redis.UniversalClient) (string, error) {
-		// Kvrocks keeps a script for all its threads only if it is loaded. An ACL may allow only running it.
-		_ = node.ScriptLoad(ctx, keepsake(word))
-		return node.Eval(ctx, keepsake(word), l.route(key)).Text()
-	})
-	return err
-}
-
-func (l *link) Knows(timeout time.Duration, key, word string) (bool, error) {
-	hash := redis.NewScript(keepsake(word)).Hash()
-	replies, err := l.askPrimaries(timeout, func(ctx context.Context, node redis.UniversalClient) (string, error) {
-		reply, err := node.EvalSha(ctx, hash, l.route(key)).Text()
-		if redis.HasErrorPrefix(err, "NOSCRIPT") {
-			return "", nil
-		}
-		return reply, err
-	})
-	return !slices.Contains(replies, ""), err
-}
-
-// route returns the keys that lead a script to key's shard. A cluster's nodes are asked directly, and need none.
-func (l *link) route(key string) []string {
-	if l.cluster != nil {
-		return nil
-	}
-	return []string{key}
-}
-
-// askPrimaries returns the answer of each primary of a cluster, or of the one endpoint.
-func (l *link) askPrimaries(timeout time.Duration, ask func(context.Context, redis.UniversalClient) (string, error)) ([]string, error) {
-	var mu sync.Mutex
-	var answers []string
-	err := l.within(Shared, timeout, func(ctx context.Context, client redis.UniversalClient) (err error) {
-		nodes := []redis.UniversalClient{client}
-		if l.cluster != nil {
-			nodes, err = primaries(ctx, l.cluster)
-		}
-		var asks errgroup.Group
-		for _, node := range nodes {
-			asks.Go(func() error {
-				answer, err := ask(ctx, node)
-				mu.Lock()
-				defer mu.Unlock()
-				answers = append(answers, answer)
-				return err
-			})
-		}
-		return errors.Join(err, asks.Wait())
-	})
-	if err != nil {
-		return nil, err
-	}
-	return answers, nil
-}
-
-// primaries returns the nodes that keys are sent to. ForEachMaster would include
-// one that died in a failover, which Redis lists without slots for ever.
-func primaries(ctx context.Context, cluster clusterClient) ([]redis.UniversalClient, error) {
-	// So many keys reach, all but certainly, every node with a 300th of the slots.
-	const sample = 4096
-	nodes := map[redis.UniversalClient]struct{}{}
-	for i := range sample {
-		node, err := cluster.MasterForKey(ctx, strconv.Itoa(i))
-		if err != nil {
-			return nil, err
-		}
-		nodes[node] = struct{}{}
-	}
-	return slices.Collect(maps.Keys(nodes)), nil
 }

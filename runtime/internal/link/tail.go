@@ -35,7 +35,7 @@ func (l *link) Tail(first *Call, stream string, after int64, block time.Duration
 	if first != nil {
 		cmds = []redis.Cmder{redis.NewStringSliceCmd(l.base, first.command("evalsha", first.script.sha)...), read}
 	}
-	err = l.within(Quiet, block+blockSlack+l.timeout, func(ctx context.Context, client redis.UniversalClient) error {
+	err = l.within(blocking, block+blockSlack+l.timeout, func(ctx context.Context, client redis.UniversalClient) error {
 		if err := send(ctx, client, cmds...); err != redis.Nil {
 			return err
 		}

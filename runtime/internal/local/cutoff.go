@@ -19,6 +19,8 @@ type Cutoff struct {
 type Sweep struct {
 	From, Until clock.Time
 	Period      time.Duration
+	// Done is where an earlier sweep has ended: all that was loaded before it is refused.
+	Done clock.Time
 }
 
 // RefuseBefore refuses at once all that was loaded before t.
@@ -27,10 +29,15 @@ func (c *Cutoff) RefuseBefore(t clock.Time) {
 	c.before.Raise(t)
 }
 
-// StartSweep replaces the sweep.
-func (c *Cutoff) StartSweep(s Sweep) {
+// StartSweep replaces the sweep, unless it is older news, and reports whether it has. Calls must not overlap.
+func (c *Cutoff) StartSweep(s Sweep) bool {
+	c.RefuseBefore(s.Done)
+	if old := c.sweep.Load(); old != nil && old.Until > s.Until {
+		return false
+	}
 	c.latest.Raise(s.Until)
 	c.sweep.Store(&s)
+	return true
 }
 
 // Refuses reports whether a key's entry, whose load began at loaded, is too old.

@@ -7,6 +7,8 @@
 package local
 
 import (
+	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
@@ -23,8 +25,9 @@ type Stamps struct {
 
 	keys, tags [stripes]clock.Atomic
 
-	mu    sync.RWMutex
-	fixed map[uint64][]*fixedTag
+	mu     sync.RWMutex
+	fixed  map[uint64][]*fixedTag
+	digest uint64 // of fixed
 }
 
 type fixedTag struct {
@@ -50,11 +53,28 @@ func (s *Stamps) FixedTag(hash, field uint64) *clock.Atomic {
 	if s.fixed == nil {
 		s.fixed = map[uint64][]*fixedTag{}
 	}
+	s.digest += (hash ^ bits.RotateLeft64(field, 32)) * (hash | 1)
 	tag := &fixedTag{field: field}
 	tag.stamp.Store(s.Tag(hash).Load())
 	s.fixed[hash] = append(s.fixed[hash], tag)
 	return &tag.stamp
 }
+
+// Interests returns a digest of the fields that have a stamp of their own, whatever their order.
+func (s *Stamps) Interests() uint64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.digest
+}
+
+// Interested reports whether DropTag would stamp such a field.
+func (s *Stamps) Interested(hash, spared uint64) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.ContainsFunc(s.fixed[hash], func(tag *fixedTag) bool { return !tag.survives(spared) })
+}
+
+func (t *fixedTag) survives(spared uint64) bool { return spared != 0 && spared == t.field }
 
 // DropTag stamps a tag, but for the spared field if that is not zero.
 func (s *Stamps) DropTag(hash, spared uint64) {
@@ -65,7 +85,7 @@ func (s *Stamps) DropTag(hash, spared uint64) {
 		s.Tag(hash).Raise(now)
 	}
 	for _, tag := range fields {
-		if spared == 0 || spared != tag.field {
+		if !tag.survives(spared) {
 			tag.stamp.Raise(now)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
-	"github.com/cachewright/cachewright/runtime/internal/journal"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
 	"github.com/cachewright/cachewright/runtime/internal/local"
 )
@@ -35,7 +34,7 @@ func (m *memory) look(c *call, keys []*key, now clock.Time, filtered bool) bool 
 	}
 	if !trusted && c.usesRedis() {
 		err := m.env.Journal.Trust(c.ctx, now)
-		trusted, c.redisFailed = err == nil, err != nil && err != journal.ErrBehind
+		trusted, c.redisFailed = err == nil, err != nil
 		if trusted {
 			m.peek(c, keys, now, filtered)
 		}

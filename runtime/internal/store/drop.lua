@@ -4,6 +4,8 @@ local scratch = key()
 local refusal = pcall_('SET', scratch, '', 'XX')
 full = type(refusal) == 'table' and refusal.err
 if full then call('DEL', scratch) end
+-- A token shows that some instance has loaded what depends on its tag.
+local droppedToken = false
 do
   local settle = arg()
   local mark = digits(now + settle)
@@ -14,13 +16,15 @@ do
   for _ = 1, count() do replace(key(), markedEntry) end
   for _ = 1, count() do
     local name, spared = key(), arg()
+    local own, others, writer, fields = readTag(get(name))
+    local kept = spared ~= '' and tokenOf(fields, spared)
+    kept = kept and ',' .. spared .. '=' .. kept or ''
+    droppedToken = droppedToken or fields ~= kept
     if spared == '' then
       replace(name, '1|' .. mark .. '||')
     else
-      local own, others, writer, fields = readTag(get(name))
       if writer ~= spared then own = others end
-      local kept = tokenOf(fields, spared)
-      call('SET', name, '1' .. own .. '|' .. mark .. '|' .. spared .. '|' .. (kept and ',' .. spared .. '=' .. kept or ''))
+      call('SET', name, '1' .. own .. '|' .. mark .. '|' .. spared .. '|' .. kept)
     end
   end
 end

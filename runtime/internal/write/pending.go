@@ -7,25 +7,32 @@ import (
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
+	"github.com/cachewright/cachewright/runtime/internal/journal"
 )
 
-// maxOpen ends the repeats of a transaction whose end is never called.
-const maxOpen = time.Hour
+const (
+	// maxOpen ends the repeats of a transaction whose end is never called.
+	maxOpen = time.Hour
+	// maxRepeated is how many items a repeat may hold. With more, a transaction would cost the square of its size.
+	maxRepeated = 1024
+)
 
-// pending is an open write or transaction. It repeats its invalidation so that
-// its marks are fresh whenever it commits, even if this process dies just then.
+// pending is an open write or transaction. It repeats its invalidation so that its marks are fresh whenever
+// it commits, even if this process dies just then. A large one only says that it is alive, as an urgent member
+// of the fleet: if it falls silent, the whole namespace is dropped by the time that its marks would have ended.
 type pending struct {
 	fleet  *fleet.Fleet
 	opened clock.Time
 
 	mu     sync.Mutex
 	items  []fleet.Item
-	known  map[fleet.Item]struct{} // of items, once there has been an add
+	known  map[fleet.Item]struct{} // of items, once there are many
 	repeat *time.Timer             // nil once stopped
+	member *journal.Member         // nil while it is small
 }
 
 func newPending(f *fleet.Fleet, items []fleet.Item) *pending {
-	f.OpenWrites.Add(1)
+	f.BeginWrite()
 	p := &pending{fleet: f, opened: clock.Now(), items: items}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -40,12 +47,30 @@ func (p *pending) again() {
 		p.fleet.Logger.Warn("cachewright: a write or transaction has been open for an hour; is a call to its end missing?")
 		return
 	}
-	_ = p.fleet.Announce(p.snapshot()) // the next repeat, or the end, makes up for a failure
+	// The next repeat, or the end, makes up for a failure.
+	if items := p.snapshot(); len(items) <= maxRepeated {
+		_ = p.fleet.Announce(items)
+	} else if member := p.urgentMember(); member != nil {
+		_ = p.fleet.Journal.Enrol(*member)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.repeat != nil && !p.fleet.Closed() {
+	if p.repeat != nil {
 		p.repeat.Reset(p.interval())
 	}
+}
+
+// urgentMember returns nil once the repeats have stopped, and without Redis, where the entries die with the process.
+func (p *pending) urgentMember() *journal.Member {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.repeat == nil || p.fleet.Alone() {
+		return nil
+	}
+	if p.member == nil {
+		p.member = new(journal.NewUrgentMember(p.interval() + max(p.interval()/2, time.Second)))
+	}
+	return p.member
 }
 
 func (p *pending) snapshot() []fleet.Item {
@@ -81,16 +106,20 @@ func (p *pending) add(items []fleet.Item) []fleet.Item {
 	return p.items[before:]
 }
 
-func (p *pending) stop() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.repeat.Stop()
-	p.repeat = nil
-	p.fleet.OpenWrites.Add(-1)
-}
+// stop ends the repeats, when the last invalidation has been made or is a transaction's to make.
+func (p *pending) stop() { p.end(true) }
 
 // finish makes the last invalidation. A failure is queued.
-func (p *pending) finish() {
-	defer p.stop()
-	_ = p.fleet.Invalidate(p.snapshot())
+func (p *pending) finish() { p.end(p.fleet.Invalidate(p.snapshot()) == nil) }
+
+func (p *pending) end(delivered bool) {
+	p.mu.Lock()
+	p.repeat.Stop()
+	member := p.member
+	p.repeat = nil
+	p.mu.Unlock()
+	if member != nil && delivered {
+		_ = p.fleet.Journal.Leave(*member) // a failure only costs the entries
+	}
+	p.fleet.EndWrite()
 }

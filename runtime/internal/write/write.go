@@ -83,12 +83,17 @@ func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context)
 	defer func() { endSpan(err) }()
 
 	named := w.newNaming(ctx, keys)
-	before := named.before()
-	if missed := env.Announce(before); missed != nil && env.StrictWrites {
+	open, operation := newPending(env.Fleet, named.before()), &intent.Operation{Kind: intent.Write}
+	awaitAnswer := func() {}
+	if !env.StrictWrites {
+		awaitAnswer = env.AnnounceBriefly(ctx, open.snapshot())
+	} else if missed := env.Announce(open.snapshot()); missed != nil {
+		open.stop()
 		w.meter.Refusals.Add(1)
 		return missed
 	}
-	open, operation := newPending(env.Fleet, before), &intent.Operation{Kind: intent.Write}
+	// The answer drops the keys here once more, which should not come after the caller's next read.
+	defer awaitAnswer()
 	if env.Watcher != nil {
 		w.show(env.Watcher, around)
 		defer env.Watcher.Written(ctx)
@@ -102,8 +107,11 @@ func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context)
 		w.count(items)
 		if !around.adopt(env.Fleet, items, named) || !around.inside {
 			open.finish()
-		} else if open.stop(); len(learned) > 0 {
-			_ = env.Announce(learned) // the transaction repeats it
+			return
+		}
+		open.stop()
+		if len(learned) > 0 {
+			env.AnnounceBriefly(ctx, learned)() // the transaction repeats it
 		}
 	}()
 	// The origin may keep the context of a view's write, for a hook at the commit.
