@@ -139,6 +139,15 @@ var faults = []fault{
 		},
 	},
 	{
+		name: "planned Sentinel failover", on: sentinel,
+		effect: "Both servers take writes until the clients have moved. The namespace is then dropped whole.",
+		cause: func(r *rig, hold func()) {
+			hold()
+			r.rollBack()
+			r.sentinel.HandOver()
+		},
+	},
+	{
 		name: "one shard hung", on: cluster,
 		effect: "The whole cluster is treated as hung.",
 		cause: func(r *rig, hold func()) {

@@ -20,6 +20,7 @@ import (
 const (
 	window      = 250 * time.Millisecond
 	settle      = 5 * time.Second
+	maxLag      = 15 * time.Second
 	concurrency = 128
 )
 

@@ -88,7 +88,7 @@ func checkHistory(t *testing.T, s site, load workload, calls int64) {
 		time.Since(began).Round(time.Second), rounds, h.fleet.total(localHits), h.fleet.total(redisHits), h.fleet.total(rejections), h.fleet.total(misses))
 }
 
-// disrupt troubles all four instances, each from a random moment.
+// disrupt troubles all four instances, each from a random moment, and adds one that does not stay.
 func (h *history) disrupt() {
 	inTurn := func(steps ...func()) func() {
 		return func() {
@@ -101,12 +101,76 @@ func (h *history) disrupt() {
 	// The short spells outlast a window, and the long ones a writer's patience too.
 	const short, long = 2 * window, silence + time.Second
 	together(
-		// The checker times each outage from its own start, so the instance must be able to tell the two apart.
-		inTurn(func() { h.cutOff(short); time.Sleep(noticed) }, func() { h.cutOff(long) }),
+		inTurn(h.flap, func() { h.cutOff(short); time.Sleep(steady) }, func() { h.cutOff(long) }, h.flap),
+		h.writeAndGo,
 		inTurn(h.burst, h.burst),
 		inTurn(func() { h.writer.starve(2 * short) }, func() { h.writer.freeze(long) }),
 		inTurn(func() { h.reader.freeze(short) }, func() { h.reader.starve(short) }, h.replaceReader),
 	)()
+}
+
+// steady is how long a link works between two faults. A writer tries a new connection more often than that.
+const steady = 2 * window
+
+// flap gives the first instance's link one short fault after another. None of them excuses anything.
+func (h *history) flap() {
+	if h.proxy == nil {
+		return
+	}
+	faults := []func(){
+		h.proxy.Cut, h.proxy.Refuse, h.proxy.Forget, h.proxy.Forget, h.proxy.Hang,
+		func() { h.proxy.Delay(rand.N(2 * window)) },
+	}
+	time.Sleep(steady)
+	for _, i := range rand.Perm(len(faults)) {
+		faults[i]()
+		time.Sleep(rand.N(2 * window))
+		h.proxy.Heal()
+		time.Sleep(steady)
+	}
+}
+
+// writeAndGo has an instance lose Redis, make a write, and exit. That write is excused for MaxLag.
+func (h *history) writeAndGo() {
+	if h.proxy == nil {
+		return
+	}
+	proxy, behind := testenv.NewProxy(h, h.site.Addrs[0]), h.site
+	behind.Addrs = []string{proxy.Addr}
+	in := behind.join(h)
+	writer, reader := in.worker(h.Context(), rand.Uint64()), h.fleet[1].worker(h.Context(), rand.Uint64())
+	item, release := writer.takeForUpdate()
+	defer release() // no other write mends the row meanwhile
+	reader.count(reader.readSlot(item.Slot))
+
+	proxy.Refuse()
+	due := now() + int64(maxLag)
+	writer.count(put(h.Context(), in.items, item, false))
+	h.ledger.slots[item.Slot].acknowledge(in.id, item.Version, due)
+	if in.cache.Close() == nil {
+		h.Error("Close did not report the invalidation that it lost")
+	}
+	for now() < due+int64(time.Second) {
+		reader.count(reader.readSlot(item.Slot))
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// takeForUpdate reserves a version that has no new key, which only an audit would bring into a filter.
+func (w *worker) takeForUpdate() (item Item, release func()) {
+	for {
+		s := w.IntN(slots)
+		record := &w.slots[s]
+		if !record.taken.CompareAndSwap(false, true) {
+			continue
+		}
+		release = func() { record.taken.Store(false) }
+		next := record.begun.Load() + 1
+		if !creates(next) && !deletes(next) && itemAt(s, next).Code == itemAt(s, next-1).Code {
+			return itemAt(s, record.begun.Add(1)), release
+		}
+		release()
+	}
 }
 
 func (h *history) cutOff(d time.Duration) {

@@ -92,8 +92,8 @@ const (
 	// silence is the least for which Redis must be unreachable before a write may return with its invalidation queued.
 	// Writers wait about two seconds, counted from a reply that can be a little older than the outage.
 	silence = 1500 * time.Millisecond
-	// noticed is how long an instance may take to find that Redis is back: go-redis dials once a second.
-	noticed = 2 * time.Second
+	// reconnected is how long an instance may take to find that Redis is back, and to replay its queue.
+	reconnected = 2 * time.Second
 )
 
 // unreachable records an outage, from now until its result is called.
@@ -110,7 +110,12 @@ func (l *ledger) reachable() { l.outage.until.CompareAndSwap(notYet, now()) }
 // What the cache itself says of Redis is no evidence.
 func (l *ledger) mayHaveQueued(instance int, began int64) bool {
 	until, cutOff, from := l.outage.until.Load(), int(l.outage.instance.Load()), l.outage.from.Load()
-	return (cutOff == everyone || cutOff == instance) && min(now(), until)-from >= int64(silence) && began-int64(noticed) < until
+	return (cutOff == everyone || cutOff == instance) && min(now(), until)-from >= int64(silence) && began < until
+}
+
+// excuseEnds returns when a replay that ends now takes effect, or had to if its outage is long over.
+func (l *ledger) excuseEnds() int64 {
+	return min(now()-int64(reconnected), l.outage.until.Load()) + int64(reconnected+window)
 }
 
 // start is what the ledger said just before a read began.

@@ -303,15 +303,19 @@ func (in *instance) owe(receipts []*receipt) {
 	in.debts = append(in.debts, receipts...)
 }
 
-// settleDebts ends the excuse for those writes once the queue has been replayed.
+// settleDebts ends the excuse for those writes once the queue has been replayed, or should have been.
 func (in *instance) settleDebts() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if len(in.debts) == 0 || in.cache.Stats().ReplayQueue > 0 {
+	if len(in.debts) == 0 {
+		return
+	}
+	ends := in.ledger.excuseEnds()
+	if ends > now() && in.cache.Stats().ReplayQueue > 0 {
 		return
 	}
 	for _, r := range in.debts {
-		r.due.Store(now() + int64(window))
+		r.due.Store(ends)
 	}
 	in.debts = nil
 }

@@ -163,6 +163,14 @@ func (s *RedisSentinel) Failover() {
 	s.sentinel.awaitReply(" port "+s.Primary.port+" ", "SENTINEL", "MASTER", s.MasterName)
 }
 
+// HandOver is a planned failover. The old primary goes on taking writes, until the Sentinel gets round to it.
+func (s *RedisSentinel) HandOver() {
+	s.sentinel.t.Helper()
+	s.sentinel.awaitReply("OK", "SENTINEL", "FAILOVER", s.MasterName)
+	s.Primary, s.Replica = s.Replica, s.Primary
+	s.sentinel.awaitReply(" port "+s.Primary.port+" ", "SENTINEL", "MASTER", s.MasterName)
+}
+
 // Rejoin brings back, as a replica, the node that Failover killed.
 func (s *RedisSentinel) Rejoin() {
 	s.sentinel.t.Helper()
