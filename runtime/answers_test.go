@@ -54,7 +54,9 @@ func TestWhatALoadReturnsAfterItsContextEndsIsNeitherKeptNorShared(t *testing.T)
 
 func TestABatchCachesNoAbsenceThatAnotherSpellingMayExplain(t *testing.T) {
 	cache, repo := newCache(t, runtime.Options{}), wrap.NewRepository("Names", "", nil)
-	get := wrap.NewRead(repo, byText("Get", func(name string) (*row, error) { return &row{1, strings.TrimSpace(name)}, nil }))
+	get := wrap.NewRead(repo, byText("Get", func(name string) (*row, error) {
+		return &row{1, strings.TrimSpace(name)}, nil
+	}))
 	batch := wrap.NewBatch(get, "Many", func(_ context.Context, _ []string, found func(string, *row)) error {
 		found("eve", &row{1, "eve"})
 		return nil
@@ -106,8 +108,9 @@ func TestANameThatNoWrapperHasIsReported(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log lockedText
 		in := start(t, newTable(), setup{Options: runtime.Options{
-			Modes: map[string]runtime.Mode{"Rwos": runtime.WritesOnly, "Rows": runtime.Verify}, AuditRates: map[string]float64{"Row.ByID": 1},
-			Logger: slog.New(slog.NewTextHandler(&log, nil)),
+			Modes:      map[string]runtime.Mode{"Rwos": runtime.WritesOnly, "Rows": runtime.Verify},
+			AuditRates: map[string]float64{"Row.ByID": 1},
+			Logger:     slog.New(slog.NewTextHandler(&log, nil)),
 		}})
 		equal(t, "unmatched", strings.Join(in.cache.Stats().Unmatched, " "), "Row.ByID Rwos")
 		time.Sleep(time.Minute)
@@ -164,7 +167,8 @@ func TestBatchesShareTheLoadsOfAKeyThatIsBeingWritten(t *testing.T) {
 		for range 50 {
 			waiting.Add(1)
 			callers.Go(func() {
-				must(t, wrap.GetMany(waitingContext{t.Context(), sync.OnceFunc(waiting.Done)}, in.byIDs, []int64{1, 2}, func(int64, *row) {}))
+				ctx := waitingContext{t.Context(), sync.OnceFunc(waiting.Done)}
+				must(t, wrap.GetMany(ctx, in.byIDs, []int64{1, 2}, func(int64, *row) {}))
 			})
 		}
 		waiting.Wait()

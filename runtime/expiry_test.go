@@ -19,12 +19,14 @@ func lives(ttl, stale time.Duration) func(*wrap.Policy) {
 func TestLivesAreJittered(t *testing.T) {
 	t.Parallel()
 	server := testenv.Redis(t)
-	in, client := onNode(t, server.Addr)(tableOf(200), setup{policy: func(p *wrap.Policy) { p.TTL, p.Null = 100*time.Hour, 10*time.Hour }}), server.Client()
+	s := setup{policy: func(p *wrap.Policy) { p.TTL, p.Null = 100*time.Hour, 10*time.Hour }}
+	in, client := onNode(t, server.Addr)(tableOf(200), s), server.Client()
 	in.names(span(0, 400)...)
 	for from, life := range map[int64]time.Duration{0: 100 * time.Hour, 200: 10 * time.Hour} {
 		var shares []float64
 		for _, id := range span(from, 200) {
-			shares = append(shares, float64(client.PTTL(t.Context(), fmt.Sprint("test:Rows:ByID:", id)).Val())/float64(life))
+			left := client.PTTL(t.Context(), fmt.Sprint("test:Rows:ByID:", id)).Val()
+			shares = append(shares, float64(left)/float64(life))
 		}
 		least, most := slices.Min(shares), slices.Max(shares)
 		if least < 0.89 || least > 0.92 || most < 0.98 || most > 1 {
@@ -40,7 +42,9 @@ func TestAnEntryExpires(t *testing.T) {
 		equal(t, "the rows", a.names(1, 2)+b.names(1, 2), "oldold")
 		db.onLoad.set(func(context.Context) error { return errBroke })
 		for _, id := range []int64{1, 2} {
-			eventually(t, "the entry is gone", func() bool { return b.name(t.Context(), id) == "error: "+errBroke.Error() })
+			eventually(t, "the entry is gone", func() bool {
+				return b.name(t.Context(), id) == "error: "+errBroke.Error()
+			})
 		}
 	})
 }
@@ -104,12 +108,18 @@ func TestAPanicInARefreshStaysThere(t *testing.T) {
 	in := start(t, db, setup{policy: lives(time.Millisecond, time.Hour)})
 	in.expect(1, "old")
 	db.onLoad.set(func(context.Context) error { panic("boom") })
-	eventually(t, "two refreshes have panicked", func() bool { in.expect(1, "old"); return in.stats("ByID").LoadErrors >= 2 })
+	eventually(t, "two refreshes have panicked", func() bool {
+		in.expect(1, "old")
+		return in.stats("ByID").LoadErrors >= 2
+	})
 }
 
 func TestUntil(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
-		ends := map[int64]time.Time{1: time.Now().Add(3 * time.Second), 2: time.Unix(1, 0), 3: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), 4: {}}
+		ends := map[int64]time.Time{
+			1: time.Now().Add(3 * time.Second), 2: time.Unix(1, 0),
+			3: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), 4: {},
+		}
 		db := newTable("a", "b", "c", "zero", "panic")
 		s := setup{policy: lives(time.Hour, time.Hour), until: func(id int64, _ any) time.Time {
 			if id == 5 {
@@ -148,9 +158,11 @@ func TestWarm(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := tableOf(250)
 		db.set(1000, "ann")
-		a, b := join(db, setup{Options: runtime.Options{Mode: runtime.WritesOnly, Limit: runtime.Limit{Concurrency: 1}}}), join(db, setup{})
+		o := runtime.Options{Mode: runtime.WritesOnly, Limit: runtime.Limit{Concurrency: 1}}
+		a, b := join(db, setup{Options: o}), join(db, setup{})
 		var done []int
-		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID.Reader, runtime.Warm[int64]{All: true, Progress: func(n int) { done = append(done, n) }}))
+		all := runtime.Warm[int64]{All: true, Progress: func(n int) { done = append(done, n) }}
+		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID.Reader, all))
 		equal(t, "progress", fmt.Sprint(done), "[100 200 251]")
 		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byName.Reader, runtime.Warm[string]{Keys: []string{"ann"}}))
 		must(t, wrap.Warm(t.Context(), wrap.Scope{}, a.byID.Reader, runtime.Warm[int64]{}))
@@ -162,6 +174,7 @@ func TestWarm(t *testing.T) {
 		must(t, err)
 		equal(t, "the row", r.ID, 1000)
 		equal(t, "loads after reading", db.loads.Load(), 4)
-		equal(t, "All without a scan fails", wrap.Warm(t.Context(), wrap.Scope{}, a.byName.Reader, runtime.Warm[string]{All: true}) != nil, true)
+		err = wrap.Warm(t.Context(), wrap.Scope{}, a.byName.Reader, runtime.Warm[string]{All: true})
+		equal(t, "All without a scan fails", err != nil, true)
 	})
 }

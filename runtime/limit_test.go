@@ -50,7 +50,8 @@ func TestTheLimiterShedsLoadsOnly(t *testing.T) {
 }
 
 func TestTheLimitersQueue(t *testing.T) {
-	in := start(t, newTable("a", "b"), setup{Options: runtime.Options{Limit: runtime.Limit{Concurrency: 1, Queue: 1, Wait: time.Hour}}})
+	limit := runtime.Limit{Concurrency: 1, Queue: 1, Wait: time.Hour}
+	in := start(t, newTable("a", "b"), setup{Options: runtime.Options{Limit: limit}})
 	release := in.occupy(1)
 	results := make(chan string)
 	for id := range int64(2) {
@@ -79,7 +80,8 @@ func TestRepositoriesShareALimiter(t *testing.T) {
 func optional(p *wrap.Policy) { p.Optional = true }
 
 func TestAnOptionalReadIsShedFirst(t *testing.T) {
-	in := start(t, newTable("a"), setup{policy: optional, Options: runtime.Options{Limit: runtime.Limit{Concurrency: 4}}})
+	limit := runtime.Limit{Concurrency: 4}
+	in := start(t, newTable("a"), setup{policy: optional, Options: runtime.Options{Limit: limit}})
 	defer in.occupy(3)()
 	in.expect(1, overloaded)
 	_, err := wrap.Get[int64](t.Context(), in.count, struct{}{})
@@ -110,7 +112,8 @@ func TestAbsencesEvictNoRow(t *testing.T) {
 func TestThrottle(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := tableOf(100)
-		in := join(db, setup{Options: runtime.Options{Throttle: runtime.Throttle{AbsentShare: 0.5, Reads: 20, Penalty: time.Hour}}})
+		throttle := runtime.Throttle{AbsentShare: 0.5, Reads: 20, Penalty: time.Hour}
+		in := join(db, setup{Options: runtime.Options{Throttle: throttle}})
 		prober, shopper := runtime.Caller(t.Context(), "prober"), runtime.Caller(t.Context(), "shopper")
 		for id := range int64(20) {
 			equal(t, "the prober's read", in.name(prober, 1000+id), "")

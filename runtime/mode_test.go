@@ -15,7 +15,8 @@ import (
 func TestModesSwitchWhileRunning(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable("cached")
-		in := join(db, setup{Options: runtime.Options{Mode: runtime.WritesOnly, Modes: map[string]runtime.Mode{"Rows.ByID": runtime.On}}})
+		modes := map[string]runtime.Mode{"Rows.ByID": runtime.On}
+		in := join(db, setup{Options: runtime.Options{Mode: runtime.WritesOnly, Modes: modes}})
 		equal(t, "the modes", in.stats("ByID").Mode+" "+in.stats("Count").Mode, "on writes-only")
 		in.expect(1, "cached")
 		db.set(1, "origin")

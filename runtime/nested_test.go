@@ -84,8 +84,10 @@ func TestAReadWithAWritesContextSeesThatWrite(t *testing.T) {
 		outer context.Context
 		inner func(given context.Context) context.Context
 	}{
-		"passed on":     {t.Context(), func(given context.Context) context.Context { return given }},
-		"a framework's": {wrap.Carry(t.Context(), own), func(context.Context) context.Context { return wrap.Carry(t.Context(), own) }},
+		"passed on": {t.Context(), func(given context.Context) context.Context { return given }},
+		"a framework's": {wrap.Carry(t.Context(), own), func(context.Context) context.Context {
+			return wrap.Carry(t.Context(), own)
+		}},
 	} {
 		db := newTable("old")
 		in := start(t, db, setup{})

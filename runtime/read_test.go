@@ -20,7 +20,8 @@ func tier(tier wrap.Tier) func(*wrap.Policy) {
 }
 
 func TestReadAfterWrite(t *testing.T) {
-	for name, policy := range map[string]func(*wrap.Policy){"both": nil, "redis": tier(wrap.TierRedis), "local": tier(wrap.TierLocal)} {
+	tiers := map[string]func(*wrap.Policy){"both": nil, "redis": tier(wrap.TierRedis), "local": tier(wrap.TierLocal)}
+	for name, policy := range tiers {
 		t.Run(name, func(t *testing.T) {
 			everywhere(t, func(t *testing.T, join fleet) {
 				db := newTable("a")
@@ -80,7 +81,8 @@ func TestKeysDoNotWaitForEachOther(t *testing.T) {
 func TestEachCallerOwnsItsResult(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable("a")
-		for _, in := range []*instance{join(db, setup{}), join(db, setup{}), join(db, setup{policy: tier(wrap.TierRedis)})} {
+		inRedis := setup{policy: tier(wrap.TierRedis)}
+		for _, in := range []*instance{join(db, setup{}), join(db, setup{}), join(db, inRedis)} {
 			for range 3 {
 				r, err := wrap.Get[*row](t.Context(), in.byID, 1)
 				must(t, err)
@@ -217,7 +219,9 @@ func TestOverlappingBatchesLoadAKeyOnce(t *testing.T) {
 		earlier := async(t, func() string { return a.names(1, 2) })
 		<-load.reached
 		later := async(t, func() string { return b.names(2, 3) })
-		eventually(t, "the second batch has loaded its own key", func() bool { return b.stats("ByIDs").Loads.Count == 1 })
+		eventually(t, "the second batch has loaded its own key", func() bool {
+			return b.stats("ByIDs").Loads.Count == 1
+		})
 		load.open()
 		equal(t, "the rows", earlier()+","+later(), "a b,b c")
 		equal(t, "loads", db.loads.Load(), 2)
@@ -254,7 +258,9 @@ func TestVia(t *testing.T) {
 
 func TestABatchOnAColumnThatIgnoresCase(t *testing.T) {
 	cache, repo := newCache(t, runtime.Options{}), wrap.NewRepository("Names", "", nil)
-	get := wrap.NewRead(repo, byText("Get", func(name string) (*row, error) { return &row{1, strings.ToLower(name)}, nil }))
+	get := wrap.NewRead(repo, byText("Get", func(name string) (*row, error) {
+		return &row{1, strings.ToLower(name)}, nil
+	}))
 	var loading hook
 	batch := wrap.NewBatch(get, "Many", func(ctx context.Context, names []string, found func(string, *row)) error {
 		found(strings.ToLower(names[0]), &row{1, strings.ToLower(names[0])})
@@ -384,7 +390,8 @@ func TestTierLocalKeepsKeysAndValuesOutOfRedis(t *testing.T) {
 	client, commands := tapped(t, addr)
 	var sent lockedText
 	commands.record(&sent)
-	in := start(t, db, setup{Options: runtime.Options{Redis: client}, policy: tier(wrap.TierLocal), bloom: &wrap.Filter{}}).ready()
+	s := setup{Options: runtime.Options{Redis: client}, policy: tier(wrap.TierLocal), bloom: &wrap.Filter{}}
+	in := start(t, db, s).ready()
 	in.put(123456789, "secret")
 	in.expect(123456789, "secret")
 	for _, private := range []string{"123456789", "secret"} {

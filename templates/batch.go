@@ -30,7 +30,8 @@ func (f *fn) getMany(m *model.Method) (body []jen.Code) {
 		if !e.Uses(batch.Element) {
 			return code(inner)
 		}
-		return []jen.Code{jen.For(jen.List(jen.Id("_"), inner.bind(batch.Element, "key")).Op(":=").Range().Add(keys)).Block(code(inner)...)}
+		key := inner.bind(batch.Element, "key")
+		return []jen.Code{jen.For(jen.List(jen.Id("_"), key).Op(":=").Range().Add(keys)).Block(code(inner)...)}
 	}
 
 	for _, require := range read.Requires {
@@ -68,7 +69,8 @@ func (f *fn) getMany(m *model.Method) (body []jen.Code) {
 		i, key := inner.local("i"), inner.bind(batch.Element, "key")
 		body = append(body,
 			jen.Add(args).Op(":=").Make(jen.Index().Add(f.file.Type(read.Args.Type)), jen.Len(keys)),
-			jen.For(jen.List(i, key).Op(":=").Range().Add(keys)).Block(jen.Add(args).Index(i).Op("=").Add(inner.bundle(read.Args, inner.bound))),
+			jen.For(jen.List(i, key).Op(":=").Range().Add(keys)).
+				Block(jen.Add(args).Index(i).Op("=").Add(inner.bundle(read.Args, inner.bound))),
 		)
 	}
 	return append(body, f.collect(m, get, args, join("||", direct))...)
@@ -97,17 +99,23 @@ func (f *fn) collect(m *model.Method, get, args, direct jen.Code) []jen.Code {
 	if isPointer(read.Value.Vars[0].Type) {
 		exists = append(exists, notNil(inner.spell(read.Value.Vars[0])))
 	}
-	if exists = append(exists, inner.spellAll(read.Value.Vars[1:])...); len(exists) > 0 {
+	exists = append(exists, inner.spellAll(read.Value.Vars[1:])...)
+	if len(exists) > 0 {
 		keep = jen.If(join("&&", exists)).Block(keep)
 	}
 	finish := func(call jen.Code) []jen.Code {
-		return []jen.Code{jen.If(jen.Add(err).Op(":=").Add(call), notNil(err)).Block(jen.Return(jen.Nil(), err)), jen.Return(rows, jen.Nil())}
+		checked := jen.If(jen.Add(err).Op(":=").Add(call), notNil(err)).Block(jen.Return(jen.Nil(), err))
+		return []jen.Code{checked, jen.Return(rows, jen.Nil())}
 	}
-	body := []jen.Code{jen.Add(rows).Op(":=").Make(size...), jen.Add(emit).Op(":=").Func().Params(params...).Block(keep)}
+	body := []jen.Code{
+		jen.Add(rows).Op(":=").Make(size...),
+		jen.Add(emit).Op(":=").Func().Params(params...).Block(keep),
+	}
 	if direct != nil {
 		load := f.local("load")
-		body = append(body, jen.If(direct).Block(append([]jen.Code{jen.Add(load).Op(":=").Add(f.loadMany(m, f.field(f.origin)))},
-			finish(f.wrap("LoadMany").Call(f.context(), f.handle(m), args, load, emit))...)...))
+		declare := jen.Add(load).Op(":=").Add(f.loadMany(m, f.field(f.origin)))
+		call := f.wrap("LoadMany").Call(f.context(), f.handle(m), args, load, emit)
+		body = append(body, jen.If(direct).Block(append([]jen.Code{declare}, finish(call)...)...))
 	}
 	return append(body, finish(jen.Add(get).Call(f.context(), f.handle(m), args, emit))...)
 }
@@ -146,7 +154,8 @@ func (f *fn) loadMany(m *model.Method, origin jen.Code) jen.Code {
 		inner.bindFields(read.Args, jen.Add(missing).Index(i))
 		body = append(body,
 			jen.Add(keys).Op(":=").Make(f.file.Type(batch.Keys.Type), jen.Len(missing)),
-			jen.For(jen.Add(i).Op(":=").Range().Add(missing)).Block(jen.Add(keys).Index(i).Op("=").Add(inner.spell(batch.Element))),
+			jen.For(jen.Add(i).Op(":=").Range().Add(missing)).
+				Block(jen.Add(keys).Index(i).Op("=").Add(inner.spell(batch.Element))),
 		)
 		f.bindFields(read.Args, jen.Add(missing).Index(jen.Lit(0)))
 		for param, own := range batch.Same {
@@ -178,6 +187,6 @@ func (f *fn) loadMany(m *model.Method, origin jen.Code) jen.Code {
 		jen.For(jen.List(key, row).Op(":=").Range().Add(rows)).Block(report),
 		jen.Return(err),
 	)
-	load := jen.Func().Params(ctx, jen.Add(missing).Index().Add(argsType), jen.Add(found).Func().Params(argsType, f.file.Type(read.Value.Type))).Error()
-	return load.Block(body...)
+	foundParam := jen.Add(found).Func().Params(argsType, f.file.Type(read.Value.Type))
+	return jen.Func().Params(ctx, jen.Add(missing).Index().Add(argsType), foundParam).Error().Block(body...)
 }

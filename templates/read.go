@@ -13,13 +13,17 @@ import (
 // get is the body of a get method.
 func (f *fn) get(read *model.Read) []jen.Code {
 	call := func(f *fn, how string) []jen.Code {
-		result := f.wrap(how).Types(f.file.Type(read.Value.Type)).Call(f.context(), f.handle(read.Method), f.bundle(read.Args, f.bound))
+		result := f.wrap(how).Types(f.file.Type(read.Value.Type)).
+			Call(f.context(), f.handle(read.Method), f.bundle(read.Args, f.bound))
 		if len(read.Value.Vars) == 1 {
 			return []jen.Code{jen.Return(result)}
 		}
 		value, err := f.local("result"), f.local("err")
 		f.bindFields(read.Value, value)
-		return []jen.Code{jen.List(value, err).Op(":=").Add(result), jen.Return(append(f.spellAll(read.Value.Vars), err)...)}
+		return []jen.Code{
+			jen.List(value, err).Op(":=").Add(result),
+			jen.Return(append(f.spellAll(read.Value.Vars), err)...),
+		}
 	}
 	var body []jen.Code
 	if inside := join("||", f.insideTx(read.Method)); inside != nil {

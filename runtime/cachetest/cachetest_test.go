@@ -42,7 +42,8 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) wrap(cache *runtime.Cache) error {
-	w.ctx = context.WithValue(context.WithValue(context.Background(), sample.LogKey{}, func([]string) {}), sample.TxKey{}, "pool")
+	w.ctx = context.WithValue(context.Background(), sample.LogKey{}, func([]string) {})
+	w.ctx = context.WithValue(w.ctx, sample.TxKey{}, "pool")
 	w.cache, w.store = cache, &store{users: map[int64]sample.User{1: ann}}
 	var errs [2]error
 	w.users, errs[0] = sample.NewCachedUsers(w.store, cache)
@@ -84,7 +85,8 @@ func absent[V any](_ V, err error) error {
 
 func TestAWriteThatLeavesAnEntryStaleFailsTheTest(t *testing.T) {
 	for want, steps := range map[string]func(w *world) []error{
-		`after Users.BadKeep \(cachetest_test.go:\d+\), Users.ByID: .* in result.Name, .*read \(cachetest_test.go:\d+\).*"//cache:keep ByID"`: func(w *world) []error {
+		`after Users.BadKeep \(cachetest_test.go:\d+\), Users.ByID: .* in result.Name, ` +
+			`.*read \(cachetest_test.go:\d+\).*"//cache:keep ByID"`: func(w *world) []error {
 			ended, end := context.WithCancel(w.ctx)
 			err := errOf(w.users.ByID(ended, 1))
 			end()
@@ -94,7 +96,9 @@ func TestAWriteThatLeavesAnEntryStaleFailsTheTest(t *testing.T) {
 			return []error{errOf(w.users.ByIDs(w.ctx, []int64{1, 2})), w.users.BadKeep(w.ctx, bob)}
 		},
 		`BadKey.*ByID: .*result.Name.*ByID\(...\) in its "//cache:update"`: func(w *world) []error {
-			return []error{w.users.WarmByID(w.ctx, runtime.Warm[int64]{Keys: []int64{1}}), w.users.BadKey(w.ctx, renamed)}
+			return []error{
+				w.users.WarmByID(w.ctx, runtime.Warm[int64]{Keys: []int64{1}}), w.users.BadKey(w.ctx, renamed),
+			}
 		},
 		`BadGroup.*Name: .*add users to its "//cache:group teams"`: func(w *world) []error {
 			return []error{errOf(w.users.Name(w.ctx, 1)), w.users.BadGroup(w.ctx, renamed)}
@@ -103,7 +107,9 @@ func TestAWriteThatLeavesAnEntryStaleFailsTheTest(t *testing.T) {
 			return []error{absent(w.users.Name(w.ctx, 2)), w.users.BadVerb(w.ctx, bob)}
 		},
 		`BadVia.*ByEmail: .*result.ID.*keep ByEmail`: func(w *world) []error {
-			return []error{errOf(w.users.ByEmail(w.ctx, ann.Email)), w.users.BadVia(w.ctx, sample.User{Email: ann.Email})}
+			return []error{
+				errOf(w.users.ByEmail(w.ctx, ann.Email)), w.users.BadVia(w.ctx, sample.User{Email: ann.Email}),
+			}
 		},
 		`BadTenant.*Count: .*without tenant=`: func(w *world) []error {
 			return []error{errOf(w.users.Count(w.as("a"))), w.users.BadTenant(w.as("b"), bob)}
@@ -115,7 +121,8 @@ func TestAWriteThatLeavesAnEntryStaleFailsTheTest(t *testing.T) {
 			return []error{errOf(w.users.ByID(w.ctx, 1)), w.pages.BadRetitle(&sample.Request{Context: w.ctx}, renamed)}
 		},
 		`after a transaction \(.*ByID: .*no write through a wrapper`: func(w *world) []error {
-			return []error{errOf(w.users.ByID(w.ctx, 1)), w.users.Transact(w.ctx, func(ctx context.Context) error { return w.store.Save(ctx, renamed) })}
+			around := func(ctx context.Context) error { return w.store.Save(ctx, renamed) }
+			return []error{errOf(w.users.ByID(w.ctx, 1)), w.users.Transact(w.ctx, around)}
 		},
 		`ByID: .*result.Name, on a read \(cachetest_test.go`: func(w *world) []error {
 			return []error{errOf(w.users.ByID(w.ctx, 1)), w.store.Save(w.ctx, renamed), errOf(w.users.ByID(w.ctx, 1))}
@@ -192,7 +199,8 @@ func (w *world) readAndSave(id int64) error {
 	var errs []error
 	for i := range 30 {
 		u := sample.User{ID: id, Email: fmt.Sprint(id, "-", i/2), Name: fmt.Sprint(i)}
-		errs = append(errs, w.users.Save(w.ctx, u), errOf(w.users.ByID(w.ctx, id)), errOf(w.users.ByEmail(w.ctx, u.Email)),
+		errs = append(errs, w.users.Save(w.ctx, u), errOf(w.users.ByID(w.ctx, id)),
+			errOf(w.users.ByEmail(w.ctx, u.Email)),
 			errOf(w.users.Name(w.ctx, id)), absent(w.users.Name(w.ctx, id+1)), errOf(w.users.Count(w.as(u.Email))))
 	}
 	return errors.Join(errs...)
@@ -228,11 +236,15 @@ func TestParallelTestsShareACache(t *testing.T) {
 		}
 		return
 	}
-	for role, want := range map[string]string{"right": `^PASS\n[^-]*status 0`, "wrong": `(?s)--- FAIL.*BadKeep \(cachetest_test.go:\d+\).*keep ByID.*status 1`} {
+	for role, want := range map[string]string{
+		"right": `^PASS\n[^-]*status 0`,
+		"wrong": `(?s)--- FAIL.*BadKeep \(cachetest_test.go:\d+\).*keep ByID.*status 1`,
+	} {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run="+t.Name(), "-test.parallel=8")
 		cmd.Env = append(os.Environ(), sharedVariable+"="+role)
 		output, _ := cmd.CombinedOutput()
-		if got := fmt.Sprintf("%s status %d", output, cmd.ProcessState.ExitCode()); !regexp.MustCompile(want).MatchString(got) {
+		got := fmt.Sprintf("%s status %d", output, cmd.ProcessState.ExitCode())
+		if !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("the %s tests gave\n%s\nwant %s", role, got, want)
 		}
 	}

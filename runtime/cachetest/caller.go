@@ -37,7 +37,8 @@ func callerOf(ctx context.Context, memo *read.Memo) caller {
 		if _, anyValue := function.(func(context.Context, any) any); anyValue {
 			c.unbounded = true
 		} else {
-			_ = read.Guard(func() error { callWith(asked, reflect.ValueOf(function)); return nil }) // it has asked by then
+			// One that panics has asked by then.
+			_ = read.Guard(func() error { callWith(asked, reflect.ValueOf(function)); return nil })
 		}
 	}
 
@@ -118,7 +119,8 @@ func (c *caller) contexts(deadline context.Context, framework any) (bare *bareCo
 		return ctx
 	}
 	bare, whole = &bareContext{from: c.values}, carrying(c.values.Value)
-	if bare.Context = carrying(bare.note); c.unbounded {
+	bare.Context = carrying(bare.note)
+	if c.unbounded {
 		bare.Context = whole
 	}
 	return bare, whole

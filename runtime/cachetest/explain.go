@@ -27,15 +27,18 @@ func explain(r *reading, found finding, suspects []write) string {
 		names, advice = append(names[:maxSuspects], "others"), advice[:maxSuspects]
 	}
 	if len(names) == 0 {
-		names, advice = []string{"a transaction" + testLine()}, []string{"It made no write through a wrapper: make them so, or call an Invalidate method in it."}
+		names = []string{"a transaction" + testLine()}
+		advice = []string{"It made no write through a wrapper: make them so, or call an Invalidate method in it."}
 	}
 	if len(found.unlisted) > 0 {
-		advice = []string{fmt.Sprintf("The origin's answer depends on the context's value under %s, which cache:context does not list: "+
-			"add tenant=F if it can change a result, or ignore=F if it cannot, where F is the function that takes it from there.", spellKeys(found.unlisted))}
+		advice = []string{fmt.Sprintf("The origin's answer depends on the context's value under %s, "+
+			"which cache:context does not list: add tenant=F if it can change a result, or ignore=F if it cannot, "+
+			"where F is the function that takes it from there.", spellKeys(found.unlisted))}
 	} else if len(suspects) > 0 {
 		advice = append(advice, "If the test changed the row around the wrapper, have it call InvalidateAll.")
 	}
-	return fmt.Sprintf("cachewright: after %s, %s: the cache and the origin differ in %s, for the key that was read%s.\n\t%s",
+	return fmt.Sprintf("cachewright: after %s, %s: the cache and the origin differ in %s, "+
+		"for the key that was read%s.\n\t%s",
 		strings.Join(names, " and "), r.FullName(), found.field, r.line, strings.Join(advice, "\n\t"))
 }
 
@@ -44,9 +47,11 @@ func blame(w read.Claims, m *read.Method) string {
 	shared := func(group string) bool { return slices.Contains(m.Groups, group) }
 	switch {
 	case w.Repository != m.Of():
-		return fmt.Sprintf(`%s is a write of another repository: if it changes what %s reads, add "//cache:on %s" to that.`, w.Name, m.Name, w.Repository.Declared)
+		return fmt.Sprintf(`%s is a write of another repository: if it changes what %s reads, `+
+			`add "//cache:on %s" to that.`, w.Name, m.Name, w.Repository.Declared)
 	case slices.Contains(w.Names, m):
-		advice := fmt.Sprintf(`%s drops only the keys of %s that it names: correct or remove %[2]s(...) in its "//cache:%s".`, w.Name, m.Name, w.Verb)
+		advice := fmt.Sprintf(`%s drops only the keys of %s that it names: `+
+			`correct or remove %[2]s(...) in its "//cache:%s".`, w.Name, m.Name, w.Verb)
 		if m.Loose {
 			advice += " If the database takes two spellings for one key, add fold=."
 		}
@@ -55,13 +60,17 @@ func blame(w read.Claims, m *read.Method) string {
 		}
 		return advice
 	case slices.ContainsFunc(w.Drops, m.GoesWith) && m.Tenant != nil:
-		return fmt.Sprintf(`%s drops %s for its caller's tenant alone: if it changes other tenants' rows, give it a "//cache:context" without tenant=.`, w.Name, m.Name)
+		return fmt.Sprintf(`%s drops %s for its caller's tenant alone: `+
+			`if it changes other tenants' rows, give it a "//cache:context" without tenant=.`, w.Name, m.Name)
 	case slices.ContainsFunc(w.Drops, m.GoesWith):
-		return fmt.Sprintf(`%s drops %s whole, so it is to blame only if it is a "//cache:%s" that creates rows.`, w.Name, m.Name, w.Verb)
+		return fmt.Sprintf(`%s drops %s whole, `+
+			`so it is to blame only if it is a "//cache:%s" that creates rows.`, w.Name, m.Name, w.Verb)
 	case len(w.Groups) > 0 && len(m.Groups) > 0 && !slices.ContainsFunc(w.Groups, shared):
-		return fmt.Sprintf(`%s shares no group with %s: add %s to its "//cache:group %s".`, w.Name, m.Name, m.Groups[0], strings.Join(w.Groups, ", "))
+		return fmt.Sprintf(`%s shares no group with %s: `+
+			`add %s to its "//cache:group %s".`, w.Name, m.Name, m.Groups[0], strings.Join(w.Groups, ", "))
 	case len(w.Tables) > 0:
-		return fmt.Sprintf(`%s spares %s: remove its "//cache:keep %[2]s", or if it has none, bring the "//cache:schema" up to date with the database.`, w.Name, m.Name)
+		return fmt.Sprintf(`%s spares %s: remove its "//cache:keep %[2]s", or if it has none, `+
+			`bring the "//cache:schema" up to date with the database.`, w.Name, m.Name)
 	}
 	return fmt.Sprintf(`%s claims not to change %s: remove its "//cache:keep %[2]s".`, w.Name, m.Name)
 }

@@ -21,8 +21,9 @@ const (
 	maxRounds = 4
 )
 
-// watcher compares the entries that writes leave with the origin. It does so only while no write is open: one that
-// has committed may have yet to invalidate, and a transaction may hold what a load needs. The last to end checks for all.
+// watcher compares the entries that writes leave with the origin. It does so only while no
+// write is open: one that has committed may have yet to invalidate, and a transaction may hold
+// what a load needs. The last to end checks for all.
 type watcher struct {
 	openWrites *atomic.Int64
 	fail       func(string)
@@ -69,7 +70,8 @@ func (w *watcher) Written(ctx context.Context) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.due = true; w.checking {
+	w.due = true
+	if w.checking {
 		return
 	}
 	w.checking = true
@@ -131,7 +133,8 @@ func (w *watcher) suspects() []write {
 // finding is how the origin's answer differs from an entry.
 type finding struct {
 	field string // empty if it does not
-	// unlisted holds the keys of the context's values without which it differs. It is empty if it differs with them too.
+	// unlisted holds the keys of the context's values without which it differs.
+	// It is empty if it differs with them too.
 	unlisted []any
 }
 
@@ -148,7 +151,8 @@ func (r *reading) examine(writer context.Context, entry *local.Entry) (finding, 
 		if unlisted := bare.withheld(); len(unlisted) > 0 && (field != "" || err != nil) && r.Fits(whole) {
 			// Tell a value that the origin needs from a write that has changed the row.
 			without := cmp.Or(field, "result")
-			if field, err = r.Compare(whole, entry); field == "" && err == nil {
+			field, err = r.Compare(whole, entry)
+			if field == "" && err == nil {
 				return finding{without, unlisted}, deadline.Err()
 			}
 		}

@@ -12,13 +12,15 @@ type Batch[A, V any] struct {
 	copy  func(V) V
 }
 
-// NewBatch adds a batch method to a read's repository. The function load calls
-// the origin once, and reports each row with the arguments that would get it.
-func NewBatch[A, V any](r *Read[A], name string, load func(ctx context.Context, missing []A, found func(A, V)) error) *Batch[A, V] {
+// Loader calls a batch's origin once, and reports each row with the arguments that would get it.
+type Loader[A, V any] = func(ctx context.Context, missing []A, found func(A, V)) error
+
+// NewBatch adds a batch method to a read's repository.
+func NewBatch[A, V any](r *Read[A], name string, load Loader[A, V]) *Batch[A, V] {
 	return &Batch[A, V]{r.repo.core.AddBatch(r.Reader, name, loader(load)), Unbox[func(V) V](r.copy)}
 }
 
-func loader[A, V any](load func(context.Context, []A, func(A, V)) error) read.Loader {
+func loader[A, V any](load Loader[A, V]) read.Loader {
 	return func(ctx context.Context, missing []any, found func(args, row any)) error {
 		typed := make([]A, len(missing))
 		for i, args := range missing {
@@ -40,12 +42,14 @@ func BypassMany[A, V any](ctx context.Context, b *Batch[A, V], args []A, emit fu
 }
 
 // LoadMany is GetMany inside a transaction, whose origin load calls.
-func LoadMany[A, V any](ctx context.Context, b *Batch[A, V], args []A, load func(ctx context.Context, missing []A, found func(A, V)) error, emit func(A, V)) error {
+func LoadMany[A, V any](ctx context.Context, b *Batch[A, V], args []A, load Loader[A, V], emit func(A, V)) error {
 	return getMany(ctx, b, args, true, loader(load), emit)
 }
 
-func getMany[A, V any](ctx context.Context, b *Batch[A, V], args []A, direct bool, inTransaction read.Loader, emit func(A, V)) error {
-	return b.batch.Get(ctx, pointers(args), direct, inTransaction, func(args any, answer read.Answer) {
+func getMany[A, V any](
+	ctx context.Context, b *Batch[A, V], args []A, direct bool, tx read.Loader, emit func(A, V),
+) error {
+	return b.batch.Get(ctx, pointers(args), direct, tx, func(args any, answer read.Answer) {
 		row := Unbox[V](answer.Row)
 		if answer.Kind == read.Common && b.copy != nil {
 			row = b.copy(row)

@@ -105,7 +105,9 @@ func Unbox[V any](row any) V {
 
 // NewVia adds a get method that finds its rows in target's entries. The function
 // to gives target's arguments for a row, and codec carries them.
-func NewVia[A, T any](repo *Repository, spec ReadSpec[A], target *Read[T], codec *wire.Codec[T], to func(args A, row any) T) *Read[A] {
+func NewVia[A, T any](
+	repo *Repository, spec ReadSpec[A], target *Read[T], codec *wire.Codec[T], to func(args A, row any) T,
+) *Read[A] {
 	r, erased := NewRead(repo, spec), wire.Erase(codec)
 	r.Reader.PointTo(&read.Via{
 		Target: target.Reader, Fingerprint: codec.Fingerprint,
@@ -173,7 +175,9 @@ func (r *Repository) Invalidate(ctx context.Context, scope Scope, m Reader, args
 //
 //go:noinline
 func Warm[A any](ctx context.Context, scope Scope, r Reader, plan runtime.Warm[A]) error {
-	return r.Warm(ctx, read.Plan{Keys: pointers(plan.Keys), All: plan.All, Progress: plan.Progress, InTransaction: scope.Inside()})
+	return r.Warm(ctx, read.Plan{
+		Keys: pointers(plan.Keys), All: plan.All, Progress: plan.Progress, InTransaction: scope.Inside(),
+	})
 }
 
 //go:noinline

@@ -73,7 +73,8 @@ func (b body) field(v place, f shape.Field) place {
 	case f.Shape.Kind == shape.Client:
 		return v
 	case f.Hidden:
-		return place{code: b.wire("Hidden").Types(b.file.Type(f.Shape.Type)).Call(v.address(), jen.Lit(f.Index)), indirect: true}
+		address := b.wire("Hidden").Types(b.file.Type(f.Shape.Type)).Call(v.address(), jen.Lit(f.Index))
+		return place{code: address, indirect: true}
 	default:
 		return v.field(f.Var.Name())
 	}

@@ -33,7 +33,8 @@ func (b body) encodeInline(s *shape.Shape, v place) []jen.Code {
 	case shape.Pointer:
 		return when(b.method("Present", v.notNil()), b.encode(s.Elem, v.pointee(s))...)
 	case shape.Slice:
-		return b.elements(s, v, b.method("Length", jen.Len(v.value()), v.value().Op("==").Nil()), body.encode, b.method("Present", jen.False()))
+		length := b.method("Length", jen.Len(v.value()), v.value().Op("==").Nil())
+		return b.elements(s, v, length, body.encode, b.method("Present", jen.False()))
 	case shape.Array:
 		return b.elements(s, v, v.value(), body.encode)
 	case shape.Map:
@@ -124,7 +125,8 @@ func (b body) decodeInline(s *shape.Shape, v place) []jen.Code {
 // ofRows reports whether s is a pointer or slice that leads to one of the program's own structs. Those are made
 // by plain code, since Go would compile a generic helper again for each struct.
 func (b body) ofRows(s *shape.Shape) bool {
-	return (s.Elem.Declared || s.Elem.Kind == shape.Pointer && s.Elem.Elem.Declared) && names.Nameable(b.file.Package(), s.Type)
+	declared := s.Elem.Declared || s.Elem.Kind == shape.Pointer && s.Elem.Elem.Declared
+	return declared && names.Nameable(b.file.Package(), s.Type)
 }
 
 func (b body) decodePointer(s *shape.Shape, v place) []jen.Code {
@@ -166,12 +168,14 @@ func (b body) unmarshal(s *shape.Shape, v place) []jen.Code {
 	if s.Kind == shape.Paired {
 		return one(b.call("Paired", v.address(), b.file.Object(s.Pair.Decode), jen.Lit(s.Overhead)))
 	}
-	unmarshal := b.method("Check", v.field(s.Format.Unmarshal).value().Call(b.method("Marshalled", jen.Lit(s.Overhead))))
+	data := b.method("Marshalled", jen.Lit(s.Overhead))
+	unmarshal := b.method("Check", v.field(s.Format.Unmarshal).value().Call(data))
 	if len(s.Fields) == 0 {
 		return one(unmarshal)
 	}
 	fields := b.local("fields")
-	code := append(one(fields.value().Op(":=").Add(b.wire("ZeroOf")).Call(v.address())), b.fields(s, fields, body.decode)...)
+	declare := fields.value().Op(":=").Add(b.wire("ZeroOf")).Call(v.address())
+	code := append(one(declare), b.fields(s, fields, body.decode)...)
 	return append(append(code, unmarshal), restore(s, v, fields)...)
 }
 

@@ -28,7 +28,8 @@ func (b body) copyInline(s *shape.Shape, v place) []jen.Code {
 			return b.copyPointers(s, v)
 		}
 		if s.Kind == shape.Slice && b.ofRows(s) {
-			cloned := v.value().Op("=").Append(v.operand().Index(jen.Empty(), jen.Lit(0), jen.Lit(0)), v.value().Op("..."))
+			empty := v.operand().Index(jen.Empty(), jen.Lit(0), jen.Lit(0))
+			cloned := v.value().Op("=").Append(empty, v.value().Op("..."))
 			return append(one(cloned), b.elements(s, v, v.value(), body.copy)...)
 		}
 		copied := b.call("CopySlice", v.address())

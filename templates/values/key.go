@@ -16,7 +16,8 @@ var scalars = map[shape.Kind]struct {
 	param  types.BasicKind
 }{
 	shape.Bool: {"Bool", types.Bool}, shape.Int: {"Int", types.Int64}, shape.Uint: {"Uint", types.Uint64},
-	shape.Float32: {"Float", types.Float64}, shape.Float64: {"Float", types.Float64}, shape.String: {"Text", types.String},
+	shape.Float32: {"Float", types.Float64}, shape.Float64: {"Float", types.Float64},
+	shape.String:    {"Text", types.String},
 	shape.Complex64: {"Complex", types.Complex128}, shape.Complex128: {"Complex", types.Complex128},
 }
 
@@ -28,7 +29,8 @@ func (em *Emitter) KeyPart(scope *gocode.Scope, key, expr jen.Code, s *shape.Sha
 	var code []jen.Code
 	v := place{code: expr}
 	// A constant must be rounded to a 32-bit type before it is widened.
-	if _, ok := scalars[s.Kind]; !ok || s.Kind == shape.Float32 || s.Kind == shape.Complex64 || s.Null != shape.NeverNull {
+	narrow := s.Kind == shape.Float32 || s.Kind == shape.Complex64
+	if _, ok := scalars[s.Kind]; !ok || narrow || s.Null != shape.NeverNull {
 		v = b.local("part")
 		if names.Nameable(em.file.Package(), s.Type) {
 			code = append(code, jen.Var().Add(v.value(), em.file.Type(s.Type)).Op("=").Add(expr))
@@ -174,7 +176,8 @@ func (b body) keyMap(s *shape.Shape, v place) []jen.Code {
 		entry = append(entry, jen.Id("_, _ =").List(key.value(), elem.value()))
 	}
 	entry = append(entry, b.method("Close"), entries.value().Dot("Mark").Call())
-	return one(jen.If(jen.List(entries.value(), ok.value()).Op(":=").Add(b.call("KeyMap", v.value())), ok.value()).Block(
+	open := jen.List(entries.value(), ok.value()).Op(":=").Add(b.call("KeyMap", v.value()))
+	return one(jen.If(open, ok.value()).Block(
 		jen.For(loop.Add(v.value())).Block(when(b.method("Open"), entry...)...),
 		entries.value().Dot("Sort").Call(),
 		b.method("Close"),

@@ -9,7 +9,9 @@ import (
 // The cases of a union are numbered from 1. Case 0 is nil, or what package wire knows by itself.
 
 // switchOn returns a type switch over the union v. For the default, each gets no shape.
-func (b body) switchOn(s *shape.Shape, v place, each func(b body, number int, s *shape.Shape, held place) []jen.Code) []jen.Code {
+func (b body) switchOn(
+	s *shape.Shape, v place, each func(b body, number int, s *shape.Shape, held place) []jen.Code,
+) []jen.Code {
 	outer := b.nested()
 	held := outer.local("held")
 	var clauses []jen.Code
@@ -36,7 +38,8 @@ func (b body) decodeUnion(s *shape.Shape, v place) []jen.Code {
 		inner := b.nested()
 		held := inner.local("held")
 		code := append(one(jen.Var().Add(held.value(), b.file.Type(c.Type))), inner.decode(c, held)...)
-		clauses = append(clauses, jen.Case(jen.Lit(i+1)).Block(append(code, v.value().Op("=").Add(b.call("Boxed", held.value())))...))
+		code = append(code, v.value().Op("=").Add(b.call("Boxed", held.value())))
+		clauses = append(clauses, jen.Case(jen.Lit(i+1)).Block(code...))
 	}
 	clauses = append(clauses, jen.Default().Block(b.call("Any", v.address())))
 	return one(jen.Switch(b.method("Case", jen.Lit(len(s.Cases)))).Block(clauses...))

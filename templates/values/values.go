@@ -30,7 +30,10 @@ type funcID struct{ verb, fingerprint string }
 
 // New returns an Emitter whose declarations are named after owner, the interface.
 func New(file *gocode.File, owner string) *Emitter {
-	return &Emitter{file: file, prefix: mapFirst(owner, unicode.ToLower), funcs: map[funcID]*typeutil.Map{}, guard: guard{listed: map[string]bool{}}}
+	return &Emitter{
+		file: file, prefix: mapFirst(owner, unicode.ToLower),
+		funcs: map[funcID]*typeutil.Map{}, guard: guard{listed: map[string]bool{}},
+	}
 }
 
 // Flush appends the declarations that the code returned so far refers to. Call it once, last.
@@ -150,11 +153,14 @@ func (em *Emitter) messageCodec() *jen.Statement {
 		partial := jen.Id("AllowPartial").Op(":").True()
 		m := em.file.Scope().Name("m")
 		decl.Var().Id(em.messages).Op("=").Add(em.wire("Messages")).
-			Types(em.proto("Message"), reflected("Message"), reflected("FieldDescriptor"), reflected("MapKey"), reflected("Value")).
+			Types(em.proto("Message"), reflected("Message"),
+				reflected("FieldDescriptor"), reflected("MapKey"), reflected("Value")).
 			Custom(multiline,
-				jen.Id("Append").Op(":").Add(em.proto("MarshalOptions")).Values(partial, jen.Id("Deterministic").Op(":").True()).Dot("MarshalAppend"),
+				jen.Id("Append").Op(":").Add(em.proto("MarshalOptions")).
+					Values(partial, jen.Id("Deterministic").Op(":").True()).Dot("MarshalAppend"),
 				jen.Id("Unmarshal").Op(":").Add(em.proto("UnmarshalOptions")).Values(partial).Dot("Unmarshal"),
-				jen.Id("Measure").Op(":").Func().Params(jen.Id(m).Add(reflected("Message"))).Params(jen.Int(), jen.Int()).Block(jen.Return(
+				jen.Id("Measure").Op(":").Func().Params(jen.Id(m).Add(reflected("Message"))).
+					Params(jen.Int(), jen.Int()).Block(jen.Return(
 					jen.Id(m).Dot("Descriptor").Call().Dot("Fields").Call().Dot("Len").Call(),
 					jen.Len(jen.Id(m).Dot("GetUnknown").Call()),
 				)),

@@ -46,7 +46,8 @@ func (t *Throttle) Note(caller string, absent bool, now clock.Time) {
 	set, id := t.lock(caller)
 	defer set.mu.Unlock()
 	r := set.recordOf(id, now)
-	if r.calls++; absent {
+	r.calls++
+	if absent {
 		r.absent++
 	}
 	if r.calls >= t.calls {

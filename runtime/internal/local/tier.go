@@ -137,7 +137,8 @@ func (t *Tier) find(hash uint64, promote bool) *Entry {
 		e, ok = t.absences.GetIfPresent(hash)
 	}
 	if slot := t.hotSlot(hash); ok && slot.Load() != e && (promote || slot.Load() == nil) {
-		if slot.Store(e); e.removed.Load() {
+		slot.Store(e)
+		if e.removed.Load() {
 			slot.CompareAndSwap(e, nil)
 		}
 	}

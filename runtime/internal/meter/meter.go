@@ -73,10 +73,13 @@ func (m *Method) Snapshot() stats.Method {
 		Repository: m.Repository, Name: m.Name,
 		LocalHits: m.LocalHits.Load(), RedisHits: m.RedisHits.Load(), Rejections: m.Rejections.Load(),
 		Misses: m.Misses.Load(), Bypasses: m.Bypasses.Load(),
-		Absences: m.Absences.Load(), StaleAnswers: m.StaleAnswers.Load(), Refusals: m.Refusals.Load(), Shed: m.Shed.Load(),
+		Absences: m.Absences.Load(), StaleAnswers: m.StaleAnswers.Load(),
+		Refusals: m.Refusals.Load(), Shed: m.Shed.Load(),
 		Loads: m.Loads.Snapshot(), AbsentLoads: m.AbsentLoads.Load(), LoadErrors: m.LoadErrors.Load(),
-		SharedLoads: m.SharedLoads.Load(), LeaseWaits: m.LeaseWaits.Load(), Refreshes: m.Refreshes.Load(), Unfit: m.Unfit.Load(),
+		SharedLoads: m.SharedLoads.Load(), LeaseWaits: m.LeaseWaits.Load(),
+		Refreshes: m.Refreshes.Load(), Unfit: m.Unfit.Load(),
 		Verified: m.Verified.Load(), Mismatches: m.Mismatches.Load(),
-		Writes: m.Writes.Load(), KeyDrops: m.KeyDrops.Load(), PrefixDrops: m.PrefixDrops.Load(), WholeDrops: m.WholeDrops.Load(),
+		Writes: m.Writes.Load(), KeyDrops: m.KeyDrops.Load(),
+		PrefixDrops: m.PrefixDrops.Load(), WholeDrops: m.WholeDrops.Load(),
 	}
 }

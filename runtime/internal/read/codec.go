@@ -33,7 +33,8 @@ func (c *codec) encode(dst []byte, k *key) ([]byte, error) {
 
 // decode makes the key's entry. Its value is owned if one caller gets it, and nobody else.
 func (c *codec) decode(k *key, from content, owned bool) (err error) {
-	e := &local.Entry{Key: k.text, Kind: from.kind, Deps: k.deps, Since: k.since, Life: from.life, Payload: from.payload}
+	e := &local.Entry{Key: k.text, Deps: k.deps, Since: k.since}
+	e.Kind, e.Life, e.Payload = from.kind, from.life, from.payload
 	var heap int
 	switch from.kind {
 	case local.Row:

@@ -207,9 +207,11 @@ func (m *Method) Named(ctx context.Context, args any) (items []fleet.Item, ok bo
 	k := m.StartKey(ctx)
 	defer k.free()
 	drop := m.Drop(fleet.Whole, nil)
-	if known := k.problem == nil; !k.rebuild(m.typed.Key, args) {
+	hasTenant := k.problem == nil
+	if !k.rebuild(m.typed.Key, args) {
 		return nil, false
-	} else if known {
+	}
+	if hasTenant {
 		drop = m.Drop(fleet.OneKey, k.Bytes())
 	}
 	items = append(m.repo.DropOthers(m.Tables, m.Tables), drop)

@@ -86,7 +86,8 @@ func (p *Policy) life(l circumstances, settle time.Duration) local.Life {
 	// Jitter only shortens, so the TTL stays a bound on staleness.
 	ttl -= time.Duration(rand.Float64() * p.Jitter * float64(ttl))
 	lead := min(ttl/2, max(min(ttl/4, 10*time.Second), 4*now.Sub(l.began)))
-	life := local.Life{Loaded: l.began, Refresh: now.Add(ttl - lead), Expires: now.Add(ttl), Ends: now.Add(ttl).Add(p.Stale)}
+	expires := now.Add(ttl)
+	life := local.Life{Loaded: l.began, Refresh: expires.Add(-lead), Expires: expires, Ends: expires.Add(p.Stale)}
 
 	if l.marked > l.began {
 		// The jitter spreads the entries under one mark, and leaves a key in use time to be refreshed.

@@ -10,7 +10,10 @@ var verbNames = [...]string{VerbWrite: "write", VerbUpdate: "update", VerbDelete
 
 // show tells a watcher of an open write, and has the transactions around it tell of their ends.
 func (w *Method) show(to read.Watcher, around surroundings) {
-	claims := read.Claims{Repository: w.repo, Name: w.spec.Name, Verb: verbNames[w.spec.Verb], Drops: w.spec.Drops, Groups: w.spec.Groups, Tables: w.spec.Tables}
+	claims := read.Claims{
+		Repository: w.repo, Name: w.spec.Name, Verb: verbNames[w.spec.Verb],
+		Drops: w.spec.Drops, Groups: w.spec.Groups, Tables: w.spec.Tables,
+	}
 	for _, t := range w.spec.Targets {
 		claims.Names = append(claims.Names, t.Read)
 	}

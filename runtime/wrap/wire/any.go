@@ -23,17 +23,24 @@ func init() { // not an initializer, since the list refers to itself
 	float := typed[float64]{PutFloat64[float64], Float64[float64], nil, (*Key).Float}
 	value := typed[any]{PutAny[any], Any[any], CopyAny[any], (*Key).Any}
 	object := mapOf(value)
+	single := typed[float32]{PutFloat32[float32], Float32[float32], nil, func(k *Key, v float32) {
+		k.Float(float64(v))
+	}}
+	number := typed[json.Number]{PutString[json.Number], String[json.Number], nil, func(k *Key, v json.Number) {
+		k.exact(string(v))
+	}}
 	dynamics = []dynamic{
 		text.boxed(), float.boxed(), object.boxed(), sliceOf(value).boxed(),
 		typed[bool]{PutBool[bool], Bool[bool], nil, (*Key).Bool}.boxed(),
-		integer[int]().boxed(), integer[int64]().boxed(), integer[int32]().boxed(), integer[int16]().boxed(), integer[int8]().boxed(),
-		natural[uint]().boxed(), natural[uint64]().boxed(), natural[uint32]().boxed(), natural[uint16]().boxed(), natural[uint8]().boxed(),
-		typed[float32]{PutFloat32[float32], Float32[float32], nil, func(k *Key, v float32) { k.Float(float64(v)) }}.boxed(),
-		typed[json.Number]{PutString[json.Number], String[json.Number], nil, func(k *Key, v json.Number) { k.exact(string(v)) }}.boxed(),
-		typed[time.Time]{PutTime, Time, nil, (*Key).Time}.boxed(),
+		integer[int]().boxed(), integer[int64]().boxed(), integer[int32]().boxed(),
+		integer[int16]().boxed(), integer[int8]().boxed(),
+		natural[uint]().boxed(), natural[uint64]().boxed(), natural[uint32]().boxed(),
+		natural[uint16]().boxed(), natural[uint8]().boxed(),
+		single.boxed(), number.boxed(), typed[time.Time]{PutTime, Time, nil, (*Key).Time}.boxed(),
 		integer[time.Duration]().boxed(), binaryOf[[]byte]().boxed(), binaryOf[json.RawMessage]().boxed(),
-		sliceOf(text).boxed(), sliceOf(float).boxed(), sliceOf(integer[int]()).boxed(), sliceOf(integer[int64]()).boxed(),
-		sliceOf(object).boxed(), mapOf(text).boxed(), mapOf(float).boxed(), mapOf(integer[int]()).boxed(), mapOf(sliceOf(text)).boxed(),
+		sliceOf(text).boxed(), sliceOf(float).boxed(),
+		sliceOf(integer[int]()).boxed(), sliceOf(integer[int64]()).boxed(), sliceOf(object).boxed(),
+		mapOf(text).boxed(), mapOf(float).boxed(), mapOf(integer[int]()).boxed(), mapOf(sliceOf(text)).boxed(),
 	}
 }
 

@@ -184,7 +184,8 @@ func asError(cause any) error {
 	return unsupported("a marshaller or a codec function panicked with a %T", cause)
 }
 
-// unfit is an error whose text is safe to log. What a user's marshaller says may quote the value, so it is only wrapped.
+// unfit is an error whose text is safe to log.
+// What a user's marshaller says may quote the value, so it is only wrapped.
 type unfit struct {
 	text   string
 	causes []error

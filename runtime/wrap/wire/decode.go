@@ -171,7 +171,8 @@ func (d *Decoder) Slice(size, elemBytes int) (int, bool) {
 
 // Pointer is [Decoder.Pointer] that also sets *p, to nil or to a new zero value.
 func Pointer[P ~*T, T any](d *Decoder, p *P, size int) bool {
-	if *p = nil; d.Pointer(size, int(unsafe.Sizeof(**p))) {
+	*p = nil
+	if d.Pointer(size, int(unsafe.Sizeof(**p))) {
 		*p = new(T)
 	}
 	return *p != nil

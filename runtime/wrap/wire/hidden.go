@@ -82,9 +82,10 @@ func clientsOf(origin any) (found []client) {
 				}
 			}
 		}
-		if level = next; len(found) > 0 {
+		if len(found) > 0 {
 			break
 		}
+		level = next
 	}
 	return found
 }

@@ -159,7 +159,8 @@ func IsNull(value any, err error) bool { return value == nil && err == nil }
 // IsBlank is [IsZero] for a type that is not comparable.
 func IsBlank(v any) bool { return reflect.ValueOf(v).Elem().IsZero() }
 
-var errStrayNull = unsupported("a driver.Valuer in the key is NULL but not its type's zero value: pass the zero value for NULL")
+var errStrayNull = unsupported("a driver.Valuer in the key is NULL but not its type's zero value: " +
+	"pass the zero value for NULL")
 
 // StrayNull fails the key for a NULL that is not the zero value. The database takes the two for one, and the
 // origin may not. With no key, a read goes to the origin, and a write drops every entry that it might name.

@@ -25,7 +25,8 @@ func Unchanged(layouts []Layout) error {
 		m := matcher{rest: layout.Text, inside: t}
 		if !m.match(t) || layout.Differs != nil && layout.Differs() {
 			return fmt.Errorf("%s has changed since this wrapper was generated, or differs in this build: "+
-				"run go generate, and give an interface whose types depend on build tags a file for each build", m.inside)
+				"run go generate, and give an interface whose types depend on build tags a file for each build",
+				m.inside)
 		}
 	}
 	return nil

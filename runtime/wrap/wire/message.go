@@ -2,7 +2,9 @@ package wire
 
 // Messages carries protobuf messages. Generated code supplies protobuf's functions and types, so that only
 // programs with messages link it: proto.Message, and protoreflect's Message, FieldDescriptor, MapKey and Value.
-type Messages[M interface{ ProtoReflect() R }, R interface{ Range(func(F, V) bool) }, F any, K, V interface{ Interface() any }] struct {
+type Messages[
+	M interface{ ProtoReflect() R }, R interface{ Range(func(F, V) bool) }, F any, K, V interface{ Interface() any },
+] struct {
 	Append    func([]byte, M) ([]byte, error)
 	Unmarshal func([]byte, M) error
 	Measure   func(R) (declaredFields, unknownBytes int)
@@ -56,7 +58,8 @@ func (p *Messages[M, R, F, K, V]) walk(s *survey, value any) (slot int) {
 		})
 		s.heap += mapAllocated(v.Len(), keySlot, slot)
 	}
-	if s.room--; s.room < 0 {
+	s.room--
+	if s.room < 0 {
 		fail(ErrTooLarge)
 	}
 	return slot

@@ -44,7 +44,8 @@ func (f *Format) Verified(v any, fields ...string) (data []byte, err error) {
 		}
 	}()
 	after := reflect.New(before.Type())
-	if data, err = f.marshal(v); err == nil {
+	data, err = f.marshal(v)
+	if err == nil {
 		err = f.unmarshal(after.Interface(), bytes.Clone(data))
 	}
 	if err != nil {
