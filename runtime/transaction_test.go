@@ -24,7 +24,7 @@ func TestACallbackCoversOnlyItsOwnTransaction(t *testing.T) {
 	before := context.WithValue(t.Context(), stockKey{}, true)
 	tx := orders.repo.Begin(before, wrap.Scope{})
 	defer tx.End()
-	tx.Hands(handed)
+	tx.Hands(wrap.Scope{}.Given(true, handed))
 	ctx := tx.Context(context.WithValue(before, ordersKey{}, true))
 	marked, end := runtime.Transaction(ctx)
 	defer end()

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -109,32 +110,15 @@ func carriesContext(m *model.Method) bool {
 	return m.Carrier != nil && model.ImplementsContext(m.Carrier.Param.Type)
 }
 
-// holding adds to scope the transactions that a search of m's arguments finds. It returns nil if none could hold one.
-func (f *fn) holding(m *model.Method, scope jen.Code) jen.Code {
-	var searched []jen.Code
+// holding adds to scope the transactions that m's arguments hold. It returns nil if none could hold one.
+func (f *fn) holding(m *model.Method, scope jen.Code) (with jen.Code) {
 	for _, test := range m.InTx {
-		switch param := f.vars[test.Param]; {
-		case param == nil:
-		case test.Kind == model.TxHeld:
-			searched = append(searched, param)
-		case test.Kind == model.TxInOptions:
-			searched = append(searched, f.wrap("Applied").Call(param))
+		if param := f.vars[test.Param]; param != nil && test.Kind == model.TxHeld {
+			scope = f.held(m, test.Holder, scope, param)
+			with = scope
 		}
 	}
-	if len(searched) == 0 {
-		return nil
-	}
-	declared := []jen.Code{f.wrap("Committer")}
-	if len(m.TxTypes) > 0 {
-		declared = nil
-	}
-	for _, t := range m.TxTypes {
-		declared = append(declared, f.file.Type(t))
-	}
-	for _, t := range declared {
-		scope = f.wrap("Holding").Types(t).Call(append([]jen.Code{scope}, searched...)...)
-	}
-	return scope
+	return with
 }
 
 // isGiven is the condition under which a parameter is itself a transaction, or nil if test is of another kind.
@@ -151,21 +135,18 @@ func (f *fn) isGiven(test model.TxTest) jen.Code {
 
 // currentScope is the wrap.Scope of a call of m, as far as the parameters that are bound show it.
 func (f *fn) currentScope(m *model.Method) *jen.Statement {
-	scope := f.wrap("Scope").Values()
+	var scope jen.Code
 	if f.HasTx() {
 		scope = f.field(f.scope)
 	}
 	for _, test := range m.InTx {
 		if given := f.isGiven(test); given != nil {
-			scope.Dot("Given").Call(given, f.vars[test.Param])
+			scope = f.orOutside(scope).Dot("Given").Call(given, f.vars[test.Param])
 		} else if test.Kind == model.TxInContext {
-			scope.Dot("In").Call(f.context(), f.txFunc(m, test))
+			scope = f.orOutside(scope).Dot("In").Call(f.context(), f.txFunc(m, test))
 		}
 	}
-	if holding := f.holding(m, scope); holding != nil {
-		return jen.Add(holding)
-	}
-	return scope
+	return f.orOutside(cmp.Or(f.holding(m, scope), scope))
 }
 
 // insideTx lists the conditions under which a call of m is inside a transaction. Unlike a scope, they cost a hit nothing.
@@ -182,7 +163,7 @@ func (f *fn) insideTx(m *model.Method) (conditions []jen.Code) {
 			conditions = append(conditions, f.hasSession(test))
 		}
 	}
-	if holding := f.holding(m, f.wrap("Scope").Values()); holding != nil {
+	if holding := f.holding(m, nil); holding != nil {
 		conditions = append(conditions, jen.Add(holding).Dot("Inside").Call())
 	}
 	return conditions

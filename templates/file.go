@@ -62,6 +62,7 @@ type wrapper struct {
 	origin, repo, scope, view string
 	fields                    map[*model.Method]string
 	converters                []converter
+	finders                   []finder
 }
 
 func newWrapper(f *gocode.File, r *model.Repository) *wrapper {
@@ -100,6 +101,9 @@ func (w *wrapper) emit() {
 	}
 	for _, c := range w.converters {
 		w.declareConverter(c)
+	}
+	for _, of := range w.finders {
+		w.declareFinder(of)
 	}
 	w.values.Flush()
 }

@@ -20,22 +20,24 @@ func (w *wrapper) method(m *model.Method) {
 	for _, require := range m.Requires {
 		body = append(body, f.require(m, require)...)
 	}
-	if m.Read != nil || m.Batch != nil || m.Write != nil || m.Tx != nil && (m.Tx.Callback != nil || hasTxFunc(m)) {
+	if usesContext(m) {
 		body = append(body, f.takeContext(m))
+	}
+	if m.Tx != nil && (m.Tx.Commits || m.Tx.RollsBack) {
+		body = append(body, jen.Defer().Add(f.field(w.repo)).Dot("Ends").
+			Call(f.context(), f.currentScope(m), jen.Lit(m.Tx.Commits)))
 	}
 	switch {
 	case m.Read != nil:
 		body = append(body, f.get(m.Read)...)
 	case m.Batch != nil:
 		body = append(body, f.getMany(m)...)
-	case m.Write != nil:
-		body = append(body, f.do(m)...)
 	case m.Tx != nil && m.Tx.Callback != nil:
 		body = append(body, f.inTransaction(m)...)
-	case m.Tx != nil:
-		body = append(body, f.returnView(m)...)
+	case m.Tx != nil && (m.Tx.Opens || m.Tx.Views != nil):
+		body = append(body, f.returnTransaction(m)...)
 	default:
-		body = append(body, tail(len(m.Results), f.forward(f.field(w.origin), m)))
+		body = append(body, f.callOrigin(m)...)
 	}
 
 	// Results are named only if the body bound them.
@@ -49,6 +51,22 @@ func (w *wrapper) method(m *model.Method) {
 		declaration.Params(results...)
 	}
 	declaration.Block(body...)
+}
+
+// usesContext reports whether the method gives the runtime a context. One that only binds a view may not.
+func usesContext(m *model.Method) bool {
+	if tx := m.Tx; tx != nil {
+		return tx.Callback != nil || tx.Opens || tx.Commits || tx.RollsBack || hasTxFunc(m)
+	}
+	return m.Read != nil || m.Batch != nil || m.Write != nil
+}
+
+// callOrigin ends a method that is no read.
+func (f *fn) callOrigin(m *model.Method) []jen.Code {
+	if m.Write != nil {
+		return f.do(m)
+	}
+	return []jen.Code{tail(len(m.Results), f.forward(f.field(f.origin), m))}
 }
 
 // makeRepeatable runs an iterator parameter once, and replaces it with one over what it gave.

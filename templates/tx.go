@@ -9,14 +9,14 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// inTransaction is the body of a tx method that takes a callback.
+// inTransaction is the body of a method that runs a callback in a transaction.
 func (f *fn) inTransaction(m *model.Method) []jen.Code {
 	scope := f.local("scope")
 	within := func(ctx jen.Code) jen.Code { return jen.Add(scope).Dot("Context").Call(ctx) }
 
 	signature, inner := m.Tx.Callback.Type.Underlying().(*types.Signature), f.child()
 	var names []string
-	var prelude, args, handed []jen.Code
+	var prelude, args []jen.Code
 	for i, param := range slices.Collect(signature.Params().Variables()) {
 		switch t := param.Type(); {
 		case model.IsContext(t):
@@ -36,43 +36,70 @@ func (f *fn) inTransaction(m *model.Method) []jen.Code {
 		if carrier := m.Tx.Carriers[i]; carrier != nil {
 			prelude = append(prelude, within(f.contextOf(carrier, jen.Id(names[i]))))
 		}
-		if slices.Contains(m.Tx.Handed, i) {
-			handed = append(handed, jen.Id(names[i]))
+		if holder := m.Tx.Handed[i]; holder != nil {
+			held := f.held(m, holder, nil, jen.Id(names[i]))
+			prelude = append(prelude, jen.Add(scope).Dot("Hands").Call(held))
 		}
 	}
-	if len(handed) > 0 {
-		prelude = append(prelude, jen.Add(scope).Dot("Hands").Call(handed...))
-	}
 
-	call := f.child()
-	call.vars[m.Tx.Callback] = jen.Func().Add(f.file.Signature(signature, names, nil)).Block(
+	f.vars[m.Tx.Callback] = jen.Func().Add(f.file.Signature(signature, names, nil)).Block(
 		append(prelude, tail(signature.Results().Len(), jen.Add(f.vars[m.Tx.Callback]).Call(args...)))...)
 	body := []jen.Code{
 		jen.Add(scope).Op(":=").Add(f.field(f.repo)).Dot("Begin").Call(f.context(), f.currentScope(m)),
 		jen.Defer().Add(scope).Dot("End").Call(),
 	}
 	if m.Context != nil {
-		call.vars[m.Context] = within(f.context())
+		f.vars[m.Context] = within(f.context())
 	} else if m.Carrier != nil {
 		body = append(body, within(f.context()))
 	}
-	return append(body, tail(len(m.Results), call.forward(f.field(f.origin), m)))
+	return append(body, f.callOrigin(m)...)
 }
 
-// returnView is the body of a tx method that returns the repository bound to a transaction.
-func (f *fn) returnView(m *model.Method) []jen.Code {
-	// WithTx(nil) is outside any transaction, but Begin() is always inside one.
-	scope := f.currentScope(m)
-	if !slices.ContainsFunc(m.InTx, func(test model.TxTest) bool { return test.Kind == model.TxNotNil }) {
-		scope.Dot("Given").Call(jen.True())
+// returnTransaction is the body of a method that returns a transaction, or the repository bound to one.
+func (f *fn) returnTransaction(m *model.Method) (body []jen.Code) {
+	var scope jen.Code
+	results := f.nameResults(m)
+	if m.Tx.Opens {
+		scope = f.local("scope")
+		body = append(body, jen.Add(scope).Op(":=").Add(f.field(f.repo)).Dot("Begin").Call(f.context(), f.currentScope(m)))
+	} else {
+		scope = f.boundScope(m)
 	}
-	body := []jen.Code{jen.Add(f.nameResults(m)).Op("=").Add(f.forward(f.field(f.origin), m))}
-	for _, i := range m.Tx.Views {
-		result := f.spell(m.Results[i])
-		declarations, view := f.child().viewOf(result, m.Results[i].Type, scope)
-		body = append(body, jen.If(notNil(result)).Block(append(declarations, jen.Add(result).Op("=").Add(view))...))
+	body = append(body, jen.Add(results).Op("=").Add(f.forward(f.field(f.origin), m)))
+	var held jen.Code
+	for i, v := range m.Results {
+		switch result := f.spell(v); {
+		case m.Tx.Handed[i] != nil:
+			held = f.held(m, m.Tx.Handed[i], held, result)
+		case slices.Contains(m.Tx.Views, i):
+			declarations, view := f.child().viewOf(result, v.Type, scope)
+			body = append(body, jen.If(notNil(result)).Block(append(declarations, jen.Add(result).Op("=").Add(view))...))
+		case m.Tx.Opens && model.IsContext(v.Type):
+			// A failed call may return the context that it was given.
+			begun := []jen.Code{notNil(result)}
+			if m.Err != nil {
+				begun = append(begun, jen.Add(f.spell(m.Err)).Op("==").Nil())
+			}
+			body = append(body, when(join("&&", begun), jen.Add(result).Op("=").Add(scope).Dot("Context").Call(result)))
+		}
+	}
+	if m.Tx.Opens {
+		body = append(body, jen.Add(scope).Dot("Returns").Call(f.orOutside(held)))
 	}
 	return append(body, jen.Return(f.spellAll(m.Results)...))
+}
+
+// boundScope is the scope of a view. WithTx(nil) is outside any transaction, but every other view is inside one.
+func (f *fn) boundScope(m *model.Method) jen.Code {
+	if slices.ContainsFunc(m.InTx, func(test model.TxTest) bool { return test.Kind == model.TxNotNil }) {
+		return f.currentScope(m)
+	}
+	unheld := jen.True()
+	if holding := f.holding(m, nil); holding != nil {
+		unheld = jen.Op("!").Add(holding).Dot("Inside").Call()
+	}
+	return f.currentScope(m).Dot("Given").Call(unheld)
 }
 
 // viewOf wraps origin, of type t. If t has only some of the repository's methods, the

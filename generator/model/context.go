@@ -24,10 +24,21 @@ type Tenant struct {
 
 // A TxTest is one way in which a call is seen to be inside a transaction.
 type TxTest struct {
-	Kind  TxTestKind
-	Param *Var   // nil for TxInContext
-	Func  *Expr  // for TxInContext
-	Field string // for TxSession; empty if Param is variadic
+	Kind   TxTestKind
+	Param  *Var    // nil for TxInContext
+	Func   *Expr   // for TxInContext
+	Field  string  // for TxSession; empty if Param is variadic
+	Holder *Holder // for TxHeld
+}
+
+// A Holder is an argument, or a part of one, in which there may be a transaction.
+type Holder struct {
+	Type types.Type
+	// Step leads to it from the holder above: it is the name of a field, unless that is a collection.
+	Step string
+	// Whole says that the runtime must test its value, which may be or wrap one.
+	Whole bool
+	Parts []*Holder
 }
 
 // TxTestKind says what a [TxTest] tests.
@@ -38,18 +49,21 @@ const (
 	TxInContext TxTestKind = iota // Func is true of the context
 	TxNotNil                      // Param is not nil
 	TxAlways                      // Param cannot be nil
-	TxHeld                        // a search of Param's value finds one
-	TxInOptions                   // Param is functional options, which set one in their struct
+	TxHeld                        // Holder finds one in Param
 	TxSession                     // a read's Param holds a *gorm.DB, whose conditions no key has
 )
 
-// A Tx runs a callback in a transaction, or returns a view bound to one.
+// A Tx runs a callback in a transaction, returns one or a view of one, or ends one.
 type Tx struct {
-	Callback *Var // nil if the method returns a view
+	Callback *Var // or nil
+	// Opens says that its results carry a transaction that it begins.
+	Opens bool
+	// Commits and RollsBack say that it may end one that it is given.
+	Commits, RollsBack bool
 	// Views are the callback's parameters, or the method's results, that hold the repository, by index.
 	Views []int
-	// Handed are the callback's parameters that may hold the transaction itself, by index.
-	Handed []int
+	// Handed are those that may hold the transaction itself.
+	Handed map[int]*Holder
 	// Carriers are the callback's parameters of a framework's context type, by index.
 	Carriers map[int]*Carrier
 }

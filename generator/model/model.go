@@ -39,7 +39,7 @@ type Repository struct {
 	Claims []string
 }
 
-// HasTx reports whether a method starts a transaction or returns a view of one.
+// HasTx reports whether a method begins or ends a transaction, or returns a view of one.
 func (r *Repository) HasTx() bool {
 	return slices.ContainsFunc(r.Methods, func(m *Method) bool { return m.Tx != nil })
 }
@@ -57,7 +57,7 @@ func (r *Repository) Undropped(write *Write) (tags []*Read) {
 	return tags
 }
 
-// A Method is one method of the wrapper. At most one of Read, Batch, Write and Tx is set.
+// A Method is one method of the wrapper. At most one of Read, Batch and Write is set. A Write may be a Tx too.
 type Method struct {
 	Name, Verb      string
 	Signature       *types.Signature

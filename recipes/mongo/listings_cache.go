@@ -125,15 +125,12 @@ func (c *CachedListings) Document(ctx context.Context, id bson.ObjectID) (bson.M
 
 // Find implements Listings.
 func (c *CachedListings) Find(ctx context.Context, filter bson.M) ([]Listing, error) {
-	if wrap.Holding[wrap.Committer](wrap.Scope{}, filter).Inside() {
-		return c.origin.Find(ctx, filter)
-	}
 	return wrap.Get[[]Listing](ctx, c.find, filter)
 }
 
 // Insert implements Listings.
 func (c *CachedListings) Insert(ctx context.Context, listing Listing) (result bson.ObjectID, err error) {
-	err = c.insert.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, listing), func(ctx context.Context) error {
+	err = c.insert.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.Insert(ctx, listing)
 		return err
 	}, func(k *wrap.Keys) error {
@@ -158,7 +155,7 @@ func (c *CachedListings) Insert(ctx context.Context, listing Listing) (result bs
 
 // Set implements Listings.
 func (c *CachedListings) Set(ctx context.Context, id bson.ObjectID, fields bson.M) error {
-	return c.set.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, fields), func(ctx context.Context) error {
+	return c.set.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Set(ctx, id, fields)
 	}, func(k *wrap.Keys) error {
 		key := &k.Key
@@ -224,7 +221,7 @@ func (c *CachedListings) WarmDocument(ctx context.Context, plan runtime.Warm[bso
 
 // InvalidateFind drops one entry of Find, after its row has changed around the wrapper.
 func (c *CachedListings) InvalidateFind(ctx context.Context, filter bson.M) error {
-	return c.repo.Invalidate(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, filter), c.find.Reader, &filter)
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.find.Reader, &filter)
 }
 
 // WarmFind fills entries of Find ahead of use.

@@ -7,6 +7,7 @@ package wrap
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/internal/core"
@@ -45,9 +46,17 @@ func (r *Repository) InvalidateAll(ctx context.Context, scope Scope) error {
 	return write.Invalidate(ctx, scope, &r.core.Repository, r.core.Everything())
 }
 
-// Begin starts the transaction of a method that takes a callback.
+// On is [Scope.On] for a call that is in no other transaction.
+func On(connection any, declared ...reflect.Type) Scope { return Scope{}.On(connection, declared...) }
+
+// Begin starts the transaction of a method that takes a callback, or that returns it.
 func (r *Repository) Begin(ctx context.Context, scope Scope) Scope {
 	return scope.Begin(ctx, &r.core.Repository)
+}
+
+// Ends follows a method that may have committed a transaction, or only rolled it back.
+func (r *Repository) Ends(ctx context.Context, scope Scope, commits bool) {
+	scope.Ends(ctx, &r.core.Repository, commits)
 }
 
 // Refuse returns the error for a call that breaks a rule. The cause may be nil.

@@ -149,7 +149,7 @@ func (s *store) noteContext(use *contextUse) {
 	isGivenTx := has(func(m *method) bool {
 		return (m.verb == "write" || m.verb == "tx") && takes(m.Func, library.IsConnection)
 	})
-	if isGivenTx || use.inTx != "" && !has(func(m *method) bool { return m.verb == "tx" }) {
+	if isGivenTx && !s.opensAndCommits() || use.inTx != "" && !has(func(m *method) bool { return m.verb == "tx" }) {
 		s.notes = append(s.notes, "The wrapper cannot see the end of a transaction that its caller began, "+
 			"and refuses a write in one unless the context comes from runtime.Transaction.")
 	}

@@ -190,7 +190,7 @@ func (s *store) canLeaveOut(fn *types.Func) bool {
 func (s *store) whyLeftOut(fn *types.Func) string {
 	switch constraint := s.constraintOf(fn); {
 	case !s.canLeaveOut(fn):
-	case anyOf(fn.Signature().Results(), library.HoldsConnection):
+	case anyOf(fn.Signature().Results(), library.HoldsConnection) && !s.opens(fn):
 		return "returns a connection, through which the wrapper could not see a write"
 	case constraint != "" && constraint != s.constraintOf(s.source):
 		return "is not in every build"
@@ -198,6 +198,12 @@ func (s *store) whyLeftOut(fn *types.Func) string {
 		return "has a type that this package cannot name"
 	}
 	return ""
+}
+
+// opens reports whether a method returns a transaction that it has begun. A trial shows whether that can be followed.
+func (s *store) opens(fn *types.Func) bool {
+	opens := func(t types.Type) bool { return s.reader.Method(t, fn, s.harmless).Opens }
+	return anyOf(fn.Signature().Results(), library.IsTransaction) && slices.ContainsFunc(s.origins, opens)
 }
 
 func (s *store) typeName(t types.Type) string { return model.TypeName(s.code.Types, t) }

@@ -56,8 +56,10 @@ func (m *method) judge(code *origin.Method) {
 	verdict := read.Judge(may)
 	verb := kinds[verdict.Verb]
 	switch {
-	case m.isTransaction(code):
+	case m.isTransaction(code), verb != "write" && m.opensOrEnds(code):
 		verb = "tx"
+	case verb == "" && code.Begins && takes(m.Func, getsTransaction):
+		verb, dialect = "write", derive.NoSchema // the callback may run statements of its own
 	case verb == "" && verdict.Kind == origin.Later:
 		m.doubts, m.mayCache, m.mayWrite = append(m.doubts, verdict.Effect), false, false
 	case verb == "":
@@ -89,6 +91,29 @@ func (m *method) isTransaction(code *origin.Method) bool {
 	// A view that differs in another way, as WithTenant's does, would share its entries with the rest.
 	hasTransaction := code.Begins || takes(m.Func, library.IsConnection)
 	return runsCallback || hasTransaction && anyOf(m.Signature().Results(), isView)
+}
+
+func getsTransaction(t types.Type) bool {
+	callback, ok := t.Underlying().(*types.Signature)
+	return ok && anyOf(callback.Params(), library.IsTransaction)
+}
+
+// opensOrEnds reports whether a method returns a transaction or ends one, in a store that does both.
+func (m *method) opensOrEnds(code *origin.Method) bool {
+	returnsOne := code.Opens && anyOf(m.Signature().Results(), func(t types.Type) bool {
+		return library.HoldsConnection(t) || types.IsInterface(t) && !model.IsError(t)
+	})
+	return (returnsOne || code.Commits || code.RollsBack) && m.store.opensAndCommits()
+}
+
+func (s *store) opensAndCommits() bool {
+	opens, commits := false, false
+	for _, m := range s.methods {
+		for _, code := range m.code {
+			opens, commits = opens || code.Opens, commits || code.Commits
+		}
+	}
+	return opens && commits
 }
 
 // lines returns what goes above the method.

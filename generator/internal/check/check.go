@@ -185,6 +185,7 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	r.store().Drops()
 	r.reachOtherTenants()
 	r.checkTxTypes()
+	r.checkTransactionsEnd()
 	r.askWhoElseWrites()
 	if len(c.Problems)+len(c.Program.Problems) == before && !c.needsTypes {
 		r.planDrops()

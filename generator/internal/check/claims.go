@@ -27,10 +27,13 @@ func (m *method) listClaims() {
 	claim(m.Verb == "delete" && !known, "makes no key exist (delete)")
 	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.First(origin.Later) != nil
 	claim(finishesLater, "its caller invalidates whatever it changes (pass)")
-	claim(m.Write == nil && m.Tx == nil && !known && !finishesLater, "changes no row (%s)", m.Verb)
+	claim(m.Write == nil && m.Verb != "tx" && !known && !finishesLater, "changes no row (%s)", m.Verb)
 	claim(m.Write != nil && m.Tenant != nil && !known, "changes only its own tenant's rows (context)")
 	claim(m.Write != nil && m.Tenant != nil && known && m.sql.IsUnderPolicies(),
 		"runs as a role that row-level security applies to")
+	for _, param := range m.Params {
+		claim(m.ignores(param), "gets no transaction from %s (ignore)", param.Name)
+	}
 	claim(m.Verb == "scan", "lists every key that exists (scan)")
 	if m.Batch != nil {
 		claim(true, "returns the rows that %s would (batch)", m.Batch.Read.Name)

@@ -18,11 +18,13 @@ type context struct {
 	txFunc    *model.Expr
 	txType    *model.Expr
 	ignored   []*model.Expr
+	// noTx holds the parameters that ignore= says hold no transaction.
+	noTx []*model.Var
 }
 
 const contextForms = "write //cache:context none, or //cache:context [tenant=F,G] tx=T"
 
-func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context {
+func (r *repository) context(scope *expr.Scope, d *directive.Directive, params ...*model.Var) *context {
 	c := &context{pos: d.Pos}
 	list, err := d.Args.Options()
 	if !r.OK(err) || d.Args.Source == "none" {
@@ -40,7 +42,7 @@ func (r *repository) context(scope *expr.Scope, d *directive.Directive) *context
 			c.foldGiven = true
 			r.OK(err)
 		case option.Name.Source == "ignore" && !option.Bare:
-			c.ignored = r.ignored(scope, option.Value)
+			c.ignored, c.noTx = r.ignored(scope, option.Value, params)
 		case option.Name.Source == "none" && option.Bare && len(list) == 2 && list[1].Name.Source == "ignore":
 			complete = true
 		case option.Name.Source == "tx" && !option.Bare:
@@ -132,7 +134,7 @@ func (r *repository) tenant(scope *expr.Scope, value directive.Text, fold *model
 // findContext finds the method's context, and the directives that describe it.
 func (m *method) findContext() {
 	if d := m.Find("context"); d != nil {
-		m.contexts = []*context{m.repo.context(&m.Levels[0].Scope, d)}
+		m.contexts = []*context{m.repo.context(&m.Levels[0].Scope, d, m.Params...)}
 	} else {
 		for _, l := range m.Saying("context") {
 			m.contexts = append(m.contexts, m.repo.said[l].context)
@@ -166,17 +168,17 @@ func (m *method) contextFunctions() (tenantFuncs, txFuncs []*model.Expr) {
 func (m *method) applyContext() {
 	tenantFuncs, txFuncs := m.contextFunctions()
 	m.findTxParams()
-	if !m.HasContext() || m.Verb == "pass" {
+	if !m.HasContext() || m.Verb == "pass" && !m.shows().Begins {
 		return
 	}
 	for _, function := range txFuncs {
 		if m.canAsk(function) {
 			m.InTx = append(m.InTx, model.TxTest{Kind: model.TxInContext, Func: function})
-		} else if m.Verb != "scan" {
+		} else if m.Verb != "scan" && m.Verb != "pass" {
 			m.lacksContext(function)
 		}
 	}
-	if m.Verb != "tx" {
+	if m.Verb != "tx" && m.Verb != "pass" {
 		m.applyTenant(tenantFuncs)
 	}
 }

@@ -15,10 +15,16 @@ import (
 )
 
 // ignored reads ignore=F,G: the functions whose values from the context change no result.
-func (r *repository) ignored(scope *expr.Scope, value directive.Text) (functions []*model.Expr) {
+func (r *repository) ignored(
+	scope *expr.Scope, value directive.Text, params []*model.Var,
+) (functions []*model.Expr, named []*model.Var) {
 	items, err := value.List()
 	r.OK(err)
 	for _, item := range items {
+		if i := slices.IndexFunc(params, func(v *model.Var) bool { return v.Name == item.Source }); i >= 0 {
+			named = append(named, params[i])
+			continue
+		}
 		e, err := scope.Value(item)
 		if !r.OK(err) {
 			continue
@@ -30,7 +36,7 @@ func (r *repository) ignored(scope *expr.Scope, value directive.Text) (functions
 				"or a method as in (*Store).logger", item)
 		}
 	}
-	return functions
+	return functions, named
 }
 
 // namedFunction returns the function or the method that e names, or nil.

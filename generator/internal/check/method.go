@@ -105,10 +105,11 @@ func (m *method) link() {
 		m.linkBatch()
 	case m.Verb == "scan":
 		m.linkScan()
-	case m.Verb == "tx":
-		m.linkTx()
 	case m.IsWrite():
 		m.linkWrite()
+		m.linkTx()
+	default:
+		m.linkTx()
 	}
 }
 
@@ -121,6 +122,7 @@ func (m *method) finish() {
 	}
 	m.checkOriginStaysHidden()
 	m.checkAgainstCode()
+	m.checkConnectionsAreSeen()
 	if m.Read != nil {
 		m.finishRead()
 		m.listAskers()

@@ -112,7 +112,6 @@ func (m *method) checkAgainstCode() {
 			return
 		}
 		m.checkContextIsListed(code, cached)
-		m.checkConnectionIsSeen(code)
 		if cached {
 			m.checkArgumentsStay(code)
 		}
@@ -120,20 +119,6 @@ func (m *method) checkAgainstCode() {
 	// An error from a later statement does not undo an earlier one.
 	if m.Write != nil && m.code != nil && m.code.MayFailPartway() {
 		m.Write.Refused.ByDatabase = false
-	}
-}
-
-// checkConnectionIsSeen refuses a method that could run in a transaction without the wrapper's knowing.
-func (m *method) checkConnectionIsSeen(code *origin.Method) {
-	for _, e := range code.Effects {
-		isTested := func(test model.TxTest) bool { return test.Param == m.Params[e.Param] && test.Kind != model.TxHeld }
-		if e.Kind == origin.Borrows && !slices.ContainsFunc(m.InTx, isTested) {
-			param := m.Params[e.Param]
-			m.errorf(m.Pos, "%s, where the wrapper cannot see a transaction: pass the connection itself, or add tx=%s "+
-				"to cache:context if %s is always a transaction", m.repo.describe(&e), m.repo.typeName(param.Type),
-				nameOf(param))
-			return
-		}
 	}
 }
 

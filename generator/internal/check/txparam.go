@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
@@ -30,26 +31,33 @@ func signatureOf(t types.Type, name string) *types.Signature {
 
 // findTxParams adds a test for each parameter that is a transaction, or could hold one.
 func (m *method) findTxParams() {
+	isRead := m.Verb == "get" || m.Verb == "batch"
 	for _, param := range m.Params {
 		// gorm's one type is both the pool and a transaction. To a read it is always
 		// one, since it may carry conditions that no key has.
-		either := m.IsWrite() && hasGormCommit(param.Type)
-		if m.Verb == "get" || m.Verb == "batch" {
+		isTx := m.isTx(param.Type) && (!hasGormCommit(param.Type) || isRead || m.returnsInterface())
+		if isRead {
 			m.findSessions(param)
 		}
 		test := model.TxTest{Kind: model.TxHeld, Param: param}
-		switch options := m.optionsStruct(param); {
-		case m.isTx(param.Type) && !model.Nillable(param.Type) && !either:
+		switch {
+		case isTx && !model.Nillable(param.Type):
 			test.Kind = model.TxAlways
-		case m.isTx(param.Type) && !either:
+		case isTx:
 			test.Kind = model.TxNotNil
-		case options != nil && m.reaches(options, m.isConnection):
-			test.Kind = model.TxInOptions
-		case m.IsContext(param) && !m.reaches(param.Type, m.isTx), !m.mayHoldTx(param.Type):
-			continue
+		default:
+			test.Holder = m.holderOf(param)
 		}
-		m.InTx = append(m.InTx, test)
+		if test.Kind != model.TxHeld || test.Holder != nil {
+			m.InTx = append(m.InTx, test)
+		}
 	}
+}
+
+// returnsInterface reports whether the method may return a view, which keeps the conditions of a *gorm.DB.
+func (m *method) returnsInterface() bool {
+	return m.Verb == "tx" && !m.shows().Begins &&
+		slices.ContainsFunc(m.Values(), func(v *model.Var) bool { return types.IsInterface(v.Type) })
 }
 
 func isGorm(t types.Type) bool { return model.IsNamed(model.Pointee(t), "gorm.io/gorm", "DB") }
@@ -72,13 +80,13 @@ func (m *method) findSessions(param *model.Var) {
 	}
 }
 
-// optionsStruct returns S if param is a slice of func(S), or of an interface whose one method is that. S may be a pointer.
-func (m *method) optionsStruct(param *model.Var) types.Type {
-	options, ok := param.Type.Underlying().(*types.Slice)
+// optionsStruct returns S if t is a slice of func(S), or of an interface whose one method is that. S may be a pointer.
+func optionsStruct(t types.Type) types.Type {
+	options, ok := t.Underlying().(*types.Slice)
 	if !ok {
 		return nil
 	}
-	t := options.Elem().Underlying()
+	t = options.Elem().Underlying()
 	if methods, ok := t.(*types.Interface); ok && methods.NumMethods() == 1 {
 		t = methods.Method(0).Type()
 	}
@@ -93,17 +101,34 @@ func (m *method) optionsStruct(param *model.Var) types.Type {
 	return settings
 }
 
-func (m *method) mayHoldTx(t types.Type) bool {
-	return m.reaches(t, func(t types.Type) bool { return m.isTx(t) || types.IsInterface(t) && !model.IsError(t) })
+// setsConnection reports whether param is options that could set a transaction, and no directive says if they do.
+// Only running them would tell.
+func (m *method) setsConnection(param *model.Var) bool {
+	settings := optionsStruct(param.Type)
+	if settings == nil || m.isTx(model.Element(param.Type)) || m.ignores(param) {
+		return false
+	}
+	return m.reaches(settings, func(t types.Type) bool {
+		if declared := library.Declaration(t); declared != nil && types.IsInterface(t) && !m.mayBeTx(t) {
+			return slices.ContainsFunc(m.repo.reader.Implementations(declared), m.mayBeTx)
+		}
+		return m.mayBeTx(t)
+	})
 }
 
-// isConnection reports whether a t is a transaction, or an interface for "the pool or a transaction".
+// ignores reports whether the method's own cache:context says that param holds no transaction.
+func (m *method) ignores(param *model.Var) bool {
+	return slices.ContainsFunc(m.contexts, func(c *context) bool { return slices.Contains(c.noTx, param) })
+}
+
+// isConnection reports whether statements can be run through a t.
 func (m *method) isConnection(t types.Type) bool {
-	methods, ok := t.Underlying().(*types.Interface)
-	runs := func(f *types.Func) bool {
-		return strings.HasPrefix(f.Name(), "Exec") || strings.HasPrefix(f.Name(), "Query")
-	}
-	return m.isTx(t) || m.holdsDeclaredTx(t) || ok && slices.ContainsFunc(slices.Collect(methods.Methods()), runs)
+	return m.isTx(t) || m.holdsDeclaredTx(t) || library.IsConnection(t)
+}
+
+// mayBeTx is isConnection without the drivers' pools.
+func (m *method) mayBeTx(t types.Type) bool {
+	return m.isTx(t) || m.isConnection(t) && (types.IsInterface(t) || library.OfType(t) != library.Connection)
 }
 
 // holdsDeclaredTx reports whether t is an interface, such as sqlc's DBTX, that a tx=T implements.
@@ -118,7 +143,7 @@ func (m *method) reaches(t types.Type, matches func(types.Type) bool) bool {
 	var seen typeutil.Map
 	var visit func(types.Type) bool
 	visit = func(t types.Type) bool {
-		if model.IsContext(t) || seen.Set(t, true) != nil {
+		if _, isBasic := t.(*types.Basic); isBasic || model.IsContext(t) || seen.Set(t, true) != nil {
 			return false
 		}
 		if matches(t) {
@@ -143,12 +168,55 @@ func (m *method) nilOutsideTx(param *model.Var) bool {
 	return m.isTx(param.Type) || m.IsVariadic(param) && m.isTx(model.Element(param.Type))
 }
 
+// checkConnectionsAreSeen refuses a method that could run in a transaction without the wrapper's knowing.
+func (m *method) checkConnectionsAreSeen() {
+	isWrapped := m.Read != nil || m.Batch != nil || m.Write != nil
+	for _, param := range m.Params {
+		// The answer is a directive and not another verb, so init must not take this for the method's problem.
+		if (isWrapped || m.Verb == "tx") && m.setsConnection(param) {
+			m.repo.Errorf(m.repo.Type.Pos(), "%s could be given a transaction by an option in %s: give it a "+
+				"cache:context of its own with ignore=%[2]s if they never set one, or with tx=%s if they always do; "+
+				"otherwise make the transaction a parameter", m.Name, nameOf(param),
+				m.repo.optionValue(model.Element(param.Type)))
+		}
+	}
+	hidden := slices.IndexFunc(m.shows().Given, func(given origin.Given) bool { return !m.sees(given) })
+	if hidden >= 0 && isWrapped {
+		given := m.shows().Given[hidden]
+		param := m.Params[given.Param]
+		m.errorf(m.Pos, "takes its connection from inside %s (%s), where the wrapper cannot see a transaction: "+
+			"pass the connection itself, or give it a cache:context of its own with tx=%s if %[1]s is always "+
+			"a transaction, or with ignore=%[1]s if it never holds one",
+			nameOf(param), m.repo.line(given.Pos), m.repo.optionValue(param.Type))
+	}
+}
+
+// optionValue spells a type as it can follow tx=.
+func (r *repository) optionValue(t types.Type) string {
+	if name := r.typeName(t); strings.Contains(name, " ") {
+		return "(" + name + ")"
+	}
+	return r.typeName(t)
+}
+
+// sees reports whether a test would find a transaction in the place of a connection.
+func (m *method) sees(given origin.Given) bool {
+	param := m.Params[given.Param]
+	if m.ignores(param) || m.setsConnection(param) || m.IsContext(param) {
+		return true
+	}
+	return slices.ContainsFunc(m.InTx, func(test model.TxTest) bool {
+		return test.Param == param && (isGiven(test) || test.Holder != nil && m.leadsTo(test.Holder, given, 0))
+	})
+}
+
 // checkTxTypes catches tx=T where T travels in the context, which would go unseen.
 func (r *repository) checkTxTypes() {
 	for _, m := range r.methods {
 		seen := func(t types.Type) bool { return m.isTx(t) || m.holdsDeclaredTx(t) || isAny(t) }
-		for _, test := range m.InTx {
-			if test.Kind == model.TxInOptions || test.Param != nil && m.reaches(test.Param.Type, seen) {
+		for _, param := range m.Params {
+			if settings := optionsStruct(param.Type); m.reaches(param.Type, seen) ||
+				settings != nil && m.reaches(settings, seen) {
 				return
 			}
 		}

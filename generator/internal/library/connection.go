@@ -36,6 +36,12 @@ func IsTransaction(t types.Type) bool {
 	return Method(t, "Commit") != nil && Method(t, "Rollback") != nil
 }
 
+// IsUnwrapped reports whether the runtime looks for a transaction in a field of a connection that wraps another.
+func IsUnwrapped(field *types.Var) bool {
+	_, isStruct := field.Type().Underlying().(*types.Struct)
+	return field.Embedded() || isStruct || types.IsInterface(field.Type()) || IsTransaction(field.Type())
+}
+
 // IsConnection reports whether statements can be run, or rows be read, through a t.
 func IsConnection(t types.Type) bool {
 	if OfType(t) == Connection || IsTransaction(t) {

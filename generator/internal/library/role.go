@@ -62,10 +62,11 @@ const (
 	In           Role = "in"           // sqlx.In
 	Rebind       Role = "rebind"       // sqlx.Rebind
 
-	Begin  Role = "begin"  // returns a transaction, or runs a function in one
-	Commit Role = "commit" // commits one
-	Handle Role = "handle" // gets or releases a connection
-	Server Role = "server" // asks about the connection itself
+	Begin    Role = "begin"    // returns a transaction, or runs a function in one
+	Rollback Role = "rollback" // rolls one back
+	Commit   Role = "commit"   // commits one
+	Handle   Role = "handle"   // gets or releases a connection
+	Server   Role = "server"   // asks about the connection itself
 
 	Next    Role = "next"    // moves to the next row
 	Err     Role = "err"     // returns the error that ended the rows
@@ -115,8 +116,8 @@ func (r Role) PassesOn() bool {
 // UsesDatabase reports whether the role is that of a driver's or an ORM's function.
 func (r Role) UsesDatabase() bool {
 	return r.IsStatement() || r.IsORM() || r.ReadsRows() || slices.Contains([]Role{
-		Send, Results, Source, Prepare, PrepareNamed, Statement, Named, In, Rebind, Begin, Commit, Handle, Server,
-		Session,
+		Send, Results, Source, Prepare, PrepareNamed, Statement, Named, In, Rebind, Begin, Commit, Rollback,
+		Handle, Server, Session,
 	}, r)
 }
 

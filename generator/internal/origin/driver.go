@@ -17,6 +17,12 @@ func (r *run) driverOf(method *types.Func) (library.Role, string) {
 	if role, driver := library.DriverOf(method); driver != nil {
 		return role, driver.Path()
 	}
+	// An interface of the user's may have no more of a transaction than its end.
+	ends := library.Lookup("database/sql", "Tx."+method.Name())
+	if recv := method.Signature().Recv(); recv != nil && library.IsTransaction(recv.Type()) &&
+		(ends == library.Commit || ends == library.Rollback) {
+		return ends, "database/sql"
+	}
 	// Some of sqlx's methods have none of its types, so they are compared with its own.
 	role := library.Lookup(sqlx, "DB."+method.Name())
 	ofSqlx := []library.Role{library.Get, library.Select, library.Rebind, library.Named}
@@ -78,7 +84,7 @@ func (r *run) applyDatabase(c *call) {
 	if sends && (c.mode == later || c.frame.within(later)) {
 		r.note(Later, c.point, "runs a statement that may finish after it has returned")
 	}
-	r.noteBorrowed(c)
+	r.noteGiven(c)
 	if c.role.IsStatement() {
 		r.runHooks(c, library.OnRead)
 	} else if c.role.IsORM() {
@@ -101,10 +107,8 @@ func (r *run) applyDatabase(c *call) {
 		if batch := only(r.trace(c.last().term)); !batch.isAllocation() || len(batch.memory().writes) > 0 {
 			r.note(Unknown, c.point, "sends a batch that it did not fill itself")
 		}
-	case library.Begin:
-		r.found.Begins = true
 	case library.Commit:
-		if !slices.ContainsFunc(r.inner(c.connection()), r.isOwnLeaf) {
+		if !r.mayBeOwn(c.connection()) {
 			r.note(Unknown, c.point, "ends a transaction that it did not begin")
 		}
 	case library.Server:

@@ -31,8 +31,9 @@ type Method struct {
 	Context []ContextValue
 	// Settings lists the fields of the origin that it uses and that only a constructor sets, as in "config.Limit".
 	Settings []string
-	// Database says that it calls a driver or an ORM, and Begins that it begins a transaction.
-	Database, Begins bool
+	// Database says that it calls a driver or an ORM.
+	Database bool
+	Transactions
 	// Waits says that it waits for some goroutine.
 	Waits bool
 	// Broken is an error that keeps some of its code from being read, or nil.
@@ -53,7 +54,7 @@ type Effect struct {
 	Cause types.Object
 	// SeesContext says that the call is given the context, and that what it returns may depend on that.
 	SeesContext bool
-	// Param is the index of the parameter, for [Mutates], [CallsBack] and [Borrows].
+	// Param is the index of the parameter, for [Mutates] and [CallsBack].
 	Param int
 }
 
@@ -74,7 +75,6 @@ const (
 	CallsBack                 // a call of a function that the method is given
 	MustRun                   // anything else that a hit must not skip: a lock, a ping, a check of a password
 	Asserts                   // an assertion that its context has some type, which What names
-	Borrows                   // a query on a connection that a wrapper cannot find in the argument which gives it
 	Partial                   // a call that can fail after an ORM or a commit has made a lasting change
 )
 

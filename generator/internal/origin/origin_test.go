@@ -72,7 +72,7 @@ type describer struct {
 var kindNames = map[Kind]string{
 	Unknown: "opaque", Later: "later", ORMReads: "opaque", ORMWrites: "writes", Clock: "varies", Chance: "varies",
 	State: "varies", Changes: "changes", Mutates: "mutates", CallsBack: "calls back", MustRun: "must run",
-	Asserts: "asserts", Borrows: "borrows", Partial: "partial",
+	Asserts: "asserts", Partial: "partial",
 }
 
 func (d describer) describe(origin types.Type, fn *types.Func) string {

@@ -151,6 +151,7 @@ func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type
 	}
 	r.checkResults()
 	r.listStatements()
+	r.listTransactions()
 	// What the code that was reached takes from the context counts, even if there is more.
 	isTooMuch := r.isSpent()
 	r.work = 0

@@ -34,5 +34,9 @@ type Notes interface {
 	//cache:write
 	Purge(ctx context.Context, conn Conn) error
 	//cache:write
+	//cache:context none ignore=scopes
 	Archive(ctx context.Context, options Options, scopes ...func(*gorm.DB) *gorm.DB) error
+	//cache:write
+	//cache:context tx=(func(*gorm.DB) *gorm.DB)
+	Restore(ctx context.Context, inTx ...func(*gorm.DB) *gorm.DB) error
 }

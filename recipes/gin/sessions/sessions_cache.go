@@ -5,6 +5,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime"
@@ -26,6 +27,7 @@ type CachedNotes struct {
 	save    *wrap.Write
 	purge   *wrap.Write
 	archive *wrap.Write
+	restore *wrap.Write
 }
 
 var _ Notes = (*CachedNotes)(nil)
@@ -40,7 +42,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "142cb90a0ccc", options),
+		repo:   wrap.NewRepository("Notes", "ed094e90d22e", options),
 	}
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[*Options]{
 		Policy: wrap.Policy{Name: "Count", Code: "e3b0c44298fc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
@@ -78,6 +80,10 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Name:  "Archive",
 		Drops: []wrap.Reader{c.count.Reader},
 	})
+	c.restore = wrap.NewWrite(c.repo, wrap.WriteSpec{
+		Name:  "Restore",
+		Drops: []wrap.Reader{c.count.Reader},
+	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
 	}
@@ -86,7 +92,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 
 // Count implements Notes.
 func (c *CachedNotes) Count(ctx context.Context, options *Options) (int, error) {
-	if options != nil && options.DB != nil || wrap.Holding[wrap.Committer](wrap.Scope{}, options).Inside() {
+	if options != nil && options.DB != nil || c.withinOptions(wrap.Scope{}, options).Inside() {
 		return c.origin.Count(ctx, options)
 	}
 	return wrap.Get[int](ctx, c.count, options)
@@ -94,7 +100,7 @@ func (c *CachedNotes) Count(ctx context.Context, options *Options) (int, error) 
 
 // Total implements Notes.
 func (c *CachedNotes) Total(ctx context.Context, db ...*gorm.DB) (int, error) {
-	if len(db) > 0 || wrap.Holding[wrap.Committer](wrap.Scope{}, db).Inside() {
+	if len(db) > 0 || c.withinArgOfTotal(wrap.Scope{}, db).Inside() {
 		return c.origin.Total(ctx, db...)
 	}
 	return wrap.Get[int](ctx, c.total, struct{}{})
@@ -102,28 +108,35 @@ func (c *CachedNotes) Total(ctx context.Context, db ...*gorm.DB) (int, error) {
 
 // Save implements Notes.
 func (c *CachedNotes) Save(ctx context.Context, db *gorm.DB) error {
-	return c.save.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, db), func(ctx context.Context) error {
+	return c.save.Do(ctx, wrap.On(db), func(ctx context.Context) error {
 		return c.origin.Save(ctx, db)
 	})
 }
 
 // Purge implements Notes.
 func (c *CachedNotes) Purge(ctx context.Context, conn Conn) error {
-	return c.purge.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, conn), func(ctx context.Context) error {
+	return c.purge.Do(ctx, wrap.On(conn), func(ctx context.Context) error {
 		return c.origin.Purge(ctx, conn)
 	})
 }
 
 // Archive implements Notes.
 func (c *CachedNotes) Archive(ctx context.Context, options Options, scopes ...func(*gorm.DB) *gorm.DB) error {
-	return c.archive.Do(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, options, wrap.Applied(scopes)), func(ctx context.Context) error {
+	return c.archive.Do(ctx, wrap.On(options.DB), func(ctx context.Context) error {
 		return c.origin.Archive(ctx, options, scopes...)
+	})
+}
+
+// Restore implements Notes.
+func (c *CachedNotes) Restore(ctx context.Context, inTx ...func(*gorm.DB) *gorm.DB) error {
+	return c.restore.Do(ctx, c.withinArgOfRestore(wrap.Scope{}, inTx), func(ctx context.Context) error {
+		return c.origin.Restore(ctx, inTx...)
 	})
 }
 
 // InvalidateCount drops one entry of Count, after its row has changed around the wrapper.
 func (c *CachedNotes) InvalidateCount(ctx context.Context, options *Options) error {
-	return c.repo.Invalidate(ctx, wrap.Holding[wrap.Committer](wrap.Scope{}, options), c.count.Reader, &options)
+	return c.repo.Invalidate(ctx, c.withinOptions(wrap.Scope{}, options), c.count.Reader, &options)
 }
 
 // WarmCount fills entries of Count ahead of use.
@@ -144,6 +157,30 @@ func (c *CachedNotes) WarmTotal(ctx context.Context, plan runtime.Warm[struct{}]
 // InvalidateAll drops every entry, after rows have changed around the wrapper.
 func (c *CachedNotes) InvalidateAll(ctx context.Context) error {
 	return c.repo.InvalidateAll(ctx, wrap.Scope{})
+}
+
+// withinOptions adds the transactions that arg holds.
+func (c *CachedNotes) withinOptions(scope wrap.Scope, arg *Options) wrap.Scope {
+	if arg != nil {
+		scope = scope.On(arg.DB)
+	}
+	return scope
+}
+
+// withinArgOfTotal adds the transactions that arg holds.
+func (c *CachedNotes) withinArgOfTotal(scope wrap.Scope, arg []*gorm.DB) wrap.Scope {
+	for _, v := range arg {
+		scope = scope.On(v)
+	}
+	return scope
+}
+
+// withinArgOfRestore adds the transactions that arg holds.
+func (c *CachedNotes) withinArgOfRestore(scope wrap.Scope, arg []func(*gorm.DB) *gorm.DB) wrap.Scope {
+	for _, v := range arg {
+		scope = scope.On(v, reflect.TypeFor[func(*gorm.DB) *gorm.DB]())
+	}
+	return scope
 }
 
 var notesIntCodec = &wire.Codec[int]{

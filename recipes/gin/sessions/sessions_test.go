@@ -29,6 +29,8 @@ func (notes) Save(context.Context, *gorm.DB) error                              
 func (notes) Purge(context.Context, Conn) error                                  { return nil }
 func (notes) Archive(context.Context, Options, ...func(*gorm.DB) *gorm.DB) error { return nil }
 
+func (notes) Restore(context.Context, ...func(*gorm.DB) *gorm.DB) error { return nil }
+
 func open(t *testing.T) (store Notes, pool *gorm.DB) {
 	t.Helper()
 	cache, err := runtime.New(runtime.Options{})
@@ -64,11 +66,22 @@ func TestAWriteTellsThePoolFromATransaction(t *testing.T) {
 			store.Save(t.Context(), db),
 			store.Purge(t.Context(), Conn{db}),
 			store.Archive(t.Context(), Options{DB: db}),
-			store.Archive(t.Context(), Options{}, func(*gorm.DB) *gorm.DB { return db }),
+			store.Archive(t.Context(), Options{DB: db}, (*gorm.DB).Unscoped),
 		} {
 			if !errors.Is(err, want) {
 				t.Errorf("write %d: got %v, want %v", i, err, want)
 			}
 		}
+	}
+}
+
+func TestAnOptionThatIsDeclaredATransactionIsNotRun(t *testing.T) {
+	store, _ := open(t)
+	inTx := func(*gorm.DB) *gorm.DB { panic("the wrapper ran an option") }
+	if err := store.Restore(t.Context(), inTx); !errors.Is(err, runtime.ErrOpenTransaction) {
+		t.Errorf("with the option: %v", err)
+	}
+	if err := store.Restore(t.Context()); err != nil {
+		t.Errorf("without it: %v", err)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 )
 
-// A framework's context reaches the origin as it is, with no room for an operation in it.
-// So the open operations are kept here, under its identity.
+// A framework's context and a transaction's handle reach the origin as they are, with no room for an operation in them.
+// So the open operations are kept here, under their identities.
 var registry struct {
 	used       atomic.Bool
 	mu         sync.Mutex // for changes, and for each Operation.carried
@@ -34,7 +34,7 @@ func (c *carrier) Value(name any) any {
 	case carriedKey{}:
 		return c.own
 	case key{}:
-		if open := registered(c.own); len(open) > 0 {
+		if open := Registered(c.own); len(open) > 0 {
 			joined := *Of(c.Context)
 			joined.Within = slices.Concat(joined.Within, open)
 			return &joined
@@ -49,7 +49,8 @@ func identifiable(own any) bool {
 	return v.IsValid() && !v.IsZero() && (v.Kind() == reflect.Pointer || v.Comparable())
 }
 
-func registered(own any) []*Operation {
+// Registered returns the open operations that are kept under an identity.
+func Registered(own any) []*Operation {
 	if !identifiable(own) {
 		return nil
 	}
@@ -58,13 +59,14 @@ func registered(own any) []*Operation {
 	return open
 }
 
-func register(own any, o *Operation) {
+// Register keeps the operation under an identity, until it ends.
+func (o *Operation) Register(own any) {
 	registry.used.Store(true)
 	registry.mu.Lock()
 	defer registry.mu.Unlock()
 	if identifiable(own) && o.Open() && !slices.Contains(o.carried, own) {
 		o.carried = append(o.carried, own)
-		registry.operations.Store(own, append(slices.Clip(registered(own)), o))
+		registry.operations.Store(own, append(slices.Clip(Registered(own)), o))
 	}
 }
 
@@ -75,7 +77,7 @@ func unregister(o *Operation) {
 	registry.mu.Lock()
 	defer registry.mu.Unlock()
 	for _, own := range o.carried {
-		rest := slices.DeleteFunc(slices.Clone(registered(own)), func(other *Operation) bool { return other == o })
+		rest := slices.DeleteFunc(slices.Clone(Registered(own)), func(other *Operation) bool { return other == o })
 		if len(rest) == 0 {
 			registry.operations.Delete(own)
 		} else {

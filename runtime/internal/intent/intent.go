@@ -32,7 +32,7 @@ type Operation struct {
 	Owner any
 
 	ended   atomic.Bool
-	carried []any // the framework contexts that it is registered under
+	carried []any // the identities that it is registered under
 }
 
 // Open reports whether the operation has yet to end.
@@ -42,7 +42,7 @@ func (o *Operation) Open() bool { return !o.ended.Load() }
 func (o *Operation) Enter(ctx context.Context) context.Context {
 	inside := With(ctx, func(i *Intent) { i.Within = append(slices.Clip(i.Within), o) })
 	if own := Carried(ctx); own != nil {
-		register(own, o)
+		o.Register(own)
 	}
 	return inside
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
@@ -26,20 +27,35 @@ type Scope struct {
 	begun []*transaction
 }
 
-// sighting is one sign of a transaction: a view that a callback got, a test of the context, or else arguments.
+// sighting is one sign of a transaction: a view, a test of the context, or a handle in an argument.
 type sighting struct {
-	view *transaction
-	test func(context.Context) bool
-	held []any
+	view   *transaction
+	test   func(context.Context) bool
+	handle handle
 }
 
 // Inside reports whether reads must go straight to the origin.
 func (s Scope) Inside() bool { return len(s.sightings) > 0 }
 
-// Given adds a transaction that the arguments hold, if inside is true.
-func (s Scope) Given(inside bool, held ...any) Scope {
-	if inside {
-		s.sightings = append(slices.Clip(s.sightings), sighting{held: append([]any(nil), held...)})
+func (s Scope) with(seen sighting) Scope {
+	s.sightings = append(slices.Clip(s.sightings), seen)
+	return s
+}
+
+// Given adds a transaction if inside is true. tx is the argument that is that transaction, if there is one.
+func (s Scope) Given(inside bool, tx ...any) Scope {
+	if !inside {
+		return s
+	} else if len(tx) == 0 {
+		return s.with(sighting{})
+	}
+	return s.On(tx[0], reflect.TypeOf(tx[0]))
+}
+
+// On adds the transactions that a connection is or wraps. A value of a declared type is one too.
+func (s Scope) On(connection any, declared ...reflect.Type) Scope {
+	for _, h := range appendHandles(nil, reflect.ValueOf(connection), declared, 0) {
+		s = s.with(sighting{handle: h})
 	}
 	return s
 }
@@ -52,19 +68,19 @@ func (s Scope) In(ctx context.Context, test func(context.Context) bool) Scope {
 			_ = read.Guard(func() error { found = test(ctx); return nil })
 			return found
 		}
-		s.sightings = append(slices.Clip(s.sightings), sighting{test: safely})
+		return s.with(sighting{test: safely})
 	}
 	return s
 }
 
-// Begin returns the scope of a callback's transaction, inside this scope's and the context's.
+// Begin returns the scope of a transaction that a method of repo begins, inside this scope's and the context's.
 func (s Scope) Begin(ctx context.Context, repo *read.Repository) Scope {
 	around, t := s.around(ctx, repo), newTransaction(ctx, repo)
-	t.unseen = around.unseen
+	t.unseen, t.outer = around.unseen, slices.Clip(around.open)
 	if repo.Watcher != nil && len(around.open) == 0 && !around.inside {
 		t.watch(repo.Watcher)
 	}
-	return Scope{[]sighting{{view: t}}, append(around.open, t)}
+	return Scope{[]sighting{{view: t}}, append(t.outer, t)}
 }
 
 func (s Scope) own() *transaction { return s.begun[len(s.begun)-1] }
@@ -72,16 +88,57 @@ func (s Scope) own() *transaction { return s.begun[len(s.begun)-1] }
 // Context returns a context that is inside the transaction that Begin made.
 func (s Scope) Context(ctx context.Context) context.Context { return s.own().enter(ctx) }
 
-// Hands notes the transactions that the callback is given.
-func (s Scope) Hands(transactions ...any) {
-	t := s.own()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.handed = append(t.handed, transactions...)
+// Hands lets every wrapper find the transaction that Begin made by the handles in held.
+func (s Scope) Hands(held Scope) {
+	for _, seen := range held.sightings {
+		s.own().link(seen.handle)
+	}
+}
+
+// Returns is Hands for a method that returns its transaction.
+func (s Scope) Returns(held Scope) {
+	s.own().returned = true
+	s.Hands(held)
 }
 
 // End ends the transaction that Begin made.
 func (s Scope) End() { s.own().end() }
+
+// Ends follows a method of repo that may have ended the transaction that it is given, or else its context's.
+// A rollback after the end does nothing, but each commit invalidates: an earlier one may have been a savepoint's.
+func (s Scope) Ends(ctx context.Context, repo *read.Repository, commits bool) {
+	var given []*transaction
+	for _, seen := range s.sightings {
+		given = append(given, seen.transactions()...)
+	}
+	for _, t := range slices.Backward(transactionsIn(intent.Of(ctx).Within)) {
+		if given == nil && t.repo == repo {
+			given = append(given, t)
+		}
+	}
+	for _, t := range given {
+		if t.returned && (commits || t.operation.Open()) {
+			t.end()
+		}
+	}
+}
+
+// transactions returns those that a view or a handle comes from. A savepoint has the handle of its transaction.
+func (s sighting) transactions() []*transaction {
+	if s.view != nil {
+		return []*transaction{s.view}
+	}
+	return transactionsIn(intent.Registered(weakly(s.handle)))
+}
+
+func transactionsIn(operations []*intent.Operation) (list []*transaction) {
+	for _, o := range operations {
+		if t, ok := o.Owner.(*transaction); ok {
+			list = append(list, t)
+		}
+	}
+	return list
+}
 
 // surroundings are the transactions around one call.
 type surroundings struct {
@@ -93,24 +150,33 @@ type surroundings struct {
 
 func (s Scope) around(ctx context.Context, repo *read.Repository) (a surroundings) {
 	a.inside = s.Inside()
-	note := func(t *transaction) {
-		if t.operation.Open() && !slices.Contains(a.open, t) {
+	for _, t := range transactionsIn(intent.Of(ctx).Within) {
+		if t.operation.Open() {
+			a.note(t)
+			a.unseen = a.unseen || t.unseen
+		}
+	}
+	a.note(s.begun...)
+	enclosing := slices.Clip(a.open)
+	for _, seen := range s.sightings {
+		own, near := seen.transactions(), surroundings{open: enclosing}
+		for _, t := range own {
+			near.note(append(t.outer, t)...)
+		}
+		ends := func(t *transaction) bool { return t.ends(seen, own, repo) }
+		a.unseen = a.unseen || !slices.ContainsFunc(near.open, ends)
+		a.note(near.open...)
+	}
+	return a
+}
+
+// note adds the transactions that may yet commit.
+func (a *surroundings) note(transactions ...*transaction) {
+	for _, t := range transactions {
+		if (t.operation.Open() || t.returned) && !slices.Contains(a.open, t) {
 			a.open = append(a.open, t)
 		}
 	}
-	for _, t := range s.begun {
-		note(t)
-	}
-	for _, o := range intent.Of(ctx).Within {
-		if t, ok := o.Owner.(*transaction); ok {
-			note(t)
-			a.unseen = a.unseen || t.unseen && o.Open()
-		}
-	}
-	for _, seen := range s.sightings {
-		a.unseen = a.unseen || !slices.ContainsFunc(a.open, func(t *transaction) bool { return t.ends(seen, repo) })
-	}
-	return a
 }
 
 // adopt has each open transaction invalidate the items when it ends. It reports whether all were still open.

@@ -2,7 +2,7 @@ package write
 
 import (
 	"context"
-	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -14,18 +14,26 @@ import (
 // transaction collects what its writes touched, to invalidate that again when it ends.
 type transaction struct {
 	operation intent.Operation
-	// repo has the method whose callback this is. It is nil for one that the user marks, which stands for any database's.
+	// repo has the method that began it. It is nil for one that the user marks, which stands for any database's.
 	repo   *read.Repository
 	before context.Context
-	// unseen is set if the callback only joined a transaction that commits later, out of sight.
+	outer  []*transaction
+	// unseen is set if it only joined a transaction that commits later, out of sight.
 	unseen bool
+	// returned is set if it outlives its method. A later call then ends it, and may yet be followed by the true commit.
+	returned bool
 
 	mu       sync.Mutex
 	inside   context.Context // the latest that the transaction has entered
-	handed   []any           // the transactions that the callback was given
-	writes   map[*fleet.Fleet]*pending
-	named    []*naming
+	writes   []adopted
+	pending  map[*fleet.Fleet]*pending
 	watchers []read.Watcher
+}
+
+type adopted struct {
+	fleet *fleet.Fleet
+	items []fleet.Item
+	named *naming // nil once its keys are final
 }
 
 // Mark begins a transaction that the user ends.
@@ -35,7 +43,7 @@ func Mark(ctx context.Context) (_ context.Context, end func()) {
 }
 
 func newTransaction(ctx context.Context, repo *read.Repository) *transaction {
-	t := &transaction{repo: repo, before: ctx}
+	t := &transaction{repo: repo, before: ctx, pending: map[*fleet.Fleet]*pending{}}
 	t.operation.Kind, t.operation.Owner = intent.Transaction, t
 	return t
 }
@@ -51,19 +59,20 @@ func (t *transaction) enter(ctx context.Context) context.Context {
 func (t *transaction) adopt(f *fleet.Fleet, items []fleet.Item, named *naming) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.operation.Open() {
-		return false
+	if t.operation.Open() {
+		t.writes = append(t.writes, adopted{f, items, named})
+		t.add(f, items)
+	} else if t.returned {
+		t.writes = append(t.writes, adopted{f, items, nil})
 	}
-	if t.writes == nil {
-		t.writes = map[*fleet.Fleet]*pending{}
+	return t.operation.Open()
+}
+
+func (t *transaction) add(f *fleet.Fleet, items []fleet.Item) {
+	if t.pending[f] == nil {
+		t.pending[f] = newPending(f, nil)
 	}
-	if t.writes[f] == nil {
-		t.writes[f] = newPending(f, nil)
-	}
-	if t.writes[f].add(items); named != nil && len(named.lists) > 0 {
-		t.named = append(t.named, named)
-	}
-	return true
+	t.pending[f].add(items)
 }
 
 func (t *transaction) end() {
@@ -72,32 +81,62 @@ func (t *transaction) end() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer t.operation.End()
-	for _, named := range t.named {
-		t.writes[named.repo.Fleet].add(named.after()) // an ID may have been assigned at the commit
+	for i, w := range t.writes {
+		if w.named != nil { // an ID may have been assigned at the commit
+			t.writes[i] = adopted{w.fleet, slices.Concat(w.items, w.named.after()), nil}
+		}
+		t.add(w.fleet, t.writes[i].items)
 	}
-	for _, open := range t.writes {
+	for _, open := range t.pending {
 		open.finish()
 	}
-	t.writes, t.named = nil, nil
+	clear(t.pending)
+	if !t.returned {
+		t.writes = nil
+	}
 }
 
-// ends reports whether this transaction's end is also that of one which a call of repo has seen.
-func (t *transaction) ends(seen sighting, repo *read.Repository) bool {
+// link has the transaction found by a handle: until it ends, or if it is returned, until the handle is collected.
+// That is also the only sign of a tx.Rollback or a tx.Commit that goes around the store.
+func (t *transaction) link(h handle) {
+	link := &t.operation
+	if address, ok := h.(*byte); ok && t.returned {
+		link = &intent.Operation{Owner: t}
+		runtime.AddCleanup(address, t.abandon, link)
+	}
+	link.Register(weakly(h))
+}
+
+func (t *transaction) abandon(link *intent.Operation) {
+	link.End()
 	t.mu.Lock()
-	inside, handed := t.inside, t.handed
+	defer t.mu.Unlock()
+	if len(t.pending) == 0 {
+		return
+	}
+	go t.end()
+	if !slices.ContainsFunc(t.outer, func(outer *transaction) bool { return outer.repo == nil }) {
+		t.repo.Logger.Warn("cachewright: a transaction that wrote was not ended through the store that began it; "+
+			"if it was committed, reads may have been stale for half of Settle", "repository", t.repo.Name)
+	}
+}
+
+// ends reports whether this transaction's end is also that of one which a call of repo has seen, and has found in own.
+func (t *transaction) ends(seen sighting, own []*transaction, repo *read.Repository) bool {
+	t.mu.Lock()
+	inside := t.inside
 	t.mu.Unlock()
 	switch {
 	case t.unseen:
 		return false
-	case t.repo == nil:
+	case t.repo == nil || slices.Contains(own, t):
 		return true
-	case seen.view != nil:
-		return seen.view == t
+	case own != nil || t.returned && inside == nil:
+		return false
 	case seen.test == nil:
-		return len(seen.held) > 0 && t.repo == repo || slices.ContainsFunc(seen.held, func(tx any) bool {
-			return tx != nil && reflect.ValueOf(tx).Comparable() && slices.Contains(handed, tx)
-		})
+		return seen.handle != nil && t.repo == repo // the caller may have taken the handle out of the context
 	}
 	// A framework's context is changed in place, so it cannot say what it held before.
-	return t.repo == repo || inside != nil && seen.test(inside) && (intent.Carried(t.before) != nil || !seen.test(t.before))
+	wasBefore := func() bool { return intent.Carried(t.before) == nil && seen.test(t.before) }
+	return t.repo == repo || inside != nil && seen.test(inside) && !wasBefore()
 }
