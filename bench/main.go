@@ -24,7 +24,8 @@ func main() {
 	var config suite.Config
 	flag.TextVar(&config.Run, "run", regexp.MustCompile(""), "run the rows whose section/name matches this `regexp`")
 	flag.IntVar(&config.Rounds, "rounds", 5, "interleaved rounds for each row")
-	flag.DurationVar(&config.Time, "time", 200*time.Millisecond, "each contender's turn in a round; each table says what multiple of this it takes")
+	flag.DurationVar(&config.Time, "time", 200*time.Millisecond,
+		"each contender's turn in a round; each table says what multiple of this it takes")
 	flag.StringVar(&config.CPUProfile, "cpuprofile", "", "write a profile of cachewright's turns to this `file`")
 	flag.BoolVar(&config.Large, "large", false, "add a filter of 100 million keys and the generator's largest inputs")
 	flag.BoolVar(&config.List, "list", false, "print the names of the rows, and run none")

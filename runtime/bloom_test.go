@@ -147,7 +147,8 @@ func TestAFilterIsRebuiltAfterManyDeletes(t *testing.T) {
 
 func TestAFilterIsRebuiltOnSchedule(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		in := join(newTable(), setup{bloom: &wrap.Filter{}, Options: runtime.Options{FilterRebuild: 100 * time.Millisecond}})
+		often := runtime.Options{FilterRebuild: 100 * time.Millisecond}
+		in := join(newTable(), setup{bloom: &wrap.Filter{}, Options: often})
 		eventually(t, "a second build", func() bool { return in.filter().Builds >= 2 })
 	})
 }
@@ -156,7 +157,8 @@ func TestAWriteOfUnnamedKeysSuspendsTheFilter(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
 		db, s := newTable(), setup{bloom: &wrap.Filter{}}
 		a, b := join(db, s).ready(), join(db, s).ready()
-		must(t, a.upsert.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(7, "imported"); return nil },
+		insert := func(context.Context) error { db.set(7, "imported"); return nil }
+		must(t, a.upsert.Do(t.Context(), wrap.Scope{}, insert,
 			func(k *wrap.Keys) error { k.Done(); return nil }))
 		b.expect(7, "imported")
 		b.filtering()
@@ -175,7 +177,9 @@ func TestAnAuditCatchesARowFromElsewhere(t *testing.T) {
 		must(t, a.cache.SetAuditRate("Rows.ByID", 0))
 		must(t, b.cache.SetAuditRate("", 0))
 		a.expect(2, "migrated")
-		eventually(t, "the fleet knows", func() bool { return b.name(t.Context(), 2) != "" && a.filter().AuditRows == 1 })
+		eventually(t, "the fleet knows", func() bool {
+			return b.name(t.Context(), 2) != "" && a.filter().AuditRows == 1
+		})
 		b.filtering()
 		equal(t, "the rows", b.names(1, 2), "migrated migrated")
 	})
@@ -183,7 +187,8 @@ func TestAnAuditCatchesARowFromElsewhere(t *testing.T) {
 
 func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db, s := newTable(), setup{bloom: &wrap.Filter{}, Options: runtime.Options{AuditRates: map[string]float64{"Rows": runtime.AuditAll}, Settle: time.Second}}
+		audited := runtime.Options{AuditRates: map[string]float64{"Rows": runtime.AuditAll}, Settle: time.Second}
+		db, s := newTable(), setup{bloom: &wrap.Filter{}, Options: audited}
 		a, b := join(db, s).ready(), join(db, s).ready()
 		must(t, a.create.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 			db.set(1, "committed")
@@ -191,7 +196,7 @@ func TestAnAuditThatAWriteAccountsForIsNoEvent(t *testing.T) {
 			equal(t, "the state", b.filter().State, stats.FilterDoubted)
 			return nil
 		}, naming(1)))
-		eventually(t, "the write has accounted for the row", func() bool { return b.filter().State == stats.FilterReady })
+		eventually(t, "the write accounts for the row", func() bool { return b.filter().State == stats.FilterReady })
 		equal(t, "rows found by audits", b.filter().AuditRows, 0)
 		equal(t, "scans", db.scans.Load(), 1)
 	})
@@ -211,7 +216,8 @@ func TestTheAuditRateSwitchesWhileRunning(t *testing.T) {
 func TestAFloodOfAbsentKeys(t *testing.T) {
 	t.Parallel()
 	server, db := testenv.Redis(t), tableOf(100_000)
-	in := onNode(t, server.Addr)(db, setup{bloom: &wrap.Filter{N: 100_000, P: 0.001}, Options: runtime.Options{AuditRate: 50}}).ready()
+	s := setup{bloom: &wrap.Filter{N: 100_000, P: 0.001}, Options: runtime.Options{AuditRate: 50}}
+	in := onNode(t, server.Addr)(db, s).ready()
 	for _, id := range span(1e6, 100_000) {
 		in.expect(id, "")
 	}
@@ -249,15 +255,19 @@ func TestReadyReportsAFailedScan(t *testing.T) {
 		db.onScan.set(scan)
 		in := start(t, db, setup{bloom: &wrap.Filter{}})
 		err := in.cache.Ready(t.Context())
-		equal(t, "the error "+err.Error()+" names the cause", strings.Contains(err.Error(), "Rows.ByID") && strings.Contains(err.Error(), name), true)
+		named := strings.Contains(err.Error(), "Rows.ByID") && strings.Contains(err.Error(), name)
+		equal(t, "the error "+err.Error()+" names the cause", named, true)
 		in.expect(1, "a")
 		db.onScan.Store(nil)
-		eventually(t, "a later scan has worked", func() bool { return !errors.Is(in.cache.Ready(t.Context()), errBroke) && in.filter().Builds == 1 })
+		eventually(t, "a later scan has worked", func() bool {
+			return !errors.Is(in.cache.Ready(t.Context()), errBroke) && in.filter().Builds == 1
+		})
 	}
 }
 
 func TestFilterNativeNeedsItsCommands(t *testing.T) {
-	_, err := runtime.New(runtime.Options{Redis: testenv.Client(t, testenv.AnyRedis(t)), Namespace: "test", FilterPlacement: runtime.FilterNative})
+	client := testenv.Client(t, testenv.AnyRedis(t))
+	_, err := runtime.New(runtime.Options{Redis: client, Namespace: "test", FilterPlacement: runtime.FilterNative})
 	equal(t, "refused", err != nil && strings.Contains(err.Error(), "BF commands"), true)
 }
 

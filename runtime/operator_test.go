@@ -133,7 +133,9 @@ func TestTheKillSwitchWorksInABadHour(t *testing.T) {
 		},
 		"the keys hold something else": func(t *testing.T, admin, _ *redis.Client) {
 			must(t, admin.MSet(t.Context(), modesKey, "{not what was written", rosterKey, "a string").Err())
-			eventually(t, "the roster is back", func() bool { return admin.Type(t.Context(), rosterKey).Val() == "stream" })
+			eventually(t, "the roster is back", func() bool {
+				return admin.Type(t.Context(), rosterKey).Val() == "stream"
+			})
 		},
 		"the program has used up its pool": func(t *testing.T, _, users *redis.Client) {
 			only := users.Conn()
@@ -156,7 +158,10 @@ func TestTheKillSwitchWorksInABadHour(t *testing.T) {
 
 func TestAnOperatorInvalidatesAsAWriteWould(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]string{"Rows.ByID": "new gone 1", "Rows.ByName": "new gone 1", "Rows.Count": "old old 2", "Rows": "new gone 2", "*": "new gone 2"} {
+	for name, want := range map[string]string{
+		"Rows.ByID": "new gone 1", "Rows.ByName": "new gone 1", "Rows.Count": "old old 2",
+		"Rows": "new gone 2", "*": "new gone 2",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			addr, db := testenv.AnyRedis(t), newTable("old")
@@ -188,10 +193,11 @@ func TestAnOperatorsInvalidationReachesFiltersAndOtherRepositories(t *testing.T)
 			t.Parallel()
 			addr, db := testenv.AnyRedis(t), newTable("old")
 			join, tables := onNode(t, addr), func(p *wrap.Policy) { p.Tables = []string{"rows"} }
+			onRows := func(p *wrap.Policy) { p.On = []string{"Rows"} }
 			readers := []*instance{
 				join(db, setup{bloom: &wrap.Filter{}, policy: tables}).ready(),
 				join(db, setup{shape: "the next release"}),
-				join(db, setup{option: runtime.WithName("On"), policy: func(p *wrap.Policy) { p.On = []string{"Rows"} }}),
+				join(db, setup{option: runtime.WithName("On"), policy: onRows}),
 				join(db, setup{option: runtime.WithName("Table"), policy: tables}),
 			}
 			term := terminal{t, testenv.Client(t, addr)}
@@ -225,7 +231,8 @@ func TestStatusListsTheLivingAndStoresOneCatalog(t *testing.T) {
 	var status operator.Status
 	eventually(t, "all have reported", func() bool {
 		status = term.status()
-		return len(status.Delays) == 1 && len(status.Repositories) == 1 && status.Repositories[0].Reads[0].Filter["ready"] == 3
+		reported := len(status.Delays) == 1 && len(status.Repositories) == 1
+		return reported && status.Repositories[0].Reads[0].Filter["ready"] == 3
 	})
 	equal(t, "the holder", status.Delays[0].Instance, status.Instances[0].Name)
 	equal(t, "the last read", fmt.Sprint(*status.Repositories[0].Reads[2]), "{Count map[on:3] 0 map[]}")
@@ -271,7 +278,8 @@ func TestAnIdleInstanceSendsNothingBesideItsChecks(t *testing.T) {
 func TestTheKillSwitchWorksWithAShardDown(t *testing.T) {
 	t.Parallel()
 	cluster, namespace := testenv.Cluster(t), rand.Text()
-	in := start(t, newTable(), setup{Options: runtime.Options{Redis: cluster.Client(), Namespace: namespace, RedisTimeout: time.Second}})
+	options := runtime.Options{Redis: cluster.Client(), Namespace: namespace, RedisTimeout: time.Second}
+	in := start(t, newTable(), setup{Options: options})
 	home, err := cluster.Client().MasterForKey(context.Background(), "{"+namespace+"}")
 	must(t, err)
 	for _, node := range cluster.Primaries {

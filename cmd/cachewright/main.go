@@ -72,7 +72,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 		flags.PrintDefaults()
 	}
 	check := flags.Bool("check", false, "write nothing; print a diff and exit with 1 if the output is stale")
-	explain := flags.Bool("explain", false, "write nothing; print each read's key and guards, and what each write drops")
+	explain := flags.Bool("explain", false,
+		"write nothing; print each read's key and guards, and what each write drops")
 	tags := flags.String("tags", "", "comma-separated build `tags`")
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 		return 0
@@ -84,7 +85,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 
-	result, err := generator.Generate(generator.Config{Patterns: flags.Args(), Tags: *tags, GoFile: os.Getenv("GOFILE")})
+	config := generator.Config{Patterns: flags.Args(), Tags: *tags, GoFile: os.Getenv("GOFILE")}
+	result, err := generator.Generate(config)
 	if err == nil && !*check && !*explain {
 		err = result.Write()
 	}

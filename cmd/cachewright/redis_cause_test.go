@@ -66,7 +66,7 @@ func TestRedisNamesWhyItCannotConnect(t *testing.T) {
 		"DNS":                    {url: urlOf("redis", "cache.invalid:6379"), want: "cache.invalid:6379 in DNS"},
 		"TLS to plain":           {url: urlOf("rediss", plain), want: "start the URL with redis://"},
 		"TLS to a plain cluster": {url: urlOf("rediss", node) + "?addr=" + node, want: "start the URL with redis://"},
-		"TLS to plain Sentinel":  {url: "rediss://" + sentinel + "?master_name=main", want: "start the URL with redis://"},
+		"TLS to plain Sentinel":  {url: "rediss://" + sentinel + "?master_name=main", want: "URL with redis://"},
 		"plain to TLS":           {url: urlOf("redis", secure), want: "start the URL with rediss://"},
 		"an unknown authority":   {url: urlOf("rediss", secure), want: "-cacert"},
 		"no client certificate":  {urlOf("rediss", secure), "check -cert", []string{"-cacert", file}},

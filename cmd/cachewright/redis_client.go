@@ -93,7 +93,7 @@ func (s *server) client() (redis.UniversalClient, error) {
 
 // Each client dials once, since retries would use up the time in which the cause can be reported.
 
-func (s *server) node() (*redis.Client, error) {
+func (s *server) node() (redis.UniversalClient, error) {
 	o, err := redis.ParseURL(s.url)
 	if err != nil {
 		return nil, errOption

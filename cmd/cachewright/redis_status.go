@@ -17,7 +17,8 @@ import (
 func printStatus(to io.Writer, s operator.Status) error {
 	var instances, repositories, reads, overrides, delays [][]any
 	for _, in := range s.Instances {
-		instances = append(instances, []any{in.Name, in.Program, in.Release, in.Uptime.Round(time.Second), in.Silence.Round(time.Second).String() + " ago", in.Breaker, in.Trust})
+		up, heard := in.Uptime.Round(time.Second), in.Silence.Round(time.Second).String()+" ago"
+		instances = append(instances, []any{in.Name, in.Program, in.Release, up, heard, in.Breaker, in.Trust})
 	}
 	for _, r := range s.Repositories {
 		repositories = append(repositories, []any{r.Name, len(r.Reads), tallied(r.Shapes)})
@@ -33,7 +34,8 @@ func printStatus(to io.Writer, s operator.Status) error {
 		overrides = append(overrides, []any{o.Name, o.Mode, o.Since.Format(time.RFC3339)})
 	}
 	for _, d := range s.Delays {
-		delays = append(delays, []any{d.Instance, d.Writes, d.Mean().Round(10 * time.Microsecond), d.Sum.Round(time.Millisecond)})
+		mean, sum := d.Mean().Round(10*time.Microsecond), d.Sum.Round(time.Millisecond)
+		delays = append(delays, []any{d.Instance, d.Writes, mean, sum})
 	}
 
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)

@@ -27,7 +27,8 @@ const password = "hunter/@#&two"
 func redisOutput(t *testing.T, wantExit int, args ...string) string {
 	t.Helper()
 	var out strings.Builder
-	if exit := run(append([]string{"redis"}, args...), &out, &out); exit != wantExit || strings.Contains(out.String(), "hunter") {
+	exit := run(append([]string{"redis"}, args...), &out, &out)
+	if exit != wantExit || strings.Contains(out.String(), "hunter") {
 		t.Fatalf("%q: exit %d, want %d and no password:\n%s", args, exit, wantExit, &out)
 	}
 	return out.String()
@@ -63,7 +64,8 @@ func TestRedisCommandsOnEachKindOfServer(t *testing.T) {
 		"one node with TLS": func(t *testing.T) (redis.UniversalClient, []string) {
 			file, _ := selfSigned(t, "127.0.0.1")
 			s, addr := withTLS(t, file, file, operatorUser(t)...)
-			wantIn(t, redisOutput(t, exitFailed, "-url", urlOf("rediss", addr), "-namespace", "shop", "status"), "unknown authority")
+			untrusting := redisOutput(t, exitFailed, "-url", urlOf("rediss", addr), "-namespace", "shop", "status")
+			wantIn(t, untrusting, "unknown authority")
 			return s.Client(), []string{"-url", urlOf("rediss", addr), "-cacert", file, "-cert", file}
 		},
 		"Sentinel": func(t *testing.T) (redis.UniversalClient, []string) {
@@ -78,13 +80,15 @@ func TestRedisCommandsOnEachKindOfServer(t *testing.T) {
 		"Cluster with TLS": func(t *testing.T) (redis.UniversalClient, []string) {
 			file, config := selfSigned(t, "127.0.0.1")
 			addr := tlsCluster(t, file)
-			return clusterClient(t, addr, config), []string{"-url", urlOf("rediss", addr), "-cacert", file, "-cert", file, "-key", file}
+			flags := []string{"-url", urlOf("rediss", addr), "-cacert", file, "-cert", file, "-key", file}
+			return clusterClient(t, addr, config), flags
 		},
 		"Cluster with one certificate, for the URL's host": func(t *testing.T) (redis.UniversalClient, []string) {
 			file, config := selfSigned(t, "localhost")
 			config.ServerName = "localhost"
 			addr := tlsCluster(t, file)
-			return clusterClient(t, addr, config), []string{"-url", urlOf("rediss", byName(addr)), "-cacert", file, "-cert", file}
+			flags := []string{"-url", urlOf("rediss", byName(addr)), "-cacert", file, "-cert", file}
+			return clusterClient(t, addr, config), flags
 		},
 		"Cluster with a certificate for each host":                  clusterWithOwnCertificates,
 		"Sentinel with a certificate for each host, and a password": sentinelWithOwnCertificates,
@@ -207,17 +211,24 @@ func TestRedisExplainsMistakesWithoutThePassword(t *testing.T) {
 		wantIn(t, redisOutput(t, exitFailed, "-url", location, "-namespace", "shop", "status"), want)
 	}
 	wantIn(t, redisOutput(t, exitFailed, "-url", good, "-namespace", "other", "status"), "NOPERM")
-	wantIn(t, redisOutput(t, exitFailed, "-url", good, "-namespace", "shop", "-cacert", "ca.pem", "status"), "rediss://")
+	withoutTLS := redisOutput(t, exitFailed, "-url", good, "-namespace", "shop", "-cacert", "ca.pem", "status")
+	wantIn(t, withoutTLS, "rediss://")
 }
 
 func TestStatusAsText(t *testing.T) {
 	var out strings.Builder
 	check.OK(t, printStatus(&out, operator.Status{
 		Namespace: "shop",
-		Instances: []operator.Instance{{Name: "web\x1b:7", Program: "api@v2.0.0", Uptime: time.Hour, Silence: time.Second, Breaker: "closed", Trust: "lease"}},
-		Repositories: []*operator.Repository{{Name: "Products", Shapes: operator.Tally{"k3": 1}, Reads: []*operator.Read{
-			{Name: "ByID", Modes: operator.Tally{"verify": 1}, Overridden: 1, Filter: operator.Tally{"ready": 1}},
-		}}},
+		Instances: []operator.Instance{{
+			Name: "web\x1b:7", Program: "api@v2.0.0", Uptime: time.Hour, Silence: time.Second,
+			Breaker: "closed", Trust: "lease",
+		}},
+		Repositories: []*operator.Repository{{
+			Name: "Products", Shapes: operator.Tally{"k3": 1},
+			Reads: []*operator.Read{
+				{Name: "ByID", Modes: operator.Tally{"verify": 1}, Overridden: 1, Filter: operator.Tally{"ready": 1}},
+			},
+		}},
 		Overrides: []operator.Override{{Name: "Products", Mode: "verify", Since: time.Unix(0, 0).UTC()}},
 		Delays:    []stats.Delay{{Instance: "job:9", Writes: 4, Sum: time.Second}},
 	}))

@@ -69,7 +69,9 @@ func twoHosts(t *testing.T) (named, numbered, both string) {
 func byName(addr string) string { return strings.Replace(addr, "127.0.0.1", "localhost", 1) }
 
 func tlsArgs(port, file, authority string) []string {
-	return []string{"--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-ca-cert-file", authority}
+	return []string{
+		"--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-ca-cert-file", authority,
+	}
 }
 
 // withTLS starts a server that also has a TLS port, where it asks for a client's certificate from the authority.
@@ -81,7 +83,8 @@ func withTLS(t *testing.T, file, authority string, args ...string) (s *testenv.S
 func tlsNode(t *testing.T, file, authority string) (s *testenv.Server, addr, bus string) {
 	bus = testenv.Port(t)
 	s, addr = withTLS(t, file, authority, append(operatorUser(t, "+cluster|slots"),
-		"--cluster-enabled", "yes", "--cluster-port", bus, "--tls-cluster", "yes", "--cluster-announce-ip", "127.0.0.1")...)
+		"--cluster-enabled", "yes", "--cluster-port", bus,
+		"--tls-cluster", "yes", "--cluster-announce-ip", "127.0.0.1")...)
 	return s, addr, bus
 }
 
@@ -136,8 +139,8 @@ func sentinelWithOwnCertificates(t *testing.T) (redis.UniversalClient, []string)
 	named, numbered, both := twoHosts(t)
 	primary, primaryAddr := withTLS(t, numbered, both, operatorUser(t)...)
 	port := testenv.Port(t)
-	testenv.SentinelOf(t, primaryAddr,
-		append(tlsArgs(port, named, both), "--tls-replication", "yes", "--user", "watcher", "on", ">hunter3", "+@all", "&*")...)
+	testenv.SentinelOf(t, primaryAddr, append(tlsArgs(port, named, both),
+		"--tls-replication", "yes", "--user", "watcher", "on", ">hunter3", "+@all", "&*")...)
 	query := url.Values{"master_name": {"main"}, "username": {"operator"}, "password": {password}}
 	location := "rediss://watcher:hunter3@localhost:" + port + "?" + query.Encode()
 	return primary.Client(), []string{"-url", location, "-cacert", both, "-cert", named}

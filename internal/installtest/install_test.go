@@ -96,7 +96,8 @@ func TestInstall(t *testing.T) {
 		}
 
 		linked := testenv.Run(t, user, "go", "version", "-m", binary)
-		if !strings.Contains(linked, testenv.Module) || regexp.MustCompile(`jennifer|golang.org/x/tools|oliphant`).MatchString(linked) {
+		ofGenerator := regexp.MustCompile(`jennifer|golang.org/x/tools|oliphant`)
+		if !strings.Contains(linked, testenv.Module) || ofGenerator.MatchString(linked) {
 			t.Errorf("the binary must link the runtime, and nothing of the generator:\n%s", linked)
 		}
 		graph := testenv.Run(t, user, "go", "mod", "graph")
@@ -108,7 +109,8 @@ func TestInstall(t *testing.T) {
 	// With nothing else asked for, the runtime is the commit that the exporters' go.mod files name.
 	t.Run("exporters", func(t *testing.T) {
 		user := newUser(t, exportingProgram)
-		testenv.Run(t, user, "go", "get", testenv.Module+"/runtime/cacheprom@"+commit, testenv.Module+"/runtime/cacheotel@"+commit)
+		testenv.Run(t, user, "go", "get",
+			testenv.Module+"/runtime/cacheprom@"+commit, testenv.Module+"/runtime/cacheotel@"+commit)
 		testenv.Run(t, user, "go", "get", ".")
 		if out := testenv.Run(t, user, "go", "run", "."); out != "true <nil> true <nil>" {
 			t.Errorf("the program printed %q", out)
@@ -124,7 +126,8 @@ func publish(t *testing.T) (commit string) {
 	for name, value := range map[string]string{
 		// The made-up version must stay out of the real module cache, which serves the dependencies.
 		"GOMODCACHE": t.TempDir(), "GOPROXY": fileURL(downloads) + "," + testenv.Run(t, root, "go", "env", "GOPROXY"),
-		"GOFLAGS": "-modcacherw -trimpath -buildvcs=false", "GOSUMDB": "off", "GOWORK": "off", "GOPRIVATE": testenv.Module,
+		"GOFLAGS": "-modcacherw -trimpath -buildvcs=false",
+		"GOSUMDB": "off", "GOWORK": "off", "GOPRIVATE": testenv.Module,
 		"GIT_ALLOW_PROTOCOL": "file", "GIT_CONFIG_COUNT": "1",
 		"GIT_CONFIG_KEY_0": "url." + fileURL(remote) + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + testenv.Module,
 	} {
@@ -133,7 +136,8 @@ func publish(t *testing.T) (commit string) {
 	testenv.Run(t, root, "git", "clone", "--quiet", "--no-checkout", root, remote)
 	testenv.Run(t, remote, "git", "checkout", "--quiet", "-B", "published")
 	testenv.Run(t, remote, "git", "--work-tree", root, "add", "--all")
-	testenv.Run(t, remote, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false",
+	testenv.Run(t, remote, "git",
+		"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false",
 		"commit", "--quiet", "--no-verify", "--allow-empty", "--message", "Snapshot")
 	return testenv.Run(t, remote, "git", "rev-parse", "HEAD")
 }

@@ -28,7 +28,8 @@ func Of(n uint64, p float64) (bits uint64, hashes int, err error) {
 		return 0, 0, fmt.Errorf("p is %v: it must be at least %v and below 1, such as 0.001", p, MinP)
 	}
 	if most := MaxKeys(p); n > most {
-		return 0, 0, fmt.Errorf("%d keys at p=%v need more than the limit of 512 MiB, which holds %d: raise p or lower n", n, p, most)
+		return 0, 0, fmt.Errorf("%d keys at p=%v need more than the limit of 512 MiB, which holds %d: "+
+			"raise p or lower n", n, p, most)
 	}
 	m, k := bloom.EstimateParameters(uint(n), p)
 	return uint64(m), int(k), nil

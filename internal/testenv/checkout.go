@@ -7,7 +7,9 @@ import (
 // Module is the path of the root module.
 const Module = "github.com/cachewright/cachewright"
 
-var rootDir = sync.OnceValues(func() (string, error) { return output("", "go", "list", "-m", "-f", "{{.Dir}}", Module) })
+var rootDir = sync.OnceValues(func() (string, error) {
+	return output("", "go", "list", "-m", "-f", "{{.Dir}}", Module)
+})
 
 // Checkout returns the root module's directory, for a test that needs the project's git history.
 // It skips the test in a copy that has only part of that, or none.

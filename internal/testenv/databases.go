@@ -11,7 +11,8 @@ func MariaDB(t T) string {
 	t.Helper()
 	program, dir, port := Program(t, "mariadbd", "/usr/sbin/mariadbd"), tempDir(t), reservePort(t)
 	// Without the grant tables it needs no system database, which would take seconds to install.
-	server := exec.Command(program, "--no-defaults", "--datadir", dir, "--socket", dir+"/socket", "--bind-address", loopback, "--port", port,
+	server := exec.Command(program, "--no-defaults", "--datadir", dir,
+		"--socket", dir+"/socket", "--bind-address", loopback, "--port", port,
 		"--skip-grant-tables", "--innodb-flush-log-at-trx-commit=0", "--innodb-log-file-size=8M")
 	server.Dir = dir
 	check(t, dropRoot(server)) // MariaDB refuses to run as root
@@ -22,7 +23,8 @@ func MariaDB(t T) string {
 func MongoDB(t T) string {
 	t.Helper()
 	program, dir, port := Program(t, "mongod"), tempDir(t), reservePort(t)
-	return "mongodb://" + serve(t, exec.Command(program, "--dbpath", dir, "--bind_ip", loopback, "--port", port, "--nounixsocket"), port)
+	server := exec.Command(program, "--dbpath", dir, "--bind_ip", loopback, "--port", port, "--nounixsocket")
+	return "mongodb://" + serve(t, server, port)
 }
 
 // serve starts a server, and returns its address once it listens on the port.

@@ -85,7 +85,8 @@ func (tap *Tap) serve(life context.Context, client net.Conn, target string) {
 			}
 			return err
 		}
-		if f := tap.intercept.Load(); f == nil || *f == nil || slices.Contains([]string{"hello", "client"}, cmd.Name()) {
+		greeting := slices.Contains([]string{"hello", "client"}, cmd.Name())
+		if f := tap.intercept.Load(); f == nil || *f == nil || greeting {
 			err = send()
 		} else {
 			err = (*f)(cmd, send)

@@ -101,11 +101,13 @@ func reservePort(t T) string {
 		port := strconv.Itoa(12000 + rand.IntN(20000))
 		addr := net.JoinHostPort(loopback, port)
 		var claim net.PacketConn
-		if claim, err = net.ListenPacket("udp", addr); err != nil {
+		claim, err = net.ListenPacket("udp", addr)
+		if err != nil {
 			continue
 		}
 		t.Cleanup(func() { _ = claim.Close() })
-		if err = canBind(addr); err == nil {
+		err = canBind(addr)
+		if err == nil {
 			return port
 		}
 	}

@@ -37,7 +37,8 @@ func newCluster(t T, size int, args []string) *RedisCluster {
 	var nodes []*Server
 	for i := range size {
 		bus := reservePort(t)
-		node := Redis(t, append([]string{"--cluster-enabled", "yes", "--cluster-port", bus, "--repl-ping-replica-period", "1"}, args...)...)
+		own := []string{"--cluster-enabled", "yes", "--cluster-port", bus, "--repl-ping-replica-period", "1"}
+		node := Redis(t, append(own, args...)...)
 		check(t, node.do("CLUSTER", "SET-CONFIG-EPOCH", i+1).Err())
 		if i < shards {
 			check(t, node.do("CLUSTER", "ADDSLOTSRANGE", i*slots/shards, (i+1)*slots/shards-1).Err())

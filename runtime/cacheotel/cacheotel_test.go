@@ -37,7 +37,8 @@ func TestMetrics(t *testing.T) {
 	var got []string
 	for _, m := range all {
 		add := func(attributes attribute.Set, value ...any) {
-			got = append(got, fmt.Sprintf("%s[%s] %s %v", m.Name, m.Unit, attributes.Encoded(attribute.DefaultEncoder()), value))
+			labels := attributes.Encoded(attribute.DefaultEncoder())
+			got = append(got, fmt.Sprintf("%s[%s] %s %v", m.Name, m.Unit, labels, value))
 		}
 		switch data := m.Data.(type) {
 		case metricdata.Sum[float64]:
@@ -84,7 +85,8 @@ func TestSpansKeepErrorTextsOut(t *testing.T) {
 		span := exporter.GetSpans()[0]
 		attributes := attribute.NewSet(span.Attributes...)
 		gotType, _ := attributes.Value("error.type")
-		if span.Name != "load Users.ByEmail" || gotType.AsString() != wantType || (span.Status.Code == codes.Error) != (err != nil) {
+		failed := span.Status.Code == codes.Error
+		if span.Name != "load Users.ByEmail" || gotType.AsString() != wantType || failed != (err != nil) {
 			t.Errorf("%v: span %q, error.type %q, status %v", err, span.Name, gotType.AsString(), span.Status)
 		}
 		if dump := fmt.Sprintf("%+v", span); strings.Contains(dump, secret) {

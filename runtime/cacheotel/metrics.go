@@ -41,7 +41,8 @@ func (p *producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 	var all []metricdata.Metrics
 	for _, m := range metrics.All {
 		if samples := m.Samples(&c.snapshot); len(samples) > 0 {
-			all = append(all, metricdata.Metrics{Name: m.Name, Description: m.Help, Unit: m.Unit, Data: c.aggregate(m, samples)})
+			data := c.aggregate(m, samples)
+			all = append(all, metricdata.Metrics{Name: m.Name, Description: m.Help, Unit: m.Unit, Data: data})
 		}
 	}
 	return []metricdata.ScopeMetrics{{Scope: instrumentation.Scope{Name: scope}, Metrics: all}}, nil
@@ -53,13 +54,14 @@ type collection struct {
 }
 
 func (c *collection) aggregate(m metrics.Metric, samples []metrics.Sample) metricdata.Aggregation {
+	const cumulative = metricdata.CumulativeTemporality
 	switch m.Kind {
 	case metrics.Counter:
-		return metricdata.Sum[float64]{DataPoints: c.numbers(m, samples), Temporality: metricdata.CumulativeTemporality, IsMonotonic: true}
+		return metricdata.Sum[float64]{DataPoints: c.numbers(m, samples), Temporality: cumulative, IsMonotonic: true}
 	case metrics.Gauge:
 		return metricdata.Gauge[float64]{DataPoints: c.numbers(m, samples)}
 	}
-	return metricdata.Histogram[float64]{DataPoints: c.histograms(m, samples), Temporality: metricdata.CumulativeTemporality}
+	return metricdata.Histogram[float64]{DataPoints: c.histograms(m, samples), Temporality: cumulative}
 }
 
 func (c *collection) numbers(m metrics.Metric, samples []metrics.Sample) (points []metricdata.DataPoint[float64]) {
@@ -71,7 +73,8 @@ func (c *collection) numbers(m metrics.Metric, samples []metrics.Sample) (points
 	return points
 }
 
-func (c *collection) histograms(m metrics.Metric, samples []metrics.Sample) (points []metricdata.HistogramDataPoint[float64]) {
+func (c *collection) histograms(m metrics.Metric, samples []metrics.Sample) []metricdata.HistogramDataPoint[float64] {
+	var points []metricdata.HistogramDataPoint[float64]
 	for _, sample := range samples {
 		h := sample.Durations
 		longer := h.Count

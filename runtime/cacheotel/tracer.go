@@ -21,7 +21,9 @@ func NewTracer(provider trace.TracerProvider) stats.Tracer {
 
 type tracer struct{ spans trace.Tracer }
 
-func (t tracer) Start(ctx context.Context, op stats.Operation, repository, method string) (context.Context, func(error)) {
+func (t tracer) Start(
+	ctx context.Context, op stats.Operation, repository, method string,
+) (context.Context, func(error)) {
 	ctx, span := t.spans.Start(ctx, string(op)+" "+repository+"."+method, trace.WithAttributes(
 		attribute.String("cachewright.operation", string(op)),
 		attribute.String("cachewright.repository", repository),

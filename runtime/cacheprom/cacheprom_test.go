@@ -30,7 +30,8 @@ func scrape(t *testing.T, caches ...stats.Source) string {
 		registry.MustRegister(NewCollector(cache))
 	}
 	response := httptest.NewRecorder()
-	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
+	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/", nil))
 	if response.Code != http.StatusOK {
 		t.Fatal(response.Body)
 	}
@@ -89,7 +90,9 @@ func TestScrape(t *testing.T) {
 func TestSeriesAreBounded(t *testing.T) {
 	shop := metricstest.Shop()
 	var got []int
-	for _, cache := range []metricstest.Source{{}, {Methods: shop.Methods[:1]}, {Methods: shop.Methods[1:]}, {Filters: shop.Filters}, {Delays: shop.Delays}} {
+	for _, cache := range []metricstest.Source{
+		{}, {Methods: shop.Methods[:1]}, {Methods: shop.Methods[1:]}, {Filters: shop.Filters}, {Delays: shop.Delays},
+	} {
 		got = append(got, strings.Count(scrape(t, cache), "\ncachewright_"))
 	}
 	if want := []int{30, 30 + 36, 30 + 5, 30 + 16, 30 + 2}; !slices.Equal(got, want) {

@@ -36,7 +36,8 @@ func render(t *testing.T, page http.Handler, polls int, flags ...string) string 
 	flags = append(flags,
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir(),
-		"--window-size=1280,1200", "--enable-logging=stderr", fmt.Sprint("--virtual-time-budget=", 1000*polls-500), "--dump-dom")
+		"--window-size=1280,1200", "--enable-logging=stderr",
+		fmt.Sprint("--virtual-time-budget=", 1000*polls-500), "--dump-dom")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
@@ -108,9 +109,11 @@ func TestPageUnderTraffic(t *testing.T) {
 	methods := products.Cache.Stats().Methods
 	for _, m := range []int{0, 2} {
 		m := methods[m]
-		wantText(t, document, fmt.Sprintf("|Products.%s|on|%d|%d|%d|%d|0|", m.Name, m.Rejections, m.LocalHits, m.RedisHits, m.Misses))
+		row := fmt.Sprintf("|Products.%s|on|%d|%d|%d|%d|0|", m.Name, m.Rejections, m.LocalHits, m.RedisHits, m.Misses)
+		wantText(t, document, row)
 	}
-	wantText(t, document, "|Cache|shop|Live|", "|closed|0|0|", "|Products.Save|20|20|0|0|0|", "|Products.ByID|ready|", "|4,000|25")
+	wantText(t, document,
+		"|Cache|shop|Live|", "|closed|0|0|", "|Products.Save|20|20|0|0|0|", "|Products.ByID|ready|", "|4,000|25")
 	if strings.Contains(document, metricstest.Secret) {
 		t.Error("the page shows a key or a value")
 	}
@@ -128,7 +131,8 @@ func TestPageShowsFiguresAndNamesAsText(t *testing.T) {
 	shop := metricstest.Shop()
 	shop.Namespace, shop.Methods[0].Repository = "<i>shop", "<b>"
 	shop.Delays[0].Instance, shop.WriterWaits = "<u>", shop.Methods[0].Loads
-	wantText(t, render(t, cachestatus.Handler(shop), 2), "|&lt;i&gt;shop|", "|&lt;b&gt;.ByID|on (override)|1|2|3|4|5|", "|open|", "|0/s|",
+	wantText(t, render(t, cachestatus.Handler(shop), 2),
+		"|&lt;i&gt;shop|", "|&lt;b&gt;.ByID|on (override)|1|2|3|4|5|", "|open|", "|0/s|",
 		"|lease|20%|3|6|1.25 s|1 ms|over 5 s|", "|&lt;u&gt;|4|250 ms|1 s|", "|Product|", "|Products.Save|7|8|10|9|0|")
 }
 

@@ -61,10 +61,15 @@ func (n *Namespace) Status() (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Namespace: n.name, Instances: []Instance{}, Repositories: tally(s.Members), Overrides: inForce(s.Overrides), Delays: delays(s.Members)}
+	status := Status{
+		Namespace: n.name, Instances: []Instance{},
+		Repositories: tally(s.Members), Overrides: inForce(s.Overrides), Delays: delays(s.Members),
+	}
 	for _, m := range s.Members {
 		catalog, silence := cmp.Or(m.Wrappers, &control.Catalog{}), max(s.Now.Sub(m.Heard), 0)
-		status.Instances = append(status.Instances, Instance{m.Instance, catalog.Program, catalog.Release, m.Uptime + silence, silence, m.Breaker, m.Trust})
+		status.Instances = append(status.Instances, Instance{
+			m.Instance, catalog.Program, catalog.Release, m.Uptime + silence, silence, m.Breaker, m.Trust,
+		})
 	}
 	return status, nil
 }
@@ -90,7 +95,8 @@ func tally(members []control.Member) []*Repository {
 					read = &Read{Name: m.Name, Modes: Tally{}, Filter: Tally{}}
 					reads[[2]string{r.Name, m.Name}], repository.Reads = read, append(repository.Reads, read)
 				}
-				if read.Modes[m.Mode]++; m.Overridden {
+				read.Modes[m.Mode]++
+				if m.Overridden {
 					read.Overridden++
 				}
 				if m.Filter && letters != "" {
@@ -117,7 +123,8 @@ func inForce(words control.Overrides) []Override {
 				wider = words[other]
 			}
 		}
-		if word := words[name]; word.At >= wider.At && (word.Mode != control.Reset || wider.At != 0 && wider.Mode != control.Reset) {
+		word, widerInForce := words[name], wider.At != 0 && wider.Mode != control.Reset
+		if word.At >= wider.At && (word.Mode != control.Reset || widerInForce) {
 			all = append(all, Override{name, word.Mode, time.UnixMicro(word.At).UTC().Truncate(time.Second)})
 		}
 	}

@@ -61,7 +61,8 @@ func appendProduct(dst []byte, p *Product) []byte {
 	if p.InStock {
 		inStock = 1
 	}
-	for _, n := range [...]int64{p.ID, p.Version, inStock, p.Created.UnixNano(), p.Updated.UnixNano(), int64(len(p.Tags))} {
+	numbers := [...]int64{p.ID, p.Version, inStock, p.Created.UnixNano(), p.Updated.UnixNano(), int64(len(p.Tags))}
+	for _, n := range numbers {
 		dst = binary.AppendVarint(dst, n)
 	}
 	return appendText(appendText(dst, p.Tags...), p.SKU, p.Name, p.Description)

@@ -50,5 +50,6 @@ func (db *Postgres) ByID(ctx context.Context, id int64) (*Product, error) {
 
 // Save raises the row's version, and sets p's to that.
 func (db *Postgres) Save(ctx context.Context, p *Product) error {
-	return db.pool.QueryRow(ctx, `update `+db.table+` set version = version + 1 where id = $1 returning version`, p.ID).Scan(&p.Version)
+	statement := `update ` + db.table + ` set version = version + 1 where id = $1 returning version`
+	return db.pool.QueryRow(ctx, statement, p.ID).Scan(&p.Version)
 }

@@ -23,7 +23,9 @@ var goZeroStat = sync.OnceValue(func() *cache.Stat { return cache.NewStat("bench
 
 func goZeroRedis(addr string) (*redis.Redis, error) {
 	// Redis 7.0 refuses CLIENT SETINFO, which would open go-zero's breaker.
-	return redis.NewRedis(redis.RedisConf{Host: addr, Type: redis.NodeType, NonBlock: true, DisableIdentity: true, MaintNotifications: "disabled"})
+	return redis.NewRedis(redis.RedisConf{
+		Host: addr, Type: redis.NodeType, NonBlock: true, DisableIdentity: true, MaintNotifications: "disabled",
+	})
 }
 
 func goZero[T any](addr string, source Source[T]) (Cache[T], error) {

@@ -14,7 +14,11 @@ import (
 func sturdy[T any](addr string, local int, source Source[T]) Cache[T] {
 	rdb := redis.NewClient(&redis.Options{Addr: addr})
 	// The goroutine of continuous evictions cannot be stopped, and would keep each row's entries alive.
-	options := []sturdyc.Option{sturdyc.WithDistributedStorage(sturdyStorage{rdb}), sturdyc.WithMissingRecordStorage(), sturdyc.WithNoContinuousEvictions()}
+	options := []sturdyc.Option{
+		sturdyc.WithDistributedStorage(sturdyStorage{rdb}),
+		sturdyc.WithMissingRecordStorage(),
+		sturdyc.WithNoContinuousEvictions(),
+	}
 	var client *sturdyc.Client[*T]
 	if local > 0 {
 		client = sturdyc.New[*T](local, 10, ttl, 10, options...)
@@ -54,7 +58,7 @@ func sturdyBatch[T any](ctx context.Context, client *sturdyc.Client[*T], source 
 	for i, id := range ids {
 		names[i] = strconv.FormatInt(id, 10)
 	}
-	found, err := client.GetOrFetchBatch(ctx, names, client.BatchKeyFn("batch"), func(ctx context.Context, names []string) (map[string]*T, error) {
+	fetch := func(ctx context.Context, names []string) (map[string]*T, error) {
 		missing := make([]int64, len(names))
 		for i, name := range names {
 			missing[i], _ = strconv.ParseInt(name, 10, 64) // formatted above
@@ -65,7 +69,8 @@ func sturdyBatch[T any](ctx context.Context, client *sturdyc.Client[*T], source 
 			loaded[names[i]] = row
 		}
 		return loaded, err
-	})
+	}
+	found, err := client.GetOrFetchBatch(ctx, names, client.BatchKeyFn("batch"), fetch)
 	rows := make([]*T, len(ids))
 	for i, name := range names {
 		rows[i] = found[name]

@@ -23,8 +23,8 @@ type traffic struct {
 	writers   int     // how many instances write, from the first; zero for all
 }
 
-// serve starts calls at random moments for a while, each on a goroutine of its own as a server would, and returns their times.
-// A call is timed from its start: waking a goroutine takes many times as long as a local hit.
+// serve starts calls at random moments for a while, each on a goroutine of its own as a server would, and returns
+// their times. A call is timed from its start: waking a goroutine takes many times as long as a local hit.
 func (f *fleet) serve(st *stage, t traffic, seed int, d time.Duration) (reads, writes series) {
 	var mu sync.Mutex
 	keep := func(times *series, call func(int, int64) (time.Duration, error), instance int, id int64) error {
@@ -37,7 +37,8 @@ func (f *fleet) serve(st *stage, t traffic, seed int, d time.Duration) (reads, w
 	var calls errgroup.Group
 	size, random := len(f.instances), rand.New(rand.NewPCG(uint64(seed), 0))
 	perSecond, began := t.readsEach*float64(size)+t.writes, time.Now()
-	for due, written := time.Duration(0), 0; due < d; due += time.Duration(random.ExpFloat64() / perSecond * float64(time.Second)) {
+	gap := func() time.Duration { return time.Duration(random.ExpFloat64() / perSecond * float64(time.Second)) }
+	for due, written := time.Duration(0), 0; due < d; due += gap() {
 		testenv.Sleep(st, due-time.Since(began))
 		instance, id := random.IntN(size), random.Int64N(warmRows)
 		if random.Float64()*perSecond >= t.writes {

@@ -35,9 +35,13 @@ var codecs = []codec{
 		},
 	},
 	{
-		name:   "hand-written binary",
-		encode: func(dst []byte, p *catalog.Product) ([]byte, error) { return catalog.BinaryProduct.Encode(dst, p), nil },
-		decode: func(_ []byte, text string) (*catalog.Product, error) { return catalog.BinaryProduct.Decode(text), nil },
+		name: "hand-written binary",
+		encode: func(dst []byte, p *catalog.Product) ([]byte, error) {
+			return catalog.BinaryProduct.Encode(dst, p), nil
+		},
+		decode: func(_ []byte, text string) (*catalog.Product, error) {
+			return catalog.BinaryProduct.Decode(text), nil
+		},
 	},
 }
 

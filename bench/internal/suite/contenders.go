@@ -81,7 +81,9 @@ func openPeer[T any](st *stage, kind peers.Kind, addr string, local int, source 
 }
 
 func productSource(origin catalog.Products) peers.Source[catalog.Product] {
-	return peers.Source[catalog.Product]{Key: productKey, Load: origin.ByID, LoadMany: origin.ByIDs, Binary: catalog.BinaryProduct}
+	return peers.Source[catalog.Product]{
+		Key: productKey, Load: origin.ByID, LoadMany: origin.ByIDs, Binary: catalog.BinaryProduct,
+	}
 }
 
 func productKey(_ context.Context, id int64) string {

@@ -10,9 +10,12 @@ import (
 )
 
 func filters(s *suite) {
-	s.table("filters", "Filters at 0.1%, measured once. A build includes the 5 s of settling, and its scan costs next to nothing. "+
-		"Memory is the growth of the live heap over the filter's bits; its targets are 1.2x while serving and 2.5x while rebuilding.",
-		"Keys", "Bits", "Build", "Second instance ready", "Slowest Redis command", "Memory, serving", "Memory, rebuilding", "Rebuilding, with garbage")
+	const about = "Filters at 0.1%, measured once. " +
+		"A build includes the 5 s of settling, and its scan costs next to nothing. " +
+		"Memory is the growth of the live heap over the filter's bits; " +
+		"its targets are 1.2x while serving and 2.5x while rebuilding."
+	s.table("filters", about, "Keys", "Bits", "Build", "Second instance ready", "Slowest Redis command",
+		"Memory, serving", "Memory, rebuilding", "Rebuilding, with garbage")
 	s.row("100,000", func(st *stage) { st.filter(100_000, smallFilter) })
 	s.row("10 million", func(st *stage) {
 		st.filter(10_000_000, func(origin *catalog.Memory, cache *runtime.Cache) (catalog.SmallFilter, error) {
@@ -51,7 +54,8 @@ func (st *stage) filter(keys int64, wrap wrapper[catalog.SmallFilter]) {
 	check(cache.Ready(ctx))
 	<-scanned
 	empty := liveHeap() - base
-	require(empty > ideal/2, "the empty filter takes only %s, so the rebuild's memory would be understated", size(empty))
+	require(empty > ideal/2,
+		"the empty filter takes only %s, so the rebuild's memory would be understated", size(empty))
 
 	l.origin.Listed.Store(keys)
 	stop := repeatedly(2*time.Millisecond, func() error {
@@ -80,8 +84,9 @@ func (st *stage) filter(keys int64, wrap wrapper[catalog.SmallFilter]) {
 	}
 	checkFilter(second, repo, keys)
 
+	withGarbage := (max(peak, peakLive) - base) / ideal
 	st.print(st.name, size(ideal), duration(float64(build)), duration(float64(startUp)), duration(float64(slowest)),
-		fmt.Sprintf("%.2fx", serving), fmt.Sprintf("%.2fx", rebuilding), fmt.Sprintf("%.2fx", (max(peak, peakLive)-base)/ideal))
+		fmt.Sprintf("%.2fx", serving), fmt.Sprintf("%.2fx", rebuilding), fmt.Sprintf("%.2fx", withGarbage))
 }
 
 // checkFilter fails unless an instance took over a filter that passes rows and rejects the rest.

@@ -7,8 +7,9 @@ import (
 )
 
 func generator(s *suite) {
-	s.raceTable("generator", s.Time, "A whole run of the command over its own earlier output, with a warm build cache, "+
-		"against a program that only loads the same sources. A package has one interface, of 10 methods unless the row says otherwise.")
+	s.raceTable("generator", s.Time, "A whole run of the command over its own earlier output, "+
+		"with a warm build cache, against a program that only loads the same sources. "+
+		"A package has one interface, of 10 methods unless the row says otherwise.")
 	annotated := func(name string, packages, methods int) {
 		generatorRow(s, name, packages, 1.5, func() map[string]string {
 			files := map[string]string{}

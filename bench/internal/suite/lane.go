@@ -81,7 +81,8 @@ func (l *lane) observe(work func() int64) turn {
 	goruntime.ReadMemStats(&after)
 	to := l.counters()
 	t.allocs = int64(after.Mallocs - before.Mallocs)
-	t.loads, t.writes, t.redisHits, t.busy = to.loads-from.loads, to.writes-from.writes, to.redisHits-from.redisHits, to.busy-from.busy
+	t.loads, t.writes = to.loads-from.loads, to.writes-from.writes
+	t.redisHits, t.busy = to.redisHits-from.redisHits, to.busy-from.busy
 	// Redis counts its socket reads and writes for any client. A large request takes several reads and
 	// a large reply several writes, so the lesser is nearest to the round trips. One is the INFO's own.
 	t.trips = max(min(to.socketReads-from.socketReads, to.socketWrites-from.socketWrites)-1, 0)
@@ -97,7 +98,8 @@ func (l *lane) counters() (c counters) {
 	c.loads, c.writes = l.origin.Loads.Load(), l.origin.Writes.Load()
 	if l.redis != nil {
 		stat := info(l.redis, "Stats")
-		c.redisHits, c.socketReads, c.socketWrites = int64(stat("keyspace_hits")), int64(stat("total_reads_processed")), int64(stat("total_writes_processed"))
+		c.redisHits = int64(stat("keyspace_hits"))
+		c.socketReads, c.socketWrites = int64(stat("total_reads_processed")), int64(stat("total_writes_processed"))
 	}
 	if l.cache != nil {
 		// Syncs and tags are keyspace hits too.

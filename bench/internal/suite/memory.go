@@ -55,8 +55,9 @@ func fill(read operation, from, ids int64) {
 const localBound = 64 << 20
 
 func heap(s *suite) {
-	s.table("heap", "The growth of the live heap once half as much again as the local tier's default bound of 64 MiB has been read. The target is at most 1.25x the bound.",
-		"Value", "Entries", "Counted", "Live heap", "Against the bound")
+	const about = "The growth of the live heap once half as much again as the local tier's default bound of 64 MiB " +
+		"has been read. The target is at most 1.25x the bound."
+	s.table("heap", about, "Value", "Entries", "Counted", "Live heap", "Against the bound")
 	heapRow(s, productRead("entity", catalog.Shapes.ByID, productKey))
 	heapRow(s, listRead(10))
 	heapRow(s, listRead(1000))
@@ -76,12 +77,14 @@ func heapRow[T any](s *suite, r read[T]) {
 		}
 		used, stats := liveHeap()-base, l.cache.Stats()
 		require(stats.LocalBytes > localBound/2, "the local tier holds only %d bytes", stats.LocalBytes)
-		st.print(st.name, fmt.Sprint(stats.LocalEntries), size(float64(stats.LocalBytes)), size(used), fmt.Sprintf("%.2fx", used/localBound))
+		st.print(st.name, fmt.Sprint(stats.LocalEntries), size(float64(stats.LocalBytes)), size(used),
+			fmt.Sprintf("%.2fx", used/localBound))
 	})
 }
 
 func redisBytes(s *suite) {
-	s.table("bytes", "Redis's MEMORY USAGE of an entry, its key included. The target is no more than go-zero's.", "Value", us, string(peers.GoZero))
+	s.table("bytes", "Redis's MEMORY USAGE of an entry, its key included. The target is no more than go-zero's.",
+		"Value", us, string(peers.GoZero))
 	bytesRow(s, productRead("entity", catalog.Shapes.ByID, productKey))
 	bytesRow(s, listRead(10))
 	bytesRow(s, blobRead(50))
@@ -93,7 +96,8 @@ func bytesRow[T any](s *suite, r read[T]) {
 	each := func(l *lane) float64 {
 		fill(l.do, firstID, entries)
 		keys := must(l.redis.Keys(ctx, "*").Result())
-		require(len(keys) >= entries && len(keys) < entries+20, "%s has %d keys for %d entries", l.name, len(keys), entries)
+		require(len(keys) >= entries && len(keys) < entries+20,
+			"%s has %d keys for %d entries", l.name, len(keys), entries)
 		var bytes series
 		for _, key := range keys {
 			bytes = append(bytes, float64(l.redis.MemoryUsage(ctx, key, 0).Val())) // zero if it has just expired

@@ -47,14 +47,19 @@ type origin struct {
 
 func main() {
 	suite.ManyMethods(
-		func(m *catalog.Memory, c *runtime.Cache) (catalog.Products, error) { return NewCachedMany(origin{Memory: m}, c) },
-		func(m *catalog.Memory, c *runtime.Cache) (catalog.Products, error) { return NewCachedRedisMany(origin{Memory: m}, c) })
+		func(m *catalog.Memory, c *runtime.Cache) (catalog.Products, error) {
+			return NewCachedMany(origin{Memory: m}, c)
+		},
+		func(m *catalog.Memory, c *runtime.Cache) (catalog.Products, error) {
+			return NewCachedRedisMany(origin{Memory: m}, c)
+		})
 }
 `
 
 // methods generates a wrapper too long to commit, and has it measured by a program that links it.
 func methods(s *suite) {
-	s.raceTable("methods", s.Time, "An interface of 200 methods against one of 4. The write drops 98 other reads whole.")
+	s.raceTable("methods", s.Time,
+		"An interface of 200 methods against one of 4. The write drops 98 other reads whole.")
 	s.row("200 methods", func(st *stage) {
 		dir := st.scratch(map[string]string{"main.go": fmt.Sprintf(manySource, rootModule, methodPairs(196))})
 		must(command(dir, st.build(rootModule+"/cmd/cachewright")))

@@ -26,7 +26,8 @@ func metricsRows(s *suite) {
 
 			provider := trace.NewTracerProvider(trace.WithBatcher(tracetest.NewNoopExporter()))
 			st.Cleanup(func() { _ = provider.Shutdown(ctx) })
-			traced := ours(st, p.products(), readOne, func(o *runtime.Options) { o.Tracer = cacheotel.NewTracer(provider) })
+			withTracer := func(o *runtime.Options) { o.Tracer = cacheotel.NewTracer(provider) }
+			traced := ours(st, p.products(), readOne, withTracer)
 			traced.name += ", every span sampled"
 
 			st.race(p.race(race{}), scraped, ours(st, p.products(), readOne), traced)

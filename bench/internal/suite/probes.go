@@ -178,7 +178,15 @@ func hiddenFields(p *probe) (string, bool) {
 		return openPeer(p.stage, p.kind, p.server.Addr, withLocal, source).Get
 	}
 	kept := func(a *catalog.Account) string {
-		return map[[2]bool]string{{true, true}: "both", {true, false}: "`json:\"-\"` only", {false, true}: "unexported only", {}: "neither"}[[2]bool{a.Hash != "", a.Secret() != ""}]
+		switch tagged, unexported := a.Hash != "", a.Secret() != ""; {
+		case tagged && unexported:
+			return "both"
+		case tagged:
+			return "`json:\"-\"` only"
+		case unexported:
+			return "unexported only"
+		}
+		return "neither"
 	}
 	a, b := instance(), instance()
 	must(a(ctx, firstID))

@@ -56,10 +56,10 @@ type race struct {
 
 func (s *suite) raceTable(section string, turn time.Duration, about string) {
 	s.turn = turn
-	s.table(section, fmt.Sprintf("%s Each turn lasts %v, or one call if that is longer; Time is its length over its calls. "+
+	about += fmt.Sprintf(" Each turn lasts %v, or one call if that is longer; Time is its length over its calls. "+
 		"Speed-up is the contender's time over cachewright's: below 1, cachewright is slower. "+
-		"Round trips are counted by Redis, and overstated where request and reply are both large.", about, turn),
-		"Work", "Contender", "Time", "Calls", "Allocations", "Round trips", "Speed-up", "Target")
+		"Round trips are counted by Redis, and overstated where request and reply are both large.", turn)
+	s.table(section, about, "Work", "Contender", "Time", "Calls", "Allocations", "Round trips", "Speed-up", "Target")
 }
 
 // race measures the lanes in turns, and prints them. The first is cachewright's.
@@ -131,8 +131,8 @@ func (st *stage) report(r race, lanes []*lane) {
 		if l.redis != nil {
 			trips = digits(l.trips.median())
 		}
-		nanos := l.nanos.median()
-		st.print(only(i == 0, st.name), l.name, duration(nanos), rate(1e9/nanos), only(!r.subprocess, digits(l.allocs.median())), trips,
+		nanos, allocations := l.nanos.median(), only(!r.subprocess, digits(l.allocs.median()))
+		st.print(only(i == 0, st.name), l.name, duration(nanos), rate(1e9/nanos), allocations, trips,
 			only(i > 0, l.nanos.over(lanes[0].nanos).spread()), l.targetBeside(lanes[0]))
 	}
 }

@@ -9,7 +9,9 @@ const schemaTables = 100
 
 // In these sources, # is a table's number, and @ that of the table which it refers to.
 const (
-	tableSource = `CREATE TABLE t# (id bigserial PRIMARY KEY, name text NOT NULL UNIQUE, parent bigint NOT NULL REFERENCES t@ ON DELETE CASCADE);
+	tableSource = `CREATE TABLE t# (
+	id bigserial PRIMARY KEY, name text NOT NULL UNIQUE, parent bigint NOT NULL REFERENCES t@ ON DELETE CASCADE
+);
 `
 	methodsSource = `	Get#(ctx context.Context, id int64) (Row, error)
 	GetNamed#(ctx context.Context, name string) (Row, error)
@@ -24,12 +26,14 @@ func (q Queries) Get#(ctx context.Context, id int64) (r Row, err error) {
 }
 
 func (q Queries) GetNamed#(ctx context.Context, name string) (r Row, err error) {
-	err = q.DB.QueryRowContext(ctx, "SELECT c.id, c.name, p.id FROM t# c JOIN t@ p ON p.id = c.parent WHERE c.name = $1", name).Scan(&r.ID, &r.Name, &r.Parent)
+	const query = "SELECT c.id, c.name, p.id FROM t# c JOIN t@ p ON p.id = c.parent WHERE c.name = $1"
+	err = q.DB.QueryRowContext(ctx, query, name).Scan(&r.ID, &r.Name, &r.Parent)
 	return r, err
 }
 
 func (q Queries) Add#(ctx context.Context, name string, parent int64) (id int64, err error) {
-	err = q.DB.QueryRowContext(ctx, "INSERT INTO t# (name, parent) VALUES ($1, $2) RETURNING id", name, parent).Scan(&id)
+	const query = "INSERT INTO t# (name, parent) VALUES ($1, $2) RETURNING id"
+	err = q.DB.QueryRowContext(ctx, query, name, parent).Scan(&id)
 	return id, err
 }
 

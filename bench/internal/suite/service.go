@@ -21,21 +21,29 @@ const (
 
 func service(s *suite) {
 	s.turn = 3 * s.Time
-	s.table("service", fmt.Sprintf("Calls arrive at random moments on %d instances, whether or not earlier ones have returned, in turns of %v. "+
-		"They read %d warm rows, so many a second on each instance. The fleet makes %d writes a second; one in %d is to a warm row, which another instance then reads at once. "+
-		"The origin costs nothing. Round trip is a PING as measured. On loopback, a local hit that first waited for Redis counts as from memory too. "+
-		"Targets: reads 4x the peer's speed, with as large a share from memory; no stale read; writes at most 3.5x the peer's one DEL, or 5x on loopback.",
-		serviceInstances, s.turn, warmRows, serviceWrites, warmWriteEvery),
-		"Reads, Redis", "Contender", "Round trip", "Read p50", "Read p99", "Read speed-up", "From memory", "Write p50", "Write over the peer's", "Redis's core", "Stale reads")
+	about := fmt.Sprintf("Calls arrive at random moments on %d instances, whether or not earlier ones have returned, "+
+		"in turns of %v. They read %d warm rows, so many a second on each instance. "+
+		"The fleet makes %d writes a second; one in %d is to a warm row, which another instance then reads at once. "+
+		"The origin costs nothing. Round trip is a PING as measured. "+
+		"On loopback, a local hit that first waited for Redis counts as from memory too. "+
+		"Targets: reads 4x the peer's speed, with as large a share from memory; no stale read; "+
+		"writes at most 3.5x the peer's one DEL, or 5x on loopback.",
+		serviceInstances, s.turn, warmRows, serviceWrites, warmWriteEvery)
+	s.table("service", about, "Reads, Redis", "Contender", "Round trip", "Read p50", "Read p99", "Read speed-up",
+		"From memory", "Write p50", "Write over the peer's", "Redis's core", "Stale reads")
 	for _, distance := range []time.Duration{0, time.Millisecond, 10 * time.Millisecond} {
 		for _, reads := range []float64{20, 200, 2000} {
 			s.row(fmt.Sprintf("%v reads, %s", reads, away(distance)), func(st *stage) {
-				loops := st.openLoops(layout{serviceInstances, warmRows, distance}, traffic{readsEach: reads, writes: serviceWrites}, us, peers.Rueidis)
+				calls := traffic{readsEach: reads, writes: serviceWrites}
+				loops := st.openLoops(layout{serviceInstances, warmRows, distance}, calls, us, peers.Rueidis)
 				our, their := loops[0], loops[1]
 				for _, l := range loops {
-					st.print(only(l == our, st.name), string(l.kind), duration(l.roundTrip(st)), duration(l.read.p50.median()), duration(l.read.p99.median()),
-						only(l == our, their.read.p50.over(our.read.p50).spread()), percent(l.fromMemory/float64(l.reads)),
-						duration(l.write.p50.median()), only(l == our, our.write.p50.over(their.write.p50).spread()), percent(l.core.median()), l.staleReads())
+					st.print(only(l == our, st.name), string(l.kind), duration(l.roundTrip(st)),
+						duration(l.read.p50.median()), duration(l.read.p99.median()),
+						only(l == our, their.read.p50.over(our.read.p50).spread()),
+						percent(l.fromMemory/float64(l.reads)),
+						duration(l.write.p50.median()), only(l == our, our.write.p50.over(their.write.p50).spread()),
+						percent(l.core.median()), l.staleReads())
 				}
 				our.requireFresh()
 			})
@@ -46,18 +54,22 @@ func service(s *suite) {
 func largeFleet(s *suite) {
 	const instances, reads = 100, 200
 	s.turn = 3 * s.Time
-	s.table("fleet", fmt.Sprintf("The service's calls on %d instances, each with %d reads a second, and so many writes a second in all. Redis is on loopback.", instances, reads),
-		"Writes", "Contender", "Redis's core", "Target", "Read p50", "From memory", "Write p50", "Write p99", "Stale reads")
+	about := fmt.Sprintf("The service's calls on %d instances, each with %d reads a second, "+
+		"and so many writes a second in all. Redis is on loopback.", instances, reads)
+	s.table("fleet", about, "Writes", "Contender", "Redis's core", "Target",
+		"Read p50", "From memory", "Write p50", "Write p99", "Stale reads")
 	const asShortTrust = "no more than with Window=5ms"
 	for _, row := range []struct {
 		writes float64
 		target string
 	}{{5, "at most 10%"}, {200, asShortTrust}, {2000, asShortTrust}} {
 		s.row(fmt.Sprint(row.writes, " writes"), func(st *stage) {
-			loops := st.openLoops(layout{instances, warmRows, 0}, traffic{readsEach: reads, writes: row.writes}, us, shortTrust, peers.Rueidis)
+			calls := traffic{readsEach: reads, writes: row.writes}
+			loops := st.openLoops(layout{instances, warmRows, 0}, calls, us, shortTrust, peers.Rueidis)
 			for i, l := range loops {
-				st.print(only(i == 0, st.name), string(l.kind), percent(l.core.median()), only(i == 0, row.target), duration(l.read.p50.median()),
-					percent(l.fromMemory/float64(l.reads)), duration(l.write.p50.median()), duration(l.write.p99.median()), l.staleReads())
+				st.print(only(i == 0, st.name), string(l.kind), percent(l.core.median()), only(i == 0, row.target),
+					duration(l.read.p50.median()), percent(l.fromMemory/float64(l.reads)),
+					duration(l.write.p50.median()), duration(l.write.p99.median()), l.staleReads())
 			}
 			for _, l := range loops {
 				l.requireFresh()
@@ -70,8 +82,10 @@ func largeFleet(s *suite) {
 func holders(s *suite) {
 	const window, lag = 250 * time.Millisecond, 100 * time.Millisecond
 	t := traffic{readsEach: 200, writes: 200, writers: serviceInstances - 1}
-	s.table("holders", fmt.Sprintf("The service at %v reads a second on each instance and %v writes, from the moment that one instance which only reads fails. "+
-		"A slow one is %v from Redis. A delayed write took over %v.", t.readsEach, t.writes, lag, lag/2),
+	about := fmt.Sprintf("The service at %v reads a second on each instance and %v writes, "+
+		"from the moment that one instance which only reads fails. "+
+		"A slow one is %v from Redis. A delayed write took over %v.", t.readsEach, t.writes, lag, lag/2)
+	s.table("holders", about,
 		"The instance is", "Watched for", "Writes", "Write p50", "Longest write", "Delayed", "Stale reads", "Target")
 	for _, row := range []struct {
 		name   string
@@ -94,7 +108,8 @@ func holders(s *suite) {
 			reads, writes := f.serve(st, t, 1, watch)
 			f.record(reads, writes)
 			delayed := len(writes) - writes.below(lag/2)
-			st.print(st.name, fmt.Sprint(watch), fmt.Sprint(len(writes)), duration(f.write.p50[0]), duration(slices.Max(append(writes, 0))),
+			st.print(st.name, fmt.Sprint(watch), fmt.Sprint(len(writes)),
+				duration(f.write.p50[0]), duration(slices.Max(append(writes, 0))),
 				percent(float64(delayed)/float64(len(writes))), f.staleReads(), row.target)
 			f.requireFresh()
 		})

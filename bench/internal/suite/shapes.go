@@ -29,7 +29,8 @@ type read[T any] struct {
 func (r read[T]) rows(s *suite) {
 	for _, p := range places {
 		s.row(r.name+", "+p.name, func(st *stage) {
-			rivals := p.rivals(st, []peers.Kind{peers.GoRedisCache, peers.Sturdyc}, []peers.Kind{peers.Rueidis, peers.CacheAside},
+			rivals := p.rivals(st,
+				[]peers.Kind{peers.GoRedisCache, peers.Sturdyc}, []peers.Kind{peers.Rueidis, peers.CacheAside},
 				func(kind peers.Kind) *lane { return r.peer(st, kind, p.local) })
 			st.race(p.race(race{ids: workingSet(r.bytes)}), append([]*lane{r.ours(st, p)}, rivals...)...)
 		})
@@ -42,7 +43,8 @@ func (r read[T]) ours(st *stage, p place) *lane {
 
 func (r read[T]) peer(st *stage, kind peers.Kind, local int) *lane {
 	l := st.lane(string(kind))
-	l.do = r.work(openPeer(st, kind, l.addr, local, peers.Source[T]{Key: r.key, Load: r.on(&l.origin), Binary: r.binary}).Get)
+	source := peers.Source[T]{Key: r.key, Load: r.on(&l.origin), Binary: r.binary}
+	l.do = r.work(openPeer(st, kind, l.addr, local, source).Get)
 	return l
 }
 
@@ -66,7 +68,11 @@ func query(id int64) catalog.Query {
 	return catalog.Query{Shop: 7, Category: "office", InStock: true, After: id}
 }
 
-func productRead(name string, call func(catalog.Shapes, context.Context, int64) (*catalog.Product, error), key func(context.Context, int64) string) read[catalog.Product] {
+func productRead(
+	name string,
+	call func(catalog.Shapes, context.Context, int64) (*catalog.Product, error),
+	key func(context.Context, int64) string,
+) read[catalog.Product] {
 	return read[catalog.Product]{name, productBytes, call, isProduct, key, catalog.BinaryProduct}
 }
 

@@ -9,7 +9,8 @@ import (
 )
 
 func speed(s *suite) {
-	s.raceTable("speed", s.Time, "Single paths in tight loops, on an entity of about 290 bytes. For Redis hits, every local tier is off.")
+	s.raceTable("speed", s.Time,
+		"Single paths in tight loops, on an entity of about 290 bytes. For Redis hits, every local tier is off.")
 
 	s.row("Local hit, own copy", func(st *stage) {
 		st.race(race{path: localHits}, ours(st, plainProducts, readOne).aim("2 allocations: the struct and its tags"),
@@ -28,7 +29,8 @@ func speed(s *suite) {
 	})
 	s.row("Redis hit, 1 caller", func(st *stage) {
 		st.race(race{path: redisHits}, ours(st, redisProducts, readOne), st.rawGet().within(1.25),
-			st.peer(peers.CacheAside, noLocal, readOne), st.peer(peers.GoZero, noLocal, readOne), st.peer(peers.Rueidis, noLocal, readOne))
+			st.peer(peers.CacheAside, noLocal, readOne), st.peer(peers.GoZero, noLocal, readOne),
+			st.peer(peers.Rueidis, noLocal, readOne))
 	})
 	s.row("Batch of 100 from Redis", func(st *stage) {
 		work := readBatch(100)
@@ -41,8 +43,8 @@ func speed(s *suite) {
 			st.peer(peers.Rueidis, withLocal, readOne).aim("1.5x"), st.peer(peers.CacheAside, noLocal, readOne))
 	})
 	s.row("Write, lone instance", func(st *stage) {
-		st.race(race{path: loneWrites}, ours(st, plainProducts, writeOne),
-			st.oneDelete().within(4), st.peer(peers.GoZero, noLocal, writeOne), st.peer(peers.Rueidis, withLocal, writeOne))
+		st.race(race{path: loneWrites}, ours(st, plainProducts, writeOne), st.oneDelete().within(4),
+			st.peer(peers.GoZero, noLocal, writeOne), st.peer(peers.Rueidis, withLocal, writeOne))
 	})
 	codecRows(s)
 }

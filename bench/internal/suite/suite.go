@@ -76,7 +76,8 @@ func (s *suite) finish() error { return errors.Join(append(s.failures, s.writePr
 // table starts a section.
 func (s *suite) table(section, about string, columns ...string) {
 	s.section = section
-	s.heading = fmt.Sprintf("\n## %s\n\n%s\n\n%s%s|\n", section, about, markdown(columns), strings.Repeat("|---", len(columns)))
+	rule := strings.Repeat("|---", len(columns))
+	s.heading = fmt.Sprintf("\n## %s\n\n%s\n\n%s%s|\n", section, about, markdown(columns), rule)
 }
 
 // row runs a row if it is selected. What the row starts is stopped after it.
@@ -149,8 +150,9 @@ func (s *suite) describeMachine() {
 	env := new(testenv.Main)
 	defer env.Close()
 	server := testenv.Redis(env).Client().InfoMap(ctx, "server")
-	fmt.Fprintf(s.out, "# Benchmark\n\n- %s, %d cores, GOMAXPROCS %d, %s/%s\n- %s; Redis %s on loopback, sharing those cores\n",
-		cpuid.CPU.BrandName, goruntime.NumCPU(), goruntime.GOMAXPROCS(0), goruntime.GOOS, goruntime.GOARCH,
+	fmt.Fprintf(s.out, "# Benchmark\n\n- %s, %d cores, GOMAXPROCS %d, %s/%s\n",
+		cpuid.CPU.BrandName, goruntime.NumCPU(), goruntime.GOMAXPROCS(0), goruntime.GOOS, goruntime.GOARCH)
+	fmt.Fprintf(s.out, "- %s; Redis %s on loopback, sharing those cores\n",
 		goruntime.Version(), server.Item("Server", "redis_version"))
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {

@@ -12,7 +12,8 @@ import (
 // Run fails on a wrong result, a wrong path, a stale read, or a probe that cachewright does not pass.
 func TestRowsRunAndProbesPass(t *testing.T) {
 	testenv.Program(t, "redis-server")
-	selected := regexp.MustCompile(`^service/200 reads, 1ms|^holders/frozen|^speed/(Local|Redis|Batch|Cold|Write|Codec)|^probes|^wide/(via|list of 10,|absence)|^bytes/entity|^generator/1 package`)
+	selected := regexp.MustCompile(`^service/200 reads, 1ms|^holders/frozen|^probes|^bytes/entity|` +
+		`^speed/(Local|Redis|Batch|Cold|Write|Codec)|^wide/(via|list of 10,|absence)|^generator/1 package`)
 	var out strings.Builder
 	if err := Run(Config{Run: *selected, Rounds: 1, Time: time.Millisecond}, &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
@@ -43,8 +44,11 @@ func TestRowOnAnotherPathFails(t *testing.T) {
 		"local hits": {localHits, place{local: noLocal}},
 		"misses":     {misses, localHit},
 	} {
-		s := newSuite(Config{Run: *regexp.MustCompile(""), Rounds: 1, Time: 20 * time.Millisecond}, new(strings.Builder))
-		s.row(name, func(st *stage) { st.race(race{ids: 1, path: test.path}, ours(st, test.place.products(), readOne)) })
+		config := Config{Run: *regexp.MustCompile(""), Rounds: 1, Time: 20 * time.Millisecond}
+		s := newSuite(config, new(strings.Builder))
+		s.row(name, func(st *stage) {
+			st.race(race{ids: 1, path: test.path}, ours(st, test.place.products(), readOne))
+		})
 		if err := s.finish(); err == nil || !strings.Contains(err.Error(), "not "+name) {
 			t.Errorf("a row of %s on another path gave %v", name, err)
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 func wide(s *suite) {
-	s.raceTable("wide", s.Time/4, "Every shape of call, by one caller. sturdyc shares its local results where cachewright copies them; "+
+	s.raceTable("wide", s.Time/4, "Every shape of call, by one caller. "+
+		"sturdyc shares its local results where cachewright copies them; "+
 		"plain cache-aside has a hand-written codec and no guards.")
 
 	productRead("string key", func(r catalog.Shapes, ctx context.Context, id int64) (*catalog.Product, error) {
@@ -43,7 +44,8 @@ func wide(s *suite) {
 		blobRead(bytes).rows(s)
 	}
 	for _, rows := range []int64{1, 10, 100, 1000, 10_000} {
-		productRows(s, fmt.Sprint("batch of ", rows), race{ids: workingSet(int(rows) * productBytes), keys: rows}, readBatch(rows),
+		batches := race{ids: workingSet(int(rows) * productBytes), keys: rows}
+		productRows(s, fmt.Sprint("batch of ", rows), batches, readBatch(rows),
 			[]peers.Kind{peers.Sturdyc}, []peers.Kind{peers.Sturdyc, peers.CacheAside})
 	}
 	// Past Options.AbsenceRate, a miss on an absence stores nothing.
@@ -55,7 +57,8 @@ func wide(s *suite) {
 			work := func(repo catalog.Products) operation {
 				return func(batch int64, _ bool) error { return repo.Touch(ctx, idsOf(batch, keys)) }
 			}
-			st.race(race{ids: 16, keys: keys, path: loneWrites}, ours(st, plainProducts, work), st.peer(peers.CacheAside, noLocal, work))
+			st.race(race{ids: 16, keys: keys, path: loneWrites},
+				ours(st, plainProducts, work), st.peer(peers.CacheAside, noLocal, work))
 		})
 	}
 	metricsRows(s)

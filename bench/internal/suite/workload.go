@@ -21,11 +21,13 @@ const (
 
 func workload(s *suite) {
 	s.turn = 2 * s.Time
-	s.table("workload", fmt.Sprintf("%d callers, each of which waits for its last call, on two warm instances over PostgreSQL, "+
+	about := fmt.Sprintf("%d callers, each of which waits for its last call, on two warm instances over PostgreSQL, "+
 		"with %d rows picked by a Zipf law of exponent %v, in turns of %v. "+
-		"A stale read is older than a write that had returned before it began; a cache that serves them needs fewer queries.",
-		workloadCallers, tableRows, zipfExponent, s.turn),
-		"Work", "Contender", "Calls", "Speed-up", "Target", "Read p50", "Read p99", "Write p50", "Write p99", "Hit rate", "Read queries", "Stale reads")
+		"A stale read is older than a write that had returned before it began; "+
+		"a cache that serves them needs fewer queries.",
+		workloadCallers, tableRows, zipfExponent, s.turn)
+	s.table("workload", about, "Work", "Contender", "Calls", "Speed-up", "Target",
+		"Read p50", "Read p99", "Write p50", "Write p99", "Hit rate", "Read queries", "Stale reads")
 	for _, distance := range []time.Duration{0, time.Millisecond} {
 		s.row("1% writes, "+away(distance), func(st *stage) { st.workload(1, distance, "2x") })
 		s.row("10% writes, "+away(distance), func(st *stage) { st.workload(10, distance, "1.1x") })
@@ -54,7 +56,8 @@ func (st *stage) workload(writePercent int, distance time.Duration, target strin
 			work, speedup = "", loops[0].calls.over(l.calls).spread()
 		}
 		st.print(work, string(l.kind), rate(l.calls.median()), speedup, only(l.kind == peers.Rueidis, target),
-			duration(l.read.p50.median()), duration(l.read.p99.median()), duration(l.write.p50.median()), duration(l.write.p99.median()),
+			duration(l.read.p50.median()), duration(l.read.p99.median()),
+			duration(l.write.p50.median()), duration(l.write.p99.median()),
 			percent(l.hits.median()), rate(l.queries.median()), l.staleReads())
 	}
 	loops[0].requireFresh()

@@ -131,12 +131,13 @@ func TestAVersionThatIsSuspendedDuringItsScanIsNeverUsed(t *testing.T) {
 	withAndWithoutRedis(t, func(t *testing.T, addr string) {
 		begun, letGo := make(chan struct{}), make(chan struct{})
 		var scans atomic.Int32
-		h := join(t, addr).guard("rows", filter.Config{}, func(ctx context.Context, yield func(filter.Item) bool) error {
+		scan := func(ctx context.Context, yield func(filter.Item) bool) error {
 			if scans.Add(1) == 1 {
 				return held(begun, letGo)(ctx, yield)
 			}
 			return rows(1)(ctx, yield)
-		})
+		}
+		h := join(t, addr).guard("rows", filter.Config{}, scan)
 		<-begun
 		h.Suspend()
 		close(letGo)
@@ -185,12 +186,13 @@ func TestAFailedScanIsReportedAndTriedAgain(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			withAndWithoutRedis(t, func(t *testing.T, addr string) {
 				var mended atomic.Bool
-				h := join(t, addr).guard("rows", filter.Config{}, func(ctx context.Context, yield func(filter.Item) bool) error {
+				scan := func(ctx context.Context, yield func(filter.Item) bool) error {
 					if !mended.Load() {
 						return fail()
 					}
 					return rows(1)(ctx, yield)
-				})
+				}
+				h := join(t, addr).guard("rows", filter.Config{}, scan)
 				if err := h.filter.Ready(t.Context()); err == nil || !strings.Contains(err.Error(), cause) {
 					t.Errorf("Ready gave %v", err)
 				}

@@ -101,7 +101,8 @@ func countBy[T any](label string, read func(*T) map[string]uint64) measure[T] {
 func byHolder(read func(stats.Delay) float64) measure[stats.Snapshot] {
 	return measure[stats.Snapshot]{Counter, []string{"holder"}, func(s *stats.Snapshot) (samples []Sample) {
 		for _, delay := range s.Delays {
-			samples = append(samples, Sample{Labels: []string{strings.ToValidUTF8(delay.Instance, "?")}, Value: read(delay)})
+			holder := strings.ToValidUTF8(delay.Instance, "?")
+			samples = append(samples, Sample{Labels: []string{holder}, Value: read(delay)})
 		}
 		return samples
 	}}
@@ -127,7 +128,10 @@ func ofCache(name, unit, help string, m measure[stats.Snapshot]) Metric {
 
 // ofEach repeats m for each item. Zeros are left out where they are not expected
 // to change, so that a write does not carry the series of a read.
-func ofEach[T any](name, unit, help string, m measure[T], items func(*stats.Snapshot) []T, describe func(*T) (repository, method string, expected bool)) Metric {
+func ofEach[T any](
+	name, unit, help string, m measure[T],
+	items func(*stats.Snapshot) []T, describe func(*T) (repository, method string, expected bool),
+) Metric {
 	labels := append([]string{"repository", "method"}, m.labels...)
 	return Metric{"cachewright." + name, unit, help, m.kind, labels, func(s *stats.Snapshot) (samples []Sample) {
 		all := items(s)

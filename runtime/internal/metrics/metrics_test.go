@@ -20,7 +20,9 @@ func nonzero(s *stats.Snapshot) (n int) {
 
 // A number that is added to package stats fails here until it has a metric.
 func TestEveryNumberIsExportedOnce(t *testing.T) {
-	s := &stats.Snapshot{Methods: make([]stats.Method, 1), Filters: make([]stats.Filter, 1), Delays: make([]stats.Delay, 1)}
+	s := &stats.Snapshot{
+		Methods: make([]stats.Method, 1), Filters: make([]stats.Filter, 1), Delays: make([]stats.Delay, 1),
+	}
 	for _, owner := range []any{s, &s.Methods[0], &s.Filters[0], &s.Delays[0]} {
 		for field, value := range reflect.ValueOf(owner).Elem().Fields() {
 			switch {

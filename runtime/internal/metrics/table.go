@@ -10,7 +10,10 @@ import (
 var All = []Metric{
 	ofRead("reads", "", "Keys read, by where the read ended.",
 		countBy("result", func(m *stats.Method) map[string]uint64 {
-			return map[string]uint64{"filter": m.Rejections, "local": m.LocalHits, "redis": m.RedisHits, "miss": m.Misses, "bypass": m.Bypasses}
+			return map[string]uint64{
+				"filter": m.Rejections, "local": m.LocalHits, "redis": m.RedisHits,
+				"miss": m.Misses, "bypass": m.Bypasses,
+			}
 		})),
 	ofRead("absences", "", "Hits on a cached absence.",
 		count(func(m *stats.Method) uint64 { return m.Absences })),
@@ -86,10 +89,12 @@ var All = []Metric{
 	ofCache("syncs", "", "Reads of the invalidation log.",
 		count(func(s *stats.Snapshot) uint64 { return s.Syncs })),
 	ofCache("trust", "", "1 for the terms on which this instance answers from memory.",
-		oneOf("kind", func(s *stats.Snapshot) stats.Trust { return s.Trust }, stats.TrustNone, stats.TrustLease, stats.TrustShort)),
+		oneOf("kind", func(s *stats.Snapshot) stats.Trust { return s.Trust },
+			stats.TrustNone, stats.TrustLease, stats.TrustShort)),
 	ofCache("holders", "", "Instances that hold a lease, as this one last saw; zero unless it holds one.",
 		level(func(s *stats.Snapshot) int { return s.Holders })),
-	ofCache("writer_wait.duration", Seconds, "Waits of writes for other instances to acknowledge them, or for their trust to end.",
+	ofCache("writer_wait.duration", Seconds,
+		"Waits of writes for other instances to acknowledge them, or for their trust to end.",
 		durations(func(s *stats.Snapshot) stats.Histogram { return s.WriterWaits })),
 	ofCache("delayed_writes", "", "Writes that the holder was the last to acknowledge, or never did.",
 		byHolder(func(d stats.Delay) float64 { return float64(d.Writes) })),

@@ -31,6 +31,8 @@ func Shop() Source {
 			},
 			{Repository: "Products", Name: "Save", Writes: 7, KeyDrops: 8, PrefixDrops: 10, WholeDrops: 9},
 		},
-		Filters: []stats.Filter{{Repository: "Products", Name: "ByID", State: stats.FilterReady, Age: 90 * time.Second, Fill: 0.25}},
+		Filters: []stats.Filter{
+			{Repository: "Products", Name: "ByID", State: stats.FilterReady, Age: 90 * time.Second, Fill: 0.25},
+		},
 	}
 }

@@ -66,7 +66,8 @@ func NewProducts(t *testing.T, options runtime.Options) *Products {
 	p.byID = wrap.NewRead(repo, spec)
 	spec.Policy = wrap.Policy{Name: "Stock", TTL: time.Hour, Tier: wrap.TierRedis}
 	p.stock = wrap.NewRead(repo, spec)
-	p.save = wrap.NewWrite(repo, wrap.WriteSpec{Name: "Save", Verb: wrap.VerbUpdate, Targets: []wrap.Target{{Read: p.byID.Reader}}})
+	targets := []wrap.Target{{Read: p.byID.Reader}}
+	p.save = wrap.NewWrite(repo, wrap.WriteSpec{Name: "Save", Verb: wrap.VerbUpdate, Targets: targets})
 	p.check(repo.Open(cache))
 	p.check(cache.Ready(t.Context()))
 	return p
