@@ -88,6 +88,7 @@ func (f *Fleet) Connect(l link.Link, attachment *journal.Attachment) error {
 		f.fall(err)
 	}
 	f.Go(f.watch)
+	f.Go(func(ctx context.Context) { l.WatchSentinel(ctx, f.move) })
 	f.Go(func(ctx context.Context) { f.Journal.Hold(ctx, f.isUp) })
 	return nil
 }

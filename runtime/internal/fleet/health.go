@@ -17,7 +17,7 @@ const (
 	checkEvery      = 900 * time.Millisecond
 	checksPatience  = 300 * time.Millisecond
 	writersPatience = 1800 * time.Millisecond
-	// After an outage, and where Sentinel may move the client at any moment, checks are more frequent.
+	// In an outage checks are more frequent.
 	checkOften = 100 * time.Millisecond
 	// holdOff lets other instances replay after an outage before this one trusts its filters.
 	// It covers a probe, a replay, and the second that go-redis waits between dials.
@@ -36,6 +36,7 @@ const (
 // health holds the state. Any failure may lower it, but only watch raises it.
 type health struct {
 	state   atomic.Uint32
+	moving  atomic.Bool // the user's pool may lead to a primary that no check has seen
 	watcher clock.Bell
 	// cutOffAt is when a write first gave up. It is zero once one has reached Redis again.
 	cutOffAt clock.Atomic
@@ -52,7 +53,9 @@ func (h *health) isCutOff() bool { return h.cutOffAt.Load() != 0 }
 func (h *health) Wake() { h.watcher.Ring() }
 
 // Usable reports whether reads may use Redis.
-func (f *Fleet) Usable() bool { return f.Link != nil && f.isUp() && !f.Link.Failing() }
+func (f *Fleet) Usable() bool {
+	return f.Link != nil && f.isUp() && !f.Link.Failing() && !f.moving.Load()
+}
 
 // Down reports whether Redis is known not to answer.
 func (f *Fleet) Down() bool { return f.state.Load() == down }
@@ -98,9 +101,19 @@ func (f *Fleet) watch(ctx context.Context) {
 	}
 }
 
+// move keeps reads from a promoted replica, which lacks the latest writes, until a check has started a new epoch.
+func (f *Fleet) move(toPrimary func()) {
+	f.moving.Store(true)
+	defer f.moving.Store(false)
+	toPrimary()
+	if err := f.check(f.life); err != nil {
+		f.fall(err)
+	}
+}
+
 func (f *Fleet) checkPause() time.Duration {
 	pause := checkEvery
-	if !f.Usable() || f.Link.FailsOver() {
+	if !f.Usable() {
 		pause = checkOften
 	}
 	if f.MaxLag > 0 {

@@ -111,12 +111,6 @@ func (c *clients) client(lane Lane) (_ redis.UniversalClient, punctual bool) {
 
 func (c *clients) CanBlock() bool { return c.own.Load() != nil }
 
-// FailsOver goes by the address that go-redis gives every client of Sentinel.
-func (c *clients) FailsOver() bool {
-	client, ok := c.shared.(*redis.Client)
-	return ok && client.Options().Addr == "FailoverClient"
-}
-
 func (c *clients) Exhausted() bool {
 	client, ok := c.shared.(*redis.Client)
 	if !ok {

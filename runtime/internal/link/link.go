@@ -28,8 +28,6 @@ type Link interface {
 	Sharded() bool
 	// CanBlock reports whether a blocking read would leave the user's pool alone.
 	CanBlock() bool
-	// FailsOver reports whether Sentinel may move the user's client to another primary while the old one still answers.
-	FailsOver() bool
 	// Exhausted reports whether every connection of the user's pool is known to be taken.
 	Exhausted() bool
 	// Failing reports whether the latest few calls in the Shared lane have all failed.
@@ -59,6 +57,9 @@ type Link interface {
 	Teach(lane Lane, timeout time.Duration, key, word string) error
 	Knows(lane Lane, timeout time.Duration, key, word string) (bool, error)
 
+	// WatchSentinel follows a planned failover, until the context ends. It returns at once for other clients.
+	// While one may be under way, it gives move a function that takes the user's pool to the present primary.
+	WatchSentinel(ctx context.Context, move func(toPrimary func()))
 	// Redial replaces the link's own connections, which may lead to a former primary.
 	Redial()
 	// Reconnect replaces them if a new connection reaches Redis before the context ends.
