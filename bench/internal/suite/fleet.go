@@ -11,6 +11,7 @@ import (
 	"github.com/cachewright/cachewright/bench/internal/peers"
 	"github.com/cachewright/cachewright/internal/testenv"
 	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 // fleet is one contender's instances, with a Redis to themselves. It counts their stale reads.
@@ -34,9 +35,6 @@ type layout struct {
 	distance            time.Duration // added to each round trip
 }
 
-// shortTrust is cachewright with a window too short to be acknowledged.
-const shortTrust peers.Kind = us + ", Window=5ms"
-
 func (st *stage) fleet(kind peers.Kind, l layout, origin catalog.Products) *fleet {
 	f := &fleet{kind: kind, server: testenv.Redis(st), written: make([]atomic.Int64, l.warmRows)}
 	f.addr = f.server.Addr
@@ -48,18 +46,33 @@ func (st *stage) fleet(kind peers.Kind, l layout, origin catalog.Products) *flee
 	for range l.instances {
 		f.join(st, f.addr, origin)
 	}
+	f.awaitLeases()
 	return f
+}
+
+// awaitLeases reads on every instance until each is a holder, as in a service that has been running for a second.
+func (f *fleet) awaitLeases() {
+	awaitLeases(f.caches, func(instance int) { must(f.instances[instance].ByID(ctx, 0)) })
+}
+
+func awaitLeases(caches []*runtime.Cache, read func(instance int)) {
+	for deadline, held := time.Now().Add(10*time.Second), 0; held < len(caches); time.Sleep(10 * time.Millisecond) {
+		require(time.Now().Before(deadline), "only %d of %d instances have taken a lease", held, len(caches))
+		held = 0
+		for i, cache := range caches {
+			read(i)
+			if cache.Stats().Trust == stats.TrustLease {
+				held++
+			}
+		}
+	}
 }
 
 // join adds an instance that has every warm row in memory.
 func (f *fleet) join(st *stage, addr string, origin catalog.Products) {
 	var repo catalog.Products
-	if f.kind == us || f.kind == shortTrust {
-		cache := st.cache(addr, func(o *runtime.Options) {
-			if f.kind == shortTrust {
-				o.Window = 5 * time.Millisecond
-			}
-		})
+	if f.kind == us {
+		cache := st.cache(addr)
 		f.caches, repo = append(f.caches, cache), must(catalog.NewCachedProducts(origin, cache))
 	} else {
 		repo = st.products(f.kind, addr, withLocal, origin)

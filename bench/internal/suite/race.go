@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	goruntime "runtime"
+	"slices"
 	"time"
+
+	"github.com/cachewright/cachewright/runtime"
+	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 const (
@@ -70,6 +74,7 @@ func (st *stage) race(r race, lanes ...*lane) {
 	}
 	for _, l := range lanes {
 		r.warm(l)
+		l.awaitLease()
 	}
 	inTurns(st, lanes, func(l *lane, round int) { r.measure(l, round, st.turn) })
 	st.report(r, lanes)
@@ -97,6 +102,19 @@ func (r race) warm(l *lane) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// awaitLease lets a lane that answers from memory become a holder, which takes half a second of reads.
+func (l *lane) awaitLease() {
+	if l.cache == nil || !fromMemory(l.cache) {
+		return
+	}
+	awaitLeases([]*runtime.Cache{l.cache}, func(int) { l.check(l.do(firstID, true)) })
+}
+
+func fromMemory(cache *runtime.Cache) bool {
+	s := cache.Stats()
+	return len(s.Filters) > 0 || slices.ContainsFunc(s.Methods, func(m stats.Method) bool { return m.LocalHits > 0 })
 }
 
 func (l *lane) begin() (stop func()) {

@@ -26,8 +26,8 @@ func service(s *suite) {
 		"The fleet makes %d writes a second; one in %d is to a warm row, which another instance then reads at once. "+
 		"The origin costs nothing. Round trip is a PING as measured. "+
 		"On loopback, a local hit that first waited for Redis counts as from memory too. "+
-		"Targets: reads 4x the peer's speed, with as large a share from memory; no stale read; "+
-		"writes at most 3.5x the peer's one DEL, or 5x on loopback.",
+		"Targets: reads 5x the peer's speed, with a p99 no worse than its; no stale read; "+
+		"writes at most 2.5x the peer's one DEL, or 5x on loopback.",
 		serviceInstances, s.turn, warmRows, serviceWrites, warmWriteEvery)
 	s.table("service", about, "Reads, Redis", "Contender", "Round trip", "Read p50", "Read p99", "Read speed-up",
 		"From memory", "Write p50", "Write over the peer's", "Redis's core", "Stale reads")
@@ -58,14 +58,13 @@ func largeFleet(s *suite) {
 		"and so many writes a second in all. Redis is on loopback.", instances, reads)
 	s.table("fleet", about, "Writes", "Contender", "Redis's core", "Target",
 		"Read p50", "From memory", "Write p50", "Write p99", "Stale reads")
-	const asShortTrust = "no more than with Window=5ms"
 	for _, row := range []struct {
 		writes float64
 		target string
-	}{{5, "at most 10%"}, {200, asShortTrust}, {2000, asShortTrust}} {
+	}{{5, "at most 10%"}, {200, "at most 15%"}, {2000, ""}} {
 		s.row(fmt.Sprint(row.writes, " writes"), func(st *stage) {
 			calls := traffic{readsEach: reads, writes: row.writes}
-			loops := st.openLoops(layout{instances, warmRows, 0}, calls, us, shortTrust, peers.Rueidis)
+			loops := st.openLoops(layout{instances, warmRows, 0}, calls, us, peers.Rueidis)
 			for i, l := range loops {
 				st.print(only(i == 0, st.name), string(l.kind), percent(l.core.median()), only(i == 0, row.target),
 					duration(l.read.p50.median()), percent(l.fromMemory/float64(l.reads)),
@@ -102,6 +101,7 @@ func holders(s *suite) {
 			f := st.fleet(us, layout{t.writers, warmRows, 0}, origin)
 			proxy := testenv.NewProxy(st, f.addr)
 			f.join(st, proxy.Addr, origin)
+			f.awaitLeases()
 			f.serve(st, t, 0, 2*st.Time)
 			row.fault(proxy)
 			defer proxy.Heal()

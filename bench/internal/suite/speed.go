@@ -40,7 +40,7 @@ func speed(s *suite) {
 	s.row("Flood of new absent keys, 64 callers", flood)
 	s.row("Cold miss and fill", func(st *stage) {
 		st.race(race{cold: true, path: misses}, ours(st, plainProducts, readOne),
-			st.peer(peers.Rueidis, withLocal, readOne).aim("1.5x"), st.peer(peers.CacheAside, noLocal, readOne))
+			st.peer(peers.Rueidis, withLocal, readOne).aim("2x"), st.peer(peers.CacheAside, noLocal, readOne))
 	})
 	s.row("Write, lone instance", func(st *stage) {
 		st.race(race{path: loneWrites}, ours(st, plainProducts, writeOne), st.oneDelete().within(4),
@@ -67,7 +67,7 @@ func flood(st *stage) {
 		return smallFilter(origin, cache)
 	}, func(repo catalog.SmallFilter) operation { return readAbsent(repo.ByID) })
 
-	their := st.lane("go-zero with its filter").aim("100x")
+	their := st.lane("go-zero with its filter").aim("150x")
 	cache := openPeer(st, peers.GoZero, their.addr, noLocal, productSource(&their.origin))
 	their.do = readAbsent(must(peers.WithGoZeroFilter(cache, their.addr, rows)).Get)
 	check(our.cache.Ready(ctx))
