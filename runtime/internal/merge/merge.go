@@ -43,8 +43,9 @@ type Trip struct {
 // batch is a trip with the items that it carries.
 type batch[T any] struct {
 	Trip
-	items  []T
-	weight int
+	items   []T
+	weight  int
+	callers int
 }
 
 // Done is closed when the trip has ended.
@@ -103,6 +104,7 @@ func (q *Queue[T]) join(items []T, weight int) *Trip {
 	last := q.waiting[len(q.waiting)-1]
 	last.items = append(last.items, items...)
 	last.weight += weight
+	last.callers++
 	if q.hasRoom() {
 		q.underWay++
 		go q.drain(q.takeFirst())
@@ -135,11 +137,22 @@ func (q *Queue[T]) next(err error) *batch[T] {
 	return q.takeFirst()
 }
 
+// growStack gives a new goroutine the stack that go-redis needs, while there is next to nothing to copy.
+//
+//go:noinline
+func growStack() {
+	var frame [10 << 10]byte
+	runtime.KeepAlive(&frame)
+}
+
 func (q *Queue[T]) drain(t *batch[T]) {
+	growStack()
 	for ; t != nil; t = q.next(t.err) {
 		t.err = q.Send(t.items)
 		close(t.done)
 		// The callers that have just been answered often ask again. Waiting for them fills the next trip.
-		runtime.Gosched()
+		if t.callers > 1 {
+			runtime.Gosched()
+		}
 	}
 }

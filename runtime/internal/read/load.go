@@ -23,22 +23,30 @@ func load(c *call, keys []*key) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	if held := holdLeases(c.env, keys); held != nil {
-		defer held.end(c.purpose == forCaller && c.Tier != TierRedis)
-	}
-	if err := c.origin.ask(c, keys); err != nil || hasEnded(c.ctx) {
-		return err
-	}
-	l := loading{c, valueBuffers.Get().(*[]byte)}
+	l := loading{call: c, buffer: valueBuffers.Get().(*[]byte)}
 	defer valueBuffers.Put(l.buffer)
-	for _, k := range keys {
-		l.store(k)
+	kept, err := l.fill(keys)
+	// Redis is at work on the fills meanwhile. If a write has ended a lease,
+	// its message in the log removes the entry, or has stamped it as too old.
+	for _, k := range kept {
+		c.memory.keep(k)
 	}
-	return nil
+	return err
 }
 
-// store puts a key's answer in memory, and in the fill of its lease.
-func (l loading) store(k *key) {
+// fill returns the keys whose entries are worth keeping, having sent them to Redis.
+func (l loading) fill(keys []*key) (kept []*key, err error) {
+	if held := holdLeases(l.env, keys); held != nil {
+		defer held.end(l.purpose == forCaller && l.Tier != TierRedis)
+	}
+	if err := l.origin.ask(l.call, keys); err != nil || hasEnded(l.ctx) {
+		return nil, err
+	}
+	return those(keys, l.store), nil
+}
+
+// store makes a key's entry and the fill of its lease, and reports whether they are worth keeping.
+func (l loading) store(k *key) bool {
 	if k.route == audited {
 		l.memory.reportAudit(k)
 	}
@@ -58,14 +66,13 @@ func (l loading) store(k *key) {
 		if k.Won {
 			k.lastStep.Action = store.Fill
 		}
-		return
+		return false
 	}
-	// If a write has ended the lease, its message in the log removes this entry, or has stamped it as too old.
-	l.memory.keep(k)
 	if k.Won {
 		k.lastStep.Action, k.lastStep.Value = store.Fill, value
 		k.lastStep.Life = max(k.entry.Ends.Sub(clock.Now()), time.Millisecond)
 	}
+	return true
 }
 
 // makeEntry makes the entry of a loaded key, and returns its value for Redis.

@@ -107,6 +107,10 @@ func (c claim) readEntries() (rest []*Slot) {
 	values := c.Reply[claimHead+len(c.tags):]
 	for i, value := range values {
 		slot := c.slots[i]
+		if value == "=" && i > 0 {
+			slot.Won, slot.Lease = true, c.slots[i-1].Lease
+			continue
+		}
 		value, slot.Won = strings.CutPrefix(value, "+")
 		mark, lease, body := splitEntry(value)
 		slot.Lease, slot.Marked = lease, max(slot.Marked, c.markEnds(mark))

@@ -40,8 +40,9 @@ end
 for i = tags + 1, #KEYS do
   local name, useless = KEYS[i], arg()
   -- After a missing key the next is likely to be missing too. One command then finds that out and takes it.
+  -- The reply says that it went as the last did.
   if parsed == '' and call('SET', name, header, 'NX', 'PX', ttl) then
-    reply[2 + i] = won
+    reply[2 + i] = '='
   else
     reply[2 + i] = claim(name, i == tags + 1 and (values[i] or '') or get(name), useless)
   end

@@ -94,17 +94,29 @@ func (s *Store) finish(steps []*Step) error {
 		perCall = 1
 	}
 	for piece := range slices.Chunk(steps, perCall) {
-		call := finishScript.CallFor(len(piece), 4*len(piece))
-		for _, step := range piece {
-			call.KeyAt(&step.Key).Arg(&step.Lease, (*string)(&step.Action), link.Millis(step.Life), &step.Value)
-		}
-		calls = append(calls, call)
+		calls = append(calls, finishCall(piece))
 	}
 	if slices.ContainsFunc(steps, func(step *Step) bool { return step.written != nil }) {
 		tellWhenWritten(steps, calls)
 	}
 	// Only the link's own sockets say what they have taken. The queue's few trips leave most of them to invalidations.
 	return s.link.Run(link.Reserved, s.link.Timeout(), calls...)
+}
+
+func finishCall(steps []*Step) *link.Call {
+	call := finishScript.CallFor(len(steps), 3+2*len(steps))
+	for len(steps) > 0 {
+		first, run := steps[0], 1
+		for run < len(steps) && steps[run].Lease == first.Lease && steps[run].Action == first.Action {
+			run++
+		}
+		call.Arg(&first.Lease, (*string)(&first.Action), run)
+		for _, step := range steps[:run] {
+			call.KeyAt(&step.Key).Arg(link.Millis(step.Life), &step.Value)
+		}
+		steps = steps[run:]
+	}
+	return call
 }
 
 func tellWhenWritten(steps []*Step, calls []*link.Call) {
