@@ -1,4 +1,4 @@
-// Package stock caches a repository whose callers begin and end their own database/sql transactions.
+// Package stock caches a repository whose callers pass it database/sql transactions.
 //
 //cache:on none
 package stock
@@ -29,9 +29,35 @@ type Stock interface {
 
 	//cache:tx
 	WithTx(tx *sql.Tx) Stock
+
+	//cache:tx
+	Begin(ctx context.Context) (*sql.Tx, error)
+
+	//cache:tx
+	Commit(tx *sql.Tx) error
+
+	//cache:tx
+	Rollback(tx *sql.Tx) error
 }
 
-// Replace removes an item, and adds what was left of it to its successor.
+// Move takes n from one item and gives them to another, in a transaction of the store's.
+func Move(ctx context.Context, stock Stock, from, to int64, n int) error {
+	tx, err := stock.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stock.Rollback(tx) }()
+
+	if err := stock.Add(ctx, tx, from, -n); err != nil {
+		return err
+	}
+	if err := stock.Add(ctx, tx, to, n); err != nil {
+		return err
+	}
+	return stock.Commit(tx)
+}
+
+// Replace removes an item, and adds what was left of it to its successor, in a transaction of its own.
 func Replace(ctx context.Context, db *sql.DB, stock Stock, item, successor int64) error {
 	ctx, end := runtime.Transaction(ctx)
 	defer end() // deferred first, so it runs after the commit or the rollback
@@ -58,16 +84,21 @@ func Replace(ctx context.Context, db *sql.DB, stock Stock, item, successor int64
 const Schema = "CREATE TABLE stock (item BIGINT PRIMARY KEY, count INTEGER NOT NULL)"
 
 // NewStore returns a Stock with no cache.
-func NewStore(db *sql.DB) Stock { return store{db} }
+func NewStore(db *sql.DB) Stock { return store{db, db} }
 
 type store struct {
-	db interface {
+	pool *sql.DB
+	db   interface {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
 		QueryRowContext(context.Context, string, ...any) *sql.Row
 	}
 }
 
-func (s store) WithTx(tx *sql.Tx) Stock { return store{tx} }
+func (s store) WithTx(tx *sql.Tx) Stock { return store{s.pool, tx} }
+
+func (s store) Begin(ctx context.Context) (*sql.Tx, error) { return s.pool.BeginTx(ctx, nil) }
+func (s store) Commit(tx *sql.Tx) error                    { return tx.Commit() }
+func (s store) Rollback(tx *sql.Tx) error                  { return tx.Rollback() }
 
 func (s store) Count(ctx context.Context, item int64) (n int, err error) {
 	err = s.db.QueryRowContext(ctx, "SELECT count FROM stock WHERE item = $1", item).Scan(&n)

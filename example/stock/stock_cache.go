@@ -103,6 +103,26 @@ func (c *CachedStock) WithTx(tx *sql.Tx) (result Stock) {
 	return result
 }
 
+// Begin implements Stock.
+func (c *CachedStock) Begin(ctx context.Context) (result *sql.Tx, err error) {
+	scope := c.repo.Begin(ctx, c.scope)
+	result, err = c.origin.Begin(ctx)
+	scope.Returns(wrap.On(result))
+	return result, err
+}
+
+// Commit implements Stock.
+func (c *CachedStock) Commit(tx *sql.Tx) error {
+	defer c.repo.Ends(context.Background(), c.scope.Given(tx != nil, tx), true)
+	return c.origin.Commit(tx)
+}
+
+// Rollback implements Stock.
+func (c *CachedStock) Rollback(tx *sql.Tx) error {
+	defer c.repo.Ends(context.Background(), c.scope.Given(tx != nil, tx), false)
+	return c.origin.Rollback(tx)
+}
+
 // InvalidateCount drops one entry of Count, after its row has changed around the wrapper.
 func (c *CachedStock) InvalidateCount(ctx context.Context, item int64) error {
 	return c.repo.Invalidate(ctx, c.scope, c.count.Reader, &item)

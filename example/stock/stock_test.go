@@ -11,7 +11,7 @@ import (
 	"github.com/cachewright/cachewright/runtime/cachetest"
 )
 
-func TestReplace(t *testing.T) {
+func TestTransactions(t *testing.T) {
 	ctx := t.Context()
 	db, err := embedded.SQLite()
 	check.OK(t, err)
@@ -32,6 +32,10 @@ func TestReplace(t *testing.T) {
 	expect(2, 0, sql.ErrNoRows)
 	check.OK(t, Replace(ctx, db, stock, 1, 2))
 	expect(1, 0, sql.ErrNoRows)
+	expect(2, 5, nil)
+	check.OK(t, Move(ctx, stock, 2, 3, 4))
+	expect(2, 1, nil)
+	check.OK(t, Move(ctx, stock, 3, 2, 4))
 	expect(2, 5, nil)
 
 	tx, err := db.BeginTx(ctx, nil)

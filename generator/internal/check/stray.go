@@ -36,7 +36,8 @@ func (r *repository) checkTransactionsEnd() {
 	for _, stray := range r.reader.Strays(module, all, openers, origins) {
 		switch m := r.byName[stray.Method.Name()]; {
 		case !m.joins():
-		case stray.Opener != nil:
+		// If the wrapper follows the opener, no refusal would show a call that runtime.Transaction does not cover.
+		case stray.Opener != nil && (!marks || r.commits()):
 			r.Errorf(stray.Commit, "this commits the transaction of %s where the wrapper cannot see it, "+
 				"after %s was given it: commit it through a method of %s, or call runtime.Transaction before it begins",
 				stray.Opener.Name(), m.Name, r.Type.Name())

@@ -117,7 +117,7 @@ func (t *transaction) abandon(link *intent.Operation) {
 	go t.end()
 	if !slices.ContainsFunc(t.outer, func(outer *transaction) bool { return outer.repo == nil }) {
 		t.repo.Logger.Warn("cachewright: a transaction that wrote was not ended through the store that began it; "+
-			"if it was committed, reads may have been stale for half of Settle", "repository", t.repo.Name)
+			"if it was committed, reads may have been stale for as long as Settle", "repository", t.repo.Name)
 	}
 }
 
