@@ -131,21 +131,22 @@ func NewVia[A, T any](
 func Get[V, A any](ctx context.Context, r *Read[A], args A) (row V, err error) {
 	k := r.Reader.StartKey(ctx)
 	appendKey(k, r.key, args)
-	answer, hit := r.Reader.Hit(ctx, k)
+	boxed, kind, hit := r.Reader.Hit(ctx, k)
 	if !hit {
-		answer = r.Reader.Get(ctx, k, new(args))
+		answer := r.Reader.Get(ctx, k, new(args))
+		boxed, kind, err = answer.Row, answer.Kind, answer.Err
 	}
-	if answer.Kind == read.Missing {
+	if kind == read.Missing {
 		if r.notFound != nil {
 			err = r.notFound(args)
 		}
 		return row, err
 	}
-	row, _ = answer.Row.(V)
-	if answer.Kind == read.Common && r.copy != nil {
+	row, _ = boxed.(V)
+	if kind == read.Common && r.copy != nil {
 		return r.copy.(func(V) V)(row), nil
 	}
-	return row, answer.Err
+	return row, err
 }
 
 func appendKey[A any](k *read.KeyBuffer, key func(*wire.Key, A), args A) {

@@ -36,12 +36,12 @@ func answerIn(e *local.Entry, kind AnswerKind) Answer {
 }
 
 // Hit is the short way through a read: a fresh local entry, or a flood's key, under trust.
-// If it has no answer, pass k on to Get.
-func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (_ Answer, ok bool) {
+// If it has no answer, pass k on to Get. Returning an [Answer] would cost a tenth of a hit's time in copies.
+func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (row any, kind AnswerKind, ok bool) {
 	asked, now := intent.Of(ctx), clock.Now()
 	k.sampled = m.env.verifier.sample()
 	if k.sampled || asked.Direct() || !m.mayHit(k, now) {
-		return Answer{}, false
+		return nil, 0, false
 	}
 	e := m.fresh(k, now)
 	switch {
@@ -51,12 +51,15 @@ func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (_ Answer, ok bool) {
 		e = m.via.fresh(ctx, e, now)
 	}
 	if e == nil {
-		return Answer{}, false
+		return nil, 0, false
 	}
 	m.env.Relied(now)
 	m.countHit(m.Meter, k.stripe, asked, e, now)
 	k.free()
-	return answerIn(e, Common), true
+	if e.Kind == local.Absence {
+		return nil, Missing, true
+	}
+	return e.Value, Common, true
 }
 
 // mayHit reports whether the short way is open to a key.
