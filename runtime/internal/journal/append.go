@@ -48,9 +48,7 @@ func (j *Journal) AppendTo(call *link.Call, m Message) Append {
 		action = "append"
 	}
 	if j.listsHolders.Load() {
-		// A holder is late if it takes much longer than the writer's own round trip.
-		roundTrip := time.Duration(j.mostAhead.Load() - j.leastAhead.Load())
-		span = j.Longest()/5 + 2*max(roundTrip, 0)
+		span = j.Longest()/punctualShare + 2*j.roundTrip()
 	}
 	j.appended.Raise(clock.Now())
 	x := j.start(call, action, "")

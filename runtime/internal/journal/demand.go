@@ -34,7 +34,11 @@ func (d *demand) note(now clock.Time) {
 	d.last = max(d.last, now)
 }
 
-func (d *demand) earnsLease() bool { return d.last.Sub(d.since) > d.needed }
+// earnsLease is told whether Redis is slow to answer just now. A late holder would then be late again.
+func (d *demand) earnsLease(slow bool) bool {
+	run := d.last.Sub(d.since)
+	return run > d.needed && (!slow || !d.penalized || run > mostDemand)
+}
 
 func (d *demand) idle(now clock.Time) bool { return now.Sub(d.last) > idleAfter }
 

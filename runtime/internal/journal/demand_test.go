@@ -12,7 +12,7 @@ func reads(d *demand, now *clock.Time, n int, gap time.Duration) (earned bool) {
 	for range n {
 		*now = now.Add(gap)
 		d.note(*now)
-		earned = earned || d.earnsLease()
+		earned = earned || d.earnsLease(false)
 	}
 	return earned
 }
@@ -50,4 +50,14 @@ func TestAHolderThatLeftInGoodOrderComesBackAtOnce(t *testing.T) {
 	d.leaseEnded(3*time.Second, false, now)
 	equal(t, "earned by seldom reads", reads(d, &now, 10, time.Second), false)
 	equal(t, "earned by one soon after", reads(d, &now, 1, time.Millisecond), true)
+}
+
+func TestALateHolderWaitsForRedisToBePrompt(t *testing.T) {
+	d, now := &demand{needed: leastDemand}, clock.Now()
+	reads(d, &now, 10, 100*time.Millisecond)
+	equal(t, "a first lease from far away", d.earnsLease(true), true)
+	d.leaseEnded(time.Second, true, now)
+	reads(d, &now, 100, 100*time.Millisecond)
+	equal(t, "another from far away", d.earnsLease(true), false)
+	equal(t, "another from near by", d.earnsLease(false), true)
 }

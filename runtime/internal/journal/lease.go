@@ -17,6 +17,8 @@ import (
 const (
 	// No lease is worth renewing that lasts as little as this.
 	shortestWindow = 5 * time.Millisecond
+	// A holder has this part of a window to acknowledge a message in, besides the writer's own round trips.
+	punctualShare = 5
 	// A holder that is late twice within so long gives its lease up.
 	lateTwiceWithin = 2 * time.Second
 	forever         = time.Hour
@@ -51,6 +53,11 @@ func (j *Journal) AllowLeases() { j.listsHolders.Store(j.link.CanBlock()) }
 
 func (j *Journal) mayLease() bool { return j.listsHolders.Load() && j.Window > shortestWindow }
 
+// earnsLease needs j.mu.
+func (j *Journal) earnsLease() bool {
+	return j.mayLease() && j.demand.earnsLease(j.roundTrip() > j.Window/punctualShare)
+}
+
 // Trusts reports whether the state is current for a read that began at the given time. Ask before looking anything up.
 func (j *Journal) Trusts(began clock.Time) bool { return began < j.trustEnds.Load() }
 
@@ -66,7 +73,7 @@ func (j *Journal) Relied() {
 func (j *Journal) Trust(ctx context.Context, began clock.Time) error {
 	j.mu.Lock()
 	j.demand.note(began)
-	if j.lease == nil && j.demand.earnsLease() {
+	if j.lease == nil && j.earnsLease() {
 		j.wanted.Ring()
 	}
 	j.mu.Unlock()
@@ -94,9 +101,9 @@ func (j *Journal) Hold(ctx context.Context, allowed func() bool) {
 	defer followers.Wait()
 	for j.wanted.Sleep(ctx, forever) {
 		j.mu.Lock()
-		earned := j.demand.earnsLease() && !j.demand.idle(clock.Now())
+		earned := j.earnsLease() && !j.demand.idle(clock.Now())
 		j.mu.Unlock()
-		if !earned || !j.mayLease() || !allowed() {
+		if !earned || !allowed() {
 			continue
 		}
 		l := j.newLease(ctx)
