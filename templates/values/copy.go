@@ -96,7 +96,7 @@ func (b body) copyOpaque(s *shape.Shape, v place) []jen.Code {
 	if s.Kind == shape.Paired {
 		return one(b.call("CopyPaired", v.address(), b.file.Object(s.Pair.Encode), b.file.Object(s.Pair.Decode)))
 	}
-	copied := b.call("Copy"+s.Format.Name, v.address())
+	copied := b.call("CopyMarshalled", v.address(), b.wire(s.Format.Name+"Format"))
 	if len(s.Fields) == 0 {
 		return one(copied)
 	}

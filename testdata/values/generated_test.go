@@ -1595,7 +1595,7 @@ func storeCopyStandard(v2 *Standard) {
 		wire2.CopyBigInt(v2.BigRef)
 	}
 	if wire2.CopyPointer(&v2.Rat) {
-		wire2.CopyGob(v2.Rat)
+		wire2.CopyMarshalled(v2.Rat, wire2.GobFormat)
 	}
 	wire2.CopySlice(&v2.IP)
 	wire2.CopyPointer(&v2.URL)
@@ -2237,17 +2237,17 @@ func storeDecodeOpaque(d *wire2.Decoder, v2 *Opaque) {
 }
 
 func storeCopyOpaque(v2 *Opaque) {
-	original := wire2.CopyBinary(&v2.Account)
+	original := wire2.CopyMarshalled(&v2.Account, wire2.BinaryFormat)
 	v2.Account.Name = original.Name
 	v2.Account.Roles = original.Roles
 	wire2.CopySlice(&v2.Account.Roles)
 	for i2 := range wire2.CopySlice(&v2.Accounts) {
-		original2 := wire2.CopyBinary(&v2.Accounts[i2])
+		original2 := wire2.CopyMarshalled(&v2.Accounts[i2], wire2.BinaryFormat)
 		v2.Accounts[i2].Name = original2.Name
 		v2.Accounts[i2].Roles = original2.Roles
 		wire2.CopySlice(&v2.Accounts[i2].Roles)
 	}
-	wire2.CopyGob(&v2.Blob)
+	wire2.CopyMarshalled(&v2.Blob, wire2.GobFormat)
 	wire2.CopyPointer(&v2.Money)
 	if v2.Label != nil {
 		wire2.CopyPaired(&v2.Label, encodeLabel, decodeLabel)
@@ -2392,7 +2392,7 @@ var storeReceiptCodec = &wire2.Codec[foreign.Receipt]{
 		return v2
 	},
 	Copy: func(v2 foreign.Receipt) foreign.Receipt {
-		wire2.CopyBinary(&v2)
+		wire2.CopyMarshalled(&v2, wire2.BinaryFormat)
 		return v2
 	},
 }

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"encoding"
 	"math/big"
 	"math/bits"
 	"net/url"
@@ -82,40 +81,15 @@ func CopyPaired[T any](v *T, encode func(T) ([]byte, error), decode func([]byte)
 	return original
 }
 
-func copyByMethods[T any, P ~*T](v P, marshal func(P) ([]byte, error), unmarshal func(P, []byte) error) T {
+// CopyMarshalled is CopyPaired for a type that marshals itself.
+func CopyMarshalled[T any](v *T, f *Format) (original T) {
 	return CopyPaired(v,
-		func(T) ([]byte, error) { return marshal(v) },
+		func(T) ([]byte, error) { return f.marshal(v) },
 		func(data []byte) (T, error) {
 			copied := new(T)
-			err := unmarshal(copied, data)
+			err := f.unmarshal(copied, data)
 			return *copied, err
 		})
-}
-
-// CopyBinary is CopyPaired for a type with binary marshalling.
-func CopyBinary[T any, P interface {
-	*T
-	encoding.BinaryMarshaler
-	encoding.BinaryUnmarshaler
-}](v P) T {
-	return copyByMethods(v, P.MarshalBinary, P.UnmarshalBinary)
-}
-
-// CopyGob is CopyPaired for a type with gob marshalling.
-func CopyGob[T any, P interface {
-	*T
-	gobValue
-}](v P) T {
-	return copyByMethods(v, P.GobEncode, P.GobDecode)
-}
-
-// CopyText is CopyPaired for a type with text marshalling.
-func CopyText[T any, P interface {
-	*T
-	encoding.TextMarshaler
-	encoding.TextUnmarshaler
-}](v P) T {
-	return copyByMethods(v, P.MarshalText, P.UnmarshalText)
 }
 
 // PutBigInt writes a big.Int.
