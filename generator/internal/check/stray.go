@@ -2,7 +2,6 @@ package check
 
 import (
 	"go/token"
-	"go/types"
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/origin"
@@ -15,33 +14,38 @@ func (r *repository) checkTransactionsEnd() {
 		return
 	}
 	module := r.Program.ModuleOf(r.pkg.Path())
-	var all, openers []*types.Func
-	var origins []*origin.Method
+	var store origin.Store
 	// Another repository may begin the transaction.
 	mayFollow := len(r.Program.Repositories(module)) > 1
 	for _, m := range r.methods {
-		all, origins = append(all, m.Func), append(origins, m.sources...)
+		store.Methods, store.Origins = append(store.Methods, m.Func), append(store.Origins, m.sources...)
 		mayFollow = mayFollow || m.Tx != nil && (m.Tx.Callback != nil || m.Tx.Opens)
+		if m.joins() {
+			store.Joiners = append(store.Joiners, m.Func)
+		}
 		if m.shows().Opens {
-			openers = append(openers, m.Func)
+			store.Openers = append(store.Openers, m.Func)
 		}
 	}
 	for _, m := range r.methods {
-		if !mayFollow && m.Write != nil && m.cannotBeMarked() && slices.ContainsFunc(m.InTx, isGiven) {
+		if !mayFollow && m.cannotBeMarked() && slices.ContainsFunc(m.InTx, isGiven) {
 			m.refuseUnseen(m.Pos)
 			return
 		}
 	}
-	marks := origin.Marks(module)
-	for _, stray := range r.reader.Strays(module, all, openers, origins) {
+	r.refuseStrays(r.reader.Strays(module, store), origin.Marks(module))
+}
+
+// refuseStrays reports those that runtime.Transaction cannot cover. marks says that the module calls it somewhere.
+func (r *repository) refuseStrays(strays []origin.Stray, marks bool) {
+	for _, stray := range strays {
 		switch m := r.byName[stray.Method.Name()]; {
-		case !m.joins():
 		// If the wrapper follows the opener, no refusal would show a call that runtime.Transaction does not cover.
 		case stray.Opener != nil && (!marks || r.commits()):
 			r.Errorf(stray.Commit, "this commits the transaction of %s where the wrapper cannot see it, "+
 				"after %s was given it: commit it through a method of %s, or call runtime.Transaction before it begins",
 				stray.Opener.Name(), m.Name, r.Type.Name())
-		case !marks || m.Write != nil && m.cannotBeMarked():
+		case !marks || m.cannotBeMarked():
 			m.refuseUnseen(stray.Pos)
 		}
 	}
@@ -62,8 +66,8 @@ func (m *method) joins() bool {
 	return (m.Write != nil || m.Tx != nil && m.Tx.Views != nil) && slices.ContainsFunc(m.InTx, takes)
 }
 
-// cannotBeMarked reports whether runtime.Transaction cannot reach the method, and no tx=T vouches for another way.
-func (m *method) cannotBeMarked() bool { return !m.HasContext() && m.TxTypes == nil }
+// cannotBeMarked reports whether runtime.Transaction cannot reach a write, and no tx=T vouches for another way.
+func (m *method) cannotBeMarked() bool { return m.Write != nil && !m.HasContext() && m.TxTypes == nil }
 
 func isGiven(test model.TxTest) bool {
 	return test.Kind == model.TxNotNil || test.Kind == model.TxAlways

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -35,51 +34,71 @@ func Marks(module *load.Module) bool {
 	return false
 }
 
-// Strays reads each function of the module that begins a transaction, on a driver or with one of the openers, and
-// is no part of an origin. It finds the calls of the repository's methods that are given that transaction.
-func (r *Reader) Strays(module *load.Module, methods, openers []*types.Func, origins []*Method) (found []Stray) {
-	pattern := `Begin|Transaction\(|\.Tx\(`
-	for _, fn := range openers {
-		pattern += `|\.` + fn.Name() + `\(`
+// A Store is a repository, as its callers see it.
+type Store struct {
+	// Joiners are the Methods that write in a transaction which they are given, and Openers those that return one.
+	Methods, Joiners, Openers []*types.Func
+	// Origins holds the code of the methods, which is no caller.
+	Origins []*Method
+}
+
+// Strays finds the calls of a store's joiners that are given a transaction whose end the wrapper will not see.
+func (r *Reader) Strays(module *load.Module, store Store) (found []Stray) {
+	var opaque Harmless
+	for _, fn := range store.Methods {
+		opaque = append(opaque, fn)
 	}
-	begins := regexp.MustCompile(pattern)
-	var roots []*ssa.Function
+	for _, root := range r.callers(module, store) {
+		declared, ok := root.Object().(*types.Func)
+		if ok && !slices.ContainsFunc(store.Origins, func(m *Method) bool { return m.Reaches(declared) }) {
+			if code := r.newRun(module, opaque).read(root, declared, nil); !code.unfinished {
+				found = append(found, code.run.strays(store.Openers)...)
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(s Stray) bool { return !isAmong(s.Method, store.Joiners) })
+}
+
+// callers returns, of the packages that mention a joiner, the functions that begin a transaction. It adds
+// those that call a joiner in a closure, which a helper may run in one.
+func (r *Reader) callers(module *load.Module, store Store) (roots []*ssa.Function) {
+	var paths []string
 	for file, content := range module.Sources() {
-		if generatorOf(content) != "" || !begins.Match(content) {
+		mentions := func(fn *types.Func) bool { return bytes.Contains(content, []byte("."+fn.Name()+"(")) }
+		if slices.ContainsFunc(store.Joiners, mentions) && generatorOf(content) == "" {
+			paths = append(paths, module.ImportPath(file))
+		}
+	}
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	r.program.Add(paths...)
+	for _, path := range paths {
+		if r.program.ModuleFiles(path) == nil {
 			continue
 		}
-		for _, instr := range instructions(r.functionsIn(module.ImportPath(file), file)...) {
-			if root := outermost(instr.Parent()); r.begins(instr, openers) && !slices.Contains(roots, root) {
+		for _, instr := range instructions(r.source(path).functions...) {
+			root, callee := outermost(instr.Parent()), calleeOf(instr)
+			if callee == nil || slices.Contains(roots, root) {
+				continue
+			}
+			begins := library.Lookup(r.libraryOf(callee), library.Name(callee)) == library.Begin
+			if begins || isAmong(callee, store.Openers) || root != instr.Parent() && isAmong(callee, store.Joiners) {
 				roots = append(roots, root)
 			}
 		}
 	}
-	var opaque Harmless
-	for _, fn := range methods {
-		opaque = append(opaque, fn)
-	}
-	for _, root := range roots {
-		declared, ok := root.Object().(*types.Func)
-		if ok && !slices.ContainsFunc(origins, func(m *Method) bool { return m.Reaches(declared) }) {
-			if code := r.newRun(module, opaque).read(root, declared, nil); !code.unfinished {
-				found = append(found, code.run.strays(openers)...)
-			}
-		}
-	}
-	return found
+	return roots
 }
 
-func (r *Reader) begins(instr ssa.Instruction, openers []*types.Func) bool {
+// calleeOf returns the function or the method of an interface that an instruction calls by name, or nil.
+func calleeOf(instr ssa.Instruction) *types.Func {
 	call, ok := instr.(*ssa.Call)
 	if !ok {
-		return false
+		return nil
+	} else if fn := call.Call.StaticCallee(); fn != nil {
+		callee, _ := fn.Object().(*types.Func)
+		return callee
 	}
-	callee := call.Call.Method
-	if fn := call.Call.StaticCallee(); fn != nil {
-		callee, _ = fn.Object().(*types.Func)
-	}
-	return callee != nil && (isAmong(callee, openers) ||
-		library.Lookup(r.libraryOf(callee), library.Name(callee)) == library.Begin)
+	return call.Call.Method
 }
 
 func isAmong(fn *types.Func, list []*types.Func) bool {

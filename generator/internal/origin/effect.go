@@ -142,10 +142,9 @@ func startedAt(at point) mode {
 
 // staticRole returns the role of the library's function that an instruction calls by name.
 func staticRole(instr ssa.Instruction) library.Role {
-	call, ok := instr.(*ssa.Call)
-	if !ok || call.Call.StaticCallee() == nil || call.Call.StaticCallee().Object() == nil {
+	callee := calleeOf(instr)
+	if callee == nil {
 		return library.Unknown
 	}
-	callee := call.Call.StaticCallee().Object()
 	return library.Lookup(library.Path(callee), library.Name(callee))
 }
