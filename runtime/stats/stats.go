@@ -34,9 +34,9 @@ type Trust string
 
 // The kinds of trust.
 const (
-	TrustNone  Trust = "none"  // it has had no use for any lately, or has no Redis
+	TrustNone  Trust = "none"  // it reads too seldom for a lease, or has no Redis
 	TrustLease Trust = "lease" // it acknowledges each write, which waits until it has
-	TrustShort Trust = "short" // it asks Redis every few milliseconds, and writes wait that long
+	TrustShort Trust = "short" // it may not hold a lease, or has lost one, so each read asks Redis
 )
 
 // Delay counts the writes for which one instance was the last to acknowledge.
