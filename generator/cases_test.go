@@ -69,7 +69,7 @@ func byCase(problems generator.Problems) map[string]string {
 // run as packages of one module, and vets them. A case that declares func Check(*testing.T) is also run.
 func TestAccepted(t *testing.T) {
 	t.Parallel()
-	dir := newModule(t, t.TempDir())
+	dir := newModule(t, testenv.BuildDir(t))
 	accepted := archives(t, "accepted")
 	refused := archives(t, "refused")
 	for _, c := range refused {
@@ -136,7 +136,7 @@ func manualExample(t *testing.T) string {
 // TestRefused checks every refusal's place and wording, and that one run reports them all.
 func TestRefused(t *testing.T) {
 	t.Parallel()
-	dir := newModule(t, t.TempDir())
+	dir := newModule(t, testenv.BuildDir(t))
 	cases := archives(t, "refused")
 	support := slices.DeleteFunc(archives(t, "accepted"), func(c archive) bool { return c.name != "support" })
 	for _, c := range slices.Concat(cases, support) {
@@ -164,7 +164,7 @@ func TestRefused(t *testing.T) {
 func generateCase(t *testing.T, name string) (archive, func() *generator.Result) {
 	t.Helper()
 	cases := archives(t, "accepted")
-	dir := newModule(t, t.TempDir())
+	dir := newModule(t, testenv.BuildDir(t))
 	for _, c := range cases {
 		c.extractApart(t, filepath.Join(dir, c.name))
 	}
@@ -209,7 +209,7 @@ func manyMethods(n int) string {
 func TestOutputGrowsWithTheMethodsAndNotTheirSquare(t *testing.T) {
 	t.Parallel()
 	size := func(n int) int {
-		dir := newModule(t, t.TempDir())
+		dir := newModule(t, testenv.BuildDir(t))
 		write(t, filepath.Join(dir, "store.go"), manyMethods(n))
 		result, err := generator.Generate(generator.Config{Dir: dir})
 		must(t, err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cachewright/cachewright/generator"
+	"github.com/cachewright/cachewright/internal/testenv"
 )
 
 func TestShapeFollowsWhatWritesReach(t *testing.T) {
@@ -50,7 +51,7 @@ type Store interface {
 		{"Get(row.Name)", "Get(row.Name)\n//cache:keep List", false},
 		{"cache:write", "cache:delete", false},
 	}
-	dir := newModule(t, t.TempDir())
+	dir := newModule(t, testenv.BuildDir(t))
 	shape := func(pkg, source string) string {
 		write(t, filepath.Join(dir, pkg, "p.go"), source)
 		result, err := generator.Generate(generator.Config{Dir: filepath.Join(dir, pkg)})
@@ -74,7 +75,7 @@ type Store interface {
 
 func TestRenamedResultsKeepTheirEntries(t *testing.T) {
 	t.Parallel()
-	dir := newModule(t, t.TempDir())
+	dir := newModule(t, testenv.BuildDir(t))
 	fingerprint := func(results string) string {
 		write(t, filepath.Join(dir, "store.go"), "package store\n\n//cache:repository\n//cache:notfound nil\ntype Store interface {\n"+
 			"\t//cache:get lag=1s\n\tRange() ("+results+", err error)\n}\n")

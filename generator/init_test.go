@@ -70,10 +70,10 @@ var question = regexp.MustCompile(`//cache:ask .*`)
 // compile. A case that declares func Check(*testing.T) is also run, with PostgreSQL at $DATABASE_URL.
 func TestInit(t *testing.T) {
 	t.Parallel()
-	all := moduleLike(t, "example", "example.com/cases", t.TempDir())
+	all := moduleLike(t, "example", "example.com/cases", testenv.BuildDir(t))
 	var imports, calls strings.Builder
 	for _, c := range archives(t, "init") {
-		dir := filepath.Join(moduleLike(t, "example", "example.com/cases", t.TempDir()), c.name)
+		dir := filepath.Join(moduleLike(t, "example", "example.com/cases", testenv.BuildDir(t)), c.name)
 		c.extract(t, dir)
 		var transcript string
 		var answers []string
@@ -170,7 +170,7 @@ type (
 )`
 	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 	for _, as := range []func(string) string{strings.Clone, windows} {
-		dir := newModule(t, t.TempDir())
+		dir := newModule(t, testenv.BuildDir(t))
 		write(t, filepath.Join(dir, "p.go"), as(source))
 		initTwice(t, generator.InitConfig{Dir: dir})
 		if got := read(t, filepath.Join(dir, "p.go")); got != as(want) {
@@ -187,7 +187,7 @@ func TestInitOnTheRecipes(t *testing.T) {
 	directives := regexp.MustCompile(`(?m)^\s*//(cache:|go:generate go tool).*\n`)
 	for _, c := range archives(t, "init/recipes") {
 		own := filepath.Join("recipes", c.name)
-		dir := t.TempDir()
+		dir := testenv.BuildDir(t)
 		must(t, os.CopyFS(dir, os.DirFS(filepath.Join(checkout(t), own))))
 		moduleLike(t, own, modulePath+"/"+filepath.ToSlash(own), dir)
 		for name, content := range goFiles(t, dir) {

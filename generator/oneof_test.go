@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cachewright/cachewright/generator"
+	"github.com/cachewright/cachewright/internal/testenv"
 )
 
 const oneofProgram = `package main
@@ -35,7 +36,7 @@ func main() {
 // TestAChangedOneofIsNoticed generates for an earlier form of protobuf's own Value, and runs with the real one.
 func TestAChangedOneofIsNoticed(t *testing.T) {
 	t.Parallel()
-	dir := newModule(t, t.TempDir())
+	dir := newModule(t, testenv.BuildDir(t))
 	structpb := run(t, dir, nil, "go", "list", "-f={{.Dir}}", "google.golang.org/protobuf/types/known/structpb")
 	current := read(t, filepath.Join(strings.TrimSpace(structpb), "struct.pb.go"))
 	current = strings.Replace(current, "\npackage structpb", "\npackage pb", 1)

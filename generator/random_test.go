@@ -89,7 +89,7 @@ func TestRandomCode(t *testing.T) {
 	t.Parallel()
 	archive, err := txtar.ParseFile(filepath.Join(checkout(t), "testdata", "cases", "random.txtar"))
 	must(t, err)
-	dir, parts := moduleLike(t, "example", "example.com/random", t.TempDir()), map[string]string{}
+	dir, parts := moduleLike(t, "example", "example.com/random", testenv.BuildDir(t)), map[string]string{}
 	for _, file := range archive.Files {
 		parts[file.Name] = strings.ReplaceAll(string(file.Data), "\r\n", "\n")
 		if strings.Contains(file.Name, ".") {

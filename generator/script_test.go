@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/cachewright/cachewright/internal/testenv"
 )
 
 // TestScripts runs the command as a user would. The top of each case is its script, with one step a line:
@@ -19,14 +21,14 @@ import (
 // The module is in a directory with spaces in its name.
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	tool := filepath.Join(t.TempDir(), "cachewright.exe")
+	tool := filepath.Join(testenv.BuildDir(t), "cachewright.exe")
 	run(t, checkout(t), nil, "go", "build", "-o", tool, "./cmd/cachewright")
 	// Otherwise each script would build the runtime at the same time as the others.
-	run(t, newModule(t, t.TempDir()), nil, "go", "vet", modulePath+"/runtime")
+	run(t, newModule(t, testenv.BuildDir(t)), nil, "go", "vet", modulePath+"/runtime")
 	for _, c := range archives(t, "scripts") {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			s := &script{t: t, tool: tool, dir: newModule(t, filepath.Join(t.TempDir(), "my work space"))}
+			s := &script{t: t, tool: tool, dir: newModule(t, filepath.Join(testenv.BuildDir(t), "my work space"))}
 			c.extract(t, s.dir)
 			for line := range strings.Lines(string(c.Comment)) {
 				step, negated := strings.CutPrefix(strings.TrimSpace(line), "! ")

@@ -30,7 +30,7 @@ var newerDirectives = regexp.MustCompile(`\t//cache:refused .*\n`)
 
 // checkOut unpacks a commit, and returns a directory in it that has the child's sources and these others.
 func checkOut(t *testing.T, commit string, sources ...string) (dir string) {
-	root := t.TempDir()
+	root := testenv.BuildDir(t)
 	archive, dir := filepath.Join(root, "release.tar"), filepath.Join(root, "internal", "fleettest", "child")
 	testenv.Run(t, testenv.Checkout(t), "git", "archive", "--output", archive, commit)
 	testenv.Run(t, root, "tar", "-xf", archive)
@@ -49,15 +49,10 @@ func editFile(t *testing.T, path string, edit func(string) string) {
 	must(t, os.WriteFile(path, []byte(edit(readFile(t, path))), 0o644))
 }
 
-// generate runs the release's own generator. With -trimpath, the build cache serves the same sources in any directory.
-func generate(t *testing.T, dir string) {
-	testenv.Run(t, dir, "env", "GOFLAGS=-trimpath", "go", "generate")
-}
-
 // compile builds the child against the release's runtime.
 func compile(t *testing.T, dir string) (program string) {
 	program = filepath.Join(dir, "child.test")
-	testenv.Run(t, dir, "go", "test", "-trimpath", "-vet=off", "-c", "-o", program)
+	testenv.Run(t, dir, "go", "test", "-ldflags=-w", "-vet=off", "-c", "-o", program)
 	return program
 }
 
@@ -67,7 +62,7 @@ func TestBesideTheFirstRelease(t *testing.T) {
 	editFile(t, filepath.Join(dir, "repositories.go"), func(source string) string {
 		return newerDirectives.ReplaceAllString(source, "")
 	})
-	generate(t, dir)
+	testenv.Run(t, dir, "go", "generate")
 	each := newSubtests(t, 4)
 	defer each.wait()
 	runItemsBeside(each, compile(t, dir))
@@ -76,7 +71,7 @@ func TestBesideTheFirstRelease(t *testing.T) {
 func TestBesideTheLastRelease(t *testing.T) {
 	t.Parallel()
 	dir := checkOut(t, lastRelease, "defaults.go", "notes.go", "notes_test.go")
-	generate(t, dir)
+	testenv.Run(t, dir, "go", "generate")
 	shareEntries(t, filepath.Join(dir, "notes_cache.go"))
 	program := compile(t, dir)
 	each := newSubtests(t, 12)

@@ -123,11 +123,15 @@ func publish(t *testing.T) (commit string) {
 	root, remote := testenv.Checkout(t), t.TempDir()
 	fileURL := func(path string) string { return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String() }
 	downloads := filepath.Join(testenv.Run(t, root, "go", "env", "GOMODCACHE"), "cache", "download")
+	date := testenv.Run(t, root, "git", "log", "-1", "--format=%cI")
 	for name, value := range map[string]string{
 		// The made-up version must stay out of the real module cache, which serves the dependencies.
-		"GOMODCACHE": t.TempDir(), "GOPROXY": fileURL(downloads) + "," + testenv.Run(t, root, "go", "env", "GOPROXY"),
-		"GOFLAGS": "-modcacherw -trimpath -buildvcs=false",
-		"GOSUMDB": "off", "GOWORK": "off", "GOPRIVATE": testenv.Module,
+		"GOMODCACHE": testenv.BuildDir(t),
+		"GOPROXY":    fileURL(downloads) + "," + testenv.Run(t, root, "go", "env", "GOPROXY"),
+		"GOFLAGS":    "-modcacherw -trimpath -buildvcs=false",
+		"GOSUMDB":    "off", "GOWORK": "off", "GOPRIVATE": testenv.Module,
+		// The same tree gets the same version, which the build cache then knows.
+		"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date,
 		"GIT_ALLOW_PROTOCOL": "file", "GIT_CONFIG_COUNT": "1",
 		"GIT_CONFIG_KEY_0": "url." + fileURL(remote) + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + testenv.Module,
 	} {
@@ -143,7 +147,7 @@ func publish(t *testing.T) (commit string) {
 }
 
 func newUser(t *testing.T, program string) (dir string) {
-	dir = t.TempDir()
+	dir = testenv.BuildDir(t)
 	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o644); err != nil {
 		t.Fatal(err)
 	}

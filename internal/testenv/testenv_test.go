@@ -208,3 +208,20 @@ func TestMissingProgram(t *testing.T) {
 		t.Errorf("with no skip allowed: %v\n%s", err, output)
 	}
 }
+
+func TestBuildDirIsNeverSharedAndComesBackEmpty(t *testing.T) {
+	var first, second Main
+	defer second.Close()
+	taken := BuildDir(&first)
+	if other := BuildDir(&second); other == taken {
+		t.Fatalf("two users share %s", taken)
+	}
+	if err := os.WriteFile(taken+"/left", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	first.Close()
+	again := BuildDir(&second)
+	if left, err := os.ReadDir(again); again != taken || len(left) > 0 || err != nil {
+		t.Errorf("after %s came %s, with %v, %v", taken, again, left, err)
+	}
+}
