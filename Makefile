@@ -9,18 +9,21 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test test/. test/busy test/internal/fleettest valkey vet lint generate check pin tidy demo bench history soak faults oracle
+.PHONY: test compile-plain test/. test/busy test/internal/fleettest valkey redis8 vet lint generate check pin tidy demo bench history soak faults oracle
 
 # The generator's tests keep the processor busy, and the others mostly wait for servers. So they run side by side, with
 # the generator's giving way. All is compiled first, since the waits have deadlines. "make test/example" runs one module.
 JOBS ?= 3
-test: $(addprefix compile/,$(MODULES))
+test: $(addprefix compile/,$(MODULES)) compile-plain
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
 	$(MAKE) --no-print-directory --keep-going --jobs=$(JOBS) $(addprefix test/,$(SLOWEST) $(filter-out $(SLOWEST),$(MODULES))); status=$$?; \
 	$(if $(RACE),,echo "skipped the race detector";) \
 	sed 's|/.*||; s|used miniredis in .*|used miniredis where it could|' "$$CACHEWRIGHT_SKIP_LOG" | sort -u; rm "$$CACHEWRIGHT_SKIP_LOG"; exit $$status
 
-TEST = test -count=1 -timeout=20m -parallel=4
+# "make vet" has done what go test would vet.
+TEST = test -count=1 -timeout=20m -vet=off -parallel=4
+# The runtime's tests spend most of their time waiting out timeouts.
+WAITING = -parallel=12
 BUSY = -E '/(generator|templates|installtest)(/|$$)'
 
 # A recipe runs nothing concurrently, and its driver would take long to compile a second time.
@@ -30,11 +33,15 @@ test/recipes/%: RACE =
 compile/%:
 	@go -C $* list $(RACE) -e -export -test -deps ./... >/dev/null
 
+# Many tests build programs without the race detector. They would each compile the same packages at the same time.
+compile-plain:
+	@for module in . example internal/fleettest; do go -C $$module list -e -export -deps ./... >/dev/null; done
+
 test/%:
 	@go -C $* $(TEST) $(RACE) ./...
 
 test/.:
-	@go $(TEST) $(RACE) $$(go list ./... | grep -v $(BUSY))
+	@go $(TEST) $(WAITING) $(RACE) $$(go list ./... | grep -v $(BUSY))
 
 test/busy:
 	@nice go $(TEST) $(RACE) $$(go list ./... | grep $(BUSY))
@@ -46,6 +53,13 @@ test/internal/fleettest:
 
 valkey:
 	CACHEWRIGHT_REDIS=valkey-server go -C internal/fleettest $(TEST) $(RACE) -parallel=1 .
+
+# REDIS8 names the program.
+REDIS8 ?= redis-server-8
+redis8:
+	$(REDIS8) --version | grep ' v=8\.'
+	CACHEWRIGHT_REDIS=$(REDIS8) go $(TEST) $(WAITING) $(RACE) ./runtime/... ./cmd/...
+	CACHEWRIGHT_REDIS=$(REDIS8) go -C internal/fleettest $(TEST) .
 
 vet:
 	@$(call each,go vet ./...); exit $$status

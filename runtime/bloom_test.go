@@ -246,6 +246,7 @@ func TestAFilterOfSeveralBlocks(t *testing.T) {
 }
 
 func TestReadyReportsAFailedScan(t *testing.T) {
+	t.Parallel()
 	for name, scan := range map[string]func(context.Context) error{
 		errBroke.Error(): func(context.Context) error { return errBroke },
 		"panic: boom":    func(context.Context) error { panic("boom") },
