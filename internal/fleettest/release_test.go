@@ -49,10 +49,15 @@ func editFile(t *testing.T, path string, edit func(string) string) {
 	must(t, os.WriteFile(path, []byte(edit(readFile(t, path))), 0o644))
 }
 
+// runGo gives way to the other tests' fleets, which would take a starved Redis for a failing one.
+func runGo(t *testing.T, dir string, args ...string) {
+	testenv.Run(t, dir, append([]string{"nice", "go"}, args...)...)
+}
+
 // compile builds the child against the release's runtime.
 func compile(t *testing.T, dir string) (program string) {
 	program = filepath.Join(dir, "child.test")
-	testenv.Run(t, dir, "go", "test", "-ldflags=-w", "-vet=off", "-c", "-o", program)
+	runGo(t, dir, "test", "-ldflags=-w", "-vet=off", "-c", "-o", program)
 	return program
 }
 
@@ -62,7 +67,7 @@ func TestBesideTheFirstRelease(t *testing.T) {
 	editFile(t, filepath.Join(dir, "repositories.go"), func(source string) string {
 		return newerDirectives.ReplaceAllString(source, "")
 	})
-	testenv.Run(t, dir, "go", "generate")
+	runGo(t, dir, "generate")
 	each := newSubtests(t, 4)
 	defer each.wait()
 	runItemsBeside(each, compile(t, dir))
@@ -71,7 +76,7 @@ func TestBesideTheFirstRelease(t *testing.T) {
 func TestBesideTheLastRelease(t *testing.T) {
 	t.Parallel()
 	dir := checkOut(t, lastRelease, "defaults.go", "notes.go", "notes_test.go")
-	testenv.Run(t, dir, "go", "generate")
+	runGo(t, dir, "generate")
 	shareEntries(t, filepath.Join(dir, "notes_cache.go"))
 	program := compile(t, dir)
 	each := newSubtests(t, 12)
