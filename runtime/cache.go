@@ -36,7 +36,8 @@ func New(options Options) (*Cache, error) {
 	for name, mode := range o.Modes {
 		modes[name] = read.Mode(mode)
 	}
-	c := (*Cache)(core.New(f, o.settings(), modes, auditRates, func() *limit.Limiter { return NewLimiter(o.Limit).limiter }))
+	newLimiter := func() *limit.Limiter { return NewLimiter(o.Limit).limiter }
+	c := (*Cache)(core.New(f, o.settings(), modes, auditRates, newLimiter))
 	c.SetVerifyShare(o.VerifyShare)
 	if o.Redis != nil {
 		if err := o.connect(c.core()); err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/cachewright/cachewright/runtime"
 )
 
-// switchboard does what a Sentinel client does: it dials the primary, and at a failover closes the connections of its own pool.
+// switchboard does what a Sentinel client does: it dials the primary,
+// and at a failover closes the connections of its own pool.
 type switchboard struct {
 	commandLog
 	primary atomic.Pointer[string]

@@ -155,7 +155,8 @@ func first(rows []*row, err error) (*row, error) {
 // byText describes a read with a string key.
 func byText(name string, load func(string) (*row, error)) wrap.ReadSpec[string] {
 	return wrap.ReadSpec[string]{
-		Policy: wrap.Policy{Name: name, TTL: time.Hour, Null: time.Hour, Text: true, Loose: true}, Codec: wire.Erase(rowCodec), Key: (*wire.Key).Text,
+		Policy: wrap.Policy{Name: name, TTL: time.Hour, Null: time.Hour, Text: true, Loose: true},
+		Codec:  wire.Erase(rowCodec), Key: (*wire.Key).Text,
 		Load:     func(_ context.Context, text string) (any, error) { return load(text) },
 		Absent:   func(_ string, _ any, err error) bool { return errors.Is(err, errNoRow) },
 		NotFound: func(string) error { return errNoRow },
@@ -225,7 +226,8 @@ func start(t *testing.T, db *table, s setup) *instance {
 		}}
 	}
 	policy := func(name string) wrap.Policy {
-		return wrap.Policy{Name: name, TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant, Text: s.tenanted || name == "ByName"}
+		return wrap.Policy{Name: name, TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tenant: tenant,
+			Text: s.tenanted || name == "ByName"}
 	}
 	byID := wrap.ReadSpec[int64]{
 		Policy: policy("ByID"), Codec: wire.Erase(cmp.Or(s.codec, rowCodec)), Until: s.until, Detach: wire.Same[int64],
@@ -269,7 +271,8 @@ func start(t *testing.T, db *table, s setup) *instance {
 	write := func(name string, verb wrap.Verb, target wrap.Target) *wrap.Write {
 		target.Read = in.byID.Reader
 		return wrap.NewWrite(in.repo, wrap.WriteSpec{
-			Name: name, Verb: verb, Refused: wrap.RefusedByDatabase, Tenant: tenant, Targets: []wrap.Target{target}, Drops: []wrap.Reader{in.byName.Reader, in.count.Reader},
+			Name: name, Verb: verb, Refused: wrap.RefusedByDatabase, Tenant: tenant, Targets: []wrap.Target{target},
+			Drops: []wrap.Reader{in.byName.Reader, in.count.Reader},
 		})
 	}
 	in.save, in.remove = write("Save", wrap.VerbWrite, wrap.Target{}), write("Delete", wrap.VerbDelete, wrap.Target{})
@@ -298,7 +301,8 @@ func (in *instance) putIn(ctx context.Context, id int64, name string) {
 	if name == "" {
 		write = in.remove
 	}
-	if err := write.Do(ctx, wrap.Scope{}, func(context.Context) error { in.db.set(id, name); return nil }, naming(id)); err != nil {
+	set := func(context.Context) error { in.db.set(id, name); return nil }
+	if err := write.Do(ctx, wrap.Scope{}, set, naming(id)); err != nil {
 		in.t.Error(err)
 	}
 }
@@ -322,7 +326,8 @@ func (in *instance) expect(id int64, name string) {
 
 func (in *instance) names(ids ...int64) string {
 	var names []string
-	if err := wrap.GetMany(context.Background(), in.byIDs, ids, func(_ int64, r *row) { names = append(names, r.Name) }); err != nil {
+	keep := func(_ int64, r *row) { names = append(names, r.Name) }
+	if err := wrap.GetMany(context.Background(), in.byIDs, ids, keep); err != nil {
 		return "error: " + err.Error()
 	}
 	return strings.Join(names, " ")

@@ -104,7 +104,8 @@ type Limiter struct{ limiter *limit.Limiter }
 
 // NewLimiter returns a limiter. A Concurrency, Wait or Rate that is not positive takes its default.
 func NewLimiter(l Limit) *Limiter {
-	return &Limiter{limit.New(cmp.Or(max(l.Concurrency, 0), 128), cmp.Or(l.Queue, 4096), cmp.Or(max(l.Wait, 0), time.Second), l.Rate)}
+	concurrency, wait := cmp.Or(max(l.Concurrency, 0), 128), cmp.Or(max(l.Wait, 0), time.Second)
+	return &Limiter{limit.New(concurrency, cmp.Or(l.Queue, 4096), wait, l.Rate)}
 }
 
 // Throttle gives [ErrOverloaded], in place of loads, to a [Caller] whose reads are
@@ -152,10 +153,11 @@ func (o Options) withDefaults() (Options, error) {
 		name  string
 		value float64
 	}{
-		{"LocalBytes", float64(o.LocalBytes)}, {"MaxValueBytes", float64(o.MaxValueBytes)}, {"Window", float64(o.Window)},
-		{"Settle", float64(o.Settle)}, {"RedisTimeout", float64(o.RedisTimeout)}, {"LoadTimeout", float64(o.LoadTimeout)},
-		{"Limit.Concurrency", float64(o.Limit.Concurrency)}, {"Limit.Wait", float64(o.Limit.Wait)}, {"Limit.Rate", o.Limit.Rate},
-		{"AbsenceRate", o.AbsenceRate}, {"Throttle.Reads", float64(o.Throttle.Reads)},
+		{"LocalBytes", float64(o.LocalBytes)}, {"MaxValueBytes", float64(o.MaxValueBytes)},
+		{"Window", float64(o.Window)}, {"Settle", float64(o.Settle)},
+		{"RedisTimeout", float64(o.RedisTimeout)}, {"LoadTimeout", float64(o.LoadTimeout)},
+		{"Limit.Concurrency", float64(o.Limit.Concurrency)}, {"Limit.Wait", float64(o.Limit.Wait)},
+		{"Limit.Rate", o.Limit.Rate}, {"AbsenceRate", o.AbsenceRate}, {"Throttle.Reads", float64(o.Throttle.Reads)},
 		{"Throttle.Penalty", float64(o.Throttle.Penalty)}, {"FilterRebuild", float64(o.FilterRebuild)},
 	} {
 		check(field.value >= 0, "%s must be zero or more", field.name)
@@ -164,7 +166,8 @@ func (o Options) withDefaults() (Options, error) {
 	check(o.Window <= 0 || o.Window >= 100*time.Microsecond, "Window is %v: it must be at least 100µs", o.Window)
 	check(o.MaxLag == 0 || o.MaxLag >= time.Second, "MaxLag is %v: it must be at least 1s", o.MaxLag)
 	check(o.VerifyShare >= 0 && o.VerifyShare <= 1, "VerifyShare is %v: it must be from 0 to 1", o.VerifyShare)
-	check(o.Throttle.AbsentShare >= 0 && o.Throttle.AbsentShare < 1, "Throttle.AbsentShare is %v: it must be below 1, or 0 for no throttle", o.Throttle.AbsentShare)
+	check(o.Throttle.AbsentShare >= 0 && o.Throttle.AbsentShare < 1,
+		"Throttle.AbsentShare is %v: it must be below 1, or 0 for no throttle", o.Throttle.AbsentShare)
 	check(o.FilterPlacement <= FilterNative, "FilterPlacement %d is not a placement", o.FilterPlacement)
 	problems = append(problems, o.Mode.check())
 	for mode := range maps.Values(o.Modes) {
@@ -189,8 +192,9 @@ func (o Options) withDefaults() (Options, error) {
 
 func (o Options) settings() read.Settings {
 	s := read.Settings{
-		MaxValueBytes: o.MaxValueBytes, LoadTimeout: o.LoadTimeout, StrictWrites: o.StrictWrites, AbsenceRate: o.AbsenceRate,
-		FilterRebuild: o.FilterRebuild, FilterPlacement: filter.Placement(o.FilterPlacement), Tracer: o.Tracer,
+		MaxValueBytes: o.MaxValueBytes, LoadTimeout: o.LoadTimeout, StrictWrites: o.StrictWrites,
+		AbsenceRate: o.AbsenceRate, FilterRebuild: o.FilterRebuild,
+		FilterPlacement: filter.Placement(o.FilterPlacement), Tracer: o.Tracer,
 		OnMismatch: func(repository, method, field string) {
 			if o.OnMismatch != nil {
 				o.OnMismatch(Mismatch{repository, method, field})

@@ -38,7 +38,8 @@ func TestNewRefuses(t *testing.T) {
 		"Mode(7) is not":        {Modes: map[string]runtime.Mode{"Rows": 7}},
 		"nil *redis.Client":     {Redis: (*redis.Client)(nil), Namespace: "test"},
 		"redis.Ring":            with(redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": addr}})),
-		"reads from replicas":   with(redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{addr}, RouteRandomly: true})),
+		"reads from replicas": with(redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{addr},
+			RouteRandomly: true})),
 	} {
 		_, err := runtime.New(options)
 		refused(t, err, want)
@@ -49,7 +50,8 @@ func TestNewRefusesAReplica(t *testing.T) {
 	t.Parallel()
 	primary := testenv.Redis(t)
 	host, port, _ := strings.Cut(primary.Addr, ":")
-	_, err := runtime.New(runtime.Options{Redis: testenv.Redis(t, "--replicaof", host, port).Client(), Namespace: "test", RedisTimeout: patience})
+	_, err := runtime.New(runtime.Options{Redis: testenv.Redis(t, "--replicaof", host, port).Client(),
+		Namespace: "test", RedisTimeout: patience})
 	refused(t, err, "talks to a replica")
 }
 

@@ -42,7 +42,8 @@ func TestAFailedInvalidationIsReplayedBeforeRedisIsUsed(t *testing.T) {
 	p.a.put(1, "new")
 	p.a.expect(1, "new")
 	equal(t, "something is queued", p.a.cache.Stats().ReplayQueue > 0, true)
-	equal(t, "Invalidate says so", errors.Is(p.a.repo.Invalidate(t.Context(), wrap.Scope{}, p.a.byID.Reader, new(int64(1))), runtime.ErrUnavailable), true)
+	equal(t, "Invalidate says so", errors.Is(p.a.repo.Invalidate(t.Context(), wrap.Scope{}, p.a.byID.Reader,
+		new(int64(1))), runtime.ErrUnavailable), true)
 
 	replay := p.tapA.holdCommand(t, having("append"))
 	<-replay.reached
@@ -58,7 +59,9 @@ func TestAFullQueueDropsEverything(t *testing.T) {
 	p := newPair(t, setup{})
 	p.b.expect(1, "old")
 	p.tapA.fail()
-	must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { return nil }, naming(span(10, 70_000)...)))
+	must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+		return nil
+	}, naming(span(10, 70_000)...)))
 	p.a.put(1, "new")
 	equal(t, "queued", p.a.cache.Stats().ReplayQueue, 1)
 	p.tapA.heal()
@@ -69,7 +72,10 @@ func TestAFullQueueDropsEverything(t *testing.T) {
 func TestStrictWrites(t *testing.T) {
 	p := newPair(t, setup{Options: runtime.Options{StrictWrites: true}})
 	p.tapA.fail()
-	err := p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { t.Error("the origin was called"); return nil }, naming(1))
+	err := p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+		t.Error("the origin was called")
+		return nil
+	}, naming(1))
 	equal(t, "refused", errors.Is(err, runtime.ErrUnavailable), true)
 	p.a.expect(1, "old")
 	p.tapA.heal()
@@ -127,7 +133,8 @@ func TestAHungRedisFailsNoCall(t *testing.T) {
 	// The client would wait for ever.
 	client := redis.NewClient(&redis.Options{Addr: proxy.Addr, ReadTimeout: -1})
 	t.Cleanup(func() { _ = client.Close() })
-	in := start(t, newTable("old"), setup{Options: runtime.Options{Redis: client, RedisTimeout: 200 * time.Millisecond}})
+	in := start(t, newTable("old"), setup{Options: runtime.Options{Redis: client,
+		RedisTimeout: 200 * time.Millisecond}})
 	in.expect(1, "old")
 	proxy.Hang()
 	in.put(1, "new")
@@ -166,7 +173,8 @@ func TestGarbageInAnyKeyIsAMiss(t *testing.T) {
 	in := join(db, s).ready()
 	for i, spoil := range [][]any{
 		{"set", "", ""}, {"set", "", "1"}, {"set", "", "1||||"}, {"set", "", "1||||" + strings.Repeat("\xff", 40)},
-		{"set", "", "1|99999999999999999999|x|y|"}, {"set", "", "199999999999999999999|9||,0="}, {"rpush", "", "x"}, {"hset", "", "current", "1 x", "last", "x"},
+		{"set", "", "1|99999999999999999999|x|y|"}, {"set", "", "199999999999999999999|9||,0="}, {"rpush", "", "x"},
+		{"hset", "", "current", "1 x", "last", "x"},
 	} {
 		in.expect(1, "a")
 		in.put(int64(i+2), "b")

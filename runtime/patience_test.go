@@ -76,7 +76,8 @@ func TestAWriteGetsPastAPoolOfDeadConnections(t *testing.T) {
 		return droppedConn{conn, dropped}, nil
 	}})
 	t.Cleanup(func() { _ = client.Close() })
-	a, b := start(t, db, setup{Options: runtime.Options{Redis: client, RedisTimeout: time.Second}}), onNode(t, addr)(db, setup{})
+	a, b := start(t, db, setup{Options: runtime.Options{Redis: client, RedisTimeout: time.Second}}),
+		onNode(t, addr)(db, setup{})
 
 	// Writes that are held open fill the pool.
 	var held atomic.Int64
@@ -192,7 +193,9 @@ func TestNoReplyHoldsManyLargeRows(t *testing.T) {
 	practised.names(200, 201, 202)
 	for _, in := range []*instance{practised, join(db, setup{})} {
 		loads, bytes := db.loads.Load(), 0
-		must(t, wrap.GetMany(context.Background(), in.byIDs, span(1, rows), func(_ int64, r *row) { bytes += len(r.Name) }))
+		must(t, wrap.GetMany(context.Background(), in.byIDs, span(1, rows), func(_ int64, r *row) {
+			bytes += len(r.Name)
+		}))
 		equal(t, "bytes", bytes, rows*size)
 		equal(t, "loads", db.loads.Load(), loads)
 		equal(t, "errors", in.cache.Stats().RedisErrors, 0)
@@ -206,7 +209,10 @@ func TestMarksDoNotGrowAFullRedis(t *testing.T) {
 	equal(t, "the rows", in.names(1, 2), "old")
 	must(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	before := client.DBSize(t.Context()).Val()
-	must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(1, "new"); return nil }, naming(span(1, 40_000)...)))
+	must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+		db.set(1, "new")
+		return nil
+	}, naming(span(1, 40_000)...)))
 	equal(t, "it has at most the log for a new key", client.DBSize(t.Context()).Val() <= before+1, true)
 	equal(t, "the log's length", client.XLen(t.Context(), logKey).Val(), 128)
 	onNode(t, server.Addr)(db, setup{}).expect(1, "new")

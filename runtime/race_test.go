@@ -51,7 +51,9 @@ func settle(d time.Duration) setup { return setup{Options: runtime.Options{Settl
 func (p *pair) stored(in *instance, name string) {
 	in.t.Helper()
 	in.expect(1, name)
-	eventually(in.t, "Redis has the row", func() bool { return strings.HasSuffix(p.redis.Get(in.t.Context(), entryKey).Val(), name) })
+	eventually(in.t, "Redis has the row", func() bool {
+		return strings.HasSuffix(p.redis.Get(in.t.Context(), entryKey).Val(), name)
+	})
 }
 
 // trusting leaves the instance answering key 1 from memory, under a lease if it can have one.
@@ -266,7 +268,9 @@ func TestTheMarkBoundsADeadWriter(t *testing.T) {
 				before(t, p)
 				p.b.expect(1, "old")
 			})
-			eventually(t, "the entry has expired with its mark", func() bool { return p.b.name(t.Context(), 1) == "new" })
+			eventually(t, "the entry has expired with its mark", func() bool {
+				return p.b.name(t.Context(), 1) == "new"
+			})
 			equal(t, "stale answers", p.b.stats("ByID").StaleAnswers, 0)
 		})
 	}
@@ -338,12 +342,14 @@ func TestAReadLooksAgainAfterItsSync(t *testing.T) {
 
 func TestABuildMissesNoWrite(t *testing.T) {
 	stages := map[string]func(*testing.T, *pair) *gate{
-		"before the announcement": func(t *testing.T, p *pair) *gate { return p.tapA.holdCommand(t, having("announce")) },
-		"after the announcement":  func(t *testing.T, p *pair) *gate { return p.tapA.holdReply(t, having("announce")) },
-		"after the scan":          func(t *testing.T, p *pair) *gate { return p.db.onScan.pause(t) },
-		"before the upload":       func(t *testing.T, p *pair) *gate { return p.tapA.holdCommand(t, having("pour")) },
-		"before the switch":       func(t *testing.T, p *pair) *gate { return p.tapA.holdCommand(t, having("switch")) },
-		"after the switch":        func(t *testing.T, p *pair) *gate { return p.tapA.holdReply(t, having("switch")) },
+		"before the announcement": func(t *testing.T, p *pair) *gate {
+			return p.tapA.holdCommand(t, having("announce"))
+		},
+		"after the announcement": func(t *testing.T, p *pair) *gate { return p.tapA.holdReply(t, having("announce")) },
+		"after the scan":         func(t *testing.T, p *pair) *gate { return p.db.onScan.pause(t) },
+		"before the upload":      func(t *testing.T, p *pair) *gate { return p.tapA.holdCommand(t, having("pour")) },
+		"before the switch":      func(t *testing.T, p *pair) *gate { return p.tapA.holdCommand(t, having("switch")) },
+		"after the switch":       func(t *testing.T, p *pair) *gate { return p.tapA.holdReply(t, having("switch")) },
 	}
 	for stage, hold := range stages {
 		for lost, keyType := range map[string]string{"nothing": "list", "the bits": "string", "the record": "hash"} {
@@ -377,7 +383,9 @@ func TestADownloadKeepsWhatIsLoggedMeanwhile(t *testing.T) {
 	addr, db, s := testenv.AnyRedis(t), newTable("old"), setup{bloom: &wrap.Filter{N: 1000}}
 	a := onNode(t, addr)(db, s).ready()
 	client, commands := tapped(t, addr)
-	bits := commands.holdReply(t, func(cmd command) bool { return cmd.Name() == "mget" && strings.Contains(cmd[1], "filter") })
+	bits := commands.holdReply(t, func(cmd command) bool {
+		return cmd.Name() == "mget" && strings.Contains(cmd[1], "filter")
+	})
 	s.Redis = client
 	b := start(t, db, s)
 	<-bits.reached

@@ -49,7 +49,9 @@ func TestOnlyAnInsertThatMayHaveCommittedSuspendsTheFilter(t *testing.T) {
 				db, s := newTable("kept"), setup{bloom: &wrap.Filter{}}
 				a, b := join(db, s).ready(), join(db, s).ready()
 				insert := func(outcome error) {
-					equal(t, "the error", write(a).Do(t.Context(), wrap.Scope{}, func(context.Context) error { return outcome }, naming(0)), outcome)
+					equal(t, "the error", write(a).Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+						return outcome
+					}, naming(0)), outcome)
 				}
 				b.expect(1, "kept")
 				insert(sqlError("23505"))
@@ -70,7 +72,10 @@ func TestAKeyThatADeleteNamesEntersTheFilter(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db, s := newTable(), setup{bloom: &wrap.Filter{}}
 		a, b := join(db, s).ready(), join(db, s).ready()
-		must(t, a.remove.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(1, "trashed"); return nil }, naming(1)))
+		must(t, a.remove.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+			db.set(1, "trashed")
+			return nil
+		}, naming(1)))
 		b.expect(1, "trashed")
 	})
 }

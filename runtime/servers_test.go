@@ -40,10 +40,13 @@ func cachesAndStaysFresh(t *testing.T, client func() redis.UniversalClient) *ins
 
 func TestOneEndpointThatEnforcesSlots(t *testing.T) {
 	t.Parallel()
-	server := testenv.Redis(t, "--cluster-enabled", "yes", "--cluster-port", testenv.Port(t), "--cluster-announce-ip", "127.0.0.1")
+	server := testenv.Redis(t, "--cluster-enabled", "yes", "--cluster-port", testenv.Port(t), "--cluster-announce-ip",
+		"127.0.0.1")
 	admin := server.Client()
 	must(t, admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
-	eventually(t, "it serves", func() bool { return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+	eventually(t, "it serves", func() bool {
+		return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
+	})
 	cachesAndStaysFresh(t, func() redis.UniversalClient { return server.Client() })
 }
 
@@ -51,7 +54,8 @@ func TestNewRefusesOneNodeOfACluster(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "redis-server")
 	for _, node := range sharedCluster().Primaries {
-		_, err := runtime.New(runtime.Options{Redis: testenv.Client(t, node.Addr), Namespace: "test", RedisTimeout: patience})
+		_, err := runtime.New(runtime.Options{Redis: testenv.Client(t, node.Addr), Namespace: "test",
+			RedisTimeout: patience})
 		refused(t, err, "use redis.NewClusterClient")
 	}
 }
@@ -100,7 +104,8 @@ func TestAClockWithMillisecondSteps(t *testing.T) {
 }
 
 func user(t *testing.T, server *testenv.Server, rule ...string) func() redis.UniversalClient {
-	must(t, server.Client().ACLSetUser(t.Context(), "app", append([]string{"reset", "on", ">password"}, rule...)...).Err())
+	must(t, server.Client().ACLSetUser(t.Context(), "app",
+		append([]string{"reset", "on", ">password"}, rule...)...).Err())
 	return func() redis.UniversalClient {
 		client := redis.NewClient(&redis.Options{Addr: server.Addr, Username: "app", Password: "password"})
 		t.Cleanup(func() { _ = client.Close() })
@@ -115,7 +120,9 @@ func documentedACL(t *testing.T, without ...string) []string {
 	_, rule, _ := bytes.Cut(page, []byte("ACL SETUSER"))
 	rule, _, _ = bytes.Cut(rule, []byte("```"))
 	commands := regexp.MustCompile(`\+[a-z|]+`).FindAllString(string(rule), -1)
-	return append(slices.DeleteFunc(commands, func(command string) bool { return slices.Contains(without, command) }), "~test:*")
+	return append(slices.DeleteFunc(commands, func(command string) bool {
+		return slices.Contains(without, command)
+	}), "~test:*")
 }
 
 func TestTheDocumentedACL(t *testing.T) {
@@ -124,7 +131,8 @@ func TestTheDocumentedACL(t *testing.T) {
 	reader := cachesAndStaysFresh(t, user(t, server, documentedACL(t)...))
 	equal(t, "the reader's trust", reader.cache.Stats().Trust, stats.TrustLease)
 	for _, denial := range server.Client().ACLLog(t.Context(), 100).Val() {
-		equal(t, denial.Object+" was denied to the cache", strings.HasPrefix(denial.Object, "client"), true) // go-redis's greeting
+		// Those are go-redis's greeting.
+		equal(t, denial.Object+" was denied to the cache", strings.HasPrefix(denial.Object, "client"), true)
 	}
 }
 
@@ -145,25 +153,32 @@ func TestNewRefusesAnACLThatIsTooSmall(t *testing.T) {
 		"on the keys test:*":              {"+@all", "~other:*"},
 		"let this user run scripts on th": documentedACL(t, "+time"),
 	} {
-		_, err := runtime.New(runtime.Options{Redis: user(t, server, rule...)(), Namespace: "test", RedisTimeout: patience})
+		_, err := runtime.New(runtime.Options{Redis: user(t, server, rule...)(), Namespace: "test",
+			RedisTimeout: patience})
 		refused(t, err, want)
 	}
 	repo, spec := wrap.NewRepository("Names", "", nil), byText("Get", nil)
 	spec.Policy.Filter, spec.Scan = &wrap.Filter{}, func(context.Context, func(string) bool) error { return nil }
 	wrap.NewRead(repo, spec)
-	refused(t, repo.Open(newCache(t, runtime.Options{Redis: user(t, server, documentedACL(t, "+setbit")...)()})), "+setbit")
+	refused(t, repo.Open(newCache(t, runtime.Options{Redis: user(t, server, documentedACL(t, "+setbit")...)()})),
+		"+setbit")
 }
 
 func TestNewRefusesAHookThatMovesKeys(t *testing.T) {
 	t.Parallel()
 	client := testenv.Client(t, testenv.AnyRedis(t))
-	client.AddHook(&commandLog{rewrite: func(word string) string { return strings.Replace(word, "test:", "prefixed:", 1) }})
+	client.AddHook(&commandLog{rewrite: func(word string) string {
+		return strings.Replace(word, "test:", "prefixed:", 1)
+	}})
 	_, err := runtime.New(runtime.Options{Redis: client, Namespace: "test", RedisTimeout: patience})
 	refused(t, err, "put its prefix in Namespace")
 }
 
 func TestARestartFromAnOldSnapshotIsNoticed(t *testing.T) {
-	for name, args := range map[string][]string{"by its run ID": nil, "without INFO": {"--user", "default", "on", "nopass", "~*", "+@all", "-info"}} {
+	for name, args := range map[string][]string{
+		"by its run ID": nil,
+		"without INFO":  {"--user", "default", "on", "nopass", "~*", "+@all", "-info"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var log lockedText

@@ -58,7 +58,10 @@ func TestNewRefusesAServerThatRefusesTheClient(t *testing.T) {
 }
 
 func TestAServerThatTakesNoNewConnectionIsNotAnOutage(t *testing.T) {
-	for name, setting := range map[string][2]string{"full": {"maxclients", "1"}, "a new password": {"requirepass", "new"}} {
+	for name, setting := range map[string][2]string{
+		"full":           {"maxclients", "1"},
+		"a new password": {"requirepass", "new"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server, db := testenv.Redis(t), newTable("old")
@@ -194,13 +197,14 @@ func TestAWriteReachesTheOriginBeforeRedisHasAnswered(t *testing.T) {
 	p := newPair(t, setup{Options: runtime.Options{RedisTimeout: time.Hour}})
 	p.a.put(2, "loads the script")
 	warning := p.tapA.holdCommand(t, having("warn"))
-	async(t, func() error {
+	write := async(t, func() error {
 		return p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 			<-warning.reached
 			warning.open()
 			return nil
 		}, naming(1))
-	})()
+	})
+	must(t, write())
 }
 
 func TestAWriteReachesTheOriginWithTimeLeft(t *testing.T) {
@@ -210,7 +214,10 @@ func TestAWriteReachesTheOriginWithTimeLeft(t *testing.T) {
 	proxy.Hang() // the cache has no connection of its own yet, so nothing can be written
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 	defer cancel()
-	must(t, in.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error { proxy.Heal(); return ctx.Err() }, naming(1)))
+	must(t, in.save.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+		proxy.Heal()
+		return ctx.Err()
+	}, naming(1)))
 }
 
 // importing opens a transaction that has written more keys than it repeats.

@@ -19,7 +19,8 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 		var reads []*wrap.Read[int64]
 		for _, table := range []string{"users", "orders", "*"} {
 			reads = append(reads, wrap.NewRead(reader, wrap.ReadSpec[int64]{
-				Policy: wrap.Policy{Name: table, TTL: time.Hour, Tables: []string{table}}, Codec: wire.Erase(intCodec), Key: (*wire.Key).Int,
+				Policy: wrap.Policy{Name: table, TTL: time.Hour, Tables: []string{table}}, Codec: wire.Erase(intCodec),
+				Key:  (*wire.Key).Int,
 				Load: func(context.Context, int64) (any, error) { loaded = append(loaded, table); return 0, nil },
 			}))
 		}
@@ -55,10 +56,13 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 func TestAnotherRepositorysInsertSuspendsAFilter(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable()
-		in := join(db, setup{bloom: &wrap.Filter{}, policy: func(p *wrap.Policy) { p.Tables = []string{"rows"} }}).ready()
+		in := join(db, setup{bloom: &wrap.Filter{}, policy: func(p *wrap.Policy) {
+			p.Tables = []string{"rows"}
+		}}).ready()
 		other := wrap.NewRepository("Other", "", nil)
 		update := wrap.NewWrite(other, wrap.WriteSpec{Name: "Update", Tables: []string{"rows"}})
-		insert := wrap.NewWrite(other, wrap.WriteSpec{Name: "Insert", Tables: []string{"rows"}, Inserts: []string{"rows"}})
+		insert := wrap.NewWrite(other, wrap.WriteSpec{Name: "Insert", Tables: []string{"rows"},
+			Inserts: []string{"rows"}})
 		must(t, other.Open(in.cache))
 		must(t, update.Do(t.Context(), wrap.Scope{}, nothing))
 		in.expect(1, "")
@@ -72,7 +76,8 @@ func TestDropsAreCountedByExtent(t *testing.T) {
 	repo := wrap.NewRepository("Rows", "", nil)
 	add := func(name string) wrap.Reader { return wrap.NewRead(repo, byText(name, nil)).Reader }
 	write := wrap.NewWrite(repo, wrap.WriteSpec{
-		Name: "Save", Targets: []wrap.Target{{Read: add("Key")}, {Read: add("Prefix"), Prefix: true, Parts: 1}}, Drops: []wrap.Reader{add("Whole")},
+		Name: "Save", Targets: []wrap.Target{{Read: add("Key")}, {Read: add("Prefix"), Prefix: true, Parts: 1}},
+		Drops: []wrap.Reader{add("Whole")},
 	})
 	in := &instance{cache: start(t, newTable(), setup{option: runtime.WithName("Other")}).cache}
 	must(t, repo.Open(in.cache))

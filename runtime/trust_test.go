@@ -102,7 +102,10 @@ func TestAHolderKeepsItsLeaseAcrossWrites(t *testing.T) {
 func TestWithoutBlockingReadsTrustIsShort(t *testing.T) {
 	p := newPair(t, setup{})
 	p.tapB.failAll(named("xread"))
-	eventually(t, "B takes short trust", func() bool { p.b.expect(1, "old"); return p.b.cache.Stats().Trust == stats.TrustShort })
+	eventually(t, "B takes short trust", func() bool {
+		p.b.expect(1, "old")
+		return p.b.cache.Stats().Trust == stats.TrustShort
+	})
 	for _, name := range []string{"1", "2", "3"} {
 		p.a.put(1, name)
 		p.b.trusting(name)

@@ -72,7 +72,10 @@ func TestAnUnknownKeyDropsTheReadWhole(t *testing.T) {
 			"a failed key": func(k *wrap.Keys) error { k.Text(strings.Repeat("x", 2<<20)); k.Done(); return nil },
 		} {
 			b.name(t.Context(), 1)
-			must(t, a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(1, name); return nil }, keys))
+			must(t, a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
+				db.set(1, name)
+				return nil
+			}, keys))
 			b.expect(1, name)
 		}
 	})
@@ -141,7 +144,10 @@ func TestAWriteInATransactionWithNoEndIsRefused(t *testing.T) {
 		unseen := wrap.Scope{}.Given(true)
 		nested := in.repo.Begin(ctx, unseen)
 		for scope, ctx := range map[*wrap.Scope]context.Context{&unseen: ctx, &nested: ctx, {}: nested.Context(ctx)} {
-			err := in.save.Do(ctx, *scope, func(context.Context) error { t.Error("the origin was called"); return nil }, naming(1))
+			err := in.save.Do(ctx, *scope, func(context.Context) error {
+				t.Error("the origin was called")
+				return nil
+			}, naming(1))
 			equal(t, "refused", errors.Is(err, runtime.ErrOpenTransaction), true)
 			refused(t, err, "ctx, end := runtime.Transaction(ctx)")
 		}
@@ -201,7 +207,9 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 			}
 			db.set(100, "read by both")
 			must(t, releases[0].repo.Invalidate(t.Context(), wrap.Scope{}, releases[0].byID.Reader, new(int64(100))))
-			eventually(t, "the mark has ended", func() bool { return testenv.Client(t, addr).Exists(t.Context(), "test:Rows:ByID:100").Val() == 0 })
+			eventually(t, "the mark has ended", func() bool {
+				return testenv.Client(t, addr).Exists(t.Context(), "test:Rows:ByID:100").Val() == 0
+			})
 			releases[0].expect(100, "read by both")
 			loads := db.loads.Load()
 			releases[1].expect(100, "read by both")
@@ -213,7 +221,8 @@ func TestTwoReleasesSideBySide(t *testing.T) {
 func TestRoundTrips(t *testing.T) {
 	t.Parallel()
 	client, commands := tapped(t, testenv.AnyRedis(t))
-	in := start(t, newTable("a", "b", "c", "d"), setup{Options: runtime.Options{Redis: client}, policy: tier(wrap.TierRedis)})
+	in := start(t, newTable("a", "b", "c", "d"),
+		setup{Options: runtime.Options{Redis: client}, policy: tier(wrap.TierRedis)})
 	in.put(9, "loads the scripts")
 	equal(t, "cold keys", in.names(1)+in.names(2), "ab")
 	trips := commands.count(func(cmd command) bool { return !having("check")(cmd) })

@@ -49,7 +49,8 @@ type Standing struct {
 
 // FilterLetters spells the states of filters in a report.
 var FilterLetters = map[stats.FilterState]byte{
-	stats.FilterUnbuilt: 'u', stats.FilterBuilding: 'b', stats.FilterReady: 'r', stats.FilterRebuilding: 'R', stats.FilterDoubted: 'd',
+	stats.FilterUnbuilt: 'u', stats.FilterBuilding: 'b', stats.FilterReady: 'r',
+	stats.FilterRebuilding: 'R', stats.FilterDoubted: 'd',
 }
 
 // Catalog describes a program's wrappers.

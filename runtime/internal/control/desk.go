@@ -57,7 +57,8 @@ func (d *Desk) Survey() (Survey, error) {
 	if len(call.Reply) < 2 {
 		return Survey{}, fmt.Errorf("the roster's reply has %d parts", len(call.Reply))
 	}
-	s := Survey{Now: time.UnixMicro(link.Int(call.Reply[0])), stored: digestOf(call.Reply[1]), Members: members(call.Reply[2:])}
+	s := Survey{Now: time.UnixMicro(link.Int(call.Reply[0])), stored: digestOf(call.Reply[1])}
+	s.Members = members(call.Reply[2:])
 	s.Overrides, _ = decode[Overrides](call.Reply[1])
 
 	asked := map[string]bool{}

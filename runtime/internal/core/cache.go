@@ -33,7 +33,8 @@ type Cache struct {
 }
 
 // New returns a cache with no repository yet.
-func New(f *fleet.Fleet, settings read.Settings, modes ByName[read.Mode], auditRates ByName[float64], newLimiter func() *limit.Limiter) *Cache {
+func New(f *fleet.Fleet, settings read.Settings, modes ByName[read.Mode], auditRates ByName[float64],
+	newLimiter func() *limit.Limiter) *Cache {
 	c := &Cache{
 		env:          &read.Env{Settings: settings, Fleet: f, Scans: semaphore.NewWeighted(filter.ScansAtOnce)},
 		newLimiter:   newLimiter,
@@ -56,7 +57,9 @@ func (c *Cache) sorted() []*Repository {
 
 // byName needs c.mu.
 func (c *Cache) byName() []*Repository {
-	return slices.SortedFunc(maps.Values(c.repositories), func(a, b *Repository) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.SortedFunc(maps.Values(c.repositories), func(a, b *Repository) int {
+		return cmp.Compare(a.Name, b.Name)
+	})
 }
 
 func (c *Cache) reads() (all []*read.Method) {

@@ -60,7 +60,8 @@ func (h host) Describe() (control.Report, string) {
 		letters[i] = control.FilterLetters[f.Snapshot().State]
 	}
 	return control.Report{
-		Window: h.env.Window, Settle: h.env.Settle, Trust: s.Trust, Delays: s.Delays[:min(len(s.Delays), reportedDelays)],
+		Window: h.env.Window, Settle: h.env.Settle, Trust: s.Trust,
+		Delays:   s.Delays[:min(len(s.Delays), reportedDelays)],
 		Standing: control.Standing{Breaker: s.Breaker, Filters: string(letters), Closed: h.env.Closed()},
 	}, described.catalog
 }
@@ -79,7 +80,8 @@ func (c *Cache) describe() *description {
 		for _, m := range r.Reads {
 			_, overridden := c.overrides.Of(r.Name, m.Name)
 			repository.Reads = append(repository.Reads, control.Read{
-				Name: m.Name, Mode: m.Mode().String(), Overridden: overridden, Filter: m.Bloom() != nil, Tags: m.Tags(), Tables: m.Tables,
+				Name: m.Name, Mode: m.Mode().String(), Overridden: overridden, Filter: m.Bloom() != nil,
+				Tags: m.Tags(), Tables: m.Tables,
 			})
 			if m.Bloom() != nil {
 				c.described.filters = append(c.described.filters, m.Bloom())

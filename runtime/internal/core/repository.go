@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,7 +35,10 @@ type method struct {
 
 // NewRepository starts a wrapper. The shape is a digest of its annotations.
 func NewRepository(name, shape string) *Repository {
-	return &Repository{Repository: read.Repository{Name: name, Declared: name, Shape: xxhash.Sum64String(shape) | 1}, methods: map[string]*method{}}
+	return &Repository{
+		Repository: read.Repository{Name: name, Declared: name, Shape: xxhash.Sum64String(shape) | 1},
+		methods:    map[string]*method{},
+	}
 }
 
 func (r *Repository) method(name string) *method {
@@ -90,7 +92,8 @@ func (c *Cache) Open(r *Repository) error {
 	if err := c.admit(r); err != nil {
 		return err
 	}
-	if r.Env = c.env; r.Limiter == nil {
+	r.Env = c.env
+	if r.Limiter == nil {
 		r.Limiter = c.newLimiter()
 	}
 	for _, m := range r.Reads {
@@ -112,9 +115,10 @@ func (c *Cache) admit(r *Repository) error {
 		return errors.New("the cache is closed")
 	}
 	if c.repositories[r.Name] != nil {
-		return fmt.Errorf("this cache already has a repository named %s. If the two hold the same rows, as a primary and its replica do, "+
-			"wrap one origin that uses both, so that writes drop what either has read. If they hold different rows, as shards do, "+
-			"name them apart with runtime.WithName", r.Name)
+		return fmt.Errorf("this cache already has a repository named %s. "+
+			"If the two hold the same rows, as a primary and its replica do, "+
+			"wrap one origin that uses both, so that writes drop what either has read. "+
+			"If they hold different rows, as shards do, name them apart with runtime.WithName", r.Name)
 	}
 	for _, name := range c.named() {
 		method, ours := strings.CutPrefix(name, r.Name+".")
@@ -132,7 +136,8 @@ func CheckName(what, name, reserved string) error {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune(reserved, r)
 	}
 	if name == "" || len(name) > maxBytes || strings.ContainsFunc(name, unfit) {
-		return fmt.Errorf("%s %.40q must have 1 to %d bytes, with no space, control character or any of %q", what, name, maxBytes, reserved)
+		return fmt.Errorf("%s %.40q must have 1 to %d bytes, with no space, control character or any of %q",
+			what, name, maxBytes, reserved)
 	}
 	return nil
 }
@@ -140,7 +145,8 @@ func CheckName(what, name, reserved string) error {
 func (r *Repository) report(s *stats.Snapshot, overrides control.Overrides) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, m := range slices.SortedFunc(maps.Values(r.methods), func(a, b *method) int { return cmp.Compare(a.meter.Name, b.meter.Name) }) {
+	for _, name := range slices.Sorted(maps.Keys(r.methods)) {
+		m := r.methods[name]
 		counts := m.meter.Snapshot()
 		if m.read != nil {
 			counts.Mode = m.read.Mode().String()

@@ -19,13 +19,13 @@ const startUp = 30 * time.Second
 type ByName[T any] map[string]T
 
 // closest returns the setting that names the read most closely.
-func closest[T any](settings ByName[T], r *Repository, m *read.Method) (setting T, ok bool) {
+func closest[T any](settings ByName[T], r *Repository, m *read.Method) (none T) {
 	for _, name := range []string{m.FullName(), r.Name, ""} {
-		if setting, ok = settings[name]; ok {
-			break
+		if setting, ok := settings[name]; ok {
+			return setting
 		}
 	}
-	return setting, ok
+	return none
 }
 
 // Covers reports whether a setting's name applies to all that another name does.
@@ -64,15 +64,15 @@ func (c *Cache) configureAll() {
 func (c *Cache) configure(r *Repository) {
 	c.described = nil
 	for _, m := range r.Reads {
-		mode, _ := closest(c.modes, r, m)
+		mode := closest(c.modes, r, m)
 		if name, overridden := c.overrides.Of(r.Name, m.Name); overridden {
 			var err error
-			if mode, err = read.ParseMode(name); err != nil {
+			mode, err = read.ParseMode(name)
+			if err != nil {
 				mode = read.WritesOnly // a later release's mode: this one is safe whatever that means
 			}
 		}
-		rate, _ := closest(c.auditRates, r, m)
-		m.Configure(mode, rate)
+		m.Configure(mode, closest(c.auditRates, r, m))
 	}
 }
 
@@ -104,6 +104,7 @@ func (c *Cache) warnOfUnmatched(ctx context.Context) {
 		return
 	}
 	for _, name := range c.unmatched() {
-		c.env.Logger.Error("cachewright: Modes or AuditRates has a name that no wrapper has, so it has no effect", "name", name)
+		c.env.Logger.Error("cachewright: Modes or AuditRates has a name that no wrapper has, so it has no effect",
+			"name", name)
 	}
 }

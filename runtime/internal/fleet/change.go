@@ -76,7 +76,8 @@ func (f *Fleet) send(ch change, timeout time.Duration) (journal.Receipt, error) 
 		unmarked, ch.entries = f.Store.DropEach(timeout, f.Settle, ch.entries), nil
 	}
 	receipt, err := f.runScript(ch, timeout)
-	if err = errors.Join(unmarked, err); err == nil && f.isCutOff() {
+	err = errors.Join(unmarked, err)
+	if err == nil && f.isCutOff() {
 		f.cutOffAt.Store(0)
 		f.Wake()
 	}

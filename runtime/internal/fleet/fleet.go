@@ -23,6 +23,8 @@ import (
 // ErrUnavailable says that Redis could not be told or asked.
 var ErrUnavailable = errors.New("cachewright: Redis is unavailable")
 
+var errStillRunning = errors.New("cachewright: a background load or scan ignores its context and is still running")
+
 // Config describes an instance's place in its fleet.
 type Config struct {
 	Namespace      string
@@ -174,7 +176,7 @@ func (f *Fleet) Close(patience time.Duration) (err error) {
 	select {
 	case <-stopped:
 	case <-time.After(patience):
-		err = errors.Join(err, errors.New("cachewright: a background load or scan ignores its context and is still running"))
+		err = errors.Join(err, errStillRunning)
 	}
 	f.Tier.Close()
 	return err

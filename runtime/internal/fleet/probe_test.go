@@ -79,7 +79,8 @@ func answersAfter(turns int) attempt[int] {
 
 func TestAStarvedWriteInAKnownOutageStillHearsItsProbe(t *testing.T) {
 	starve(t)
-	if _, err := probe(t.Context(), connects, patience{silence: 180 * time.Millisecond, once: true}, answersAfter(10)); err != nil {
+	brief := patience{silence: 180 * time.Millisecond, once: true}
+	if _, err := probe(t.Context(), connects, brief, answersAfter(10)); err != nil {
 		t.Errorf("a write was queued although Redis had answered: %v", err)
 	}
 }

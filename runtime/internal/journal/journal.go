@@ -102,7 +102,9 @@ func (j *Journal) FromRedis(millis int64) clock.Time {
 }
 
 // roundTrip returns how long the latest exchange took.
-func (j *Journal) roundTrip() time.Duration { return time.Duration(max(j.mostAhead.Load()-j.leastAhead.Load(), 0)) }
+func (j *Journal) roundTrip() time.Duration {
+	return time.Duration(max(j.mostAhead.Load()-j.leastAhead.Load(), 0))
+}
 
 // CatchUp applies every append that precedes t, without making writers wait.
 func (j *Journal) CatchUp(ctx context.Context, t clock.Time) error {

@@ -234,7 +234,8 @@ func TestAWriterIgnoresAcknowledgementsOfAnotherEpoch(t *testing.T) {
 	writer, reader := pair(t)
 	reader.hold()
 	receipt := writer.append(drop(1))
-	must(t, writer.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: "acks", ID: "0-9", Values: []string{"e", "earlier"}}).Err())
+	must(t, writer.redis.XAdd(t.Context(),
+		&redis.XAddArgs{Stream: "acks", ID: "0-9", Values: []string{"e", "earlier"}}).Err())
 	_, acknowledged := writer.awaitHolders(receipt)
 	equal(t, "acknowledged", acknowledged, false)
 }

@@ -63,7 +63,8 @@ func newClients(client redis.UniversalClient, timeout time.Duration) (*clients, 
 		c.cluster = user
 		c.dial = func() redis.UniversalClient { return ownClusterClient(*user.Options()) }
 	case interface{ Options() *redis.RingOptions }:
-		return nil, errors.New("a redis.Ring brings a shard back with old data: use one node, Sentinel or Redis Cluster")
+		return nil, errors.New("a redis.Ring brings a shard back with old data: " +
+			"use one node, Sentinel or Redis Cluster")
 	case *redis.MultiDBClient:
 		return nil, errors.New("a redis.MultiDBClient lets instances use different databases, " +
 			"where they miss each other's writes: use one node, Sentinel or Redis Cluster")

@@ -33,7 +33,8 @@ return values`)
 func (l *link) Get(timeout time.Duration, keys []*string, large bool) (values []string, err error) {
 	perCommand, mode := len(keys), l.reading.Load()
 	if l.Sharded() {
-		if perCommand = 1; large {
+		perCommand = 1
+		if large {
 			keys = keys[:min(len(keys), largePerTrip)]
 		}
 	}

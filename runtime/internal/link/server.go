@@ -27,7 +27,8 @@ func (l *link) Survey(timeout time.Duration, namespace string) error {
 	}
 	_, err := l.getByScript(timeout, keys, len(keys))
 	if redis.HasErrorPrefix(err, "CROSSSLOT") || isRedirection(err) {
-		if _, err = l.getByScript(timeout, keys, 1); isRedirection(err) {
+		_, err = l.getByScript(timeout, keys, 1)
+		if isRedirection(err) {
 			return Unfitf("this client talks to one node of a cluster: use redis.NewClusterClient: %w", err)
 		}
 		return err

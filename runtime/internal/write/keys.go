@@ -161,7 +161,8 @@ func (k *Keys) unknown(r *read.Method) {
 	// A key that is unknown before the call is read again after it.
 	if n := k.naming; n.outcome != notCalled && k.suspend(r) && n.outcome == uncertain {
 		n.unknown.Do(func() {
-			n.repo.Logger.Warn("cachewright: a failed write suspended a filter; if its error means that nothing was written, list it in //cache:refused",
+			n.repo.Logger.Warn("cachewright: a failed write suspended a filter; "+
+				"if its error means that nothing was written, list it in //cache:refused",
 				"repository", n.repo.Name, "method", n.spec.Name)
 		})
 	}

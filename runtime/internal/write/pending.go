@@ -44,7 +44,8 @@ func (p *pending) interval() time.Duration { return max(p.fleet.Settle/2, 10*tim
 
 func (p *pending) again() {
 	if clock.Now().Sub(p.opened) > maxOpen {
-		p.fleet.Logger.Warn("cachewright: a write or transaction has been open for an hour; is a call to its end missing?")
+		p.fleet.Logger.Warn("cachewright: a write or transaction has been open for an hour; " +
+			"is a call to its end missing?")
 		return
 	}
 	// The next repeat, or the end, makes up for a failure.

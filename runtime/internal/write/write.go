@@ -71,9 +71,11 @@ func New(repo *read.Repository, spec Spec, counters *meter.Method) *Method {
 	return &Method{spec: spec, repo: repo, meter: counters, always: always}
 }
 
-// Do invalidates, runs call, and invalidates again, however call ends. Reads with the context that call gets go to the origin.
+// Do invalidates, runs call, and invalidates again, however call ends.
+// Reads with the context that call gets go to the origin.
 // There is one function in keys for each target; if it fails or panics, the read is dropped whole.
-func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context) error, keys ...func(*Keys) error) (err error) {
+func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context) error,
+	keys ...func(*Keys) error) (err error) {
 	env, around := w.repo.Env, scope.around(ctx, w.repo)
 	if around.unseen {
 		w.meter.Refusals.Add(1)
