@@ -42,8 +42,8 @@ func TestAFailedInvalidationIsReplayedBeforeRedisIsUsed(t *testing.T) {
 	p.a.put(1, "new")
 	p.a.expect(1, "new")
 	equal(t, "something is queued", p.a.cache.Stats().ReplayQueue > 0, true)
-	equal(t, "Invalidate says so", errors.Is(p.a.repo.Invalidate(t.Context(), wrap.Scope{}, p.a.byID.Reader,
-		new(int64(1))), runtime.ErrUnavailable), true)
+	err := p.a.repo.Invalidate(t.Context(), wrap.Scope{}, p.a.byID.Reader, new(int64(1)))
+	equal(t, "Invalidate says so", errors.Is(err, runtime.ErrUnavailable), true)
 
 	replay := p.tapA.holdCommand(t, having("append"))
 	<-replay.reached
@@ -59,9 +59,7 @@ func TestAFullQueueDropsEverything(t *testing.T) {
 	p := newPair(t, setup{})
 	p.b.expect(1, "old")
 	p.tapA.fail()
-	must(t, p.a.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
-		return nil
-	}, naming(span(10, 70_000)...)))
+	must(t, p.a.save.Do(t.Context(), wrap.Scope{}, nothing, naming(span(10, 70_000)...)))
 	p.a.put(1, "new")
 	equal(t, "queued", p.a.cache.Stats().ReplayQueue, 1)
 	p.tapA.heal()

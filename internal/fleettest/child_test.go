@@ -148,7 +148,10 @@ func TestChild(t *testing.T) {
 				return in.total(redisHits)+in.total(misses) == before
 			})
 		case holdLease:
-			must(t, readSquare(afterQuery(t.Context(), func() { fmt.Println("done"); input.Scan() }), in.squares, heldKey))
+			must(t, readSquare(afterQuery(t.Context(), func() {
+				fmt.Println("done")
+				input.Scan()
+			}), in.squares, heldKey))
 		case writeLast:
 			ctx, end := runtime.Transaction(t.Context())
 			defer end()

@@ -107,7 +107,9 @@ func killHolder(t testing.TB, s site) (fleet, *crowd) {
 	f, holder := s.fleet(t, 2), s.child(t, workload{})
 	holder.do(holdLease)
 	c := gather(context.Background(), t, f)
-	await(t, "each instance to wait for the lease", func() bool { return f[0].total(leaseWaits) > 0 && f[1].total(leaseWaits) > 0 })
+	await(t, "each instance to wait for the lease", func() bool {
+		return f[0].total(leaseWaits) > 0 && f[1].total(leaseWaits) > 0
+	})
 	holder.kill()
 	return f, c
 }
@@ -147,7 +149,8 @@ func TestCrashes(t *testing.T) {
 	each.run("writer killed before it invalidates", func(t *testing.T) {
 		f := killWriter(t)
 		// Entries under a mark end within a tenth of settle after it. Reading keeps them in use.
-		for ends := time.Now().Add(settle + settle/10 + 100*time.Millisecond); time.Now().Before(ends); time.Sleep(50 * time.Millisecond) {
+		ends := time.Now().Add(settle + settle/10 + 100*time.Millisecond)
+		for ; time.Now().Before(ends); time.Sleep(50 * time.Millisecond) {
 			missedWrites(t, f)
 		}
 		for _, read := range missedWrites(t, f) {

@@ -251,7 +251,9 @@ var corruptions = []string{
 	`local value = redis.pcall('GET', KEYS[1])
 	if type(value) == 'string' then redis.call('SET', KEYS[1], string.sub(value, 1, ARGV[2] % (#value + 1))) end`,
 	`local length = redis.pcall('STRLEN', KEYS[1])
-	if type(length) == 'number' then redis.call('SETRANGE', KEYS[1], math.max(0, length - 1 - ARGV[2] % 16), ARGV[1]) end`,
+	if type(length) == 'number' then
+		redis.call('SETRANGE', KEYS[1], math.max(0, length - 1 - ARGV[2] % 16), ARGV[1])
+	end`,
 	`local fields = redis.pcall('HKEYS', KEYS[1])
 	if #fields > 0 then redis.call('HSET', KEYS[1], fields[1 + ARGV[2] % #fields], ARGV[1]) end`,
 }

@@ -113,7 +113,9 @@ func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
 		logger = slog.New(slog.NewTextHandler(events, nil)).With("instance", in.id)
 	}
 	var err error
-	in.cache, err = runtime.New(runtime.Options{Redis: client, Namespace: s.Namespace, Window: s.Window, RedisTimeout: s.RedisTimeout, Logger: logger})
+	in.cache, err = runtime.New(runtime.Options{
+		Redis: client, Namespace: s.Namespace, Window: s.Window, RedisTimeout: s.RedisTimeout, Logger: logger,
+	})
 	must(t, err)
 	t.Cleanup(func() { _ = in.cache.Close() }) // Redis may be gone already
 	in.squares, err = NewCachedSquares(in.arithmetic, in.cache)

@@ -42,7 +42,8 @@ func (p *floodedPair) create(rows int) {
 				p.Errorf("creating row %d: %v", n, err)
 			}
 			if got, err := p.b.items.ByID(p.Context(), newRow(n).ID); err != nil || *got != newRow(n) {
-				p.Errorf("B answered %+v, %v for the new row %d; A has had %d errors from Redis", got, err, n, p.a.cache.Stats().RedisErrors)
+				p.Errorf("B answered %+v, %v for the new row %d; A has had %d errors from Redis", got, err, n,
+					p.a.cache.Stats().RedisErrors)
 			}
 		}
 	}}, 4)...)()
@@ -128,7 +129,8 @@ func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 // blockVersion is the random part of the name of a filter's block.
 var blockVersion = regexp.MustCompile(`:\w+:0$`)
 
-// keysInUse returns the log's, the holders', the tags' and the ID filter's keys, and one entry's, by names that are not random.
+// keysInUse returns the log's, the holders', the tags' and the ID filter's keys, and one entry's,
+// by names that are not random.
 func keysInUse(p *floodedPair) map[string]string {
 	p.create(1)
 	client := p.site.client(p)
@@ -137,7 +139,8 @@ func keysInUse(p *floodedPair) map[string]string {
 	byKind := map[string]string{"an entry": fmt.Sprint("fleet:Items:ByID:", newRow(0).ID)}
 	for _, key := range keys {
 		// Marks and locks lapse by themselves, and B reads no row by code.
-		if life := client.PTTL(p.Context(), key).Val(); (life == -1 || life > settle) && !strings.Contains(key, "ByCode") {
+		life := client.PTTL(p.Context(), key).Val()
+		if (life == -1 || life > settle) && !strings.Contains(key, "ByCode") {
 			byKind[blockVersion.ReplaceAllString(key, ":block")] = key
 		}
 	}

@@ -29,13 +29,19 @@ func TestHistory(t *testing.T) {
 	run := func(name string, writeShare float64, calls int64, servers func(*testing.T) site) {
 		load := load
 		load.WriteShare = writeShare
-		each.run(fmt.Sprintf("%v%% writes%s", 100*writeShare, name), func(t *testing.T) { checkHistory(t, servers(t), load, max(calls, leastCalls)) })
+		each.run(fmt.Sprintf("%v%% writes%s", 100*writeShare, name), func(t *testing.T) {
+			checkHistory(t, servers(t), load, max(calls, leastCalls))
+		})
 	}
 	for _, share := range []float64{0.0025, 0.1, 0.5} {
 		run("", share, *operations, func(t *testing.T) site { return newSite(t, "", testenv.Redis(t).Addr) })
 	}
-	run(" on a cluster", 0.02, *operations/20, func(t *testing.T) site { return newSite(t, "", testenv.Cluster(t).Addrs()...) })
-	run(" on PostgreSQL", 0.02, *operations/20, func(t *testing.T) site { return newSite(t, testenv.Postgres(t), testenv.Redis(t).Addr) })
+	run(" on a cluster", 0.02, *operations/20, func(t *testing.T) site {
+		return newSite(t, "", testenv.Cluster(t).Addrs()...)
+	})
+	run(" on PostgreSQL", 0.02, *operations/20, func(t *testing.T) site {
+		return newSite(t, testenv.Postgres(t), testenv.Redis(t).Addr)
+	})
 }
 
 // history is two instances in this process, and two in others.
@@ -77,14 +83,17 @@ func checkHistory(t *testing.T, s site, load workload, calls int64) {
 		h.disrupt()
 		rounds++
 		resume, before := time.Now().Add(calm), h.ledger.calls.Load()
-		await(t, "the workload to advance", func() bool { return over() || time.Now().After(resume) && h.ledger.calls.Load() > before })
+		await(t, "the workload to advance", func() bool {
+			return over() || time.Now().After(resume) && h.ledger.calls.Load() > before
+		})
 	}
 	await(t, "caching to resume", func() bool { return h.fleet.caches(t) })
 	stop()
 	h.writer.finish()
 	h.reader.finish()
 	h.ledger.verify(t)
-	t.Logf("seed %d, %v, %d rounds of disruptions; in this process %d local hits, %d Redis hits, %d rejections, %d misses", *seed,
+	t.Logf("seed %d, %v, %d rounds of disruptions; in this process "+
+		"%d local hits, %d Redis hits, %d rejections, %d misses", *seed,
 		time.Since(began).Round(time.Second), rounds, h.fleet.total(localHits), h.fleet.total(redisHits), h.fleet.total(rejections), h.fleet.total(misses))
 }
 

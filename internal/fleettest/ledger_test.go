@@ -149,7 +149,8 @@ func (l *ledger) judge(instance int, began start, a answer) {
 			l.excused.Add(1)
 			return
 		}
-		verdict = fmt.Sprintf("version %d had returned %v earlier on instance %d", version+1, time.Duration(age), missed.instance.Load())
+		verdict = fmt.Sprintf("version %d had returned %v earlier on instance %d", version+1, time.Duration(age),
+			missed.instance.Load())
 		if missed.due.Load() != 0 {
 			verdict += ", whose replay was over"
 		}
@@ -158,7 +159,8 @@ func (l *ledger) judge(instance int, began start, a answer) {
 	if a.got == nil {
 		kind = &l.absent
 	}
-	l.complain(kind, "instance %d: %s gave %+v for slot %d at version %d: %s", instance, a.query, a.got, a.slot, began.returned, verdict)
+	l.complain(kind, "instance %d: %s gave %+v for slot %d at version %d: %s", instance, a.query, a.got, a.slot,
+		began.returned, verdict)
 }
 
 func (l *ledger) complain(kind *atomic.Int64, format string, args ...any) {
@@ -178,7 +180,8 @@ func (l *ledger) verify(t testing.TB) {
 }
 
 func (l *ledger) String() string {
-	return fmt.Sprintf("%d operations (%d writes): %d stale, %d wrongly absent, %d failed, %d shed; %d stale within the bounds of a fault",
+	return fmt.Sprintf("%d operations (%d writes): %d stale, %d wrongly absent, %d failed, %d shed; "+
+		"%d stale within the bounds of a fault",
 		l.calls.Load(), l.writes.Load(), l.stale.Load(), l.absent.Load(), l.failures.Load(), l.shed.Load(), l.excused.Load())
 }
 

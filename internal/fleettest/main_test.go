@@ -15,9 +15,10 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "the seed of the workload")
-	operations = flag.Int64("operations", 0, "how many calls TestHistory checks at each share of writes, at full speed; zero for a quick run")
-	workers    = flag.Int("workers", 128, "the callers on each of three instances that make those calls")
-	soak       = flag.Duration("soak", 0, "how long TestSoak runs")
+	operations = flag.Int64("operations", 0,
+		"how many calls TestHistory checks at each share of writes, at full speed; zero for a quick run")
+	workers = flag.Int("workers", 128, "the callers on each of three instances that make those calls")
+	soak    = flag.Duration("soak", 0, "how long TestSoak runs")
 )
 
 func TestMain(m *testing.M) {

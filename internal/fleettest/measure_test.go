@@ -52,7 +52,8 @@ func brief[D ~int64](nanoseconds D) string {
 }
 
 func BenchmarkFaults(b *testing.B) {
-	table := newMarkdown(b, "Redis", "What happens", "Longest read", "Longest write", "Longest staleness", "Caching resumes after")
+	table := newMarkdown(b, "Redis", "What happens", "Longest read", "Longest write", "Longest staleness",
+		"Caching resumes after")
 	load := paced(time.Millisecond, 0.04)
 	load.Prompt = true
 	measure := func(r *rig, f fault) {
@@ -65,7 +66,8 @@ func BenchmarkFaults(b *testing.B) {
 		r.recover()
 		resumed := time.Since(mended)
 		time.Sleep(500 * time.Millisecond)
-		table.row(f.name, f.effect, brief(l.longestRead.Load()), brief(l.longestWrite.Load()), brief(l.longestStale.Load()), brief(resumed))
+		table.row(f.name, f.effect, brief(l.longestRead.Load()), brief(l.longestWrite.Load()),
+			brief(l.longestStale.Load()), brief(resumed))
 	}
 	inTurn := func(faults ...fault) {
 		b.Run(faults[0].name, func(b *testing.B) {
@@ -89,7 +91,8 @@ func BenchmarkFaults(b *testing.B) {
 // BenchmarkHolders times the writes of one instance while another, which only reads, is in trouble.
 func BenchmarkHolders(b *testing.B) {
 	const delayed, lag = window / 5, 100 * time.Millisecond
-	table := newMarkdown(b, "The holder is", "For", "Writes", "Median write", "Longest write", fmt.Sprint("Writes over ", delayed))
+	table := newMarkdown(b, "The holder is", "For", "Writes", "Median write", "Longest write",
+		fmt.Sprint("Writes over ", delayed))
 	s := newSite(b, "", testenv.Redis(b).Addr)
 	writer := s.join(b)
 	measure := func(name string, d time.Duration, trouble func(*child, *testenv.Proxy, time.Duration)) {
@@ -127,7 +130,10 @@ func BenchmarkHolders(b *testing.B) {
 	measure("frozen", once, func(c *child, _ *testenv.Proxy, d time.Duration) { c.freeze(d) })
 	measure("cut off", once, func(_ *child, p *testenv.Proxy, d time.Duration) { p.Hang(); time.Sleep(d) })
 	measure("starved of CPU", lasting, func(c *child, _ *testenv.Proxy, d time.Duration) { c.starve(d) })
-	measure(fmt.Sprint(lag, " from Redis"), lasting, func(_ *child, p *testenv.Proxy, d time.Duration) { p.Delay(lag); time.Sleep(d) })
+	measure(fmt.Sprint(lag, " from Redis"), lasting, func(_ *child, p *testenv.Proxy, d time.Duration) {
+		p.Delay(lag)
+		time.Sleep(d)
+	})
 	writer.ledger.verify(b)
 }
 
@@ -166,7 +172,8 @@ func BenchmarkWaits(b *testing.B) {
 			}
 			return time.Since(began) / reads
 		}
-		table.row("", "a read's cost over the origin's, with the breaker open", brief(cost(in.squares)-cost(in.arithmetic)))
+		table.row("", "a read's cost over the origin's, with the breaker open",
+			brief(cost(in.squares)-cost(in.arithmetic)))
 	}
 	b.Run("one node hung", func(b *testing.B) {
 		server := testenv.Redis(b)
@@ -206,7 +213,8 @@ func BenchmarkWaits(b *testing.B) {
 		f := killWriter(b)
 		killed := time.Now()
 		await(b, "the writes to show", func() bool { return len(missedWrites(b, f)) == 0 })
-		table.row("A writer is killed between its commit and its invalidation", "until every read is right", brief(time.Since(killed)))
+		table.row("A writer is killed between its commit and its invalidation", "until every read is right",
+			brief(time.Since(killed)))
 	})
 	b.Run("holder killed", func(b *testing.B) {
 		_, c := killHolder(b, bareSite(testenv.Redis(b).Addr))
@@ -223,7 +231,8 @@ func BenchmarkWaits(b *testing.B) {
 }
 
 func BenchmarkSyncs(b *testing.B) {
-	table := newMarkdown(b, "Instances", "State", "Reads a second, each", "Commands a second, each", "Commands a second, in all", "Redis's CPU", "Failed commands")
+	table := newMarkdown(b, "Instances", "State", "Reads a second, each", "Commands a second, each",
+		"Commands a second, in all", "Redis's CPU", "Failed commands")
 	for _, size := range []int{1, 100} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			server := testenv.Redis(b)
@@ -235,7 +244,9 @@ func BenchmarkSyncs(b *testing.B) {
 				}
 				return n
 			}
-			cpu := func() float64 { return info(b, admin, "CPU", "used_cpu_sys") + info(b, admin, "CPU", "used_cpu_user") }
+			cpu := func() float64 {
+				return info(b, admin, "CPU", "used_cpu_sys") + info(b, admin, "CPU", "used_cpu_user")
+			}
 			measure := func(state string) {
 				time.Sleep(500 * time.Millisecond)
 				failed, spent, sent, began := redisErrors(), cpu(), commands(b, admin), time.Now()
@@ -243,7 +254,8 @@ func BenchmarkSyncs(b *testing.B) {
 				time.Sleep(2 * time.Second)
 				sent, spent = commands(b, admin)-sent, cpu()-spent
 				seconds, n := time.Since(began).Seconds(), float64(size)
-				table.row(size, state, fmt.Sprintf("%.0f", float64(reads.Load())/seconds/n), fmt.Sprintf("%.1f", sent/seconds/n),
+				table.row(size, state, fmt.Sprintf("%.0f", float64(reads.Load())/seconds/n),
+					fmt.Sprintf("%.1f", sent/seconds/n),
 					fmt.Sprintf("%.0f", sent/seconds), fmt.Sprintf("%.1f%%", 100*spent/seconds), redisErrors()-failed)
 			}
 			measure("idle")

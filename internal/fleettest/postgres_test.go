@@ -69,7 +69,8 @@ func (db postgres) insert(ctx context.Context, item Item) (int64, error) {
 }
 
 func (db postgres) update(ctx context.Context, item Item) error {
-	return db.change(ctx, "UPDATE items SET code = $2, shelf = $3, version = $4 WHERE id = $1", item.ID, item.Code, item.Shelf, item.Version)
+	return db.change(ctx, "UPDATE items SET code = $2, shelf = $3, version = $4 WHERE id = $1", item.ID, item.Code,
+		item.Shelf, item.Version)
 }
 
 func (db postgres) delete(ctx context.Context, id int64) error {

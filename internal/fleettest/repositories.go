@@ -22,7 +22,8 @@ type Item struct {
 	Version int64
 }
 
-// Items is the repository under test. Its filters are coarse, since setting their bits is most of Redis's work in a long run.
+// Items is the repository under test. Its filters are coarse,
+// since setting their bits is most of Redis's work in a long run.
 //
 //cache:repository ttl=1m
 //cache:notfound ErrNoItem

@@ -54,7 +54,8 @@ func TestSoak(t *testing.T) {
 			outside -= float64(in.cache.Stats().LocalBytes)
 		}
 		p.outsideTiers = max(p.outsideTiers, outside/1e6)
-		p.heap, p.redis = max(p.heap, float64(memory.HeapAlloc)/1e6), max(p.redis, info(t, admin, "Memory", "used_memory")/1e6)
+		p.heap = max(p.heap, float64(memory.HeapAlloc)/1e6)
+		p.redis = max(p.redis, info(t, admin, "Memory", "used_memory")/1e6)
 		p.goroutines = max(p.goroutines, float64(goruntime.NumGoroutine()))
 		stopFlood()
 	}
@@ -62,12 +63,14 @@ func TestSoak(t *testing.T) {
 	r.shutDown()
 
 	for i, p := range peaks {
-		t.Logf("quarter %d: at most %.1f MB of heap, %.1f MB of it outside the local tiers, %.1f MB in Redis, %.0f goroutines",
+		t.Logf("quarter %d: at most %.1f MB of heap, %.1f MB of it outside the local tiers, "+
+			"%.1f MB in Redis, %.0f goroutines",
 			i+1, p.heap, p.outsideTiers, p.redis, p.goroutines)
 	}
 	// The local tiers fill up to their bound, so the rest of the heap is held to less.
 	before, last := peaks[2], peaks[3]
-	if last.heap > 1.2*before.heap || last.outsideTiers > 1.1*before.outsideTiers || last.redis > 1.2*before.redis || last.goroutines > 1.2*before.goroutines {
+	if last.heap > 1.2*before.heap || last.outsideTiers > 1.1*before.outsideTiers ||
+		last.redis > 1.2*before.redis || last.goroutines > 1.2*before.goroutines {
 		t.Errorf("usage grew from %+v to %+v", before, last)
 	}
 }

@@ -137,7 +137,8 @@ func (w *worker) readBatch(like Item) error {
 func (w *worker) readShelf(like Item) error {
 	expected := make([]answer, shelfMates)
 	for i := range expected {
-		expected[i] = answer{query: "OnShelf", slot: like.Slot - like.Slot%shelfMates + i, matches: hasShelf(like.Shelf)}
+		expected[i] = answer{query: "OnShelf", slot: like.Slot - like.Slot%shelfMates + i,
+			matches: hasShelf(like.Shelf)}
 	}
 	return w.judgeRows(expected, func() ([]*Item, error) { return w.items.OnShelf(w.ctx, like.Shelf) })
 }
@@ -186,7 +187,8 @@ func readAbsent(ctx context.Context, items Items, random int64) (err error) {
 func (in *instance) flood(t testing.TB, burst int) (stop func()) {
 	stop = repeat(2*time.Millisecond, func() {
 		for range burst {
-			if err := readAbsent(context.Background(), in.items, rand.Int64()); err != nil && !errors.Is(err, runtime.ErrOverloaded) {
+			err := readAbsent(context.Background(), in.items, rand.Int64())
+			if err != nil && !errors.Is(err, runtime.ErrOverloaded) {
 				t.Errorf("in the flood: %v", err)
 			}
 		}
@@ -195,10 +197,13 @@ func (in *instance) flood(t testing.TB, burst int) (stop func()) {
 	return stop
 }
 
-// exhaustAudits floods an instance until its filters' word is final, since an audit would find a row that a filter lacks.
+// exhaustAudits floods an instance until its filters' word is final,
+// since an audit would find a row that a filter lacks.
 func (in *instance) exhaustAudits(t testing.TB) {
 	in.flood(t, 2)
-	await(t, "the filters to reject keys", func() bool { return in.totalOf("ByID", rejections) > 0 && in.totalOf("ByCode", rejections) > 0 })
+	await(t, "the filters to reject keys", func() bool {
+		return in.totalOf("ByID", rejections) > 0 && in.totalOf("ByCode", rejections) > 0
+	})
 }
 
 // take reserves the next version of a slot or, if another writer has that, of the next free one.
