@@ -94,7 +94,8 @@ func checkHistory(t *testing.T, s site, load workload, calls int64) {
 	h.ledger.verify(t)
 	t.Logf("seed %d, %v, %d rounds of disruptions; in this process "+
 		"%d local hits, %d Redis hits, %d rejections, %d misses", *seed,
-		time.Since(began).Round(time.Second), rounds, h.fleet.total(localHits), h.fleet.total(redisHits), h.fleet.total(rejections), h.fleet.total(misses))
+		time.Since(began).Round(time.Second), rounds,
+		h.fleet.total(localHits), h.fleet.total(redisHits), h.fleet.total(rejections), h.fleet.total(misses))
 }
 
 // disrupt troubles all four instances, each from a random moment, and adds one that does not stay.

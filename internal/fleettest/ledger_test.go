@@ -182,7 +182,8 @@ func (l *ledger) verify(t testing.TB) {
 func (l *ledger) String() string {
 	return fmt.Sprintf("%d operations (%d writes): %d stale, %d wrongly absent, %d failed, %d shed; "+
 		"%d stale within the bounds of a fault",
-		l.calls.Load(), l.writes.Load(), l.stale.Load(), l.absent.Load(), l.failures.Load(), l.shed.Load(), l.excused.Load())
+		l.calls.Load(), l.writes.Load(), l.stale.Load(), l.absent.Load(), l.failures.Load(), l.shed.Load(),
+		l.excused.Load())
 }
 
 // timed raises a peak to the time between its call and the call of its result.

@@ -63,7 +63,8 @@ func (db postgres) onShelf(ctx context.Context, shelf int) ([]*Item, error) {
 }
 
 func (db postgres) insert(ctx context.Context, item Item) (int64, error) {
-	rows, _ := db.in(ctx).Query(ctx, "INSERT INTO items (code, shelf, slot, version) VALUES ($1, $2, $3, $4) RETURNING id",
+	rows, _ := db.in(ctx).Query(ctx,
+		"INSERT INTO items (code, shelf, slot, version) VALUES ($1, $2, $3, $4) RETURNING id",
 		item.Code, item.Shelf, item.Slot, item.Version)
 	return pgx.CollectOneRow(rows, pgx.RowTo[int64])
 }
