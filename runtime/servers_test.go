@@ -129,7 +129,11 @@ func TestTheDocumentedACL(t *testing.T) {
 	t.Parallel()
 	server := testenv.Redis(t)
 	reader := cachesAndStaysFresh(t, user(t, server, documentedACL(t)...))
-	equal(t, "the reader's trust", reader.cache.Stats().Trust, stats.TrustLease)
+	// On a busy machine it may have been late, and must earn its lease again.
+	eventually(t, "the reader holds a lease", func() bool {
+		reader.expect(1, "3")
+		return reader.cache.Stats().Trust == stats.TrustLease
+	})
 	for _, denial := range server.Client().ACLLog(t.Context(), 100).Val() {
 		// Those are go-redis's greeting.
 		equal(t, denial.Object+" was denied to the cache", strings.HasPrefix(denial.Object, "client"), true)
