@@ -31,7 +31,8 @@ func (a archive) expect(t *testing.T, section, got string) {
 		a.Files[i].Data = []byte(got)
 		write(t, a.path, string(txtar.Format(a.Archive)))
 	default:
-		t.Errorf("%s differs (go test -update accepts it):\n%s", a.name, udiff.Unified(section, "got", string(a.Files[i].Data), got))
+		t.Errorf("%s differs (go test -update accepts it):\n%s",
+			a.name, udiff.Unified(section, "got", string(a.Files[i].Data), got))
 	}
 }
 
@@ -44,7 +45,8 @@ func (a archive) followAdvice(t *testing.T) {
 		t.Fatalf("%s must follow the advice of its errors, in a section named advice", a.name)
 	}
 	for line := range strings.Lines(string(a.Files[i].Data)) {
-		old, edited, _ := strings.Cut(strings.NewReplacer(`\n`, "\n\t", `\r`, "\n").Replace(strings.TrimSuffix(line, "\n")), " =>")
+		line = strings.NewReplacer(`\n`, "\n\t", `\r`, "\n").Replace(strings.TrimSuffix(line, "\n"))
+		old, edited, _ := strings.Cut(line, " =>")
 		at := slices.IndexFunc(a.Files, func(f txtar.File) bool {
 			return filepath.Ext(f.Name) != "" && bytes.Contains(f.Data, []byte(old))
 		})
@@ -87,7 +89,8 @@ func TestAccepted(t *testing.T) {
 		}
 	}
 	write(t, filepath.Join(dir, "all_test.go"),
-		fmt.Sprintf("package cases\n\nimport (\n\t\"testing\"\n%s)\n\nfunc TestCases(t *testing.T) {\n%s}\n", &imports, &calls))
+		fmt.Sprintf("package cases\n\nimport (\n\t\"testing\"\n%s)\n\nfunc TestCases(t *testing.T) {\n%s}\n",
+			&imports, &calls))
 
 	write(t, filepath.Join(dir, "manual", "manual.go"), manualExample(t))
 
@@ -97,20 +100,23 @@ func TestAccepted(t *testing.T) {
 	must(t, result.Write())
 	warnings := byCase(result.Warnings)
 	for _, c := range accepted {
-		if warnings[c.name] != "" && !slices.ContainsFunc(c.Files, func(f txtar.File) bool { return f.Name == "warnings" }) {
+		isWarnings := func(f txtar.File) bool { return f.Name == "warnings" }
+		if warnings[c.name] != "" && !slices.ContainsFunc(c.Files, isWarnings) {
 			t.Errorf("%s must list its warnings:\n%s", c.name, warnings[c.name])
 		}
 		c.expect(t, "warnings", warnings[c.name])
 	}
 	formatOnly := &goimports.Options{FormatOnly: true, Comments: true, TabIndent: true, TabWidth: 8}
 	for _, file := range result.Files {
-		if formatted, err := goimports.Process(file.Path, file.New, formatOnly); err != nil || !bytes.Equal(formatted, file.New) {
+		formatted, err := goimports.Process(file.Path, file.New, formatOnly)
+		if err != nil || !bytes.Equal(formatted, file.New) {
 			t.Errorf("%s is not as goimports would leave it: %v", file.Path, err)
 		}
 	}
 	const unoptimized = "-gcflags=example.com/cases/...=-N -l -dwarf=false" // halves the time
 	run(t, dir, nil, "go", "vet", unoptimized, "./...")
-	out := run(t, dir, []string{"REDIS_ADDR=" + testenv.AnyRedis(t)}, "go", "test", unoptimized, "-v", "-count=1", "-vet=off", ".")
+	env := []string{"REDIS_ADDR=" + testenv.AnyRedis(t)}
+	out := run(t, dir, env, "go", "test", unoptimized, "-v", "-count=1", "-vet=off", ".")
 	if passed := strings.Count(out, "\n    --- PASS: TestCases/"); passed != checks {
 		t.Errorf("%d of %d checks passed:\n%s", passed, checks, out)
 	}
@@ -130,7 +136,8 @@ func manualExample(t *testing.T) string {
 	if !strings.Contains(example, "//cache:repository") {
 		t.Fatal("the directive reference has no example")
 	}
-	return "//cache:on none\npackage manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\ntype Product struct {\nID int64\nSKU string\n}\n\ntype Page struct{ N int }\n" + example
+	return "//cache:on none\npackage manual\n\nimport (\n\t\"context\"\n\t\"iter\"\n)\n\n" +
+		"type Product struct {\nID int64\nSKU string\n}\n\ntype Page struct{ N int }\n" + example
 }
 
 // TestRefused checks every refusal's place and wording, and that one run reports them all.
@@ -197,7 +204,8 @@ func TestTwentyRunsGiveTheSameBytes(t *testing.T) {
 // manyMethods returns an interface of n reads and n writes, each write naming one read.
 func manyMethods(n int) string {
 	var source strings.Builder
-	source.WriteString("package many\n\nimport \"context\"\n\ntype Row struct {\n\tID int64\n\tName string\n\tTags []string\n}\n\n" +
+	source.WriteString("package many\n\nimport \"context\"\n\n" +
+		"type Row struct {\n\tID int64\n\tName string\n\tTags []string\n}\n\n" +
 		"//cache:repository\n//cache:notfound nil\n//cache:context none\n//cache:on none\ntype Store interface {\n")
 	for i := range n {
 		fmt.Fprintf(&source, "\t//cache:get\n\tGet%d(ctx context.Context, id int64) (*Row, error)\n"+
@@ -213,7 +221,8 @@ func TestOutputGrowsWithTheMethodsAndNotTheirSquare(t *testing.T) {
 		write(t, filepath.Join(dir, "store.go"), manyMethods(n))
 		result, err := generator.Generate(generator.Config{Dir: dir})
 		must(t, err)
-		if formatted, err := format.Source(result.Files[0].New); err != nil || !bytes.Equal(formatted, result.Files[0].New) {
+		formatted, err := format.Source(result.Files[0].New)
+		if err != nil || !bytes.Equal(formatted, result.Files[0].New) {
 			t.Errorf("formatting %d methods in pieces differs from gofmt: %v", 2*n, err)
 		}
 		return len(result.Files[0].New)

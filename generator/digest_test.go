@@ -68,7 +68,8 @@ type Store interface {
 		t.Error("two packages' Store share a shape")
 	}
 	// Each package's own Filter would be another key type.
-	if named := strings.NewReplacer("ttl=1m", "name=store", "f Filter", "shop int64").Replace(base); shape("a", named) != shape("b", named) {
+	named := strings.NewReplacer("ttl=1m", "name=store", "f Filter", "shop int64").Replace(base)
+	if shape("a", named) != shape("b", named) {
 		t.Error("with name= and the same key types, moving the package changes the shape")
 	}
 }
@@ -77,7 +78,8 @@ func TestRenamedResultsKeepTheirEntries(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, testenv.BuildDir(t))
 	fingerprint := func(results string) string {
-		write(t, filepath.Join(dir, "store.go"), "package store\n\n//cache:repository\n//cache:notfound nil\ntype Store interface {\n"+
+		write(t, filepath.Join(dir, "store.go"), "package store\n\n//cache:repository\n//cache:notfound nil\n"+
+			"type Store interface {\n"+
 			"\t//cache:get lag=1s\n\tRange() ("+results+", err error)\n}\n")
 		result, err := generator.Generate(generator.Config{Dir: dir})
 		must(t, err)

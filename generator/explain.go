@@ -111,9 +111,9 @@ func (e explainer) read(read *model.Read) {
 
 	var whole []string
 	for _, m := range e.Methods {
-		if m.Write != nil && (slices.Contains(m.Write.Drops, read.Tag) || slices.ContainsFunc(m.Write.Targets, func(t *model.Target) bool {
-			return t.Read == read && namesWhole(m, t)
-		})) {
+		isWhole := func(t *model.Target) bool { return t.Read == read && namesWhole(m, t) }
+		if m.Write != nil && (slices.Contains(m.Write.Drops, read.Tag) ||
+			slices.ContainsFunc(m.Write.Targets, isWhole)) {
 			whole = append(whole, m.Name)
 		}
 	}
@@ -183,7 +183,8 @@ func (e explainer) target(m *model.Method, target *model.Target) {
 		if len(target.Parts) == 0 {
 			label = "whole"
 		}
-		e.fact(label, fmt.Sprintf("%s, since equal values of %s can have different keys", target.Source, read.Key[len(target.Parts)].Expr.Source))
+		e.fact(label, fmt.Sprintf("%s, since equal values of %s can have different keys",
+			target.Source, read.Key[len(target.Parts)].Expr.Source))
 	case namesWhole(m, target):
 		e.fact("whole", target.Source)
 	case target.Prefix:

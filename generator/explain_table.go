@@ -46,11 +46,14 @@ func cellOf(m *model.Method, read *model.Read) cell {
 	case effect != nil:
 		c.Effect, c.usual = *effect, effect.Basis == model.Default && strings.HasPrefix(effect.Reason, m.Name+" ")
 	case m.Write.Derived && read.Via != nil:
-		c.Effect = model.Effect{Basis: model.Derived, Reason: "it makes no key exist, and " + read.Via.Read.Name + " holds the rows"}
+		c.Effect = model.Effect{
+			Basis: model.Derived, Reason: "it makes no key exist, and " + read.Via.Read.Name + " holds the rows",
+		}
 	case m.Write.Derived:
 		c.Effect, c.usual = model.Effect{Basis: model.Derived, Reason: "it changes nothing that the read uses"}, true
 	case whole:
-		c.Effect, c.usual = model.Effect{Basis: model.Default, Reason: "nothing says which entries it changes"}, keys == nil
+		c.Effect = model.Effect{Basis: model.Default, Reason: "nothing says which entries it changes"}
+		c.usual = keys == nil
 	default:
 		c.Basis = model.Claimed
 	}

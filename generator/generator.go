@@ -22,13 +22,15 @@ import (
 
 // Config says what to generate.
 type Config struct {
-	// Dir is where patterns are resolved, and what reported paths are relative to. The default is the current directory.
+	// Dir is where patterns are resolved, and what reported paths are relative to.
+	// The default is the current directory.
 	Dir string
 	// Patterns are package patterns, as for the go command. The default is ".".
 	Patterns []string
 	// Tags is a comma-separated list of build tags.
 	Tags string
-	// GoFile is the file in Dir whose //go:generate line started this run, if any. With no Tags, it gets those that it needs.
+	// GoFile is the file in Dir whose //go:generate line started this run, if any.
+	// With no Tags, it gets those that it needs.
 	GoFile string
 }
 

@@ -21,7 +21,8 @@ import (
 func moduleLike(t *testing.T, own, name, dir string) string {
 	t.Helper()
 	source := filepath.Join(checkout(t), own)
-	goMod := regexp.MustCompile(`(?m)^module .*`).ReplaceAllString(read(t, filepath.Join(source, "go.mod")), "module "+name)
+	goMod := read(t, filepath.Join(source, "go.mod"))
+	goMod = regexp.MustCompile(`(?m)^module .*`).ReplaceAllString(goMod, "module "+name)
 	goMod = regexp.MustCompile(`=> \.\S*`).ReplaceAllStringFunc(goMod, func(target string) string {
 		return fmt.Sprintf("=> %q", filepath.ToSlash(filepath.Join(source, target[len("=> "):])))
 	})
@@ -79,7 +80,8 @@ func TestInit(t *testing.T) {
 		var answers []string
 		for line := range strings.Lines(string(c.Comment)) {
 			if words := strings.Fields(line); len(words) == 3 && words[0] == "init" {
-				transcript += "$ " + line + initTwice(t, generator.InitConfig{Dir: dir, Type: strings.Trim(words[1], "-"), Package: words[2]})
+				config := generator.InitConfig{Dir: dir, Type: strings.Trim(words[1], "-"), Package: words[2]}
+				transcript += "$ " + line + initTwice(t, config)
 			} else if answer, ok := strings.CutPrefix(line, "answer "); ok {
 				answers = append(answers, strings.TrimSpace(answer))
 			}
@@ -101,11 +103,14 @@ func TestInit(t *testing.T) {
 			fmt.Fprintf(&calls, "\tt.Run(%q, %[1]s.Check)\n", c.name)
 		}
 	}
-	write(t, filepath.Join(all, "all_test.go"), fmt.Sprintf("package cases\n\nimport (\n\t\"testing\"\n%s)\n\nfunc TestCases(t *testing.T) {\n%s}\n", &imports, &calls))
+	write(t, filepath.Join(all, "all_test.go"), fmt.Sprintf("package cases\n\nimport (\n\t\"testing\"\n%s)\n\n"+
+		"func TestCases(t *testing.T) {\n%s}\n", &imports, &calls))
 	const unoptimized = "-gcflags=example.com/cases/...=-N -l -dwarf=false"
 	run(t, all, nil, "go", "build", unoptimized, "./...")
-	out := run(t, all, []string{"DATABASE_URL=" + testenv.Postgres(t)}, "go", "test", unoptimized, "-v", "-count=1", "-vet=off", ".")
-	if passed, want := strings.Count(out, "--- PASS: TestCases/"), strings.Count(calls.String(), "\n"); passed != want || want == 0 {
+	env := []string{"DATABASE_URL=" + testenv.Postgres(t)}
+	out := run(t, all, env, "go", "test", unoptimized, "-v", "-count=1", "-vet=off", ".")
+	passed, want := strings.Count(out, "--- PASS: TestCases/"), strings.Count(calls.String(), "\n")
+	if passed != want || want == 0 {
 		t.Errorf("%d of %d checks passed:\n%s", passed, want, out)
 	}
 }
@@ -116,13 +121,14 @@ func answerQuestions(t *testing.T, config generator.Config, answers []string) {
 	_, err := generator.Generate(config)
 	files := goFiles(t, config.Dir)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		write(t, filepath.Join(config.Dir, name), question.ReplaceAllStringFunc(files[name], func(line string) (answer string) {
+		answered := question.ReplaceAllStringFunc(files[name], func(line string) (answer string) {
 			if err == nil || !strings.Contains(err.Error(), line[len("//cache:ask "):]) || len(answers) == 0 {
 				t.Fatalf("%s has no answer, or generation does not fail with it: %v", line, err)
 			}
 			answer, answers = "//cache:"+answers[0], answers[1:]
 			return answer
-		}))
+		})
+		write(t, filepath.Join(config.Dir, name), answered)
 	}
 	if len(answers) > 0 {
 		t.Errorf("%s asks nothing for %q", config.Dir, answers)
@@ -135,7 +141,8 @@ func TestInitKeepsLineEndsAndLayout(t *testing.T) {
 import ("context"; "database/sql")
 
 type table struct{ db *sql.DB }
-func (t *table) Get(_ context.Context, id int) (s *string, err error) { return s, t.db.QueryRow("SELECT s FROM t").Scan(&s) }
+func (t *table) Get(_ context.Context, id int) (s *string, err error) {
+  return s, t.db.QueryRow("SELECT s FROM t").Scan(&s) }
 func (t *table) Put(_ context.Context, id int, s string) error { return t.db.QueryRow("UPDATE t SET s = ?", s).Err() }
 
 type (
@@ -149,7 +156,8 @@ type (
 import ("context"; "database/sql")
 
 type table struct{ db *sql.DB }
-func (t *table) Get(_ context.Context, id int) (s *string, err error) { return s, t.db.QueryRow("SELECT s FROM t").Scan(&s) }
+func (t *table) Get(_ context.Context, id int) (s *string, err error) {
+  return s, t.db.QueryRow("SELECT s FROM t").Scan(&s) }
 func (t *table) Put(_ context.Context, id int, s string) error { return t.db.QueryRow("UPDATE t SET s = ?", s).Err() }
 
 ` + "//go:generate" + ` go tool cachewright

@@ -45,8 +45,10 @@ func checkout(t testing.TB) string {
 func newModule(t testing.TB, dir string) string {
 	t.Helper()
 	root := checkout(t)
-	goMod := strings.Replace(read(t, filepath.Join(root, "go.mod")), "module "+modulePath, "module example.com/cases", 1)
-	write(t, filepath.Join(dir, "go.mod"), goMod+"\nrequire "+modulePath+" v0.0.0\n\nreplace "+modulePath+" => \""+filepath.ToSlash(root)+"\"\n")
+	goMod := read(t, filepath.Join(root, "go.mod"))
+	goMod = strings.Replace(goMod, "module "+modulePath, "module example.com/cases", 1)
+	write(t, filepath.Join(dir, "go.mod"),
+		goMod+"\nrequire "+modulePath+" v0.0.0\n\nreplace "+modulePath+" => \""+filepath.ToSlash(root)+"\"\n")
 	write(t, filepath.Join(dir, "go.sum"), read(t, filepath.Join(root, "go.sum")))
 	return dir
 }
@@ -85,8 +87,10 @@ func (a archive) extractApart(t testing.TB, dir string) {
 	t.Helper()
 	a.extract(t, dir)
 	for _, file := range a.Files {
-		if bytes.Contains(file.Data, []byte("cache:repository")) && strings.HasSuffix(file.Name, ".go") && !strings.HasSuffix(file.Name, "_test.go") {
-			write(t, filepath.Join(dir, filepath.Dir(file.Name), "apart.go"), "//cache:on none\n"+string(packageClause.Find(file.Data))+"\n")
+		if bytes.Contains(file.Data, []byte("cache:repository")) && strings.HasSuffix(file.Name, ".go") &&
+			!strings.HasSuffix(file.Name, "_test.go") {
+			write(t, filepath.Join(dir, filepath.Dir(file.Name), "apart.go"),
+				"//cache:on none\n"+string(packageClause.Find(file.Data))+"\n")
 		}
 	}
 }

@@ -71,7 +71,8 @@ func (c *codeMaker) read(name string) *randomMethod {
 		}
 		value := source + "\n" + c.steps(2)
 		if c.IntN(3) == 0 {
-			value = "v = func(s *Store, ctx context.Context, id int64) (v int64) {\n" + value + "return v\n}(s, ctx, id)\n"
+			value = "v = func(s *Store, ctx context.Context, id int64) (v int64) {\n" + value +
+				"return v\n}(s, ctx, id)\n"
 		}
 		body = "var v int64\n" + value + "_ = v\n" + strings.Replace(c.pick("sinks"), "$", body, 1)
 	}
@@ -134,7 +135,9 @@ func generateRandomStore(t *testing.T, dir, head string, methods []*randomMethod
 			return result.Repositories[0]
 		}
 		for _, problem := range problems {
-			i := slices.IndexFunc(methods, func(m *randomMethod) bool { return strings.HasPrefix(problem.Message, m.name+" ") })
+			i := slices.IndexFunc(methods, func(m *randomMethod) bool {
+				return strings.HasPrefix(problem.Message, m.name+" ")
+			})
 			if i < 0 || methods[i].refused {
 				t.Fatal(problem)
 			}
@@ -157,7 +160,9 @@ func runRandomStore(t *testing.T, dir, database string, methods []*randomMethod,
 			t.Errorf("%s is a pass (%s):\n%s", m.name, checked.Note, m.body)
 		}
 	}
-	env := []string{"DATABASE_URL=" + database, "CACHED=" + strings.Join(cached, " "), "WRITES=" + strings.Join(writes, " ")}
+	env := []string{
+		"DATABASE_URL=" + database, "CACHED=" + strings.Join(cached, " "), "WRITES=" + strings.Join(writes, " "),
+	}
 	out, err := command(dir, env, "go", "test", "-gcflags=-N -l -dwarf=false", "-v", "-count=1", "-vet=off", ".")
 	if err != nil {
 		for _, m := range methods {

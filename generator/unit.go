@@ -40,7 +40,8 @@ func (u *unit) makeRoom() {
 		_, ours := u.program.Outputs[path]
 		if _, err := os.Lstat(path); err == nil && !ours {
 			u.errorf(source.Repositories[0].Type.Pos(),
-				"the wrapper goes in %s, but cachewright did not write that file: rename it, or this one", filepath.Base(path))
+				"the wrapper goes in %s, but cachewright did not write that file: rename it, or this one",
+				filepath.Base(path))
 		}
 	}
 	// A file under the opposite constraint may stand in for a wrapper, under the wrapper's names.
@@ -74,7 +75,8 @@ func (u *unit) render() error {
 		output := File{Path: load.OutputOf(source.Source)}
 		output.Old = u.program.Outputs[output.Path]
 		if output.New, err = templates.Format(raw, plain(output.Old)); err != nil {
-			return fmt.Errorf("%s: the generated code does not parse, which is a bug in cachewright: %w", source.Source, err)
+			return fmt.Errorf("%s: the generated code does not parse, which is a bug in cachewright: %w",
+				source.Source, err)
 		}
 		u.outputs = append(u.outputs, output)
 		if len(u.hiding) == 0 {

@@ -43,11 +43,16 @@ func TestACallbackCoversOnlyItsOwnTransaction(t *testing.T) {
 		"an argument of any type":          {stock, ctx, wrap.Scope{}.Given(true, []int{1}), false},
 		"one from before it began":         {stock, ctx, wrap.Scope{}.In(ctx, holds(stockKey{})), false},
 		"a view of one begun elsewhere":    {orders, ctx, wrap.Scope{}.Given(true), false},
-		"any, if the user marks it":        {stock, marked, wrap.Scope{}.Given(true, foreign).In(marked, holds(stockKey{})), true},
+		"any, if the user marks it": {
+			stock, marked, wrap.Scope{}.Given(true, foreign).In(marked, holds(stockKey{})), true,
+		},
 	} {
-		equal(t, "refused a write in "+name, errors.Is(c.in.save.Do(c.ctx, c.scope, nothing, naming(1)), runtime.ErrOpenTransaction), !c.covered)
-		equal(t, "refused Invalidate in "+name, errors.Is(c.in.repo.Invalidate(c.ctx, c.scope, c.in.byID.Reader, new(int64(1))), runtime.ErrOpenTransaction), !c.covered)
-		refused(t, wrap.Warm(c.ctx, c.scope, c.in.byID.Reader, runtime.Warm[int64]{Keys: []int64{1}}), "store nothing in a transaction")
+		equal(t, "refused a write in "+name,
+			errors.Is(c.in.save.Do(c.ctx, c.scope, nothing, naming(1)), runtime.ErrOpenTransaction), !c.covered)
+		err := c.in.repo.Invalidate(c.ctx, c.scope, c.in.byID.Reader, new(int64(1)))
+		equal(t, "refused Invalidate in "+name, errors.Is(err, runtime.ErrOpenTransaction), !c.covered)
+		refused(t, wrap.Warm(c.ctx, c.scope, c.in.byID.Reader, runtime.Warm[int64]{Keys: []int64{1}}),
+			"store nothing in a transaction")
 	}
 }
 

@@ -62,7 +62,9 @@ type converter struct {
 }
 
 func (f *fn) contextOf(carrier *model.Carrier, own jen.Code) jen.Code {
-	i := slices.IndexFunc(f.converters, func(c converter) bool { return types.Identical(c.carrier.Param.Type, carrier.Param.Type) })
+	i := slices.IndexFunc(f.converters, func(c converter) bool {
+		return types.Identical(c.carrier.Param.Type, carrier.Param.Type)
+	})
 	if i < 0 {
 		i, f.converters = len(f.converters), append(f.converters, converter{f.Members.Name("context"), carrier})
 	}
@@ -90,7 +92,8 @@ func (w *wrapper) declareConverter(c converter) {
 		body = append(body, when(join("&&", present), jen.Add(ctx).Op("=").Add(w.wrap("Join")).Call(ctx, value)))
 	}
 	w.file.Line().Commentf("%s returns a context that carries own, with the values of the contexts in it.", c.name)
-	f.declare(c.name).Params(jen.Add(own).Add(w.file.Type(t))).Add(w.contextType()).Block(append(body, jen.Return(w.wrap("Carry").Call(ctx, own)))...)
+	f.declare(c.name).Params(jen.Add(own).Add(w.file.Type(t))).Add(w.contextType()).
+		Block(append(body, jen.Return(w.wrap("Carry").Call(ctx, own)))...)
 }
 
 // txFunc returns the func(context.Context) bool that applies test to a call of m.
@@ -149,7 +152,8 @@ func (f *fn) currentScope(m *model.Method) *jen.Statement {
 	return f.orOutside(cmp.Or(f.holding(m, scope), scope))
 }
 
-// insideTx lists the conditions under which a call of m is inside a transaction. Unlike a scope, they cost a hit nothing.
+// insideTx lists the conditions under which a call of m is inside a transaction.
+// Unlike a scope, they cost a hit nothing.
 func (f *fn) insideTx(m *model.Method) (conditions []jen.Code) {
 	if f.HasTx() {
 		conditions = append(conditions, f.field(f.scope).Dot("Inside").Call())
@@ -207,6 +211,7 @@ func (b *builder) tenant(tenant *model.Tenant) jen.Code {
 			b.values.KeyPart(f.names, k, id, part.Shape, f.optional(tenant.Fold)),
 		)
 	}
-	key := jen.Func().Params(jen.Add(ctx).Add(b.contextType()), jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key"))).Bool()
-	return jen.Op("&").Add(b.wrap("Tenant")).Values(keyed("Parts", jen.Lit(len(tenant.Parts))), keyed("Key", key.Block(append(body, jen.Return(jen.True()))...)))
+	key := jen.Func().Params(jen.Add(ctx).Add(b.contextType()), jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key"))).
+		Bool().Block(append(body, jen.Return(jen.True()))...)
+	return jen.Op("&").Add(b.wrap("Tenant")).Values(keyed("Parts", jen.Lit(len(tenant.Parts))), keyed("Key", key))
 }

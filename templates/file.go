@@ -47,7 +47,8 @@ func File(source *model.File, taken *names.Package, header string) ([]byte, erro
 	}
 	out, err := render(f.File)
 	if err != nil {
-		return nil, fmt.Errorf("%s: the generated code does not parse, which is a bug in cachewright: %w", source.Source, err)
+		return nil, fmt.Errorf("%s: the generated code does not parse, which is a bug in cachewright: %w",
+			source.Source, err)
 	}
 	return out, nil
 }
@@ -67,7 +68,8 @@ type wrapper struct {
 
 func newWrapper(f *gocode.File, r *model.Repository) *wrapper {
 	w := &wrapper{Repository: r, file: f, values: values.New(f, r.Type.Name()), fields: map[*model.Method]string{}}
-	w.origin, w.repo, w.scope, w.view = r.Members.Name("origin"), r.Members.Name("repo"), r.Members.Name("scope"), r.Members.Name("view")
+	w.origin, w.repo = r.Members.Name("origin"), r.Members.Name("repo")
+	w.scope, w.view = r.Members.Name("scope"), r.Members.Name("view")
 	for _, m := range r.Methods {
 		if m.Read != nil || m.Batch != nil || m.Write != nil {
 			w.fields[m] = r.Members.Name(unexported(m.Name))
@@ -166,7 +168,8 @@ func (w *wrapper) constructor() {
 	origin, cache, options := fn.local("origin"), fn.local("cache"), fn.local("options")
 	b := &builder{fn: fn, bare: origin, tenants: map[*model.Tenant]jen.Code{}}
 	body := []jen.Code{
-		jen.If(jen.Add(origin).Op("==").Nil()).Block(jen.Return(jen.Nil(), f.Qual("errors", "New").Call(jen.Lit(w.Constructor+": the origin is nil")))),
+		jen.If(jen.Add(origin).Op("==").Nil()).
+			Block(jen.Return(jen.Nil(), f.Qual("errors", "New").Call(jen.Lit(w.Constructor+": the origin is nil")))),
 		w.values.Constructor(fn.names, origin),
 		jen.Id(fn.self).Op(":=").Op("&").Id(w.Wrapper).Add(lines(
 			jen.Id(w.origin).Op(":").Add(origin),
@@ -190,7 +193,8 @@ func (w *wrapper) constructor() {
 	}
 	err := fn.local("err")
 	body = append(body,
-		jen.If(jen.Add(err).Op(":=").Add(fn.field(w.repo)).Dot("Open").Call(cache), notNil(err)).Block(jen.Return(jen.Nil(), err)),
+		jen.If(jen.Add(err).Op(":=").Add(fn.field(w.repo)).Dot("Open").Call(cache), notNil(err)).
+			Block(jen.Return(jen.Nil(), err)),
 		jen.Return(jen.Id(fn.self), jen.Nil()),
 	)
 	f.Line().Commentf("%s wraps origin. Every write must go through the wrapper from then on.", w.Constructor)

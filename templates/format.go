@@ -49,7 +49,8 @@ func sameCode(raw, formatted []byte) bool {
 	nextRaw, nextFormatted := tokensOf(raw), tokensOf(formatted)
 	var previous token.Token
 	var dropped []bool // for each open parenthesis
-	for a, b := nextRaw(), nextFormatted(); a.kind != token.EOF || b.kind != token.EOF; previous, a = a.kind, nextRaw() {
+	a, b := nextRaw(), nextFormatted()
+	for ; a.kind != token.EOF || b.kind != token.EOF; previous, a = a.kind, nextRaw() {
 		if a.kind == token.RBRACE && b.kind == token.SEMICOLON {
 			b = nextFormatted()
 		}

@@ -6,7 +6,8 @@ import (
 )
 
 func TestFormatKeepsOnlyOldOutputThatIsTheSameCode(t *testing.T) {
-	raw := "package p\n // F is long.\nfunc F (a int) (func () (int)) {\nreturn func () (int) { return g(a)(" + strings.Repeat("a+", 60) + "1) }\n}\nvar s = \"a b\"\n"
+	raw := "package p\n // F is long.\nfunc F (a int) (func () (int)) {\n" +
+		"return func () (int) { return g(a)(" + strings.Repeat("a+", 60) + "1) }\n}\nvar s = \"a b\"\n"
 	formatted, err := Format([]byte(raw), nil)
 	if err != nil {
 		t.Fatal(err)

@@ -155,7 +155,9 @@ func (f *fn) loops(loops []*model.Loop, body func(*fn) []jen.Code) []jen.Code {
 	if loop.Kind == model.Collection {
 		element = jen.List(jen.Id("_"), element)
 	}
-	return []jen.Code{jen.For(jen.Add(element).Op(":=").Range().Add(f.operand(loop.Over))).Block(inner.loops(loops[1:], body)...)}
+	return []jen.Code{
+		jen.For(jen.Add(element).Op(":=").Range().Add(f.operand(loop.Over))).Block(inner.loops(loops[1:], body)...),
+	}
 }
 
 func (f *fn) zero(t types.Type) jen.Code {

@@ -10,13 +10,17 @@ import (
 
 // maintenance starts a method that the interface lacks, and that obeys cache:context as like does.
 // It takes like's framework context if needsOwn. rest are its other parameters.
-func (w *wrapper) maintenance(like *model.Method, needsOwn bool, rest ...*model.Var) (f *fn, params []jen.Code, prelude jen.Code) {
+func (w *wrapper) maintenance(
+	like *model.Method, needsOwn bool, rest ...*model.Var,
+) (f *fn, params []jen.Code, prelude jen.Code) {
 	if like.Carrier == nil || !needsOwn {
 		f = w.newFunc(rest...)
 		f.ctx = f.local("ctx")
 		return f, append([]jen.Code{jen.Add(f.ctx).Add(w.contextType())}, f.params(like, rest)...), jen.Null()
 	}
-	vars := slices.DeleteFunc(slices.Clone(like.Params), func(v *model.Var) bool { return !like.IsContext(v) || slices.Contains(rest, v) })
+	vars := slices.DeleteFunc(slices.Clone(like.Params), func(v *model.Var) bool {
+		return !like.IsContext(v) || slices.Contains(rest, v)
+	})
 	vars = append(vars, rest...)
 	f = w.newFunc(vars...)
 	return f, f.params(like, vars), f.takeContext(like)
@@ -33,7 +37,8 @@ func (w *wrapper) invalidate(read *model.Read) {
 	if len(read.Args.Vars) == 1 && len(used) == 0 {
 		address = jen.New(w.file.Type(read.Args.Type))
 	}
-	w.file.Line().Commentf("%s drops one entry of %s, after its row has changed around the wrapper.", read.Invalidate, read.Name)
+	w.file.Line().Commentf("%s drops one entry of %s, after its row has changed around the wrapper.",
+		read.Invalidate, read.Name)
 	f.declare(read.Invalidate).Params(params...).Error().Block(prelude,
 		jen.Return(f.field(w.repo).Dot("Invalidate").Call(f.ctx, f.currentScope(read.Method), f.reader(read), address)),
 	)
@@ -43,7 +48,8 @@ func (w *wrapper) warm(read *model.Read) {
 	f, params, prelude := w.maintenance(read.Method, true)
 	plan := f.local("plan")
 	w.file.Line().Commentf("%s fills entries of %s ahead of use.", read.Warm, read.Name)
-	f.declare(read.Warm).Params(append(params, jen.Add(plan).Add(w.runtime("Warm")).Types(w.file.Type(read.Args.Type)))...).Error().Block(prelude,
+	params = append(params, jen.Add(plan).Add(w.runtime("Warm")).Types(w.file.Type(read.Args.Type)))
+	f.declare(read.Warm).Params(params...).Error().Block(prelude,
 		jen.Return(w.wrap("Warm").Call(f.ctx, f.currentScope(read.Method), f.reader(read), plan)),
 	)
 }

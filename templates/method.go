@@ -77,7 +77,8 @@ func (f *fn) makeRepeatable(param *model.Var) jen.Code {
 	}
 	value := replay(name)
 	if !model.IsNamed(param.Type, "iter", "Seq") {
-		value = jen.Parens(f.file.Type(param.Type)).Call(replay(f.file.Qual("iter", "Seq").Types(f.file.Type(model.Element(param.Type))).Call(name)))
+		value = jen.Parens(f.file.Type(param.Type)).
+			Call(replay(f.file.Qual("iter", "Seq").Types(f.file.Type(model.Element(param.Type))).Call(name)))
 	}
 	return jen.If(notNil(name)).Block(jen.Add(name).Op("=").Add(value))
 }

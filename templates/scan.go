@@ -41,6 +41,7 @@ func (b *builder) scan(scan *model.Scan) jen.Code {
 	item, err := inner.local("item"), inner.local("err")
 	inner.vars[source.Element] = item
 	loop := jen.For(jen.List(item, err).Op(":=").Range().Add(f.operand(source.Over))).Block(
-		append([]jen.Code{jen.If(notNil(err)).Block(jen.Return(err))}, yieldAll(inner, scan.Loops[1:], jen.Nil())...)...)
+		append([]jen.Code{jen.If(notNil(err)).Block(jen.Return(err))},
+			yieldAll(inner, scan.Loops[1:], jen.Nil())...)...)
 	return head.Block(append(body, loop, jen.Return(jen.Nil()))...)
 }

@@ -45,7 +45,7 @@ func (f *fn) inTransaction(m *model.Method) []jen.Code {
 	f.vars[m.Tx.Callback] = jen.Func().Add(f.file.Signature(signature, names, nil)).Block(
 		append(prelude, tail(signature.Results().Len(), jen.Add(f.vars[m.Tx.Callback]).Call(args...)))...)
 	body := []jen.Code{
-		jen.Add(scope).Op(":=").Add(f.field(f.repo)).Dot("Begin").Call(f.context(), f.currentScope(m)),
+		f.begin(m, scope),
 		jen.Defer().Add(scope).Dot("End").Call(),
 	}
 	if m.Context != nil {
@@ -56,13 +56,17 @@ func (f *fn) inTransaction(m *model.Method) []jen.Code {
 	return append(body, f.callOrigin(m)...)
 }
 
+func (f *fn) begin(m *model.Method, scope jen.Code) jen.Code {
+	return jen.Add(scope).Op(":=").Add(f.field(f.repo)).Dot("Begin").Call(f.context(), f.currentScope(m))
+}
+
 // returnTransaction is the body of a method that returns a transaction, or the repository bound to one.
 func (f *fn) returnTransaction(m *model.Method) (body []jen.Code) {
 	var scope jen.Code
 	results := f.nameResults(m)
 	if m.Tx.Opens {
 		scope = f.local("scope")
-		body = append(body, jen.Add(scope).Op(":=").Add(f.field(f.repo)).Dot("Begin").Call(f.context(), f.currentScope(m)))
+		body = append(body, f.begin(m, scope))
 	} else {
 		scope = f.boundScope(m)
 	}
@@ -74,7 +78,8 @@ func (f *fn) returnTransaction(m *model.Method) (body []jen.Code) {
 			held = f.held(m, m.Tx.Handed[i], held, result)
 		case slices.Contains(m.Tx.Views, i):
 			declarations, view := f.child().viewOf(result, v.Type, scope)
-			body = append(body, jen.If(notNil(result)).Block(append(declarations, jen.Add(result).Op("=").Add(view))...))
+			body = append(body,
+				jen.If(notNil(result)).Block(append(declarations, jen.Add(result).Op("=").Add(view))...))
 		case m.Tx.Opens && model.IsContext(v.Type):
 			// A failed call may return the context that it was given.
 			begun := []jen.Code{notNil(result)}
@@ -121,7 +126,8 @@ func (w *wrapper) viewMethod() {
 	f := w.newFunc()
 	origin, scope, view := f.local("origin"), f.local("scope"), f.local("view")
 	w.file.Line().Commentf("%s returns the wrapper of an origin that is bound to a transaction.", w.view)
-	f.declare(w.view).Params(jen.Add(origin).Add(w.file.Object(w.Type)), jen.Add(scope).Add(w.wrap("Scope"))).Op("*").Id(w.Wrapper).Block(
+	f.declare(w.view).Params(jen.Add(origin).Add(w.file.Object(w.Type)), jen.Add(scope).Add(w.wrap("Scope"))).
+		Op("*").Id(w.Wrapper).Block(
 		jen.Add(view).Op(":=").Op("*").Id(f.self),
 		jen.List(jen.Add(view).Dot(w.origin), jen.Add(view).Dot(w.scope)).Op("=").List(origin, scope),
 		jen.Return(jen.Op("&").Add(view)),

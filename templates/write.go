@@ -40,7 +40,8 @@ func (f *fn) do(m *model.Method) (body []jen.Code) {
 	default:
 		again, step := f.local("do"), f.local("step")
 		body = append(body,
-			jen.Add(again).Op(":=").Func().Params(jen.Add(step).Func().Params(f.contextType()).Error()).Error().Block(jen.Return(do(step))),
+			jen.Add(again).Op(":=").Func().Params(jen.Add(step).Func().Params(f.contextType()).Error()).Error().
+				Block(jen.Return(do(step))),
 			jen.Add(f.spell(m.Err)).Op("=").Add(again).Call(run))
 		for _, result := range m.Write.Iterators {
 			body = append(body, f.child().follow(result, again))
@@ -57,10 +58,12 @@ func (f *fn) follow(result *model.Var, do jen.Code) jen.Code {
 	body := f.wrap("MustContinue").Call(do, iterate)
 	if element, kind := model.LoopOver(result.Type); kind == model.Fallible {
 		err := f.local("err")
-		body = jen.If(jen.Add(err).Op(":=").Add(f.wrap("Continue")).Call(do, iterate), notNil(err)).Block(jen.Add(yield).Call(f.zero(element), err))
+		body = jen.If(jen.Add(err).Op(":=").Add(f.wrap("Continue")).Call(do, iterate), notNil(err)).
+			Block(jen.Add(yield).Call(f.zero(element), err))
 	}
 	return jen.If(jen.Add(iterator).Op(":=").Add(f.vars[result]), notNil(iterator)).Block(
-		jen.Add(f.vars[result]).Op("=").Func().Add(f.file.Signature(result.Type.Underlying().(*types.Signature), []string{yieldName}, nil)).Block(body))
+		jen.Add(f.vars[result]).Op("=").Func().
+			Add(f.file.Signature(result.Type.Underlying().(*types.Signature), []string{yieldName}, nil)).Block(body))
 }
 
 // keys is the function that lists a target's keys.
@@ -86,7 +89,8 @@ func (f *fn) keys(target *model.Target) jen.Code {
 		}
 		return append(code, jen.Add(k).Dot("Done").Call())
 	})
-	return jen.Func().Params(jen.Add(k).Op("*").Add(f.wrap("Keys"))).Error().Block(append(body, jen.Return(jen.Nil()))...)
+	return jen.Func().Params(jen.Add(k).Op("*").Add(f.wrap("Keys"))).Error().
+		Block(append(body, jen.Return(jen.Nil()))...)
 }
 
 // write makes the runtime's side of a write.

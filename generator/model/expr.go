@@ -72,7 +72,8 @@ func (e *Expr) Substitute(v *Var, value *Expr) *Expr {
 			result.Parts = append(result.Parts, part)
 			continue
 		}
-		result.Parts = slices.Concat(result.Parts, []Part{{Text: "("}, {Type: v.Type}, {Text: ")("}}, value.Parts, []Part{{Text: ")"}})
+		result.Parts = slices.Concat(result.Parts, []Part{{Text: "("}, {Type: v.Type}, {Text: ")("}}, value.Parts,
+			[]Part{{Text: ")"}})
 	}
 	return &result
 }

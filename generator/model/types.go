@@ -68,7 +68,8 @@ func Nullable(t types.Type) *types.Var {
 		return Nullable(fields.Field(0).Type())
 	}
 	last := fields.Field(fields.NumFields() - 1)
-	if fields.NumFields() > 3 || last.Name() != "Valid" || !IsBasic(last.Type(), types.IsBoolean) || !fields.Field(0).Exported() {
+	if fields.NumFields() > 3 || last.Name() != "Valid" || !IsBasic(last.Type(), types.IsBoolean) ||
+		!fields.Field(0).Exported() {
 		return nil
 	}
 	return fields.Field(0)

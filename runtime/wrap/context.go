@@ -6,7 +6,8 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/intent"
 )
 
-// Carry returns the context of a call whose method takes a framework's own. ctx is what that is or yields, and may be nil.
+// Carry returns the context of a call whose method takes a framework's own.
+// ctx is what that is or yields, and may be nil.
 func Carry(ctx context.Context, own any) context.Context {
 	if ctx == nil {
 		ctx = context.Background()

@@ -49,7 +49,8 @@ func libraries(t *testing.T) world {
 		var Field struct{ a int }; var Method interface{ m() }; var Func func() private`)
 	for path, name := range map[string]string{
 		"x.dev/a/v1": "v1", "x.dev/b/v1": "v1", "x.dev/pgx/v5": "pgx", "x.dev/yaml.v3": "yaml", "x.dev/time": "time",
-		"x.dev/user": "user", "x.dev/runtime": "runtime", "x.dev/vendor": "vendor", "x.dev/dot": "dot", "x.dev/err": "err",
+		"x.dev/user": "user", "x.dev/runtime": "runtime", "x.dev/vendor": "vendor", "x.dev/dot": "dot",
+		"x.dev/err": "err",
 	} {
 		w.add(t, path, "package "+name+"; type ID int")
 	}
@@ -62,8 +63,10 @@ import ("unsafe"; a "x.dev/a/v1"; b "x.dev/b/v1"; "x.dev/pgx/v5"; "x.dev/yaml.v3
 type time struct{}
 type filter struct{}
 type any int
-var Want func(user user.ID, filter filter, _ a.ID, v1 b.ID, runtime pgx.ID, key yaml.ID, c clock.ID, nil time, err ID, args ...interface{}) (
-	runtime.ID, vendor.ID, failure.ID, lib.Alias, lib.Page[a.ID], lib.Set[b.ID], func(string, ...any), func() (a, b int), unsafe.Pointer,
+var Want func(user user.ID, filter filter, _ a.ID, v1 b.ID, runtime pgx.ID, key yaml.ID,
+	c clock.ID, nil time, err ID, args ...interface{}) (
+	runtime.ID, vendor.ID, failure.ID, lib.Alias, lib.Page[a.ID], lib.Set[b.ID],
+	func(string, ...any), func() (a, b int), unsafe.Pointer,
 	chan (<-chan int), chan<- chan int, <-chan func() int, [2]map[rune]*byte,
 	struct{ filter; *user.ID; A int "json:\"a\""; B int "a\x60b" }, interface{ error; M(...int) }, *user.ID)
 `
@@ -103,7 +106,8 @@ func TestNameable(t *testing.T) {
 	w := libraries(t)
 	app, sibling := types.NewPackage("x.dev/library", "library"), types.NewPackage("x.dev/lib/sub", "sub")
 	for name, want := range map[string]bool{
-		"Alias": true, "Number": true, "Hidden": false, "Private": false, "Argument": false, "Field": false, "Method": false, "Func": false,
+		"Alias": true, "Number": true, "Hidden": false, "Private": false, "Argument": false, "Field": false,
+		"Method": false, "Func": false,
 	} {
 		if got := names.Nameable(app, w["x.dev/lib"].Scope().Lookup(name).Type()); got != want {
 			t.Errorf("%s: got %v", name, got)
@@ -112,7 +116,8 @@ func TestNameable(t *testing.T) {
 	if !names.Nameable(sibling, w["x.dev/lib"].Scope().Lookup("Hidden").Type()) {
 		t.Error("an internal package is not importable from beside it")
 	}
-	if got := gocode.NewFile(names.NewPackage(app)).Type(w["x.dev/lib"].Scope().Lookup("Number").Type()).GoString(); got != "int" {
+	number := w["x.dev/lib"].Scope().Lookup("Number").Type()
+	if got := gocode.NewFile(names.NewPackage(app)).Type(number).GoString(); got != "int" {
 		t.Errorf("an unexported alias of int is printed as %s", got)
 	}
 }

@@ -61,7 +61,8 @@ func (f *File) Object(obj types.Object) *jen.Statement {
 func (f *File) qualify(pkgPath, pkgName, name string) *jen.Statement {
 	if !f.paths[pkgPath] {
 		local := firstFree(pkgName, func(name string) bool {
-			return !f.pkg.Visible(name) && !f.pkg.Reserved(name) && !f.imports[name] && !f.locals[name] && !jen.IsReservedWord(name)
+			return !f.pkg.Visible(name) && !f.pkg.Reserved(name) && !f.imports[name] && !f.locals[name] &&
+				!jen.IsReservedWord(name)
 		})
 		f.paths[pkgPath], f.imports[local] = true, true
 		f.pkg.Import(local)

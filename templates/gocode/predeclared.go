@@ -29,7 +29,8 @@ func Predeclared(source []byte) map[string]bool {
 			ast.Inspect(node.Type, visit)
 			return false
 		case *ast.Ident:
-			if types.Universe.Lookup(node.Name) != nil && !bytes.HasPrefix(source[node.End()-file.FileStart:], []byte(ownMark)) {
+			if types.Universe.Lookup(node.Name) != nil &&
+				!bytes.HasPrefix(source[node.End()-file.FileStart:], []byte(ownMark)) {
 				used[node.Name] = true
 			}
 		}

@@ -85,7 +85,8 @@ func storeOf(name string, reads int, before string) string {
 		text += fmt.Sprintf("func (s *%s) Read%d(ctx context.Context) (n int, err error) {\n%s\n"+
 			"return n, s.db.QueryRowContext(ctx, \"SELECT n FROM t\").Scan(&n)\n}\n", name, i, before)
 	}
-	return text + fmt.Sprintf("func (s *%s) Clear() error { _, err := s.db.Exec(\"DELETE FROM t\"); return err }\n", name)
+	return text + fmt.Sprintf("func (s *%s) Clear() error { _, err := s.db.Exec(\"DELETE FROM t\"); return err }\n",
+		name)
 }
 
 const head = "-- a/a.go --\npackage a\nimport (\"context\"; \"database/sql\")\ntype Meter interface{ Mark(string) }\n"
@@ -107,7 +108,8 @@ func TestEachCauseIsAskedOnceWithAnswersThatGenerate(t *testing.T) {
 
 func TestWhatThePackageVouchesForIsNotAsked(t *testing.T) {
 	t.Parallel()
-	o := plan(t, strings.Replace(head, "package a", "//cache:harmless Meter\npackage a", 1)+storeOf("cats", 1, `s.meter.Mark("")`))
+	o := plan(t, strings.Replace(head, "package a", "//cache:harmless Meter\npackage a", 1)+
+		storeOf("cats", 1, `s.meter.Mark("")`))
 	o.expect(t, "!cache:ask", "//cache:get\n\tRead0")
 }
 
@@ -134,7 +136,10 @@ func TestOnlyStoresAreTaken(t *testing.T) {
 	if len(o.stores) != 1 || o.stores[0].source.Name() != "Repo" {
 		t.Error(o.Report(filepath.Base))
 	}
-	want := []string{"compiling ./a and what it imports", "looking for stores", "reading the code of Repo", "checking the directives"}
+	want := []string{
+		"compiling ./a and what it imports", "looking for stores", "reading the code of Repo",
+		"checking the directives",
+	}
 	if !slices.Equal(o.steps, want) {
 		t.Errorf("got the steps %q", o.steps)
 	}
@@ -175,10 +180,13 @@ func TestTheSchemaIsTheOneThatFits(t *testing.T) {
 	base := head + storeOf("Repo", 1, "") + driver
 	for name, c := range map[string]struct{ files, want string }{
 		"another's tables": {"-- x/migrations/1_x.sql --\nCREATE TABLE x (n int);\n", "Each write drops every read"},
-		"a dump beside it": {"-- a/migrations/1_t.sql --\n" + plain + "-- schema.sql --\n" + plain, "\n//cache:schema postgres migrations\n"},
-		"two that differ":  {"-- a/migrations/1_t.sql --\n" + plain + "-- b/migrations/1_t.sql --\n" + cascade, "in migrations or ../b/migrations?"},
+		"a dump beside it": {"-- a/migrations/1_t.sql --\n" + plain + "-- schema.sql --\n" + plain,
+			"\n//cache:schema postgres migrations\n"},
+		"two that differ": {"-- a/migrations/1_t.sql --\n" + plain + "-- b/migrations/1_t.sql --\n" + cascade,
+			"in migrations or ../b/migrations?"},
 		"its own is refused": {
-			"-- a/migrations/1_t.sql --\nCREATE TABEL t;\n-- b/migrations/1_t.sql --\n" + cascade, "in ../b/migrations or migrations?",
+			"-- a/migrations/1_t.sql --\nCREATE TABEL t;\n-- b/migrations/1_t.sql --\n" + cascade,
+			"in ../b/migrations or migrations?",
 		},
 	} {
 		t.Run(name, func(t *testing.T) { plan(t, base+c.files).expect(t, c.want) })

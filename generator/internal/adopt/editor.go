@@ -141,7 +141,8 @@ func (e *editor) apply() []byte {
 	var edited []byte
 	done := 0
 	for _, next := range e.insertions {
-		edited, done = append(append(edited, e.text[done:next.offset]...), withEnds(next.text)...), next.offset+next.spaces
+		edited = append(append(edited, e.text[done:next.offset]...), withEnds(next.text)...)
+		done = next.offset + next.spaces
 	}
 	edited = append(edited, e.text[done:]...)
 

@@ -78,12 +78,14 @@ func (x *imports) forCode(pkg *types.Package) string {
 }
 
 func (x *imports) isTaken(name string) bool {
+	hasName := func(added addedImport) bool { return added.name == name }
 	return x.plan.names.Visible(name) || x.plan.names.Reserved(name) ||
 		slices.Contains(slices.Collect(maps.Values(x.present)), name) ||
-		slices.ContainsFunc(slices.Collect(maps.Values(x.added)), func(added addedImport) bool { return added.name == name })
+		slices.ContainsFunc(slices.Collect(maps.Values(x.added)), hasName)
 }
 
-// forDirective returns what goes before a name of pkg in a directive, which also sees the other files' imports and the standard library.
+// forDirective returns what goes before a name of pkg in a directive,
+// which also sees the other files' imports and the standard library.
 func (x *imports) forDirective(pkg *types.Package) string {
 	path := pkg.Path()
 	name, inFile := x.present[path]

@@ -7,7 +7,8 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// listAskers notes what accounts for the values in a read's context besides its tenant, so that cachetest can withhold the rest.
+// listAskers notes what accounts for the values in a read's context besides its tenant,
+// so that cachetest can withhold the rest.
 func (m *method) listAskers() {
 	for _, c := range m.contexts {
 		if m.Read.Listed = append(m.Read.Listed, c.ignored...); c.txFunc != nil {
@@ -21,7 +22,8 @@ func (m *method) listAskers() {
 	for _, part := range m.Read.Key {
 		rules = append(rules, part.Expr)
 	}
-	m.Read.AsksAnything = slices.ContainsFunc(rules, func(e *model.Expr) bool { return slices.ContainsFunc(e.Vars(), m.IsContext) }) ||
+	usesContext := func(e *model.Expr) bool { return slices.ContainsFunc(e.Vars(), m.IsContext) }
+	m.Read.AsksAnything = slices.ContainsFunc(rules, usesContext) ||
 		// A variable's function or method may not be there yet when the wrapper is made.
 		slices.Contains(namedFunctions(m.Read.Listed), nil)
 }

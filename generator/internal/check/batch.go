@@ -17,13 +17,16 @@ func (m *method) linkBatch() {
 	read := target.Read
 	switch {
 	case target.Find("via") != nil:
-		m.errorf(text.Pos, "is a batch of %s, which holds pointers and no rows: make it a get, or a batch of the read by primary key", read.Name)
+		m.errorf(text.Pos, "is a batch of %s, which holds pointers and no rows: "+
+			"make it a get, or a batch of the read by primary key", read.Name)
 		return
 	case m.Tenant != read.Tenant:
-		m.errorf(text.Pos, "shares the entries of %s, which has another tenant: give both the same cache:context", read.Name)
+		m.errorf(text.Pos, "shares the entries of %s, which has another tenant: give both the same cache:context",
+			read.Name)
 		return
 	case !sameCarrier(m.Method, read.Method):
-		m.errorf(text.Pos, "shares the entries of %s, which takes another type of context: give both the same", read.Name)
+		m.errorf(text.Pos, "shares the entries of %s, which takes another type of context: give both the same",
+			read.Name)
 		return
 	case target.absenceUnknown:
 		return
@@ -54,7 +57,8 @@ func (m *method) batchResult(read *model.Read) bool {
 	case read.Absence == nil:
 		m.errorf(m.Pos, "leaves out missing keys, but %s has no way to report one: "+
 			"give that a cache:notfound with an error or a condition", read.Name)
-	case m.repo.byName[read.Name].inheritsError() && (answersForAnyKey(values[0].Type) || model.IsBasic(values[0].Type, types.IsNumeric)):
+	case m.repo.byName[read.Name].inheritsError() &&
+		(answersForAnyKey(values[0].Type) || model.IsBasic(values[0].Type, types.IsNumeric)):
 		m.errorf(m.Pos, "leaves out missing keys, which %s would then answer with %s, "+
 			"where the origin may give an empty %s: "+
 			"give %[1]s its own cache:notfound, such as nil, nil if result == 0, or that error",
@@ -90,7 +94,8 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 		case batch.Element == nil && (e == nil || len(e.Loops) == 1 && e.Loops[0].Over.Bare() == m.Values()[0]):
 			batch.Element, batch.RowKey = param, e
 		default:
-			m.errorf(arg.Pos, "must give one key part from each(result), and the others as its own parameters, as in %s(shop, each(result).ID)", read.Name)
+			m.errorf(arg.Pos, "must give one key part from each(result), and the others as its own parameters, "+
+				"as in %s(shop, each(result).ID)", read.Name)
 			return false
 		}
 	}
@@ -116,7 +121,8 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 		}
 	}
 	if part := read.Key[slices.Index(params, batch.Element)]; part.Shape.Ambiguous() {
-		m.errorf(text.Pos, "could not match rows to keys, since equal values of %s can have different keys: make it a get", m.repo.typeName(part.Shape.Type))
+		m.errorf(text.Pos, "could not match rows to keys, since equal values of %s can have different keys: "+
+			"make it a get", m.repo.typeName(part.Shape.Type))
 		return false
 	}
 	return true

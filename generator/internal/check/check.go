@@ -178,7 +178,9 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	}
 	r.store().Vias(r.pointTo)
 	r.hasBrokenRead = slices.ContainsFunc(r.methods, (*method).mayBeBrokenRead)
-	r.filtered = slices.DeleteFunc(slices.Clone(r.methods), func(m *method) bool { return m.Read == nil || m.Read.Filter == nil })
+	r.filtered = slices.DeleteFunc(slices.Clone(r.methods), func(m *method) bool {
+		return m.Read == nil || m.Read.Filter == nil
+	})
 	for _, m := range r.methods {
 		m.finish()
 	}
@@ -240,7 +242,8 @@ func (r *repository) bundle(name string, vars []*model.Var) model.Bundle {
 		fields[i] = types.NewField(token.NoPos, r.pkg, members.Name(field), v.Type, false)
 	}
 	name = r.names.Declare(name)
-	return model.Bundle{Vars: vars, Type: types.NewNamed(types.NewTypeName(token.NoPos, r.pkg, name, nil), types.NewStruct(fields, nil), nil)}
+	declared := types.NewTypeName(token.NoPos, r.pkg, name, nil)
+	return model.Bundle{Vars: vars, Type: types.NewNamed(declared, types.NewStruct(fields, nil), nil)}
 }
 
 // typeName prints t as the package's own code would.

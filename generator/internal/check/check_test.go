@@ -111,7 +111,8 @@ func TestAPatternCountsWhatItLeavesUncached(t *testing.T) {
 
 func TestCodeThatDoesNotCompileIsNotCached(t *testing.T) {
 	t.Parallel()
-	c, _ := checkAll(loadtest.Load(t, strings.Replace(codeUnderTest, "return strings.ToUpper(", "return notYetWritten(", 1)))
+	source := strings.Replace(codeUnderTest, "return strings.ToUpper(", "return notYetWritten(", 1)
+	c, _ := checkAll(loadtest.Load(t, source))
 	if !strings.Contains(c.Problems.Error(), "undefined: notYetWritten: fix that first") {
 		t.Errorf("got %v", c.Problems)
 	}
@@ -119,7 +120,8 @@ func TestCodeThatDoesNotCompileIsNotCached(t *testing.T) {
 
 func TestCodeThatBranchesWithoutEndIsGivenUp(t *testing.T) {
 	t.Parallel()
-	source := strings.Replace(codeUnderTest, "return n, err", "return twice0(n), err", 1) + "func twice60(n int) int { return n }\n"
+	source := strings.Replace(codeUnderTest, "return n, err", "return twice0(n), err", 1) +
+		"func twice60(n int) int { return n }\n"
 	for i := range 60 {
 		source += fmt.Sprintf("func twice%d(n int) int { return twice%d(n) + twice%[2]d(n+1) }\n", i, i+1)
 	}

@@ -58,9 +58,11 @@ func (m *method) listClaims() {
 	}
 	claim(read.Connection != nil, "gives the same result on each connection that it is given")
 	for _, d := range m.All("key") {
-		claim(strings.ContainsAny(d.Args.Source, "-("), "gives the same result for all calls with one key (key %s)", d.Args)
+		claim(strings.ContainsAny(d.Args.Source, "-("), "gives the same result for all calls with one key (key %s)",
+			d.Args)
 	}
-	claim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))), "compares strings as its fold says")
+	claim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))),
+		"compares strings as its fold says")
 	if d := m.Find("via"); d != nil {
 		claim(m.sql == nil || !m.sql.CanPointTo(m.repo.byName[read.Via.Read.Name].sql),
 			"finds a row by what that row holds, and by nothing else (via %s)", read.Via.Read.Name)

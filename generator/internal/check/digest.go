@@ -24,7 +24,8 @@ func (r *repository) digest(decl *load.Decl) {
 	if _, given := keyName(decl); !given {
 		text.add(r.pkg.Path())
 	}
-	for _, m := range slices.SortedFunc(slices.Values(r.Methods), func(a, b *model.Method) int { return cmp.Compare(a.Name, b.Name) }) {
+	byName := func(a, b *model.Method) int { return cmp.Compare(a.Name, b.Name) }
+	for _, m := range slices.SortedFunc(slices.Values(r.Methods), byName) {
 		if m.Read == nil && m.Write == nil {
 			continue
 		}

@@ -36,9 +36,11 @@ func (r *repository) planDrops() {
 		}
 	}
 	classes := map[class]*model.Read{}
+	byName := func(a, b *model.Read) int { return cmp.Compare(a.Name, b.Name) }
 	// A class is named after its first read by name, so that reordering methods changes no key.
-	for _, read := range slices.SortedFunc(slices.Values(r.Reads), func(a, b *model.Read) int { return cmp.Compare(a.Name, b.Name) }) {
-		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 || r.byName[read.Name].pointedTo || len(namedBy[read]) > 0
+	for _, read := range slices.SortedFunc(slices.Values(r.Reads), byName) {
+		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 ||
+			r.byName[read.Name].pointedTo || len(namedBy[read]) > 0
 		droppedBy := make([]byte, len(writes))
 		for i, w := range writes {
 			if read.Lag == 0 && model.ShareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) &&

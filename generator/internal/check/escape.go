@@ -16,7 +16,8 @@ func (m *method) checkOriginStaysHidden() {
 		return
 	}
 	refuse := func(t types.Type, fix string) {
-		m.errorf(m.verbPos(), "would hand out the bare origin as %s, and writes through that drop nothing: %s", m.repo.typeName(t), fix)
+		m.errorf(m.verbPos(), "would hand out the bare origin as %s, and writes through that drop nothing: %s",
+			m.repo.typeName(t), fix)
 	}
 	for i, result := range m.Results {
 		isView := m.Tx != nil && m.Tx.Callback == nil && slices.Contains(m.Tx.Views, i)
@@ -58,7 +59,9 @@ func (m *method) receivesOrigin(t types.Type, depth int) bool {
 	case *types.Interface:
 		return slices.ContainsFunc(slices.Collect(t.Methods()), func(f *types.Func) bool { return receives(f.Type()) })
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool { return v.Exported() && receives(v.Type()) })
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool {
+			return v.Exported() && receives(v.Type())
+		})
 	}
 	return false
 }
@@ -80,15 +83,21 @@ func (r *repository) holdsOrigin(t types.Type, depth int) bool {
 	case *types.Signature:
 		return r.anyHoldsOrigin(t.Results(), depth)
 	case *types.Interface:
-		return slices.ContainsFunc(slices.Collect(t.Methods()), func(f *types.Func) bool { return r.anyHoldsOrigin(f.Signature().Results(), max(depth, deepest-1)) })
+		return slices.ContainsFunc(slices.Collect(t.Methods()), func(f *types.Func) bool {
+			return r.anyHoldsOrigin(f.Signature().Results(), max(depth, deepest-1))
+		})
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool { return v.Exported() && r.holdsOrigin(v.Type(), depth+1) })
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(v *types.Var) bool {
+			return v.Exported() && r.holdsOrigin(v.Type(), depth+1)
+		})
 	}
 	return false
 }
 
 func (r *repository) anyHoldsOrigin(vars *types.Tuple, depth int) bool {
-	return slices.ContainsFunc(slices.Collect(vars.Variables()), func(v *types.Var) bool { return r.holdsOrigin(v.Type(), depth+1) })
+	return slices.ContainsFunc(slices.Collect(vars.Variables()), func(v *types.Var) bool {
+		return r.holdsOrigin(v.Type(), depth+1)
+	})
 }
 
 // isOrigin reports whether t implements the repository, or has one of its writes as sqlc's *Queries does.

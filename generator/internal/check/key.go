@@ -140,11 +140,13 @@ func (m *method) checkIsInput(k *key, param *model.Var, leftOut bool) {
 	isOutput := false
 	switch t := param.Type.Underlying().(type) {
 	case *types.Pointer:
-		isOutput = outName.MatchString(param.Name) || leftOut && (!isStruct || destName.MatchString(param.Name) || hasMethod(t, "Write"))
+		isOutput = outName.MatchString(param.Name) ||
+			leftOut && (!isStruct || destName.MatchString(param.Name) || hasMethod(t, "Write"))
 	case *types.Map, *types.Slice:
 		isOutput = param.Name == "out" || leftOut && destName.MatchString(param.Name)
 	case *types.Interface:
-		isOutput = outName.MatchString(param.Name) || t.Empty() && destName.MatchString(param.Name) || leftOut && hasMethod(t, "Write")
+		isOutput = outName.MatchString(param.Name) || t.Empty() && destName.MatchString(param.Name) ||
+			leftOut && hasMethod(t, "Write")
 	case *types.Chan:
 		isOutput = t.Dir() != types.RecvOnly
 	case *types.Signature:

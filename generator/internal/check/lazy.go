@@ -16,8 +16,9 @@ func (m *method) checkFinishes() {
 		case model.Yields(result.Type) != nil:
 			m.Write.Iterators = append(m.Write.Iterators, result)
 		case !m.repo.holdsOrigin(result.Type, 0) && m.repo.runsLater(result.Type, 0):
-			m.errorf(m.verbPos(), "returns %s, so it may change rows after it has returned, when its entries are already dropped: "+
-				"finish inside the origin, return an iterator, or mark it //cache:pass and call InvalidateAll when it ends", m.repo.typeName(result.Type))
+			m.errorf(m.verbPos(), "returns %s, so it may change rows after it has returned, "+
+				"when its entries are already dropped: finish inside the origin, return an iterator, "+
+				"or mark it //cache:pass and call InvalidateAll when it ends", m.repo.typeName(result.Type))
 		}
 	}
 }
@@ -44,7 +45,8 @@ func (r *repository) runsLater(t types.Type, depth int) bool {
 		fields := slices.Collect(under.Fields())
 		isRow := slices.ContainsFunc(fields, (*types.Var).Exported)
 		return slices.ContainsFunc(fields, func(field *types.Var) bool {
-			return (field.Exported() || !isRow && !shape.IsStandard(field.Pkg())) && !r.skipped[field] && r.runsLater(field.Type(), depth+1)
+			return (field.Exported() || !isRow && !shape.IsStandard(field.Pkg())) && !r.skipped[field] &&
+				r.runsLater(field.Type(), depth+1)
 		})
 	}
 	return false
@@ -62,6 +64,8 @@ func isHandle(t types.Type) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc([]string{"Close", "Next", "Commit", "Exec", "Flush", "Write", "Read", "Send", "Recv", "Wait", "Await", "Done"},
-		func(name string) bool { return hasMethod(t, name) })
+	methods := []string{
+		"Close", "Next", "Commit", "Exec", "Flush", "Write", "Read", "Send", "Recv", "Wait", "Await", "Done",
+	}
+	return slices.ContainsFunc(methods, func(name string) bool { return hasMethod(t, name) })
 }

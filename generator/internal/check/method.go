@@ -83,7 +83,8 @@ func (m *method) declare() {
 	for _, d := range m.All("group") {
 		for _, name := range m.repo.List(d, "users") {
 			if !validName.MatchString(name.Source) {
-				m.errorf(name.Pos, "has the group %q: use letters, digits, _ . and -, with commas between groups", name.Source)
+				m.errorf(name.Pos, "has the group %q: use letters, digits, _ . and -, with commas between groups",
+					name.Source)
 			}
 			m.Groups = append(m.Groups, name.Source)
 		}
@@ -229,8 +230,10 @@ func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *mod
 			return refuse("it is evaluated only on success, so remove err")
 		case v.Result && v != m.Err && may&useValues == 0:
 			return refuse("a cached absence has no result, so use only parameters")
-		case m.IsContext(v) && may&useContext == 0 && (v == m.Context || may&useCarrier == 0 && (m.Read == nil || !m.Read.KeyUses(v))):
-			return refuse("entries are shared between calls, so what they need from the context goes in cache:context tenant=")
+		case m.IsContext(v) && may&useContext == 0 &&
+			(v == m.Context || may&useCarrier == 0 && (m.Read == nil || !m.Read.KeyUses(v))):
+			return refuse("entries are shared between calls, " +
+				"so what they need from the context goes in cache:context tenant=")
 		case m.nilOutsideTx(v) && may&useContext == 0:
 			return refuse("calls with a transaction are never cached, so remove it")
 		}
@@ -242,7 +245,8 @@ func (m *method) value(scope *expr.Scope, text directive.Text, may allowed) *mod
 func (m *method) typed(scope *expr.Scope, text directive.Text, t types.Type, may allowed) *model.Expr {
 	e := m.value(scope, text, may)
 	if e != nil && !e.AssignableTo(t) {
-		m.errorf(text.Pos, "needs type %s here, but %s has type %s: change or convert it", m.repo.typeName(t), text, m.repo.typeName(e.Type))
+		m.errorf(text.Pos, "needs type %s here, but %s has type %s: change or convert it",
+			m.repo.typeName(t), text, m.repo.typeName(e.Type))
 		return nil
 	}
 	return e

@@ -89,7 +89,8 @@ func (r *repository) warnIfNeverDropped() {
 	if slices.ContainsFunc(r.methods, (*method).IsWrite) {
 		return
 	}
-	if i := slices.IndexFunc(r.Reads, func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && read.Tables == nil }); i >= 0 {
+	needsWrite := func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && read.Tables == nil }
+	if i := slices.IndexFunc(r.Reads, needsWrite); i >= 0 {
 		r.Warnings.Add(r.Program.Fset.Position(r.Type.Pos()),
 			"%s has no write, so nothing drops the entries of %s when its rows change: "+
 				"add //cache:on with the interface that writes them, or say how long they may trail with lag=",

@@ -65,7 +65,8 @@ func parseSetting(scope *expr.Scope, option directive.Option) (setting, error) {
 	name, value := option.Name.Source, option.Value
 	switch {
 	case !slices.Contains(readOptions, name):
-		return nil, directive.Errorf(option.Name.Pos, "unknown option %q: use %s, separated by spaces", name, diag.Choices(readOptions))
+		return nil, directive.Errorf(option.Name.Pos, "unknown option %q: use %s, separated by spaces",
+			name, diag.Choices(readOptions))
 	case name == "shared" || name == "optional":
 		on := option.Bare || value.Source == "true" || value.Source == "on"
 		if !on && value.Source != "false" && value.Source != "off" {
@@ -86,7 +87,8 @@ func parseSetting(scope *expr.Scope, option directive.Option) (setting, error) {
 		number, isPercent := strings.CutSuffix(value.Source, "%")
 		percent, err := strconv.ParseFloat(number, 64)
 		if err != nil || !isPercent && percent != 0 || math.IsNaN(percent) || percent < 0 || percent >= 100 {
-			return nil, directive.Errorf(value.Pos, "jitter=%s is not a share of the ttl: use a percentage below 100, such as 10%%", value)
+			return nil, directive.Errorf(value.Pos, "jitter=%s is not a share of the ttl: "+
+				"use a percentage below 100, such as 10%%", value)
 		}
 		return func(o *options) { o.Jitter = percent / 100 }, nil
 	case name == "fold":
@@ -115,7 +117,8 @@ func parseLife(name string, value directive.Text) (time.Duration, error) {
 		return 0, nil
 	}
 	if err != nil || life < time.Millisecond || life > maxLife {
-		return 0, directive.Errorf(value.Pos, "%s=%s is not a duration from 1ms to ten years: write it like 500ms, 30s, 10m or 24h", name, value)
+		return 0, directive.Errorf(value.Pos, "%s=%s is not a duration from 1ms to ten years: "+
+			"write it like 500ms, 30s, 10m or 24h", name, value)
 	}
 	return life, nil
 }
@@ -129,7 +132,8 @@ func parseFold(scope *expr.Scope, value directive.Text) (*model.Expr, error) {
 		return nil, err
 	}
 	if text := types.Typ[types.String]; !isFunc(fold.Type, text, text) {
-		return nil, directive.Errorf(value.Pos, "fold=%s is not a func(string) string: use exact, or one such as strings.ToLower", value)
+		return nil, directive.Errorf(value.Pos, "fold=%s is not a func(string) string: "+
+			"use exact, or one such as strings.ToLower", value)
 	}
 	return fold, nil
 }

@@ -45,8 +45,10 @@ func (r *repository) askWhoElseWrites() {
 	if len(names) > most {
 		names = append(names[:most], "...")
 	}
-	list.Add(r.Program.Fset.Position(r.Type.Pos()), "%s must say which other repositories can change the rows that %s reads: "+
-		"add //cache:on with those of %s that can, or //cache:on none", r.Type.Name(), r.methods[i].Name, strings.Join(names, ", "))
+	list.Add(r.Program.Fset.Position(r.Type.Pos()),
+		"%s must say which other repositories can change the rows that %s reads: "+
+			"add //cache:on with those of %s that can, or //cache:on none",
+		r.Type.Name(), r.methods[i].Name, strings.Join(names, ", "))
 }
 
 // returnsOneOf reports whether a read returns a struct that the other's declaration names.

@@ -37,7 +37,8 @@ func (m *method) declareRead() {
 		read.Until = m.value(m.scope, d.Args, useValues)
 		read.UntilFollows = m.scope.Followed(d.Args)
 		if read.Until != nil && !model.IsNamed(valueOf(read.Until.Type), "time", "Time") {
-			m.errorf(d.Args.Pos, "is served until %s, which has type %s: use a time.Time, a pointer to one, or a type such as sql.NullTime",
+			m.errorf(d.Args.Pos, "is served until %s, which has type %s: "+
+				"use a time.Time, a pointer to one, or a type such as sql.NullTime",
 				d.Args, r.typeName(read.Until.Type))
 		}
 	}
@@ -113,7 +114,8 @@ func (m *method) finishRead() {
 		read.Args.Shape.Bundled = len(read.Args.Vars) > 1
 	}
 	// A filter would turn false into the error, and a pointer to such a row would outlive an insert.
-	if values := read.Value.Vars; (read.Filter != nil || read.Via != nil) && m.inheritsError() && len(values) == 2 && model.CanBeMissing(values) {
+	values := read.Value.Vars
+	if (read.Filter != nil || read.Via != nil) && m.inheritsError() && len(values) == 2 && model.CanBeMissing(values) {
 		m.errorf(m.verb.Pos, "returns a bool with its row, but takes %s for a missing one: "+
 			"give the method its own cache:notfound, which is nil if false means missing", read.Absence.Err.Source)
 	}
@@ -127,20 +129,25 @@ func (m *method) checkFilter(pos token.Pos) {
 	switch {
 	case m.absenceUnknown:
 	case read.Absence == nil:
-		m.errorf(pos, "has a filter, but no way to report a missing row: give it a cache:notfound with an error or a condition")
+		m.errorf(pos, "has a filter, but no way to report a missing row: "+
+			"give it a cache:notfound with an error or a condition")
 	case m.inheritsError() && answersForAnyKey(read.Value.Vars[0].Type):
 		m.errorf(pos, "has a filter, which would answer a missing key with %s, where a %s is usually just empty: "+
-			"give the method its own cache:notfound, such as nil", read.Absence.Err.Source, m.repo.typeName(read.Value.Vars[0].Type))
+			"give the method its own cache:notfound, such as nil",
+			read.Absence.Err.Source, m.repo.typeName(read.Value.Vars[0].Type))
 	}
 	if len(read.On) > 0 {
-		m.errorf(pos, "has a filter, which rows written through %s would never enter: remove cache:bloom", strings.Join(read.On, " and "))
+		m.errorf(pos, "has a filter, which rows written through %s would never enter: remove cache:bloom",
+			strings.Join(read.On, " and "))
 	}
 	if read.Scan == nil && !m.repo.scanNames(m.Name) {
-		m.errorf(pos, "has a filter, but nothing lists its keys: add a method with //cache:scan %s(each(result))", m.Name)
+		m.errorf(pos, "has a filter, but nothing lists its keys: add a method with //cache:scan %s(each(result))",
+			m.Name)
 	}
 	for _, part := range read.Key {
 		if part.Shape.Ambiguous() {
-			m.errorf(pos, "has a filter, but equal values of %s (a %s) can have different keys, so it would reject rows that exist: remove cache:bloom",
+			m.errorf(pos, "has a filter, but equal values of %s (a %s) can have different keys, "+
+				"so it would reject rows that exist: remove cache:bloom",
 				part.Expr.Source, m.repo.typeName(part.Expr.Type))
 		}
 	}

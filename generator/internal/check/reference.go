@@ -25,7 +25,8 @@ func (m *method) read(name directive.Text) *method {
 			reads = append(reads, other.Name)
 		}
 	}
-	m.errorf(name.Pos, "names %q, which is not a get of %s: use %s", name.Source, m.repo.Type.Name(), diag.Choices(reads))
+	m.errorf(name.Pos, "names %q, which is not a get of %s: use %s",
+		name.Source, m.repo.Type.Name(), diag.Choices(reads))
 	return nil
 }
 
@@ -44,12 +45,15 @@ func (m *method) reference(text directive.Text) (target *method, args []directiv
 }
 
 func (m *method) wrongParts(text directive.Text, read *model.Read, given int, hint string) {
-	m.errorf(text.Pos, "gives %d key parts, but the key is %s: give each one%s", given, read.KeySignature(m.repo.pkg), hint)
+	m.errorf(text.Pos, "gives %d key parts, but the key is %s: give each one%s",
+		given, read.KeySignature(m.repo.pkg), hint)
 }
 
 // paramsOfKey returns the parameter that each part of the key is, or nil for a part that is
 // computed from those. It fails if the parts cannot be turned back into a call.
-func (m *method) paramsOfKey(text directive.Text, read *model.Read, args []directive.Text) (params []*model.Var, ok bool) {
+func (m *method) paramsOfKey(
+	text directive.Text, read *model.Read, args []directive.Text,
+) (params []*model.Var, ok bool) {
 	if len(args) != len(read.Key) {
 		m.wrongParts(text, read, len(args), "")
 		return nil, false
@@ -88,7 +92,8 @@ func (m *method) call(text directive.Text, target *method, args []directive.Text
 	for _, param := range read.Args.Vars {
 		passedOn := m.Read != nil && m.Read.PassesOn(read, param)
 		if call.Args[param] == nil && !read.IsVariadic(param) && !passedOn {
-			m.errorf(text.Pos, "cannot call %s without its parameter %s, which is not in its key: remove this directive", read.Name, param.Name)
+			m.errorf(text.Pos, "cannot call %s without its parameter %s, which is not in its key: "+
+				"remove this directive", read.Name, param.Name)
 			return nil
 		}
 	}

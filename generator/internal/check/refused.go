@@ -50,8 +50,10 @@ func (m *method) askWhatIsRefused() {
 	for _, target := range m.Write.Targets {
 		read := target.Read
 		makesKeys := m.Verb == "write" || m.Verb == "update" && read.Via != nil
-		if makesKeys && read.Filter != nil && target.FromResults() && !target.Prefix && read.Absence != nil && !fromDriver(read.Absence.Err) {
-			m.errorf(m.verbPos(), "learns its key of %s from its result, so each failure suspends that filter unless it is known to have written nothing: "+
+		if makesKeys && read.Filter != nil && target.FromResults() && !target.Prefix && read.Absence != nil &&
+			!fromDriver(read.Absence.Err) {
+			m.errorf(m.verbPos(), "learns its key of %s from its result, "+
+				"so each failure suspends that filter unless it is known to have written nothing: "+
 				"list such errors, as in //cache:refused ErrDuplicate, or add //cache:refused none", read.Name)
 			return
 		}
@@ -61,7 +63,8 @@ func (m *method) askWhatIsRefused() {
 // fromDriver reports whether a notfound error is a SQL driver's own: a sign that its other errors come through too.
 func fromDriver(notFound *model.Expr) bool {
 	return notFound != nil && slices.ContainsFunc(notFound.Parts, func(part model.Part) bool {
-		return part.Object != nil && slices.ContainsFunc([]string{"database/sql/", "github.com/jackc/pgx/", "gorm.io/gorm/"}, func(driver string) bool {
+		drivers := []string{"database/sql/", "github.com/jackc/pgx/", "gorm.io/gorm/"}
+		return part.Object != nil && slices.ContainsFunc(drivers, func(driver string) bool {
 			return strings.HasPrefix(part.Object.Pkg().Path()+"/", driver)
 		})
 	})

@@ -22,7 +22,8 @@ func (m *method) linkScan() {
 		switch {
 		case call == nil || !m.scansEverything(call):
 		case target.Read.Scan != nil:
-			m.errorf(item.Pos, "scans %s, which %s already does: keep the one that lists every key", target.Name, target.Read.Scan.Method.Name)
+			m.errorf(item.Pos, "scans %s, which %s already does: keep the one that lists every key",
+				target.Name, target.Read.Scan.Method.Name)
 		default:
 			target.Read.Scan = &model.Scan{Call: *call, Method: m.Method}
 		}
@@ -43,13 +44,15 @@ func (m *method) scansEverything(call *model.Call) bool {
 		case loop.Kind == model.Fallible:
 			valid = valid && loop.Over.UsesResults()
 		default:
-			// An iter.Seq hides a failure, unless it runs over a result that is already whole, as maps.Keys(result) does.
+			// An iter.Seq hides a failure, unless it runs over a result that is already whole,
+			// as maps.Keys(result) does.
 			whole := loop.Kind == model.Collection || len(m.Values()) == 1 && isCollection(m.Values()[0].Type)
 			valid = valid && whole && m.Err != nil && loop.Over.UsesResults()
 		}
 	}
 	if !valid {
-		m.errorf(m.verb.Pos, "must list keys in a way that can fail: use each(result) on a ([]T, error) or an iter.Seq2[T, error], "+
+		m.errorf(m.verb.Pos, "must list keys in a way that can fail: "+
+			"use each(result) on a ([]T, error) or an iter.Seq2[T, error], "+
 			"or each(fn) on a func(T) error parameter")
 		return false
 	}

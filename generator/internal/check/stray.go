@@ -56,8 +56,8 @@ func (m *method) refuseUnseen(pos token.Pos) {
 	if m.Write != nil && !m.HasContext() {
 		otherwise = "give " + m.Name + " a context, and " + otherwise
 	}
-	m.errorf(pos, "is given a transaction whose end the wrapper cannot see: begin and commit it through methods of %s, "+
-		"or %s", m.repo.Type.Name(), otherwise)
+	m.errorf(pos, "is given a transaction whose end the wrapper cannot see: "+
+		"begin and commit it through methods of %s, or %s", m.repo.Type.Name(), otherwise)
 }
 
 // joins reports whether the method writes, or lets its caller write, in a transaction that it is given.

@@ -83,7 +83,9 @@ func (m *method) linkResults(tx *model.Tx) {
 	}
 }
 
-func (m *method) holderIn(t types.Type) *model.Holder { return holderSearch{method: m}.holder(t, "", true) }
+func (m *method) holderIn(t types.Type) *model.Holder {
+	return holderSearch{method: m}.holder(t, "", true)
+}
 
 // callbackTx describes the parameter that runs in the transaction. Its Callback is nil if there is none.
 func (m *method) callbackTx() *model.Tx {
@@ -154,7 +156,8 @@ func (r *repository) hasMethodOf(t types.Type, counts func(*method) bool) bool {
 		t = types.NewPointer(model.Pointee(t))
 	}
 	for selection := range r.methodSets.MethodSet(t).Methods() {
-		if m := r.byName[selection.Obj().Name()]; m != nil && counts(m) && types.Identical(selection.Type(), m.Signature) {
+		m := r.byName[selection.Obj().Name()]
+		if m != nil && counts(m) && types.Identical(selection.Type(), m.Signature) {
 			return true
 		}
 	}

@@ -55,17 +55,22 @@ func (m *method) viaObstacle(target *method) string {
 	switch {
 	case target.Find("via") != nil:
 		return fmt.Sprintf("is via %s, which is itself via a read: name the read by primary key", to.Name)
-	case !slices.EqualFunc(read.Value.Vars, to.Value.Vars, func(a, b *model.Var) bool { return types.Identical(a.Type, b.Type) }):
+	case !slices.EqualFunc(read.Value.Vars, to.Value.Vars, func(a, b *model.Var) bool {
+		return types.Identical(a.Type, b.Type)
+	}):
 		return fmt.Sprintf("is via %s, so both must return the same types, but they return %s and %s: remove cache:via",
 			to.Name, m.repo.typeName(m.Signature.Results()), m.repo.typeName(to.Signature.Results()))
 	case read.Tenant != to.Tenant:
 		return fmt.Sprintf("is via %s, which has another tenant: give both the same cache:context", to.Name)
 	case to.Carrier != nil && !sameCarrier(m.Method, to.Method):
-		return fmt.Sprintf("is via %s, which needs a %s: give both the same context type, or remove cache:via", to.Name, m.repo.typeName(to.Carrier.Param.Type))
+		return fmt.Sprintf("is via %s, which needs a %s: give both the same context type, or remove cache:via",
+			to.Name, m.repo.typeName(to.Carrier.Param.Type))
 	case to.Lag > read.Lag:
-		return fmt.Sprintf("is via %s, which may trail writes by %v, and so would it: add lag=%[2]v, or remove cache:via", to.Name, to.Lag)
+		return fmt.Sprintf("is via %s, which may trail writes by %v, and so would it: "+
+			"add lag=%[2]v, or remove cache:via", to.Name, to.Lag)
 	case (read.Tier == "local") != (to.Tier == "local"):
-		return fmt.Sprintf("is via %s, and only one of them has tier=local, so the other would send rows or keys to Redis: give it to both", to.Name)
+		return fmt.Sprintf("is via %s, and only one of them has tier=local, "+
+			"so the other would send rows or keys to Redis: give it to both", to.Name)
 	case !model.ShareGroup(read.Groups, to.Groups):
 		return fmt.Sprintf("is via %s, which is in none of its groups: give both the same cache:group", to.Name)
 	}
@@ -85,10 +90,13 @@ func (m *method) checkKeyInRow(d *directive.Directive, claims []directive.Text) 
 		if !ok {
 			return
 		}
-		inputs = slices.DeleteFunc(inputs, func(input string) bool { return input == name || strings.HasPrefix(input, name+".") })
+		inputs = slices.DeleteFunc(inputs, func(input string) bool {
+			return input == name || strings.HasPrefix(input, name+".")
+		})
 	}
 	for _, input := range inputs {
-		m.errorf(d.Pos, "is via %s, but no field of %s matches %s, so a revoked key would still find its row: remove cache:via, "+
+		m.errorf(d.Pos, "is via %s, but no field of %s matches %s, so a revoked key would still find its row: "+
+			"remove cache:via, "+
 			"or if a field does hold it, end the directive with \", %[3]s = result.FIELD\"",
 			m.Read.Via.Read.Name, m.repo.typeName(model.Pointee(row.Type)), input)
 	}
@@ -99,7 +107,8 @@ func (m *method) claim(text directive.Text, row *shape.Shape) (name string, ok b
 	left, right, found := text.Cut(token.ASSIGN)
 	param, _ := m.selection(left.Source)
 	if !found || param == nil || param.Result {
-		m.errorf(text.Pos, "must say which field holds a parameter here, as in email = result.Address, but has %q", text.Source)
+		m.errorf(text.Pos, "must say which field holds a parameter here, as in email = result.Address, but has %q",
+			text.Source)
 		return "", false
 	}
 	if m.value(m.scope, right, useValues) == nil {
@@ -198,7 +207,8 @@ func (m *method) matches(in, column input, alone bool) bool {
 		by = plain(m.Name[i+len("By"):])
 	}
 	// In BySession(id) and ByTeamName(name), the parameter is not the row's own ID or Name.
-	foreign := by != "" && by != name && (name == "id" || strings.HasSuffix(by, name) && !strings.HasSuffix(by, "and"+name))
+	foreign := by != "" && by != name &&
+		(name == "id" || strings.HasSuffix(by, name) && !strings.HasSuffix(by, "and"+name))
 	return field == by || field == name && !foreign
 }
 

@@ -68,7 +68,8 @@ func (m *method) target(text directive.Text) *model.Target {
 		}
 		target.Parts = append(target.Parts, part)
 	}
-	if i := slices.IndexFunc(read.Key[:len(args)], func(part model.KeyPart) bool { return part.Shape.Ambiguous() }); i >= 0 {
+	isAmbiguous := func(part model.KeyPart) bool { return part.Shape.Ambiguous() }
+	if i := slices.IndexFunc(read.Key[:len(args)], isAmbiguous); i >= 0 {
 		target.Parts, target.Prefix, target.Widened = target.Parts[:i], true, true
 	}
 	named.needFold(len(target.Parts), "a write names it")
@@ -101,7 +102,8 @@ func computed(target *model.Target) []*model.Target {
 
 func (m *method) targetPart(arg directive.Text, want types.Type) *model.Expr {
 	if arg.Source == "_" {
-		m.errorf(arg.Pos, "has _ before a named part, but only the end of a key can be left open: reorder the parts with cache:key")
+		m.errorf(arg.Pos, "has _ before a named part, but only the end of a key can be left open: "+
+			"reorder the parts with cache:key")
 		return nil
 	}
 	e := m.value(m.scope, arg, anything)
@@ -113,16 +115,19 @@ func (m *method) targetPart(arg directive.Text, want types.Type) *model.Expr {
 		got, fits = value, fallibleFits(value, want)
 	}
 	if !fits {
-		m.errorf(arg.Pos, "gives %s, of type %s, for a key part of type %s: change or convert it", arg, m.repo.typeName(got), m.repo.typeName(want))
+		m.errorf(arg.Pos, "gives %s, of type %s, for a key part of type %s: change or convert it",
+			arg, m.repo.typeName(got), m.repo.typeName(want))
 		return nil
 	}
 	return e
 }
 
-// fallibleFits reports whether the T of a (T, error) can be a want. Go has no way to convert the int64 of LastInsertId in place.
+// fallibleFits reports whether the T of a (T, error) can be a want.
+// Go has no way to convert the int64 of LastInsertId in place.
 func fallibleFits(value, want types.Type) bool {
-	return types.AssignableTo(value, want) || types.Identical(value, value.Underlying()) && types.ConvertibleTo(value, want) &&
-		model.IsBasic(value, types.IsInteger) == model.IsBasic(want, types.IsInteger)
+	return types.AssignableTo(value, want) ||
+		types.Identical(value, value.Underlying()) && types.ConvertibleTo(value, want) &&
+			model.IsBasic(value, types.IsInteger) == model.IsBasic(want, types.IsInteger)
 }
 
 func (m *method) finishWrite() {
@@ -139,8 +144,9 @@ func (m *method) finishWrite() {
 		}
 		makesKeys := m.Verb == "write" || m.Verb == "update" && (read.Via != nil || other.Find("via") != nil)
 		if makesKeys && !m.Write.Names(read) && !slices.Contains(m.Write.Keeps, read) {
-			m.errorf(m.verbPos(), "may make a key of %s exist, which its filter would then reject: name the key as %[1]s(key), "+
-				"add //cache:keep %[1]s if it cannot, or name %[1]s(_) to suspend the filter until it is rebuilt", read.Name)
+			m.errorf(m.verbPos(), "may make a key of %s exist, which its filter would then reject: "+
+				"name the key as %[1]s(key), add //cache:keep %[1]s if it cannot, "+
+				"or name %[1]s(_) to suspend the filter until it is rebuilt", read.Name)
 		}
 	}
 }
@@ -190,7 +196,8 @@ func (m *method) checkSecondKeys() {
 	for i, a := range reads {
 		for _, b := range reads[i+1:] {
 			if types.Identical(rowType(a), rowType(b)) && !slices.Equal(keys[a], keys[b]) {
-				m.errorf(m.verb.Pos, "names %s and %s, which return the same row by different keys, so a changed key would still answer to its old value: "+
+				m.errorf(m.verb.Pos, "names %s and %s, which return the same row by different keys, "+
+					"so a changed key would still answer to its old value: "+
 					"mark the second key with //cache:via, or leave it out to drop it whole", a.Name, b.Name)
 			}
 		}

@@ -79,7 +79,8 @@ func (p *pair) compare(targets []*model.Target) finding {
 			return finding{Contradiction: fmt.Sprintf("%s, so it changes %s, which it does not name: add that, "+
 				"or remove %s to have it derived", p.path(o), missing.Source, quote(claims))}
 		}
-		if missing != nil && !slices.ContainsFunc(verdict.Missing, func(t *model.Target) bool { return t.Source == missing.Source }) {
+		isMissing := func(t *model.Target) bool { return t.Source == missing.Source }
+		if missing != nil && !slices.ContainsFunc(verdict.Missing, isMissing) {
 			verdict.Missing = append(verdict.Missing, missing)
 		}
 	}
@@ -104,31 +105,39 @@ func (p *pair) contradiction(o summary.Overlap, claims []claim) string {
 	}
 	remove := "remove " + quote(claims)
 	columns := o.Read.FixedBy(key[n])
-	if i := slices.IndexFunc(columns, func(column string) bool { return slices.Contains(o.Write.Columns.Names, column) }); i >= 0 &&
+	isSet := func(column string) bool { return slices.Contains(o.Write.Columns.Names, column) }
+	if i := slices.IndexFunc(columns, isSet); i >= 0 &&
 		o.Write.Op == summary.Update && len(claims) == 1 && p.Read.Read.Via == nil {
-		return fmt.Sprintf(", and sets %s, which is in its key, so a row has two keys: name the old one and the new, or %s", columns[i], remove)
+		return fmt.Sprintf(", and sets %s, which is in its key, so a row has two keys: "+
+			"name the old one and the new, or %s", columns[i], remove)
 	}
 	if ways := p.ways(o.Write, key[n]); len(ways) > 1 && (ways[0] == "" || len(claims) < len(ways)) {
-		return fmt.Sprintf(" by %s, so one row is in the entries of several keys: %s", strings.Join(append(ways[1:], orElse(ways[0])), " or "), remove)
+		return fmt.Sprintf(" by %s, so one row is in the entries of several keys: %s",
+			strings.Join(append(ways[1:], orElse(ways[0])), " or "), remove)
 	}
-	if i := slices.IndexFunc(p.Read.Comparisons, func(c summary.Comparison) bool { return !c.Caseless && c.Value == key[n] }); i >= 0 && columns == nil {
-		return fmt.Sprintf(" by a range of %s, so one row is in the entries of many keys: %s", p.Read.Comparisons[i].Column, remove)
+	isRange := func(c summary.Comparison) bool { return !c.Caseless && c.Value == key[n] }
+	if i := slices.IndexFunc(p.Read.Comparisons, isRange); i >= 0 && columns == nil {
+		return fmt.Sprintf(" by a range of %s, so one row is in the entries of many keys: %s",
+			p.Read.Comparisons[i].Column, remove)
 	}
 	if columns == nil {
 		return ""
 	}
 	for _, other := range slices.Sorted(maps.Keys(o.Write.Fixed)) {
-		if len(claims) == 1 && hasName(o.Write.Fixed[other].Values, claims[0].names[n]) && !slices.Contains(columns, other) {
+		if len(claims) == 1 && hasName(o.Write.Fixed[other].Values, claims[0].names[n]) &&
+			!slices.Contains(columns, other) {
 			return fmt.Sprintf(" by %s, but %s gives those rows' %s: %s", columns[0], claims[0].names[n], other, remove)
 		}
 	}
-	if p.accountedFor(claims, o.Read) || o.Write.Sweeps && o.Read.Keys.Has(columns[0]) && len(claims) == 1 && len(model.LoopsOf(claims[0].Parts...)) == 0 {
+	namesOne := len(claims) == 1 && len(model.LoopsOf(claims[0].Parts...)) == 0
+	if p.accountedFor(claims, o.Read) || o.Write.Sweeps && o.Read.Keys.Has(columns[0]) && namesOne {
 		return fmt.Sprintf(" by %s, and may change rows with any %[1]s: %s", columns[0], remove)
 	}
 	return ""
 }
 
-// accountedFor reports whether each claim is the key of some other change to the same rows, so that none is left for this one.
+// accountedFor reports whether each claim is the key of some other change to the same rows,
+// so that none is left for this one.
 func (p *pair) accountedFor(claims []claim, read *summary.Access) bool {
 	return !slices.ContainsFunc(claims, func(c claim) bool {
 		return !slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool { return o.Read == read && c.covers(o) })

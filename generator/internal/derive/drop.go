@@ -29,7 +29,9 @@ func relate(write, read *Method) *pair {
 		unknown = read.Name + " " + read.ReadsAny
 	case changesState != nil && usesState != nil:
 		unknown = fmt.Sprintf("%s %s, and %s %s", write.Name, changesState.What, read.Name, usesState.What)
-	case !slices.ContainsFunc(write.Accesses, func(w *summary.Access) bool { return slices.ContainsFunc(read.Accesses, w.Changes) }):
+	case !slices.ContainsFunc(write.Accesses, func(w *summary.Access) bool {
+		return slices.ContainsFunc(read.Accesses, w.Changes)
+	}):
 		return nil
 	}
 	changes := write.Summary
@@ -45,7 +47,9 @@ func relate(write, read *Method) *pair {
 
 // canAdd reports whether the write can make a key of the read exist.
 func (p *pair) canAdd() bool {
-	return p.Unknown != "" || slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool { return o.Write.CanAdd(p.Read.Summary) })
+	return p.Unknown != "" || slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool {
+		return o.Write.CanAdd(p.Read.Summary)
+	})
 }
 
 // path tells how the change of an overlap reaches the read, after the write's name.
@@ -74,7 +78,9 @@ func (p *pair) targets() (targets []*model.Target) {
 
 func (p *pair) target(key []summary.Value) *model.Target {
 	read := p.Read.Read
-	target := &model.Target{Read: read, Prefix: len(key) < len(read.Key), Late: slices.ContainsFunc(key, summary.Value.Returned)}
+	target := &model.Target{
+		Read: read, Prefix: len(key) < len(read.Key), Late: slices.ContainsFunc(key, summary.Value.Returned),
+	}
 	var sources []string
 	for i, v := range key {
 		part := p.Write.convert(p.Write.cut(p.Write.values[v.Name], v.Limit), read.Key[i].Shape.Type)

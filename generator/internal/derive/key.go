@@ -59,7 +59,9 @@ func (m *Method) orderKey(changes tables) []model.KeyPart {
 	for _, part := range m.Read.Key {
 		parts = append(parts, m.split(part, uses)...)
 	}
-	slices.SortStableFunc(parts, func(a, b model.KeyPart) int { return cmp.Compare(uses[m.plainName(b.Expr)], uses[m.plainName(a.Expr)]) })
+	slices.SortStableFunc(parts, func(a, b model.KeyPart) int {
+		return cmp.Compare(uses[m.plainName(b.Expr)], uses[m.plainName(a.Expr)])
+	})
 	return parts
 }
 
@@ -111,7 +113,8 @@ func (m *Method) Exact(n int) bool {
 
 // exactColumn returns a column of text that the named value must equal exactly, as in "users.email", or "".
 func (m *Method) exactColumn(name string) string {
-	if slices.ContainsFunc(m.Comparisons, func(c summary.Comparison) bool { return c.Caseless && c.Value.Name == name }) {
+	ignoresCase := func(c summary.Comparison) bool { return c.Caseless && c.Value.Name == name }
+	if slices.ContainsFunc(m.Comparisons, ignoresCase) {
 		return ""
 	}
 	for _, access := range m.Accesses {

@@ -179,7 +179,8 @@ func (m *Method) path(ref *origin.Ref, steps []string) *model.Expr {
 // NameOf returns the name that a parameter or a result has in the method's values.
 func (m *Method) NameOf(v *model.Var) string {
 	switch i := slices.Index(m.Results, v); {
-	case i == 0 && v.Name == "" && !slices.ContainsFunc(m.Params, func(p *model.Var) bool { return p.Name == "result" }):
+	case i == 0 && v.Name == "" &&
+		!slices.ContainsFunc(m.Params, func(p *model.Var) bool { return p.Name == "result" }):
 		return "result"
 	case v.Name != "":
 		return v.Name
@@ -195,7 +196,9 @@ func (m *Method) each(over *model.Expr) *model.Expr {
 		if element == nil || kind != model.Collection {
 			return nil
 		}
-		m.loops[over.Source] = &model.Loop{Kind: kind, Over: over, Element: &model.Var{Name: "each(" + over.Source + ")", Type: element}}
+		m.loops[over.Source] = &model.Loop{
+			Kind: kind, Over: over, Element: &model.Var{Name: "each(" + over.Source + ")", Type: element},
+		}
 	}
 	loop := m.loops[over.Source]
 	e := model.Of(loop.Element)

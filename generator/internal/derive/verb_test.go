@@ -32,10 +32,12 @@ func TestStatementsAreJudgedByTheirWords(t *testing.T) {
 		},
 		"pass": {
 			"SELECT * FROM t WHERE ends > now()", "SELECT * FROM t WHERE day = CURRENT_DATE", "SELECT datetime('now')",
-			"SELECT * FROM t FOR NO KEY UPDATE", "SELECT * FROM t LOCK IN SHARE MODE", "SELECT nextval('ids')", "SELECT * FROM t ORDER BY RAND()",
+			"SELECT * FROM t FOR NO KEY UPDATE", "SELECT * FROM t LOCK IN SHARE MODE", "SELECT nextval('ids')",
+			"SELECT * FROM t ORDER BY RAND()",
 			"SELECT 1; VACUUM", "SELECT NEXT VALUE FOR ids", "SELECT count(*) FROM pg_stat_activity",
 		},
-		"": {"SELECT charge($1)", "SELECT billing.sum(1)", `SELECT "Charge"(1)`, "CALL charge(?)", "SELECT * INTO archive FROM t", "SELECT 1; OPTIMIZE TABLE t"},
+		"": {"SELECT charge($1)", "SELECT billing.sum(1)", `SELECT "Charge"(1)`, "CALL charge(?)",
+			"SELECT * INTO archive FROM t", "SELECT 1; OPTIMIZE TABLE t"},
 		"write": {
 			"-- name: Get :one\nINSERT INTO t VALUES (1) RETURNING *", "REPLACE INTO t VALUES (1)",
 			"WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone", "SELECT 1; UPDATE t SET n = 1",

@@ -92,7 +92,8 @@ func (m *Method) beyond(other *Method, columnsToo bool) string {
 		if !shared {
 			return access.Table.Name
 		}
-		if i := slices.IndexFunc(access.Columns.Names, func(name string) bool { return !theirs.Has(name) }); i >= 0 && columnsToo {
+		isLacking := func(name string) bool { return !theirs.Has(name) }
+		if i := slices.IndexFunc(access.Columns.Names, isLacking); i >= 0 && columnsToo {
 			return fmt.Sprintf("%s.%s", access.Table.Name, access.Columns.Names[i])
 		}
 	}

@@ -17,8 +17,10 @@ const MaxLength = 4096
 
 // The directives, by where they may stand.
 var (
-	Verbs       = []string{"get", "batch", "write", "update", "delete", "scan", "tx", "pass"}
-	Modifiers   = []string{"require", "key", "bloom", "via", "until", "bypass", "group", "keep", "on", "notfound", "context", "refused"}
+	Verbs     = []string{"get", "batch", "write", "update", "delete", "scan", "tx", "pass"}
+	Modifiers = []string{
+		"require", "key", "bloom", "via", "until", "bypass", "group", "keep", "on", "notfound", "context", "refused",
+	}
 	OnInterface = []string{
 		"repository", "notfound", "context", "get", "pass", "write", "on", "codec", "skip", "holds", "refused",
 		"origin", "schema", "harmless",
@@ -79,8 +81,10 @@ func ParseGroup(group *ast.CommentGroup, at Place) (found []*Directive, mistakes
 		} else if d != nil {
 			found = append(found, d)
 		} else if continues(comment.Text, previous) {
-			wrapped = append(wrapped, &Error{comment.Pos(), "this looks like the rest of a directive, which must fit on one line: " +
-				"join them, with no space after the slashes so that formatters leave the line alone, or reword the comment"})
+			wrapped = append(wrapped,
+				&Error{comment.Pos(), "this looks like the rest of a directive, which must fit on one line: " +
+					"join them, with no space after the slashes so that formatters leave the line alone, " +
+					"or reword the comment"})
 		}
 		previous = d
 	}
@@ -98,7 +102,8 @@ func Parse(pos token.Pos, comment string, at Place) (*Directive, error) {
 		return nil, &Error{pos, strings.TrimSpace(comment[len(m[0]):])}
 	} else if m != nil && slices.Contains(names, m[1]) {
 		if len(comment) > MaxLength {
-			return nil, Errorf(pos, "the directive is longer than %d bytes: move its expression into a function", MaxLength)
+			return nil, Errorf(pos, "the directive is longer than %d bytes: move its expression into a function",
+				MaxLength)
 		}
 		args, err := arguments(m[1], Text{pos + token.Pos(len(m[0])), comment[len(m[0]):]})
 		if err != nil {
@@ -131,8 +136,10 @@ func arguments(name string, rest Text) (Text, error) {
 		return args, err
 	}
 	_, remark, _ := strings.Cut(rest.Source, args.Source)
-	if m := exact.FindStringSubmatch(strings.TrimSpace(remark)); m != nil && slices.Contains(names, m[1]) || buried(remark) != "" {
-		return args, Errorf(args.Pos, "another directive follows cache:%s on its line: give each a line of its own", name)
+	m := exact.FindStringSubmatch(strings.TrimSpace(remark))
+	if m != nil && slices.Contains(names, m[1]) || buried(remark) != "" {
+		return args, Errorf(args.Pos, "another directive follows cache:%s on its line: give each a line of its own",
+			name)
 	}
 	return args, nil
 }

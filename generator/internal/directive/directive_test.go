@@ -19,15 +19,21 @@ func TestParse(t *testing.T) {
 		same("get ttl=1m"):                {"// cache:get  ttl=1m \r", "//\u00a0cache:get\u00a0ttl=1m"},
 		same(`require url != "http://x"`): {`//cache:require url != "http://x" // not x`},
 		same(mistake): {
-			"//cache:Get", "// cache:Get", "//cache: get", "//cache :get", "///cache:get", "//cach:get", "//cache:nothing",
-			"//cache：write", "// cache：repository", "//cache∶get", "//ｃａｃｈｅ:get", "//саchе:get", "//\u200bcache:get", "//ca\u00adche:get",
-			"//cache:\u2060get", "//cache:get\u200b", "//cache::get", "//cahce:wirte", "//cacne:get", "//cachewright:get", "//go:cache:get",
+			"//cache:Get", "// cache:Get", "//cache: get", "//cache :get", "///cache:get", "//cach:get",
+			"//cache:nothing",
+			"//cache：write", "// cache：repository", "//cache∶get", "//ｃａｃｈｅ:get", "//саchе:get", "//\u200bcache:get",
+			"//ca\u00adche:get",
+			"//cache:\u2060get", "//cache:get\u200b", "//cache::get", "//cahce:wirte", "//cacne:get",
+			"//cachewright:get", "//go:cache:get",
 			"//@cache:get", "/*cache:get*/", "/* cache:get */", "/**\n * Reads a row.\n * cache:get ttl=1m\n */",
-			"//cache:get //cache:bloom ScanIDs", "//cache:get // cache:key id", "//cache:require " + strings.Repeat("(", MaxLength),
+			"//cache:get //cache:bloom ScanIDs", "//cache:get // cache:key id",
+			"//cache:require " + strings.Repeat("(", MaxLength),
 		},
 		outsideCode: {
-			"//cache write ByID(u.ID)", "// cache write ByID(u.ID)", "// Cache write ByID(u.ID)", "// cache repository", "//cache;get", "//cache.get",
-			"//cache-get", "//cache_get", "//cache/get", "//cachewrite ByID(id)", "// cache: repository", "// cache: wirte", "// cache:repositroy",
+			"//cache write ByID(u.ID)", "// cache write ByID(u.ID)", "// Cache write ByID(u.ID)", "// cache repository",
+			"//cache;get", "//cache.get",
+			"//cache-get", "//cache_get", "//cache/get", "//cachewrite ByID(id)", "// cache: repository",
+			"// cache: wirte", "// cache:repositroy",
 			"// cache notfound nil", "// cached: get", "//cache、write",
 		},
 		onInterface: {
@@ -35,10 +41,14 @@ func TestParse(t *testing.T) {
 			"// Save stores a user. //cache:write", "// Save stores a user. cache:write ByID(u.ID) It is slow.",
 		},
 		same(prose): {
-			"// Cache: none, on purpose", "// Note: get is slow", "//go:generate go tool cachewright", "//\t//cache:get", "// //cache:get",
-			"// Cache write failures are ignored", "// cache write failures are ignored", "// Cache key: user:{id}", "// Cache key format",
-			"// CacheRepository", "// cacheKey returns the key", "// cache.Get(key)", "// Cached on read.", "// Cache", "// 缓存: get",
-			"// It has no cache:get since it is random.", "// See `cache:get`", "//   - cache:get marks a read", "/*\n//cache:get\nOld() error\n*/",
+			"// Cache: none, on purpose", "// Note: get is slow", "//go:generate go tool cachewright",
+			"//\t//cache:get", "// //cache:get",
+			"// Cache write failures are ignored", "// cache write failures are ignored", "// Cache key: user:{id}",
+			"// Cache key format",
+			"// CacheRepository", "// cacheKey returns the key", "// cache.Get(key)", "// Cached on read.", "// Cache",
+			"// 缓存: get",
+			"// It has no cache:get since it is random.", "// See `cache:get`", "//   - cache:get marks a read",
+			"/*\n//cache:get\nOld() error\n*/",
 		},
 	} {
 		for _, comment := range comments {
@@ -84,8 +94,10 @@ func TestWrappedDirectivesAreRefused(t *testing.T) {
 			for _, after := range []string{"", " Then some long prose follows."} {
 				first, second := "// "+strings.Join(words[:i], " "), "// "+strings.Join(words[i:], " ")+after
 				// What is plainly unfinished is refused when its arguments are checked.
-				unfinished := i == 1 && !strings.HasPrefix(directive, "cache:get") && !strings.HasPrefix(directive, "cache:write") ||
-					strings.ContainsAny(first[len(first)-1:], ",=>&|+") || words[i-1] == "if" || words[i-1] == "else" || strings.Count(first, `"`) == 1
+				unfinished := i == 1 &&
+					!strings.HasPrefix(directive, "cache:get") && !strings.HasPrefix(directive, "cache:write") ||
+					strings.ContainsAny(first[len(first)-1:], ",=>&|+") || words[i-1] == "if" || words[i-1] == "else" ||
+					strings.Count(first, `"`) == 1
 				if got := outcome([]string{first, second}); got != mistake && !unfinished {
 					t.Errorf("%q, then %q: got %s", first, second, got)
 				}
@@ -96,7 +108,8 @@ func TestWrappedDirectivesAreRefused(t *testing.T) {
 		t.Errorf("options that gofmt has moved above their directive: got %s", got)
 	}
 	for _, line := range []string{
-		"// ByID returns a user.", "// shared by all shops", "//nolint:revive", "// TODO(ann): page it", "// Deprecated", "// ----",
+		"// ByID returns a user.", "// shared by all shops", "//nolint:revive", "// TODO(ann): page it",
+		"// Deprecated", "// ----",
 		"// if it is missing, nil", "// - at most ten", "// https://example.com/?a=b", "// ByID(0) is never found",
 	} {
 		for _, directive := range []string{"get", "require id > 0"} {
@@ -112,8 +125,10 @@ func TestSplitting(t *testing.T) {
 	if got := fmt.Sprintf("%q", list); err != nil || got != `["A(x, y)" "B{1, 2}" "\",\"" "','"]` {
 		t.Errorf("List: %s, %v", got, err)
 	}
-	options, err := Text{1, "ttl = 1h30m shared\ttenant=F, G jitter=2.5% fold=(func(s string) string { return s }) name=a-b.c"}.Options()
-	const want = "[{ttl 1h30m false} {shared  true} {tenant F, G false} {jitter 2.5% false} {fold (func(s string) string { return s }) false} {name a-b.c false}]"
+	const text = "ttl = 1h30m shared\ttenant=F, G  jitter=2.5% fold=(func(s string) string { return s }) name=a-b.c"
+	options, err := Text{1, text}.Options()
+	const want = "[{ttl 1h30m false} {shared  true} {tenant F, G false} {jitter 2.5% false} " +
+		"{fold (func(s string) string { return s }) false} {name a-b.c false}]"
 	if got := fmt.Sprint(options); err != nil || got != want {
 		t.Errorf("Options: %s, %v", got, err)
 	}
@@ -138,7 +153,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, comment string) {
 		const start = 100
 		inside := func(err error) {
-			if mistake, ok := errors.AsType[*Error](err); err != nil && (!ok || mistake.Pos < start || int(mistake.Pos) > start+len(comment)) {
+			mistake, ok := errors.AsType[*Error](err)
+			if err != nil && (!ok || mistake.Pos < start || int(mistake.Pos) > start+len(comment)) {
 				t.Fatalf("the error %v is outside the comment", err)
 			}
 		}

@@ -85,10 +85,12 @@ func (a attempt) problem(at Place) string {
 
 // lacksOnlyColon tells "// cache write ByID(id)" from "// Cache key" and "// cache.Get(key)".
 func (a attempt) lacksOnlyColon(name string) bool {
-	return !a.spaced || a.prefix == "cache" && a.word == name && (!a.capitals || a.separator == " " && strings.ContainsAny(a.rest, "(="))
+	hasArguments := a.separator == " " && strings.ContainsAny(a.rest, "(=")
+	return !a.spaced || a.prefix == "cache" && a.word == name && (!a.capitals || hasArguments)
 }
 
-var midLine = regexp.MustCompile(`(?:\s|//)cache:([a-z]+)(?:\s*$|\s+(?:[^a-z\s]|shared\b|nil\b|none\b|[a-z]\w*[=.(]\S))`)
+var midLine = regexp.MustCompile(
+	`(?:\s|//)cache:([a-z]+)(?:\s*$|\s+(?:[^a-z\s]|shared\b|nil\b|none\b|[a-z]\w*[=.(]\S))`)
 
 // buried reports a directive that follows other text, where a formatter that joins long lines may put it.
 func buried(text string) string {
@@ -97,7 +99,8 @@ func buried(text string) string {
 	}
 	for _, m := range midLine.FindAllStringSubmatch(text, -1) {
 		if slices.Contains(names, m[1]) {
-			return fmt.Sprintf("cache:%s is not at the start of its comment: give it a line of its own, or put it in `quotes` if it is prose", m[1])
+			return fmt.Sprintf("cache:%s is not at the start of its comment: "+
+				"give it a line of its own, or put it in `quotes` if it is prose", m[1])
 		}
 	}
 	return ""
@@ -139,7 +142,8 @@ func isSentence(text string) bool {
 	afterWord := false
 	for word := range strings.FieldsSeq(text) {
 		bare := strings.TrimRight(word, ",;:.")
-		plain := bare != "" && !strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' }) &&
+		plain := bare != "" &&
+			!strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' }) &&
 			!slices.Contains([]string{"if", "else", "nil", "none", "shared"}, bare)
 		if plain && afterWord || strings.HasSuffix(word, ":") {
 			return true

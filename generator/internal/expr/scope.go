@@ -65,23 +65,28 @@ func (s *Scope) Check(text directive.Text) (e *model.Expr, isType bool, err erro
 	fset := token.NewFileSet()
 	syntax, err := parser.ParseExprFrom(fset, "", text.Source, parser.SkipObjectResolution)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
-		return nil, false, directive.Errorf(text.Pos+token.Pos(list[0].Pos.Offset), "%q is not a Go expression: %s", text.Source, list[0].Msg)
+		return nil, false, directive.Errorf(text.Pos+token.Pos(list[0].Pos.Offset), "%q is not a Go expression: %s",
+			text.Source, list[0].Msg)
 	}
 	e = &model.Expr{Source: text.Source, Pos: text.Pos}
 	c := &checker{Scope: s, text: text, file: fset.File(syntax.Pos()), expr: e,
-		pkg: types.NewPackage(s.Output.Path(), s.Output.Name()), vars: map[types.Object]*model.Var{}, ends: map[*ast.Ident]token.Pos{}}
+		pkg: types.NewPackage(s.Output.Path(), s.Output.Name()), vars: map[types.Object]*model.Var{},
+		ends: map[*ast.Ident]token.Pos{}}
 	e.Syntax = ast.Unparen(astutil.Apply(syntax, c.bind, nil).(ast.Expr))
 	if c.problem != nil {
 		return nil, false, c.problem
 	}
 
-	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{}}
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{},
+		Defs: map[*ast.Ident]types.Object{}}
 	if problem, ok := errors.AsType[types.Error](types.CheckExpr(fset, c.pkg, token.NoPos, e.Syntax, info)); ok {
-		return nil, false, directive.Errorf(c.position(problem.Pos), "%s%s", strings.Join(strings.Fields(problem.Msg), " "), c.hint(problem.Msg))
+		return nil, false, directive.Errorf(c.position(problem.Pos), "%s%s",
+			strings.Join(strings.Fields(problem.Msg), " "), c.hint(problem.Msg))
 	}
 	result := info.Types[e.Syntax]
 	if !result.IsType() && !result.IsValue() || result.Type == types.Typ[types.Invalid] {
-		return nil, false, directive.Errorf(text.Pos, "%s has no value: it must be a call with a result, and what it names must compile", text)
+		return nil, false, directive.Errorf(text.Pos, "%s has no value: "+
+			"it must be a call with a result, and what it names must compile", text)
 	}
 	e.Type, e.Constant = result.Type, result.Value
 	c.spell(info)
@@ -163,7 +168,8 @@ func (c *checker) each(call *ast.CallExpr) *model.Loop {
 	if loop == nil {
 		t, kind := model.LoopOver(over.Type)
 		if t == nil {
-			c.fail(call.Args[0].Pos(), "each needs a slice, a map or an iterator, but %s has type %s", over.Source, over.Type)
+			c.fail(call.Args[0].Pos(), "each needs a slice, a map or an iterator, but %s has type %s",
+				over.Source, over.Type)
 			return nil
 		}
 		loop = &model.Loop{Kind: kind, Over: over, Element: &model.Var{Name: "each(" + over.Source + ")", Type: t}}
@@ -229,7 +235,8 @@ func (c *checker) qualifier(x *ast.Ident, member string) {
 		paths = load.Standard(x.Name)
 	}
 	if len(paths) > 1 && hider == nil {
-		c.fail(x.Pos(), "%s could be %s: import the one you mean in this file, with _ as its name if nothing else uses it", x.Name, diag.Choices(paths))
+		c.fail(x.Pos(), "%s could be %s: import the one you mean in this file, "+
+			"with _ as its name if nothing else uses it", x.Name, diag.Choices(paths))
 	}
 	if len(paths) != 1 {
 		return

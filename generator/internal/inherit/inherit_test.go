@@ -87,7 +87,8 @@ func TestTheNearestDirectiveWins(t *testing.T) {
 	for _, m := range store.All {
 		notFound, _ := m.Nearest("notfound")
 		got := fmt.Sprintf("own=%v %v, on %d, pattern write=%v pass=%v get=%v",
-			m.Directives, notFound, len(m.Saying("on")), m.PatternVerb() == "write", m.PatternVerb() == "pass", m.MatchesGet())
+			m.Directives, notFound, len(m.Saying("on")), m.PatternVerb() == "write", m.PatternVerb() == "pass",
+			m.MatchesGet())
 		if got != want[m.Func.Name()] {
 			t.Errorf("%s: got %s, want %s", m.Func.Name(), got, want[m.Func.Name()])
 		}

@@ -64,7 +64,8 @@ func IsConnection(t types.Type) bool {
 func HoldsConnection(t types.Type) bool {
 	const deepest = 2
 	isData := func(field *types.Var) bool { return field.Exported() && !holdsConnection(field.Type(), deepest) }
-	return IsConnection(t) || holdsConnection(t, deepest) && !slices.ContainsFunc(model.Fields(model.Pointee(t)), isData)
+	return IsConnection(t) ||
+		holdsConnection(t, deepest) && !slices.ContainsFunc(model.Fields(model.Pointee(t)), isData)
 }
 
 func holdsConnection(t types.Type, depth int) bool {

@@ -93,7 +93,9 @@ func TagsFor(path string) []string {
 		e.Eval(func(tag string) bool { named = append(named, tag); return false })
 	}
 	// Only "go generate" sets the tag generate, so no build that matters has it. No tag changes the platform.
-	named = slices.DeleteFunc(named, func(tag string) bool { return tag == "generate" || tag == "unix" || tag == "cgo" || excluded("", tag) })
+	named = slices.DeleteFunc(named, func(tag string) bool {
+		return tag == "generate" || tag == "unix" || tag == "cgo" || excluded("", tag)
+	})
 	const mostTags = 8
 	subsets := make([]uint, 1<<min(len(named), mostTags))
 	for i := range subsets {
@@ -116,8 +118,9 @@ func TagsFor(path string) []string {
 }
 
 var (
-	legalWords = regexp.MustCompile(`(?i)copyright|\blicen[cs]ed?(\s|[.,:)]?$|[.,:)]\s)|spdx-|©|\(c\) \d|rights reserved|proprietary|confidential`)
-	notLegal   = regexp.MustCompile(`^//(\s*(\+build\s|cache:|Code generated .* DO NOT EDIT)|[a-z0-9]+:[a-z0-9]|line )`)
+	legalWords = regexp.MustCompile(
+		`(?i)copyright|\blicen[cs]ed?(\s|[.,:)]?$|[.,:)]\s)|spdx-|©|\(c\) \d|rights reserved|proprietary|confidential`)
+	notLegal = regexp.MustCompile(`^//(\s*(\+build\s|cache:|Code generated .* DO NOT EDIT)|[a-z0-9]+:[a-z0-9]|line )`)
 )
 
 // Licence returns the file's copyright and licence notices as they are written, or "".
@@ -126,7 +129,8 @@ func (f *File) Licence() string {
 	for group := range headerOf(f.Syntax) {
 		var lines []string
 		for _, comment := range group.List {
-			if text := strings.TrimLeft(comment.Text, "/* \t\n"); strings.HasPrefix(text, "Package "+f.Syntax.Name.Name) {
+			text := strings.TrimLeft(comment.Text, "/* \t\n")
+			if strings.HasPrefix(text, "Package "+f.Syntax.Name.Name) {
 				break
 			}
 			if !notLegal.MatchString(comment.Text) {

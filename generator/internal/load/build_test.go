@@ -33,7 +33,8 @@ func TestConstraint(t *testing.T) {
 		{"store.go", "// +build a\n", "", "<nil>"},
 		{"store.go", "//go:build a || b\n\n", `import "C"`, "(a || b) && cgo"},
 	} {
-		if got := fmt.Sprint(parsed(t, c.name, c.head+"package p\n"+c.imports+"\n\n//go:build late\n").Constraint()); got != c.want {
+		file := parsed(t, c.name, c.head+"package p\n"+c.imports+"\n\n//go:build late\n")
+		if got := fmt.Sprint(file.Constraint()); got != c.want {
 			t.Errorf("%s with %q: got %q, want %q", c.name, c.head, got, c.want)
 		}
 	}
@@ -41,7 +42,8 @@ func TestConstraint(t *testing.T) {
 
 func TestTagsFor(t *testing.T) {
 	for condition, want := range map[string]string{
-		"pro": "[pro]", "!pro": "[]", "a && (b || c) && !d": "[a b]", "a || go1.1": "[]", "generate": "[]", "pro && !plan9": "[pro]", "plan9": "[]",
+		"pro": "[pro]", "!pro": "[]", "a && (b || c) && !d": "[a b]", "a || go1.1": "[]", "generate": "[]",
+		"pro && !plan9": "[pro]", "plan9": "[]",
 	} {
 		path := filepath.Join(t.TempDir(), "store.go")
 		if err := os.WriteFile(path, []byte("//go:build "+condition+"\n\npackage p\n"), 0o600); err != nil {

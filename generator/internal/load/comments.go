@@ -31,7 +31,9 @@ func mentions(content []byte) (directives []string, nearMiss bool) {
 func placeOf(file *ast.File, comment ast.Node, lines *token.File) directive.Place {
 	// A comment after a declaration, on its last line, counts as inside it.
 	line := lines.PositionFor(comment.Pos(), false).Line
-	i := sort.Search(len(file.Decls), func(i int) bool { return lines.PositionFor(file.Decls[i].End(), false).Line >= line })
+	i := sort.Search(len(file.Decls), func(i int) bool {
+		return lines.PositionFor(file.Decls[i].End(), false).Line >= line
+	})
 	if i == len(file.Decls) {
 		return directive.AtTopLevel
 	}

@@ -67,7 +67,8 @@ func (p *Program) directories(patterns []string) ([]string, error) {
 // find asks the go command for the directories that patterns match. go/packages would run it twice for that.
 func (p *Program) find(patterns []string) (dirs []string, err error) {
 	var stderr strings.Builder
-	list := exec.Command("go", slices.Concat([]string{"list", "-e", "-find", "-json=Dir,Error"}, p.config.BuildFlags, []string{"--"}, patterns)...)
+	args := []string{"list", "-e", "-find", "-json=Dir,Error"}
+	list := exec.Command("go", slices.Concat(args, p.config.BuildFlags, []string{"--"}, patterns)...)
 	list.Dir, list.Stderr = p.config.Dir, &stderr
 	out, err := list.Output()
 	if err != nil {
@@ -123,7 +124,8 @@ func (p *Program) survey(dir string) (sources, standard []string, err error) {
 		guessed := map[string]bool{}
 		for _, m := range qualifier.FindAllStringSubmatch(strings.Join(directives, "\n"), -1) {
 			name := m[1]
-			if paths := Standard(name); len(paths) == 1 && !guessed[name] && !bytes.Contains(content, []byte(", "+name+" ")) {
+			paths := Standard(name)
+			if len(paths) == 1 && !guessed[name] && !bytes.Contains(content, []byte(", "+name+" ")) {
 				standard = append(standard, paths[0])
 			}
 			guessed[name] = true

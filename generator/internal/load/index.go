@@ -115,14 +115,16 @@ func (p *Program) Method(method *types.Func) (unexported *Method) {
 		}
 		owner := pkg.Scope().Lookup(candidate.Decl.Spec.Name.Name)
 		if owner != nil {
-			if own, _, _ := types.LookupFieldOrMethod(owner.Type(), false, pkg, method.Name()); own != nil && p.Fset.Position(own.Pos()) == at {
+			own, _, _ := types.LookupFieldOrMethod(owner.Type(), false, pkg, method.Name())
+			if own != nil && p.Fset.Position(own.Pos()) == at {
 				return candidate
 			}
 			continue
 		}
 		// Export data leaves out b in "type A b", so only the file, and perhaps the line, can tell.
 		source := p.Fset.Position(candidate.Pos)
-		if filepath.Base(source.Filename) == filepath.Base(at.Filename) && (unexported == nil || source.Line == at.Line) {
+		if filepath.Base(source.Filename) == filepath.Base(at.Filename) &&
+			(unexported == nil || source.Line == at.Line) {
 			unexported = candidate
 		}
 	}

@@ -138,7 +138,8 @@ func Load(dir, tags string, patterns []string) (*Program, error) {
 		}
 	}
 	if len(annotated) > 0 {
-		return nil, fmt.Errorf("the go command finds no package in %s: check that it is in a module, and that \"go list\" works there", annotated[0])
+		return nil, fmt.Errorf("the go command finds no package in %s: "+
+			"check that it is in a module, and that \"go list\" works there", annotated[0])
 	}
 	slices.SortFunc(p.Roots, func(a, b *Package) int { return strings.Compare(a.Types.Path(), b.Types.Path()) })
 	p.reportExcluded()
@@ -172,7 +173,8 @@ func (p *Program) list(patterns ...string) ([]*packages.Package, error) {
 		return nil, err
 	}
 	defer func() { _ = os.Remove(overlay.Name()) }()
-	if err := errors.Join(json.NewEncoder(overlay).Encode(struct{ Replace map[string]string }{hidden}), overlay.Close()); err != nil {
+	replacements := struct{ Replace map[string]string }{hidden}
+	if err := errors.Join(json.NewEncoder(overlay).Encode(replacements), overlay.Close()); err != nil {
 		return nil, err
 	}
 	config := p.config
@@ -324,15 +326,18 @@ func (p *Program) reportExcluded() {
 		index.add(p, &File{Path: path, Syntax: file})
 		for _, decl := range index.Annotated {
 			if at := p.Fset.Position(decl.Spec.Pos()); inTest {
-				p.Problems.Add(at, "%s has directives but is in a test file: move it to an ordinary file", decl.Spec.Name)
+				p.Problems.Add(at, "%s has directives but is in a test file: move it to an ordinary file",
+					decl.Spec.Name)
 			} else if decl.Find("repository") != nil {
 				p.Warnings.Add(at, "%s has no wrapper, since this build leaves its file out: "+
-					"run cachewright with the -tags, GOOS or CGO_ENABLED that %s needs", decl.Spec.Name, filepath.Base(path))
+					"run cachewright with the -tags, GOOS or CGO_ENABLED that %s needs",
+					decl.Spec.Name, filepath.Base(path))
 			}
 		}
 		for _, clause := range index.defaults {
 			if inTest && len(clause.Directives) > 0 {
-				p.Problems.Add(p.Fset.Position(clause.Directives[0].Pos), "the package's directives are in a test file: move them to an ordinary file")
+				p.Problems.Add(p.Fset.Position(clause.Directives[0].Pos),
+					"the package's directives are in a test file: move them to an ordinary file")
 			}
 		}
 	}

@@ -74,7 +74,8 @@ package base
 type Plain interface{ Ping() }
 `
 	for name, c := range map[string]struct{ head, flags string }{
-		"plain": {}, "line": {head: "//line base.tmpl:100:1"}, "cgo": {head: `import "C"`}, "coverage": {flags: "-cover"},
+		"plain": {}, "line": {head: "//line base.tmpl:100:1"}, "cgo": {head: `import "C"`},
+		"coverage": {flags: "-cover"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name == "cgo" && !build.Default.CgoEnabled {
@@ -83,7 +84,8 @@ type Plain interface{ Ping() }
 			t.Setenv("GOFLAGS", c.flags)
 			program := loadModule(t, fmt.Sprintf(module, c.head))
 			var got []string
-			for method := range program.Roots[0].Types.Scope().Lookup("Store").Type().Underlying().(*types.Interface).Methods() {
+			store := program.Roots[0].Types.Scope().Lookup("Store")
+			for method := range store.Type().Underlying().(*types.Interface).Methods() {
 				if found := program.Method(method); found != nil {
 					got = append(got, fmt.Sprint(method.Name(), found.Directives))
 				}
@@ -129,7 +131,8 @@ func get() {
 	program.Index(program.Roots[0].Types)
 	var got []string
 	for _, problem := range program.Problems.Sorted() {
-		got = append(got, fmt.Sprint(problem.Pos.Filename[strings.LastIndexAny(problem.Pos.Filename, `/\`)+1:], ":", problem.Pos.Line))
+		got = append(got, fmt.Sprint(problem.Pos.Filename[strings.LastIndexAny(problem.Pos.Filename, `/\`)+1:], ":",
+			problem.Pos.Line))
 	}
 	if want := "apart.go:3 apart.go:6 apart.go:7 apart.go:10 colon.go:3"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)

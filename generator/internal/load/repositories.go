@@ -52,9 +52,11 @@ func (p *Program) Repositories(m *Module) []Outline {
 		}
 		if syntax == nil {
 			// A file that does not parse is reported when its own package is generated.
-			syntax, _ = parser.ParseFile(token.NewFileSet(), path, content, parser.ParseComments|parser.SkipObjectResolution)
+			syntax, _ = parser.ParseFile(token.NewFileSet(), path, content,
+				parser.ParseComments|parser.SkipObjectResolution)
 		}
-		file := Outline{Path: m.ImportPath(path), Package: syntax.Name.Name, Optional: (&File{Path: path, Syntax: syntax}).Constraint() != nil}
+		file := Outline{Path: m.ImportPath(path), Package: syntax.Name.Name,
+			Optional: (&File{Path: path, Syntax: syntax}).Constraint() != nil}
 		for group := range headerOf(syntax) {
 			schemas[file.Path] = schemas[file.Path] || says(group, "schema")
 		}
@@ -85,9 +87,10 @@ func outlines(file Outline, group *ast.GenDecl) (found []Outline) {
 		outline := file
 		outline.Name, outline.Schema, outline.Names = spec.Name.Name, says(doc, "schema"), map[string]bool{}
 		literal, ok := spec.Type.(*ast.InterfaceType)
-		outline.MayWrite = !ok || says(doc, writes...) || slices.ContainsFunc(literal.Methods.List, func(field *ast.Field) bool {
-			return field.Names == nil || says(field.Doc, writes...)
-		})
+		outline.MayWrite = !ok || says(doc, writes...) ||
+			slices.ContainsFunc(literal.Methods.List, func(field *ast.Field) bool {
+				return field.Names == nil || says(field.Doc, writes...)
+			})
 		for node := range ast.Preorder(spec.Type) {
 			if name, ok := node.(*ast.Ident); ok {
 				outline.Names[name.Name] = true

@@ -14,7 +14,8 @@ func TestStandardKnowsEveryPublicPackage(t *testing.T) {
 	}
 	for line := range strings.Lines(string(out)) {
 		name, path, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if !strings.Contains(path, "internal") && !strings.HasPrefix(path, "vendor/") && !slices.Contains(Standard(name), path) {
+		if !strings.Contains(path, "internal") && !strings.HasPrefix(path, "vendor/") &&
+			!slices.Contains(Standard(name), path) {
 			t.Errorf("add %s to standardPaths", path)
 		}
 	}

@@ -26,7 +26,8 @@ func loadModule(t testing.TB, dir string) (*load.Program, []string) {
 	return program, paths
 }
 
-// TestStores reads each exported method of the types called Store in testdata/stores. Its comment is what must come out.
+// TestStores reads each exported method of the types called Store in testdata/stores.
+// Its comment is what must come out.
 func TestStores(t *testing.T) {
 	program, paths := loadModule(t, "testdata/stores")
 	reader := NewReader(program)
@@ -96,8 +97,11 @@ func (d describer) describe(origin types.Type, fn *types.Func) string {
 		add(true, "unchecked: ", unchecked.What)
 	}
 	for _, v := range m.Context {
-		by := slices.DeleteFunc(slices.Sorted(maps.Keys(d.accessors)), func(name string) bool { return !d.accessors[name].Gives(v) })
-		add(true, "context: ", v.Through(fn.Pkg()), v.Framework, " ", by, map[bool]string{true: " connection"}[v.Connection])
+		by := slices.DeleteFunc(slices.Sorted(maps.Keys(d.accessors)), func(name string) bool {
+			return !d.accessors[name].Gives(v)
+		})
+		add(true, "context: ", v.Through(fn.Pkg()), v.Framework, " ", by,
+			map[bool]string{true: " connection"}[v.Connection])
 	}
 	return strings.Join(slices.Compact(lines), "\n")
 }

@@ -23,26 +23,31 @@ func TestSqlc(t *testing.T) {
 	}
 	own := map[string]map[string]string{
 		"withpgx": {
-			"WithTx":      "later: hands out a connection or rows, and so may finish later",
-			"AddUsers":    `runs: INSERT INTO "users" ("org", "name") VALUES ($1, $2) (each(arg).Org, each(arg).Name)`,
-			"DeleteUsers": "runs: DeleteUsers (each(id)) [followed]\nlater: hands out a connection or rows, and so may finish later",
+			"WithTx":   "later: hands out a connection or rows, and so may finish later",
+			"AddUsers": `runs: INSERT INTO "users" ("org", "name") VALUES ($1, $2) (each(arg).Org, each(arg).Name)`,
+			"DeleteUsers": "runs: DeleteUsers (each(id)) [followed]\n" +
+				"later: hands out a connection or rows, and so may finish later",
 		},
 		"prepared": {"Close": ""},
 	}
 	query := regexp.MustCompile(`-- name: (\w+) :\w+\n.*\n`)
 	for pkg, methods := range own {
-		queries := types.NewPointer(program.Code("example.com/stores/sqlc/" + pkg).Types.Scope().Lookup("Queries").Type())
+		scope := program.Code("example.com/stores/sqlc/" + pkg).Types.Scope()
+		queries := types.NewPointer(scope.Lookup("Queries").Type())
 		for _, wanted := range []map[string]string{shared, methods} {
 			for name, want := range wanted {
-				if got := query.ReplaceAllString(d.describe(queries, library.Method(queries, name)), "$1"); got != want {
+				got := query.ReplaceAllString(d.describe(queries, library.Method(queries, name)), "$1")
+				if got != want {
 					t.Errorf("%s.%s:\n%s\nwant:\n%s", pkg, name, got, want)
 				}
 			}
 		}
-		if batch := library.Method(queries, "DeleteUsers"); batch != nil && d.Method(queries, batch, nil).First(Later) == nil {
+		batch := library.Method(queries, "DeleteUsers")
+		if batch != nil && d.Method(queries, batch, nil).First(Later) == nil {
 			t.Error("a batch that its caller reads does not finish later")
 		}
-		if absence := d.Method(queries, library.Method(queries, "GetUser"), nil).Absence(); describeAbsence(absence) != "ErrNoRows" ||
+		absence := d.Method(queries, library.Method(queries, "GetUser"), nil).Absence()
+		if describeAbsence(absence) != "ErrNoRows" ||
 			absence.Err.Pkg().Name() != map[string]string{"withpgx": "pgx", "prepared": "sql"}[pkg] {
 			t.Errorf("%s: the absence is %+v", pkg, absence)
 		}

@@ -29,7 +29,8 @@ func (b *builder) refuse(at place, t types.Type, reason string) {
 	} else if isFunc || readOnce(t) {
 		ways = append(ways, "mark the method //cache:pass")
 	}
-	b.refusals = append(b.refusals, fmt.Errorf("cannot %s %s: %s; %s", action, at.path, reason, strings.Join(ways, ", or ")))
+	b.refusals = append(b.refusals, fmt.Errorf("cannot %s %s: %s; %s",
+		action, at.path, reason, strings.Join(ways, ", or ")))
 }
 
 func (b *builder) skipAdvice(skips []skip) string {

@@ -115,7 +115,8 @@ func (b *builder) fill(s *shape.Shape, at place) {
 		}
 	case *types.Map:
 		if b.comparesByAddress(t.Key()) {
-			b.refuse(at, s.Type, fmt.Sprintf("its keys, of type %s, can hold pointers, which would not match once copied", b.name(t.Key())))
+			b.refuse(at, s.Type, fmt.Sprintf("its keys, of type %s, can hold pointers, "+
+				"which would not match once copied", b.name(t.Key())))
 			return
 		}
 		s.Kind, s.Key, s.Elem = shape.Map, b.build(t.Key(), at.inside("[key]")), b.build(t.Elem(), at.inside("[]"))
@@ -131,14 +132,16 @@ func (b *builder) fill(s *shape.Shape, at place) {
 		b.refuse(at, s.Type, b.name(s.Type)+" is not data")
 	}
 	if len(at.omit) > 0 && s.Kind != shape.Struct && s.Kind != shape.Pointer {
-		b.refusals = append(b.refusals, fmt.Errorf("cannot leave part of %s out of the key; leave out all of it", at.path))
+		b.refusals = append(b.refusals, fmt.Errorf("cannot leave part of %s out of the key; leave out all of it",
+			at.path))
 	}
 }
 
 // isUnion reports whether t is an interface that can hold a type that //cache:holds lists.
 func (b *builder) isUnion(t types.Type) bool {
 	methods, ok := t.Underlying().(*types.Interface)
-	return ok && names.Nameable(b.pkg, t) && slices.ContainsFunc(b.held, func(held types.Type) bool { return types.Implements(held, methods) })
+	return ok && names.Nameable(b.pkg, t) &&
+		slices.ContainsFunc(b.held, func(held types.Type) bool { return types.Implements(held, methods) })
 }
 
 // documents are the containers that package wire knows in an `any`. Their elements may be of listed types too.

@@ -35,7 +35,8 @@ func TestGeneratedCode(t *testing.T) {
 	if *update {
 		check(t, os.WriteFile(path, code, 0o600))
 	}
-	if committed, err := os.ReadFile(path); err != nil || !bytes.Equal(bytes.ReplaceAll(committed, []byte("\r"), nil), code) {
+	committed, err := os.ReadFile(path)
+	if err != nil || !bytes.Equal(bytes.ReplaceAll(committed, []byte("\r"), nil), code) {
 		t.Fatalf("%s is stale: run go test ./generator/internal/shapes -update", path)
 	}
 	// The test cache watches only what this process reads.

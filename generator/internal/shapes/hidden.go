@@ -37,7 +37,8 @@ func holdsEntDriver(t types.Type) bool {
 	return ok && fields.NumFields() > 0 && fullName(fields.Field(0).Type()) == "entgo.io/ent/dialect.Driver"
 }
 
-// wrapsScalar reports whether t is a struct whose only field is a number, a bool, a string or bytes, or is another such struct.
+// wrapsScalar reports whether t is a struct whose only field is a number, a bool, a string or bytes,
+// or is another such struct.
 func wrapsScalar(t types.Type) bool {
 	switch t := t.Underlying().(type) {
 	case *types.Struct:

@@ -16,8 +16,11 @@ func (b *builder) describeNull(s *shape.Shape) {
 		return
 	}
 	fields, _ := s.Type.Underlying().(*types.Struct)
-	valid := slices.IndexFunc(s.Fields, func(f shape.Field) bool { return f.Var.Name() == "Valid" && f.Shape.Kind == shape.Bool && !f.Hidden })
-	hasValid := s.Kind == shape.Struct && valid >= 0 && types.Identical(s.Fields[valid].Var.Type(), types.Typ[types.Bool])
+	valid := slices.IndexFunc(s.Fields, func(f shape.Field) bool {
+		return f.Var.Name() == "Valid" && f.Shape.Kind == shape.Bool && !f.Hidden
+	})
+	hasValid := s.Kind == shape.Struct && valid >= 0 &&
+		types.Identical(s.Fields[valid].Var.Type(), types.Typ[types.Bool])
 	switch {
 	case hasValid && followsValid(s.Fields[valid].Var.Pkg()):
 		s.Null = shape.NullUnlessValid
@@ -31,7 +34,8 @@ func (b *builder) describeNull(s *shape.Shape) {
 
 // followsValid reports whether every struct of pkg with a field Valid is NULL when that is false.
 func followsValid(pkg *types.Package) bool {
-	return pkg.Path() == "database/sql" || strings.HasPrefix(pkg.Path(), "github.com/jackc/pgx/") && pkg.Name() == "pgtype"
+	return pkg.Path() == "database/sql" ||
+		strings.HasPrefix(pkg.Path(), "github.com/jackc/pgx/") && pkg.Name() == "pgtype"
 }
 
 func canBeNull(s *shape.Shape) bool {

@@ -54,7 +54,11 @@ func (b *builder) fillSpecial(s *shape.Shape, at place) bool {
 	if suffix, ok := builtinPairs[name]; ok {
 		wire := types.NewPackage(shape.WirePath, "wire")
 		s.Kind, s.Empty, s.Immutable = shape.Paired, shape.EmptyNil, true
-		s.Pair = shape.Pair{Type: s.Type, Encode: types.NewFunc(0, wire, "Encode"+suffix, nil), Decode: types.NewFunc(0, wire, "Decode"+suffix, nil)}
+		s.Pair = shape.Pair{
+			Type:   s.Type,
+			Encode: types.NewFunc(0, wire, "Encode"+suffix, nil),
+			Decode: types.NewFunc(0, wire, "Decode"+suffix, nil),
+		}
 		return true
 	}
 	s.Spellings = slices.Contains(severalSpellings, name)
@@ -82,7 +86,8 @@ func (b *builder) base(t types.Type) types.Type {
 		return nil
 	}
 	home := fields.Field(0).Pkg()
-	if home == nil || home == named.Obj().Pkg() || !slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return !b.reaches(f) }) {
+	isHidden := func(f *types.Var) bool { return !b.reaches(f) }
+	if home == nil || home == named.Obj().Pkg() || !slices.ContainsFunc(slices.Collect(fields.Fields()), isHidden) {
 		return nil
 	}
 	if home.Path() == "time" && fields.Field(0).Name() == "wall" { // an indirect import may be loaded without its Time
@@ -134,7 +139,8 @@ func (b *builder) isMessage(t types.Type) bool {
 		return false
 	}
 	// A dynamic message has no type until one is given to it, so there is nothing to decode into.
-	return fullName(method.Signature().Results().At(0).Type()) == "google.golang.org/protobuf/reflect/protoreflect.Message" &&
+	result := method.Signature().Results().At(0).Type()
+	return fullName(result) == "google.golang.org/protobuf/reflect/protoreflect.Message" &&
 		fullName(t) != "google.golang.org/protobuf/types/dynamicpb.Message"
 }
 

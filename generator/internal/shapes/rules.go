@@ -51,8 +51,10 @@ func (r *Rules) Pair(encode, decode types.Object) error {
 		}
 	}
 	sig, ok := encode.Type().Underlying().(*types.Signature)
-	if !ok || sig.Params().Len() != 1 || !isFunc(encode, []types.Type{sig.Params().At(0).Type()}, byteSlice, errorType) {
-		return fmt.Errorf("%s must be a func(T) ([]byte, error), but it is %s", encode.Name(), typeName(r.pkg, encode.Type()))
+	if !ok || sig.Params().Len() != 1 ||
+		!isFunc(encode, []types.Type{sig.Params().At(0).Type()}, byteSlice, errorType) {
+		return fmt.Errorf("%s must be a func(T) ([]byte, error), but it is %s",
+			encode.Name(), typeName(r.pkg, encode.Type()))
 	}
 	t := sig.Params().At(0).Type()
 	if !isFunc(decode, []types.Type{byteSlice}, t, errorType) {
@@ -64,7 +66,8 @@ func (r *Rules) Pair(encode, decode types.Object) error {
 			"use a slice of what it yields, or mark the method //cache:pass", typeName(r.pkg, t))
 	}
 	if other, ok := findPair(r.pairs, t); ok {
-		return fmt.Errorf("%s already has the codec %s, %s; remove one", typeName(r.pkg, t), other.Encode.Name(), other.Decode.Name())
+		return fmt.Errorf("%s already has the codec %s, %s; remove one",
+			typeName(r.pkg, t), other.Encode.Name(), other.Decode.Name())
 	}
 	r.pairs = append(r.pairs, shape.Pair{Type: t, Encode: encode, Decode: decode})
 	return nil
@@ -75,9 +78,11 @@ func (r *Rules) Holds(t types.Type) error {
 	named, _ := types.Unalias(t).(*types.Named)
 	switch {
 	case types.IsInterface(t) || named != nil && named.TypeParams().Len() > named.TypeArgs().Len():
-		return fmt.Errorf("%s is not a concrete type; list those that are held, as in //cache:holds Signup, *Refund, Page[Order]", typeName(r.pkg, t))
+		return fmt.Errorf("%s is not a concrete type; list those that are held, "+
+			"as in //cache:holds Signup, *Refund, Page[Order]", typeName(r.pkg, t))
 	case !names.Nameable(r.pkg, t):
-		return fmt.Errorf("package %s cannot name %s; declare an exported alias of it", r.pkg.Name(), typeName(r.pkg, t))
+		return fmt.Errorf("package %s cannot name %s; declare an exported alias of it",
+			r.pkg.Name(), typeName(r.pkg, t))
 	}
 	r.held = append(r.held, t)
 	return nil
@@ -109,7 +114,8 @@ func isFunc(obj types.Object, params []types.Type, results ...types.Type) bool {
 		}
 		return types.NewTuple(vars...)
 	}
-	return types.Identical(obj.Type().Underlying(), types.NewSignatureType(nil, nil, nil, tuple(params), tuple(results), false))
+	return types.Identical(obj.Type().Underlying(),
+		types.NewSignatureType(nil, nil, nil, tuple(params), tuple(results), false))
 }
 
 // typeName spells t as a person in pkg would.

@@ -74,18 +74,33 @@ func TestRefusals(t *testing.T) {
 		own, ext string
 		want     []string
 	}{
-		"func":                   {`type T struct{ Rows []map[int]*Row }; type Row struct{ F func() }`, ``, []string{"T.Rows[][].F: func() is not data", "//cache:skip Row.F"}},
-		"every one":              {`type T struct{ C chan int; P unsafe.Pointer; E error }`, ``, []string{"T.C: chan int", "T.P: unsafe.Pointer", "T.E: error is an interface"}},
-		"mutex":                  {`type T struct{ mu sync.Mutex }`, ``, []string{"T.mu.", "sync.Mutex has no", "//cache:skip T.mu"}},
-		"private":                {`type T = []ext.X`, `type X struct{ A, b, c int }`, []string{"[].b: the field is unexported", "//cache:skip ext.X.b, ext.X.c"}},
-		"promoted marshaller":    {`type T struct{ X ext.X }`, `type X struct{ time.Time; note string }`, []string{"T.X.note", "of its own"}},
-		"half a marshaller":      {`type T struct{ X ext.X }`, `type X struct{ a int }; func (X) MarshalText() ([]byte, error)`, []string{"T.X.a"}},
-		"marshaller around it":   {`type T = X; type X struct{ Y ext.Y };` + textMethods, `type Y struct{ a int }`, []string{"T.Y.a"}},
-		"hidden promoted field":  {`type T = ext.X`, `type X struct{ base; ID string }; type base struct{ ID int }`, []string{"T.base"}},
-		"embedded pointer":       {`type T = ext.X`, `type X struct{ *base }; type base struct{ ID int }`, []string{"T.base"}},
-		"pointer keys":           {`type T struct{ M map[struct{ P *int }]int }`, ``, []string{"T.M: its keys"}},
-		"interface keys":         {`type T struct{ M map[any]int }`, ``, []string{"T.M: its keys"}},
-		"recursion with no name": {`type T = ext.X`, `type X struct{ Root *node }; type node struct{ Next *node }`, []string{"T.Root.Next: ext.node is recursive", "//cache:skip T.Root"}},
+		"func": {`type T struct{ Rows []map[int]*Row }; type Row struct{ F func() }`, ``,
+			[]string{"T.Rows[][].F: func() is not data", "//cache:skip Row.F"}},
+		"every one": {`type T struct{ C chan int; P unsafe.Pointer; E error }`, ``,
+			[]string{"T.C: chan int", "T.P: unsafe.Pointer", "T.E: error is an interface"}},
+		"mutex": {
+			`type T struct{ mu sync.Mutex }`, ``, []string{"T.mu.", "sync.Mutex has no", "//cache:skip T.mu"},
+		},
+		"private": {`type T = []ext.X`, `type X struct{ A, b, c int }`,
+			[]string{"[].b: the field is unexported", "//cache:skip ext.X.b, ext.X.c"}},
+		"promoted marshaller": {
+			`type T struct{ X ext.X }`, `type X struct{ time.Time; note string }`, []string{"T.X.note", "of its own"},
+		},
+		"half a marshaller": {`type T struct{ X ext.X }`,
+			`type X struct{ a int }; func (X) MarshalText() ([]byte, error)`, []string{"T.X.a"}},
+		"marshaller around it": {
+			`type T = X; type X struct{ Y ext.Y };` + textMethods, `type Y struct{ a int }`, []string{"T.Y.a"},
+		},
+		"hidden promoted field": {
+			`type T = ext.X`, `type X struct{ base; ID string }; type base struct{ ID int }`, []string{"T.base"},
+		},
+		"embedded pointer": {
+			`type T = ext.X`, `type X struct{ *base }; type base struct{ ID int }`, []string{"T.base"},
+		},
+		"pointer keys":   {`type T struct{ M map[struct{ P *int }]int }`, ``, []string{"T.M: its keys"}},
+		"interface keys": {`type T struct{ M map[any]int }`, ``, []string{"T.M: its keys"}},
+		"recursion with no name": {`type T = ext.X`, `type X struct{ Root *node }; type node struct{ Next *node }`,
+			[]string{"T.Root.Next: ext.node is recursive", "//cache:skip T.Root"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pkg := load(t, c.own, c.ext)
@@ -131,11 +146,14 @@ func TestOmit(t *testing.T) {
 func TestPair(t *testing.T) {
 	pkg := load(t, `type T func(); type S string
 		func encode(T) ([]byte, error); func decode([]byte) (T, error); func bare(T) []byte
-		func encodeS(S) ([]byte, error); func decodeS([]byte) (S, error); type X = ext.X`, `type X int; func hidden(X) ([]byte, error)`)
+		func encodeS(S) ([]byte, error); func decodeS([]byte) (S, error); type X = ext.X`,
+		`type X int; func hidden(X) ([]byte, error)`)
 	rules, own := shapes.NewRules(pkg, noMethods{}), pkg.Scope().Lookup
-	wantError(t, rules.Pair(own("bare"), own("decode")), "bare must be a func(T) ([]byte, error), but it is func(T) []byte")
+	wantError(t, rules.Pair(own("bare"), own("decode")), "bare must be a func(T) ([]byte, error), "+
+		"but it is func(T) []byte")
 	wantError(t, rules.Pair(own("encode"), own("decodeS")), "decodeS must be a func([]byte) (T, error)")
-	wantError(t, rules.Pair(own("X").Type().(*types.Alias).Rhs().(*types.Named).Obj().Pkg().Scope().Lookup("hidden"), own("decode")), "hidden cannot be called")
+	wantError(t, rules.Pair(own("X").Type().(*types.Alias).Rhs().(*types.Named).Obj().Pkg().Scope().Lookup("hidden"),
+		own("decode")), "hidden cannot be called")
 	for _, suffix := range []string{"", "S"} {
 		if err := rules.Pair(own("encode"+suffix), own("decode"+suffix)); err != nil {
 			t.Fatal(err)

@@ -32,8 +32,9 @@ func (r *Rules) Skip(owner types.Type, field string) error {
 	}
 	r.skips = append(r.skips, skip{owner, field})
 	if method := r.neededBy(skip{owner, field}); method != "" {
-		return fmt.Errorf("the method %s of %s needs %s, and would fail on a cached value; return a type without the field, "+
-			"or carry %[2]s with //cache:codec ENCODE, DECODE and set the field in DECODE", method, typeName(r.pkg, owner), field)
+		return fmt.Errorf("the method %s of %s needs %s, and would fail on a cached value; "+
+			"return a type without the field, or carry %[2]s with //cache:codec ENCODE, DECODE "+
+			"and set the field in DECODE", method, typeName(r.pkg, owner), field)
 	}
 	return nil
 }
@@ -76,7 +77,8 @@ func fieldNamed(t types.Type, name string) *types.Var {
 	return fields[slices.IndexFunc(fields, func(f *types.Var) bool { return f.Name() == name })]
 }
 
-// failsWhenZero reports whether a zero t is unusable. A struct with a lock in it, or one of Go's own, is made to be used so.
+// failsWhenZero reports whether a zero t is unusable.
+// A struct with a lock in it, or one of Go's own, is made to be used so.
 func failsWhenZero(t types.Type) bool {
 	switch u := t.Underlying().(type) {
 	case *types.Pointer, *types.Interface, *types.Signature, *types.Chan, *types.Map:
@@ -107,7 +109,8 @@ type fieldUses struct {
 // selected returns X if e is receiver.X in method.
 func selected(method *ast.FuncDecl, e ast.Node) string {
 	if selector, ok := e.(*ast.SelectorExpr); ok {
-		if x, ok := selector.X.(*ast.Ident); ok && slices.ContainsFunc(method.Recv.List[0].Names, func(n *ast.Ident) bool { return n.Name == x.Name }) {
+		if x, ok := selector.X.(*ast.Ident); ok &&
+			slices.ContainsFunc(method.Recv.List[0].Names, func(n *ast.Ident) bool { return n.Name == x.Name }) {
 			return selector.Sel.Name
 		}
 	}
@@ -147,7 +150,8 @@ func (u fieldUses) relies(method *ast.FuncDecl) (found bool) {
 	return found
 }
 
-// guards reports whether method sets the field or compares it with nil, itself or, if follow is true, in a method that it calls.
+// guards reports whether method sets the field or compares it with nil, itself or, if follow is true,
+// in a method that it calls.
 func (u fieldUses) guards(method *ast.FuncDecl, follow bool) bool {
 	is := func(e ast.Expr) bool { return u.is(method, e) }
 	for node := range ast.Preorder(method.Body) {
@@ -162,7 +166,8 @@ func (u fieldUses) guards(method *ast.FuncDecl, follow bool) bool {
 			}
 		case *ast.SelectorExpr:
 			name := selected(method, node)
-			if follow && slices.ContainsFunc(u.methods, func(m *ast.FuncDecl) bool { return m.Name.Name == name && u.guards(m, false) }) {
+			guardsIt := func(m *ast.FuncDecl) bool { return m.Name.Name == name && u.guards(m, false) }
+			if follow && slices.ContainsFunc(u.methods, guardsIt) {
 				return true
 			}
 		}

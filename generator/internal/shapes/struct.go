@@ -23,7 +23,8 @@ func (b *builder) fillStruct(s *shape.Shape, at place) {
 		}
 		return
 	}
-	if len(s.Fields) > 0 || at.skips == nil { // otherwise the whole type is private, like a mutex: skip the field that holds it
+	// Otherwise the whole type is private, like a mutex: skip the field that holds it.
+	if len(s.Fields) > 0 || at.skips == nil {
 		at.skips = nil
 		for _, name := range hidden {
 			at.skips = append(at.skips, skip{s.Type, name})
@@ -62,12 +63,15 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 		selected, _, _ := types.LookupFieldOrMethod(s.Type, true, b.pkg, field.Name())
 		_, isStruct := field.Type().Underlying().(*types.Struct)
 		add := func(of *shape.Shape) {
-			s.Fields = append(s.Fields, shape.Field{Var: field, Tag: fields.Tag(i), Shape: of, Hidden: !b.reaches(field), Index: i})
+			s.Fields = append(s.Fields, shape.Field{
+				Var: field, Tag: fields.Tag(i), Shape: of, Hidden: !b.reaches(field), Index: i,
+			})
 		}
 		switch {
 		case i == 0 && owner == s.Type && !b.key && isEntConfig(field):
 			add(&shape.Shape{Kind: shape.Client, Type: field.Type()})
-		case omitted || !b.key && slices.ContainsFunc(b.skips, func(k skip) bool { return k.matches(owner, field.Name()) }) && !holdsNothing(field.Type()):
+		case omitted || !b.key && !holdsNothing(field.Type()) &&
+			slices.ContainsFunc(b.skips, func(k skip) bool { return k.matches(owner, field.Name()) }):
 			s.LeftOut = append(s.LeftOut, field)
 		case field.Name() == "_" || holdsNothing(field.Type()):
 		case selected == types.Object(field):
@@ -75,7 +79,8 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 		case owner == s.Type && !b.reaches(field) && b.opens(owner, field):
 			add(b.build(field.Type(), next))
 			s.Spellings = true
-		case field.Embedded() && isStruct && len(b.addFields(s, field.Type(), place{at.path, at.skips, next.omit})) == 0: // all of it is promoted
+		case field.Embedded() && isStruct &&
+			len(b.addFields(s, field.Type(), place{at.path, at.skips, next.omit})) == 0: // all of it is promoted
 		default:
 			hidden = append(hidden, field.Name())
 		}

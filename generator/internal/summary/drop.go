@@ -29,7 +29,8 @@ func (d Drop) Nothing() bool { return !d.Whole && len(d.Keys) == 0 }
 
 // Decide says what write drops of read. Each part of key is the read's value, or zero if it is none of them.
 func Decide(write, read *Summary, key []Value) Drop {
-	drop := Drop{Whole: write.WritesAny != "" && (len(read.Accesses) > 0 || read.ReadsAny != "") || read.ReadsAny != "" && write.Change() != nil}
+	drop := Drop{Whole: write.WritesAny != "" && (len(read.Accesses) > 0 || read.ReadsAny != "") ||
+		read.ReadsAny != "" && write.Change() != nil}
 	for _, w := range write.Accesses {
 		for _, r := range read.Accesses {
 			if w.Changes(r) {
@@ -74,7 +75,9 @@ func (d *Drop) add(overlap Overlap) {
 	if d.Whole = d.Whole || len(key) == 0; d.Whole || slices.ContainsFunc(d.Keys, overlap.Within) {
 		return
 	}
-	d.Keys = slices.DeleteFunc(d.Keys, func(other []Value) bool { return len(other) > len(key) && slices.Equal(other[:len(key)], key) })
+	d.Keys = slices.DeleteFunc(d.Keys, func(other []Value) bool {
+		return len(other) > len(key) && slices.Equal(other[:len(key)], key)
+	})
 	d.Keys = append(d.Keys, key)
 	d.Whole = len(d.Keys) > maxKeys
 }
@@ -113,7 +116,8 @@ func (a *Access) CanAdd(read *Summary) bool {
 	return read.Lookup == nil || a.Op == Insert || a.Op == Update && a.Columns.Meets(read.Lookup.Tested)
 }
 
-// Arrivals returns the part of a write that can make read find a row where it found none. For a lookup only the new rows count.
+// Arrivals returns the part of a write that can make read find a row where it found none.
+// For a lookup only the new rows count.
 func (s *Summary) Arrivals(read *Summary) *Summary {
 	arrivals := *s
 	arrivals.Accesses = nil
@@ -143,7 +147,8 @@ func (a *Access) FixedBy(value Value) (columns []string) {
 // CanPointTo reports whether a row that read found is still its answer for as long as target
 // returns the same row. kept says whether target's caller sees the output with this index.
 func CanPointTo(read, target *Summary, kept func(int) bool) bool {
-	if read.Lookup == nil || target.Lookup == nil || !read.Lookup.Unique || read.Lookup.Primary || !target.Lookup.Primary ||
+	if read.Lookup == nil || target.Lookup == nil || !read.Lookup.Unique || read.Lookup.Primary ||
+		!target.Lookup.Primary ||
 		read.Accesses[0].Table != target.Accesses[0].Table {
 		return false
 	}

@@ -31,7 +31,8 @@ type Oneof struct {
 
 // Of returns the layout of s.
 func (l *Layouts) Of(s *Shape) string {
-	if s.Declared && s.MinSize() > 0 && l.declared.Set(s.Type, true) != nil { // an empty one has no function that would check its type
+	// An empty one has no function that would check its type.
+	if s.Declared && s.MinSize() > 0 && l.declared.Set(s.Type, true) != nil {
 		return "_"
 	}
 	switch s.Kind {
@@ -80,7 +81,8 @@ func (l *Layouts) fields(s *Shape, owner types.Type) string {
 // on it. The private parts of Go's library and of protobuf's change between their releases, and do not count.
 func (l *Layouts) ofOpaque(t types.Type, message bool) string {
 	if pkg := packageOf(t); pkg != nil &&
-		(IsStandard(pkg) || strings.HasPrefix(pkg.Path(), "google.golang.org/protobuf/") || l.opaque.Set(t, true) != nil) {
+		(IsStandard(pkg) || strings.HasPrefix(pkg.Path(), "google.golang.org/protobuf/") ||
+			l.opaque.Set(t, true) != nil) {
 		return "_"
 	}
 	if fields, ok := t.Underlying().(*types.Struct); ok {

@@ -126,7 +126,8 @@ func (s *Shape) HasString() bool {
 // zones, 1.0 and 1.00, 0 and -0, or strings that fold cannot reach. A write cannot name such a key exactly.
 func (s *Shape) Ambiguous() bool {
 	return s.contains(func(s *Shape) bool {
-		return s.Spellings || slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Union, Message}, s.Kind)
+		return s.Spellings ||
+			slices.Contains([]Kind{Float32, Float64, Complex64, Complex128, Time, Any, Union, Message}, s.Kind)
 	})
 }
 
