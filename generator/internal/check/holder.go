@@ -7,6 +7,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
 // holderOf returns the parts of an argument that may be a transaction, or nil.
@@ -64,7 +65,7 @@ func (s holderSearch) holder(t types.Type, step string, anyInterface bool) *mode
 			s.add(h, under.(interface{ Elem() types.Type }).Elem(), origin.Each, anyInterface)
 		}
 	default:
-		s.addFields(h)
+		s.addFields(h, anyInterface)
 	}
 	if !h.Whole && h.Parts == nil {
 		return nil
@@ -72,14 +73,18 @@ func (s holderSearch) holder(t types.Type, step string, anyInterface bool) *mode
 	return h
 }
 
-func (s holderSearch) addFields(h *model.Holder) {
+func (s holderSearch) addFields(h *model.Holder, anyInterface bool) {
 	fields, visible := model.Fields(model.Pointee(h.Type)), s.repo.fields(h.Type)
 	locked := slices.ContainsFunc(fields, isLock)
 	for _, field := range fields {
 		switch {
 		case !slices.Contains(visible, field):
 			isUsed := slices.ContainsFunc(s.used, func(path []string) bool { return startsWith(path, field.Name()) })
-			h.Whole = h.Whole || library.IsUnwrapped(field) && (isUsed || s.reaches(field.Type(), s.mayBeTx))
+			// One of ent's clients shows nothing but an interface. Its rows have that too, and visible fields.
+			isOpaque := anyInterface && visible == nil && !shape.IsStandard(field.Pkg()) &&
+				s.reaches(field.Type(), isOpen)
+			h.Whole = h.Whole ||
+				library.IsUnwrapped(field) && (isUsed || isOpaque || s.reaches(field.Type(), s.mayBeTx))
 		// What is behind a lock may be changing.
 		case !locked || field.Exported() || s.mayBeTx(field.Type()) || types.IsInterface(field.Type()):
 			s.add(h, field.Type(), field.Name(), false)

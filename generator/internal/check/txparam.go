@@ -128,7 +128,10 @@ func (m *method) isConnection(t types.Type) bool {
 
 // mayBeTx is isConnection without the drivers' pools.
 func (m *method) mayBeTx(t types.Type) bool {
-	return m.isTx(t) || m.isConnection(t) && (types.IsInterface(t) || library.OfType(t) != library.Connection)
+	if library.OfType(t) == library.Connection && !types.IsInterface(t) {
+		return m.isTx(t) || strings.HasSuffix(library.Declaration(t).Name(), "Stmt") // which may be bound to one
+	}
+	return m.isConnection(t)
 }
 
 // holdsDeclaredTx reports whether t is an interface, such as sqlc's DBTX, that a tx=T implements.

@@ -84,7 +84,7 @@ func fieldsOf(t reflect.Type, isTx bool) (fields []int) {
 	all := slices.Collect(t.Fields())
 	isRow := slices.ContainsFunc(all, func(f reflect.StructField) bool { return f.Tag.Get("json") != "" })
 	for i, f := range all {
-		leads := f.Anonymous || ends(f.Type) || !isTx && f.Type.Kind() == reflect.Interface
+		leads := f.Anonymous || f.Name == "Stmt" || ends(f.Type) || !isTx && f.Type.Kind() == reflect.Interface
 		switch {
 		case t.PkgPath() == "gorm.io/gorm":
 			leads = f.Name == "Statement" || f.Name == "ConnPool" || f.Name == "Tx"
