@@ -42,6 +42,13 @@ func cellOf(m *model.Method, read *model.Read) cell {
 	case keys != nil:
 		c.drops = strings.Join(keys, ", ")
 	}
+	c.explain(m, whole, keys)
+	return c
+}
+
+// explain says on what basis the write drops what it does.
+func (c *cell) explain(m *model.Method, whole bool, keys []string) {
+	read := c.read
 	switch effect := m.Write.Effects[read]; {
 	case effect != nil:
 		c.Effect, c.usual = *effect, effect.Basis == model.Default && strings.HasPrefix(effect.Reason, m.Name+" ")
@@ -63,7 +70,6 @@ func cellOf(m *model.Method, read *model.Read) cell {
 	if c.Basis == model.Claimed {
 		c.describeClaim(m, keys)
 	}
-	return c
 }
 
 func (c *cell) describeClaim(m *model.Method, keys []string) {

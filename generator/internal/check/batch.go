@@ -76,7 +76,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 	if !ok {
 		return false
 	}
-	result, isMap := m.Values()[0].Type.Underlying().(*types.Map)
+	_, isMap := m.Values()[0].Type.Underlying().(*types.Map)
 	for i, arg := range args {
 		var e *model.Expr
 		if arg.Source != "_" || !isMap {
@@ -103,12 +103,19 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 		m.errorf(text.Pos, "must say which key each row has, as in %s(each(result).ID)", read.Name)
 		return false
 	}
+	return m.matchesRowsToKeys(text, batch, read.Key[slices.Index(params, batch.Element)])
+}
+
+// matchesRowsToKeys checks that each row of the result can be given to one key. part is what differs between those.
+func (m *method) matchesRowsToKeys(text directive.Text, batch *model.Batch, part model.KeyPart) bool {
+	read := batch.Read
+	result, isMap := m.Values()[0].Type.Underlying().(*types.Map)
 	if isMap && !types.Identical(result.Key(), batch.Element.Type) {
 		m.errorf(m.Pos, "returns a map keyed by %s, but %s is read by %s: key it by that",
 			m.repo.typeName(result.Key()), read.Name, m.repo.typeName(batch.Element.Type))
 		return false
 	}
-	if batch.RowKey == nil && read.Fold != nil && read.Key[slices.Index(params, batch.Element)].Shape.HasString() {
+	if batch.RowKey == nil && read.Fold != nil && part.Shape.HasString() {
 		m.errorf(text.Pos, "returns a map whose keys are folded, so a hit would not know how the origin spells them: "+
 			"replace _ with the row's own key, as in each(result).Name, or make it a get")
 		return false
@@ -120,7 +127,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 			return false
 		}
 	}
-	if part := read.Key[slices.Index(params, batch.Element)]; part.Shape.Ambiguous() {
+	if part.Shape.Ambiguous() {
 		m.errorf(text.Pos, "could not match rows to keys, since equal values of %s can have different keys: "+
 			"make it a get", m.repo.typeName(part.Shape.Type))
 		return false
@@ -153,6 +160,12 @@ func (m *method) batchParams(batch *model.Batch) bool {
 		}
 		used[batch.Same[param]] = true
 	}
+	return m.batchKeys(batch, used)
+}
+
+// batchKeys finds the list of keys among the parameters that the read does not use.
+func (m *method) batchKeys(batch *model.Batch, used map[*model.Var]bool) bool {
+	read := batch.Read
 	for _, param := range m.Params {
 		slice, _ := param.Type.Underlying().(*types.Slice)
 		bypasses := slices.ContainsFunc(m.Bypass, func(e *model.Expr) bool { return e.Uses(param) })

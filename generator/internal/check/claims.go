@@ -16,64 +16,76 @@ func (r *repository) listClaims() {
 	}
 }
 
-func (m *method) listClaims() {
-	claim := func(wanted bool, format string, args ...any) {
-		if wanted {
-			m.Claims = append(m.Claims, fmt.Sprintf(format, args...))
-		}
+func (m *method) addClaim(wanted bool, format string, args ...any) {
+	if wanted {
+		m.Claims = append(m.Claims, fmt.Sprintf(format, args...))
 	}
+}
+
+func (m *method) listClaims() {
 	known := m.sql != nil && m.sql.WritesAny == ""
-	claim(m.Verb == "update" && !known, "creates no row (update)")
-	claim(m.Verb == "delete" && !known, "makes no key exist (delete)")
+	m.addClaim(m.Verb == "update" && !known, "creates no row (update)")
+	m.addClaim(m.Verb == "delete" && !known, "makes no key exist (delete)")
 	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.First(origin.Later) != nil
-	claim(finishesLater, "its caller invalidates whatever it changes (pass)")
-	claim(m.Write == nil && m.Verb != "tx" && !known && !finishesLater, "changes no row (%s)", m.Verb)
-	claim(m.Write != nil && m.Tenant != nil && !known, "changes only its own tenant's rows (context)")
-	claim(m.Write != nil && m.Tenant != nil && known && m.sql.IsUnderPolicies(),
+	m.addClaim(finishesLater, "its caller invalidates whatever it changes (pass)")
+	m.addClaim(m.Write == nil && m.Verb != "tx" && !known && !finishesLater, "changes no row (%s)", m.Verb)
+	m.addClaim(m.Write != nil && m.Tenant != nil && !known, "changes only its own tenant's rows (context)")
+	m.addClaim(m.Write != nil && m.Tenant != nil && known && m.sql.IsUnderPolicies(),
 		"runs as a role that row-level security applies to")
 	for _, param := range m.Params {
-		claim(m.ignores(param), "gets no transaction from %s (ignore)", param.Name)
+		m.addClaim(m.ignores(param), "gets no transaction from %s (ignore)", param.Name)
 	}
-	claim(m.Verb == "scan", "lists every key that exists (scan)")
+	m.addClaim(m.Verb == "scan", "lists every key that exists (scan)")
 	if m.Batch != nil {
-		claim(true, "returns the rows that %s would (batch)", m.Batch.Read.Name)
+		m.addClaim(true, "returns the rows that %s would (batch)", m.Batch.Read.Name)
 	}
 	if d, _ := m.inherited("refused"); m.Write != nil && d != nil {
-		claim(d.Args.Source != "none", "has written nothing if it fails with %s (refused)", d.Args)
+		m.addClaim(d.Args.Source != "none", "has written nothing if it fails with %s (refused)", d.Args)
 	}
-	read := m.Read
-	if read == nil {
-		return
+	if m.Read != nil {
+		m.listClaimsOnCode()
+		m.listClaimsOfRead(known)
 	}
+}
+
+// listClaimsOnCode records what a get promises of the origin's code.
+func (m *method) listClaimsOnCode() {
 	unseen := slices.ContainsFunc(m.sources, func(code *origin.Method) bool { return code.Opaque() != nil })
-	claim(m.HasContext() && (unseen || m.sources == nil),
+	m.addClaim(m.HasContext() && (unseen || m.sources == nil),
 		"takes nothing from its context that cache:context does not list")
 	for _, code := range m.sources {
 		if varies := code.Varies(); varies != nil {
-			claim(true, "gives the same result although it %s (get)", m.repo.describe(varies))
+			m.addClaim(true, "gives the same result although it %s (get)", m.repo.describe(varies))
 		}
 		if skipped := code.First(origin.Changes, origin.MustRun); skipped != nil {
-			claim(true, "need not run on a hit although it %s (get)", m.repo.describe(skipped))
+			m.addClaim(true, "need not run on a hit although it %s (get)", m.repo.describe(skipped))
 		}
 	}
-	claim(read.Connection != nil, "gives the same result on each connection that it is given")
+}
+
+// listClaimsOfRead records what its other directives promise. known says that all its SQL is understood.
+func (m *method) listClaimsOfRead(known bool) {
+	read := m.Read
+	m.addClaim(read.Connection != nil, "gives the same result on each connection that it is given")
 	for _, d := range m.All("key") {
-		claim(strings.ContainsAny(d.Args.Source, "-("), "gives the same result for all calls with one key (key %s)",
+		m.addClaim(strings.ContainsAny(d.Args.Source, "-("),
+			"gives the same result for all calls with one key (key %s)",
 			d.Args)
 	}
-	claim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))),
+	m.addClaim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))),
 		"compares strings as its fold says")
 	if d := m.Find("via"); d != nil {
-		claim(m.sql == nil || !m.sql.CanPointTo(m.repo.byName[read.Via.Read.Name].sql),
+		m.addClaim(m.sql == nil || !m.sql.CanPointTo(m.repo.byName[read.Via.Read.Name].sql),
 			"finds a row by what that row holds, and by nothing else (via %s)", read.Via.Read.Name)
 	}
-	claim(read.Filter != nil && read.Via == nil && !known, "gets no key from an update that does not name it (bloom)")
-	claim(read.Shared, "has results that no caller changes (shared)")
+	m.addClaim(read.Filter != nil && read.Via == nil && !known,
+		"gets no key from an update that does not name it (bloom)")
+	m.addClaim(read.Shared, "has results that no caller changes (shared)")
 	if d, _ := m.inherited("on"); d != nil && read.Lag == 0 {
 		others := slices.Concat([]string{m.repo.Name}, read.On)
 		if m.sql != nil {
 			others = append(others, "or a repository that has a schema")
 		}
-		claim(true, "changes only through %s (on)", strings.Join(others, ", "))
+		m.addClaim(true, "changes only through %s (on)", strings.Join(others, ", "))
 	}
 }

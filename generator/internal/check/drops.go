@@ -41,16 +41,7 @@ func (r *repository) planDrops() {
 	for _, read := range slices.SortedFunc(slices.Values(r.Reads), byName) {
 		alone := read.Via != nil || read.Lag > 0 || read.Filter != nil || len(read.On) > 0 ||
 			r.byName[read.Name].pointedTo || len(namedBy[read]) > 0
-		droppedBy := make([]byte, len(writes))
-		for i, w := range writes {
-			if read.Lag == 0 && model.ShareGroup(w.Groups, read.Groups) && !slices.Contains(w.Write.Keeps, read) &&
-				!w.Write.Spares(read) {
-				droppedBy[i] = 1
-			}
-			if droppedBy[i] == 1 && slices.Contains(w.Write.AllTenants, read) {
-				droppedBy[i] = 2
-			}
-		}
+		droppedBy := dropsOf(read, writes)
 		for _, i := range namedBy[read] {
 			droppedBy[i] = 0
 		}
@@ -69,4 +60,20 @@ func (r *repository) planDrops() {
 			}
 		}
 	}
+}
+
+// dropsOf has a byte for each write: 1 if that drops the read, 2 if it does for all tenants, and otherwise 0.
+func dropsOf(read *model.Read, writes []*model.Method) []byte {
+	droppedBy := make([]byte, len(writes))
+	for i, w := range writes {
+		switch {
+		case read.Lag != 0, !model.ShareGroup(w.Groups, read.Groups):
+		case slices.Contains(w.Write.Keeps, read), w.Write.Spares(read):
+		case slices.Contains(w.Write.AllTenants, read):
+			droppedBy[i] = 2
+		default:
+			droppedBy[i] = 1
+		}
+	}
+	return droppedBy
 }

@@ -66,15 +66,21 @@ func (m *method) keyOf() *key {
 		if len(omit[param]) > 0 {
 			m.watch(k, param)
 		}
-		for _, field := range m.repo.fields(param.Type) {
-			isOmitted := func(path []string) bool { return path[0] == field.Name() }
-			if m.isTx(field.Type()) && !slices.ContainsFunc(omit[param], isOmitted) {
-				omit[param] = append(omit[param], []string{field.Name()})
-			}
-		}
+		omit[param] = m.omitTransactions(param, omit[param])
 	}
 	m.shapeKey(k, parts, omit)
 	return k
+}
+
+// omitTransactions adds the fields of param that are transactions to those that are left out of the key.
+func (m *method) omitTransactions(param *model.Var, omitted [][]string) [][]string {
+	for _, field := range m.repo.fields(param.Type) {
+		isOmitted := func(path []string) bool { return path[0] == field.Name() }
+		if m.isTx(field.Type()) && !slices.ContainsFunc(omitted, isOmitted) {
+			omitted = append(omitted, []string{field.Name()})
+		}
+	}
+	return omitted
 }
 
 // keyDirectives returns the parts that cache:key lists, and the fields and the parameters that it leaves out.

@@ -84,13 +84,7 @@ func parseSetting(scope *expr.Scope, option directive.Option) (setting, error) {
 		}
 		return func(o *options) { o.Tier = value.Source }, nil
 	case name == "jitter":
-		number, isPercent := strings.CutSuffix(value.Source, "%")
-		percent, err := strconv.ParseFloat(number, 64)
-		if err != nil || !isPercent && percent != 0 || math.IsNaN(percent) || percent < 0 || percent >= 100 {
-			return nil, directive.Errorf(value.Pos, "jitter=%s is not a share of the ttl: "+
-				"use a percentage below 100, such as 10%%", value)
-		}
-		return func(o *options) { o.Jitter = percent / 100 }, nil
+		return parseJitter(value)
 	case name == "fold":
 		fold, err := parseFold(scope, value)
 		return func(o *options) { o.fold, o.foldGiven = fold, true }, err
@@ -109,6 +103,16 @@ func parseSetting(scope *expr.Scope, option directive.Option) (setting, error) {
 			o.Lag = life
 		}
 	}, err
+}
+
+func parseJitter(value directive.Text) (setting, error) {
+	number, isPercent := strings.CutSuffix(value.Source, "%")
+	percent, err := strconv.ParseFloat(number, 64)
+	if err != nil || !isPercent && percent != 0 || math.IsNaN(percent) || percent < 0 || percent >= 100 {
+		return nil, directive.Errorf(value.Pos, "jitter=%s is not a share of the ttl: "+
+			"use a percentage below 100, such as 10%%", value)
+	}
+	return func(o *options) { o.Jitter = percent / 100 }, nil
 }
 
 func parseLife(name string, value directive.Text) (time.Duration, error) {

@@ -32,24 +32,7 @@ func (m *method) linkScan() {
 
 // scansEverything checks that the method can be called with no arguments, and can report a failure.
 func (m *method) scansEverything(call *model.Call) bool {
-	var source *model.Var
-	valid := len(call.Loops) > 0 && len(m.Values()) <= 1
-	for i, loop := range call.Loops {
-		switch {
-		case i > 0:
-			valid = valid && (loop.Kind == model.Collection || loop.Kind == model.Sequence)
-		case loop.Kind == model.Callback:
-			source = loop.Over.Bare()
-			valid = valid && m.Err != nil && slices.Contains(m.Params, source)
-		case loop.Kind == model.Fallible:
-			valid = valid && loop.Over.UsesResults()
-		default:
-			// An iter.Seq hides a failure, unless it runs over a result that is already whole,
-			// as maps.Keys(result) does.
-			whole := loop.Kind == model.Collection || len(m.Values()) == 1 && isCollection(m.Values()[0].Type)
-			valid = valid && whole && m.Err != nil && loop.Over.UsesResults()
-		}
-	}
+	source, valid := m.listsFallibly(call)
 	if !valid {
 		m.errorf(m.verb.Pos, "must list keys in a way that can fail: "+
 			"use each(result) on a ([]T, error) or an iter.Seq2[T, error], "+
@@ -94,4 +77,26 @@ func (r *repository) scanNames(read string) bool {
 		d := m.Find("scan")
 		return d != nil && mention.MatchString(d.Args.Source)
 	})
+}
+
+// listsFallibly reports whether a failure of the call's loops would show. source is the callback that they are over.
+func (m *method) listsFallibly(call *model.Call) (source *model.Var, valid bool) {
+	valid = len(call.Loops) > 0 && len(m.Values()) <= 1
+	for i, loop := range call.Loops {
+		switch {
+		case i > 0:
+			valid = valid && (loop.Kind == model.Collection || loop.Kind == model.Sequence)
+		case loop.Kind == model.Callback:
+			source = loop.Over.Bare()
+			valid = valid && m.Err != nil && slices.Contains(m.Params, source)
+		case loop.Kind == model.Fallible:
+			valid = valid && loop.Over.UsesResults()
+		default:
+			// An iter.Seq hides a failure, unless it runs over a result that is already whole,
+			// as maps.Keys(result) does.
+			whole := loop.Kind == model.Collection || len(m.Values()) == 1 && isCollection(m.Values()[0].Type)
+			valid = valid && whole && m.Err != nil && loop.Over.UsesResults()
+		}
+	}
+	return source, valid
 }

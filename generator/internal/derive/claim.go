@@ -123,6 +123,12 @@ func (p *pair) contradiction(o summary.Overlap, claims []claim) string {
 	if columns == nil {
 		return ""
 	}
+	return p.otherRows(o, claims, columns)
+}
+
+// otherRows says why the claims do not name the rows that the write changes, given the columns of their next part.
+func (p *pair) otherRows(o summary.Overlap, claims []claim, columns []string) string {
+	n, remove := len(o.Parts), "remove "+quote(claims)
 	for _, other := range slices.Sorted(maps.Keys(o.Write.Fixed)) {
 		if len(claims) == 1 && hasName(o.Write.Fixed[other].Values, claims[0].names[n]) &&
 			!slices.Contains(columns, other) {

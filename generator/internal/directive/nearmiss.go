@@ -66,21 +66,34 @@ func cutAttempt(line string) attempt {
 func (a attempt) problem(at Place) string {
 	name := closestName(a.word)
 	colon, sentence := strings.Contains(a.separator, ":"), isSentence(a.rest)
-	suspect := at == OnAnInterface || !a.spaced
-	exact := a.prefix == "cache" && a.separator == ":" && a.word != ""
+	suspect, exact := at == OnAnInterface || !a.spaced, a.isExact()
 	switch {
 	case a.decorated && sentence:
 		return ""
 	case exact && name != a.word && (suspect && !a.capitals || !a.spaced):
 		return fmt.Sprintf("unknown directive cache:%s: use %s", a.word, diag.Choices(names))
-	case name != "" && name == a.word && (exact || colon && suspect),
-		name != "" && !sentence && colon && (suspect || at == AtTopLevel),
-		name != "" && !sentence && at != InCode && a.lacksOnlyColon(name):
+	case name != "" && (name == a.word && (exact || colon && suspect) || !sentence && a.resembles(name, at)):
 		return fmt.Sprintf("this is nearly a directive: write //cache:%s, or reword the comment", name)
-	case a.prefix == "cache" && !a.spaced && at == OnAnInterface && (colon || a.word == ""):
+	case at == OnAnInterface && a.startsAsOne():
 		return "no directive follows //cache: directly: use " + diag.Choices(names)
 	}
 	return ""
+}
+
+// startsAsOne reports whether the comment starts as a directive does, whatever follows.
+func (a attempt) startsAsOne() bool {
+	return a.prefix == "cache" && !a.spaced && (strings.Contains(a.separator, ":") || a.word == "")
+}
+
+// isExact reports whether a word follows "cache:" at once.
+func (a attempt) isExact() bool { return a.prefix == "cache" && a.separator == ":" && a.word != "" }
+
+// resembles reports whether what is no sentence has enough of a directive's form for its place.
+func (a attempt) resembles(name string, at Place) bool {
+	if strings.Contains(a.separator, ":") && (at == OnAnInterface || at == AtTopLevel || !a.spaced) {
+		return true
+	}
+	return at != InCode && a.lacksOnlyColon(name)
 }
 
 // lacksOnlyColon tells "// cache write ByID(id)" from "// Cache key" and "// cache.Get(key)".

@@ -212,8 +212,7 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 	switch under := t.Underlying().(type) {
 	case *types.Pointer:
 		// Where the path meets a nil, the wrapper knows that it has no key.
-		isNear := len(values) > 0 && len(values[0].path.steps()) < maxSteps/2
-		if isNear && len(leaves) > 0 && (!every || x.isForEachRow(leaves)) {
+		if isNear(values) && len(leaves) > 0 && (!every || x.isForEachRow(leaves)) {
 			into(deref, "", under.Elem())
 		}
 	case *types.Struct:
@@ -261,7 +260,7 @@ func (x *route) hasEveryRow(leaves []term) bool {
 // columnAt returns the name of the column that a leaf is, or "". every says that it is in a slice of all the rows.
 func (x *route) columnAt(leaf term, every bool) string {
 	c := leaf.call()
-	if c.role == "" || !x.always[c.point] || c != x.call && !x.reads(c) || !every && (x.twice || x.many) {
+	if !x.fills(c, every) {
 		return ""
 	}
 	first, rest := leaf.path.cut()
@@ -283,6 +282,14 @@ func (x *route) columnAt(leaf term, every bool) string {
 	fields := slices.DeleteFunc(leaf.path.plain(), func(step string) bool { return step == Each })
 	return columnOf(model.Pointee(t), fields, how, loose)
 }
+
+// fills reports whether a call is sure to read the statement's row, or with every, each of its rows.
+func (x *route) fills(c *call, every bool) bool {
+	return c.role != "" && x.always[c.point] && (c == x.call || x.reads(c)) && (every || !x.twice && !x.many)
+}
+
+// isNear reports whether a path is short enough to go on along.
+func isNear(values []term) bool { return len(values) > 0 && len(values[0].path.steps()) < maxSteps/2 }
 
 // columnOf returns the name of the column that a driver puts at a path in a t, or "". how names pgx's function.
 func columnOf(t types.Type, steps []string, how string, loose bool) string {

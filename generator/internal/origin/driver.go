@@ -94,13 +94,7 @@ func (r *run) applyDatabase(c *call) {
 	case library.Get, library.Select, library.Into, library.All:
 		r.fill(c, c.find(isAny), rowStep)
 	case library.Scan, library.ForEach:
-		destinations, known := r.items(c.find(isSlice).term)
-		if !known {
-			r.lend(c.point, c.find(isSlice), true)
-		}
-		for i, destination := range destinations {
-			r.fill(c, operand{term: destination}, path(fmt.Sprint("\x00#", i)))
-		}
+		r.scan(c)
 	case library.Copy:
 		r.visitSite(r.sourceOf(c))
 	case library.Send:
@@ -115,6 +109,17 @@ func (r *run) applyDatabase(c *call) {
 		if !c.frame.within(hooked) {
 			r.note(MustRun, c.point, "calls "+shortName(c.fn))
 		}
+	}
+}
+
+// scan records that a call puts each column where one of its destinations points.
+func (r *run) scan(c *call) {
+	destinations, known := r.items(c.find(isSlice).term)
+	if !known {
+		r.lend(c.point, c.find(isSlice), true)
+	}
+	for i, destination := range destinations {
+		r.fill(c, operand{term: destination}, path(fmt.Sprint("\x00#", i)))
 	}
 }
 

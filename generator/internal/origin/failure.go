@@ -327,13 +327,17 @@ func (m *Method) Absence() *Absence {
 		default:
 			own.Nil = r.saysMissing(e)
 		}
-		if found != nil && found.Err != nil && own.Err != nil && fullName(found.Err) != fullName(own.Err) || lost {
+		if lost || found != nil && found.contradicts(own) {
 			return nil
 		} else if found == nil || own.Err != nil || own.Nil && found.Err == nil {
 			found = own
 		}
 	}
 	return found
+}
+
+func (a *Absence) contradicts(other *Absence) bool {
+	return a.Err != nil && other.Err != nil && fullName(a.Err) != fullName(other.Err)
 }
 
 var listRoles = []library.Role{library.Next, library.Select, library.All, library.Collect, library.Finds}

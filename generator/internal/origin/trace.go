@@ -159,6 +159,20 @@ func (x *tracer) step(t term) bool {
 	case *ssa.Extract:
 		x.follow(t.from(term{register: register{f, v.Tuple, v.Index}}, ""))
 		return true
+	case *ssa.Slice:
+		return x.slice(t, v)
+	case *ssa.Call:
+		return x.call(t, point{f, v})
+	}
+	return x.access(t)
+}
+
+// access is step for the instructions that load a value, or select a part of one.
+func (x *tracer) access(t term) bool {
+	f := t.frame
+	back := func(v ssa.Value, steps path) bool { x.follow(t.from(f.term(v), steps)); return true }
+	first, rest := t.path.cut()
+	switch v := t.value.(type) {
 	case *ssa.UnOp:
 		t.at, t.loaded = point{f, v}, true
 		return v.Op == token.MUL && back(v.X, deref)
@@ -176,10 +190,6 @@ func (x *tracer) step(t term) bool {
 	case *ssa.Next:
 		t.at, t.loaded = point{f, v}, true
 		return t.index == 2 && !v.IsString && back(v.Iter.(*ssa.Range).X, deref+t.element(v))
-	case *ssa.Slice:
-		return x.slice(t, v)
-	case *ssa.Call:
-		return x.call(t, point{f, v})
 	}
 	return false
 }

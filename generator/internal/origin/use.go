@@ -2,6 +2,7 @@ package origin
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -192,19 +193,19 @@ func (x *follower) call(at point, v register) (most use) {
 
 func (x *follower) library(c *call, v register) use {
 	next := logged
-	if result, ok := c.instr.(ssa.Value); ok && c.role.PassesOn() || ok && (c.role == appends || c.role == measures) {
+	passesOn := c.role.PassesOn() || c.role == appends || c.role == measures
+	if result, ok := c.instr.(ssa.Value); ok && passesOn {
 		next = x.value(register{c.frame, result, -1})
 	}
 	if c.takesFromContext() && isCarrier(v.value.Type()) {
 		return logged // its result is a read of its own
 	}
-	switch t := v.value.Type(); c.role {
+	switch c.role {
 	case library.Observes, vouched, library.Value, library.Clock, ofFramework, library.Starts, library.Waits,
 		library.Later:
 		return logged
 	case library.Fails, library.Wraps:
-		isWrapped := c.role == library.Wraps && (model.IsError(t) || isSlice(t) && model.IsError(elementType(t)))
-		if !isWrapped && (x.libraries || x.ofErrors || !x.usesErrorText()) {
+		if x.isOnlyText(c, v.value.Type()) {
 			return logged
 		}
 	case library.Prints:
@@ -222,12 +223,21 @@ func (x *follower) library(c *call, v register) use {
 		}
 		return used
 	}
-	if _, ok := c.instr.(*ssa.Call); ok && c.role.PassesOn() && x.libraries && c.role != library.Same {
-		return x.useOf(c.frame, c.instr.(*ssa.Call))
-	} else if c.role.PassesOn() || c.role == appends || c.role == measures {
+	if result, ok := c.instr.(*ssa.Call); ok && x.libraries && c.computes() {
+		return x.useOf(c.frame, result)
+	} else if passesOn {
 		return next
 	}
 	return used
+}
+
+// computes reports whether a call makes a new value of its arguments, and does no more with them.
+func (c *call) computes() bool { return c.role.PassesOn() && c.role != library.Same }
+
+// isOnlyText reports whether a t that goes into an error becomes no more than its text, which nothing uses.
+func (x *follower) isOnlyText(c *call, t types.Type) bool {
+	isWrapped := c.role == library.Wraps && (model.IsError(t) || isSlice(t) && model.IsError(elementType(t)))
+	return !isWrapped && (x.libraries || x.ofErrors || !x.usesErrorText())
 }
 
 // usesErrorText reports whether the text of some error goes anywhere but to a logger.

@@ -123,17 +123,21 @@ func (b *builder) fill(s *shape.Shape, at place) {
 	case *types.Struct:
 		b.fillStruct(s, at)
 	case *types.Interface:
-		if s.Kind = shape.Any; b.isUnion(s.Type) {
-			b.fillUnion(s, t, at)
-		} else if !t.Empty() {
-			b.refuse(at, s.Type, b.name(s.Type)+" is an interface, so its concrete type is unknown")
-		}
+		b.fillInterface(s, t, at)
 	default:
 		b.refuse(at, s.Type, b.name(s.Type)+" is not data")
 	}
 	if len(at.omit) > 0 && s.Kind != shape.Struct && s.Kind != shape.Pointer {
 		b.refusals = append(b.refusals, fmt.Errorf("cannot leave part of %s out of the key; leave out all of it",
 			at.path))
+	}
+}
+
+func (b *builder) fillInterface(s *shape.Shape, t *types.Interface, at place) {
+	if s.Kind = shape.Any; b.isUnion(s.Type) {
+		b.fillUnion(s, t, at)
+	} else if !t.Empty() {
+		b.refuse(at, s.Type, b.name(s.Type)+" is an interface, so its concrete type is unknown")
 	}
 }
 

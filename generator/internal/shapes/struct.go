@@ -70,8 +70,7 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 		switch {
 		case i == 0 && owner == s.Type && !b.key && isEntConfig(field):
 			add(&shape.Shape{Kind: shape.Client, Type: field.Type()})
-		case omitted || !b.key && !holdsNothing(field.Type()) &&
-			slices.ContainsFunc(b.skips, func(k skip) bool { return k.matches(owner, field.Name()) }):
+		case omitted || b.isSkipped(owner, field):
 			s.LeftOut = append(s.LeftOut, field)
 		case field.Name() == "_" || holdsNothing(field.Type()):
 		case selected == types.Object(field):
@@ -86,6 +85,11 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 		}
 	}
 	return hidden
+}
+
+func (b *builder) isSkipped(owner types.Type, field *types.Var) bool {
+	names := func(k skip) bool { return k.matches(owner, field.Name()) }
+	return !b.key && !holdsNothing(field.Type()) && slices.ContainsFunc(b.skips, names)
 }
 
 // field steps into a field, and reports whether it is to be left out.

@@ -113,19 +113,24 @@ func measure(text string) (tokenKind, int) {
 	case text[0] == '"':
 		return quoted, closing(text, false)
 	case text[0] == '$':
-		size := 1 + upTo(text[1:], strings.IndexFunc(text[1:], func(r rune) bool { return r == '$' || !inWord(r) }))
-		if size == len(text) || text[size] != '$' || '0' <= text[1] && text[1] <= '9' {
-			return word, size
-		}
-		tag := text[:size+1]
-		if i := strings.Index(text[len(tag):], tag); i >= 0 {
-			return literal, i + 2*len(tag)
-		}
-		return literal, len(text)
+		return measureDollar(text)
 	case inWord(rune(text[0])):
 		return word, upTo(text, strings.IndexFunc(text, func(r rune) bool { return !inWord(r) }))
 	}
 	return symbol, 1
+}
+
+// measureDollar measures a parameter, or a string between two tags.
+func measureDollar(text string) (tokenKind, int) {
+	size := 1 + upTo(text[1:], strings.IndexFunc(text[1:], func(r rune) bool { return r == '$' || !inWord(r) }))
+	if size == len(text) || text[size] != '$' || '0' <= text[1] && text[1] <= '9' {
+		return word, size
+	}
+	tag := text[:size+1]
+	if i := strings.Index(text[len(tag):], tag); i >= 0 {
+		return literal, i + 2*len(tag)
+	}
+	return literal, len(text)
 }
 
 func upTo(text string, index int) int {
