@@ -101,6 +101,9 @@ func (t *transaction) end() {
 func (t *transaction) link(h handle) {
 	link := &t.operation
 	if address, ok := h.(*byte); ok && t.returned {
+		if intent.Registered(weakly(h)) != nil {
+			return // it is a savepoint, whose writes its transaction takes
+		}
 		link = &intent.Operation{Owner: t}
 		runtime.AddCleanup(address, t.abandon, link)
 	}
