@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,8 +15,6 @@ const (
 	ownPoolSize = 48
 	// socketTimeout leaves the bounding of calls to their contexts.
 	socketTimeout = time.Minute
-	// retiredLife lets the calls on a pool that has been replaced come to their end.
-	retiredLife = 2 * time.Second
 )
 
 // clusterClient is a *redis.ClusterClient, or a type that embeds one.
@@ -35,11 +31,7 @@ type clients struct {
 	cluster  clusterClient         // nil for one endpoint
 	plain    bool                  // shared is a *redis.Client that obeys deadlines
 
-	dial func() redis.UniversalClient // nil for a client of an unknown type
-	life context.Context
-	end  context.CancelFunc
-	mu   sync.Mutex                            // for changes of own
-	own  atomic.Pointer[redis.UniversalClient] // nil without dial, and after Close
+	ownPool
 }
 
 func newClients(client redis.UniversalClient, timeout time.Duration) (*clients, error) {
@@ -119,60 +111,6 @@ func (c *clients) Exhausted() bool {
 	}
 	pool := client.PoolStats()
 	return int(pool.TotalConns-pool.IdleConns) >= client.Options().PoolSize
-}
-
-func (c *clients) Redial() {
-	if c.dial != nil {
-		c.adopt(c.dial())
-	}
-}
-
-// adopt makes a client the link's own. The old one is closed a little later, since a call that
-// failed for that would replace the new one in its turn.
-func (c *clients) adopt(client redis.UniversalClient) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.life.Err() != nil {
-		_ = client.Close()
-		return
-	}
-	if old := c.own.Swap(&client); old != nil {
-		grace, cancel := context.WithTimeout(c.life, retiredLife)
-		context.AfterFunc(grace, func() {
-			cancel()
-			_ = (*old).Close()
-		})
-	}
-}
-
-func (c *clients) Reconnect(ctx context.Context) {
-	if c.dial == nil || c.life.Err() != nil {
-		return
-	}
-	client := c.dial()
-	keep := context.AfterFunc(ctx, func() { _ = client.Close() }) // nothing else ends a wait for a socket
-	err := ping(ctx, client)
-	switch {
-	case !keep():
-	case err == nil:
-		c.adopt(client)
-	default:
-		_ = client.Close()
-	}
-}
-
-// ping uses a script because the least ACL allows nothing else.
-func ping(ctx context.Context, client redis.UniversalClient) error {
-	return client.Eval(ctx, "return 1", nil).Err()
-}
-
-func (c *clients) Close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.end()
-	if old := c.own.Swap(nil); old != nil {
-		_ = (*old).Close()
-	}
 }
 
 // diversion is the last hook of a clone: commands pass the user's hooks, and then take the link's own pool.
