@@ -41,7 +41,7 @@ func File(source *model.File, taken *names.Package, header string) ([]byte, erro
 		f.Qual(path, "_")
 	}
 	f.Comment("If this does not compile, the runtime is of another release: run go generate.")
-	f.Const().Id("_").Op("=").Add(f.Qual(wrapPath, "Version2")).Line()
+	f.Const().Id("_").Op("=").Add(f.Qual(wrapPath, "Version3")).Line()
 	for _, r := range source.Repositories {
 		newWrapper(f, r).emit()
 	}

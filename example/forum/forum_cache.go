@@ -14,7 +14,7 @@ import (
 )
 
 // If this does not compile, the runtime is of another release: run go generate.
-const _ = wrap.Version2
+const _ = wrap.Version3
 
 // CachedForum is a caching wrapper of Forum.
 type CachedForum struct {

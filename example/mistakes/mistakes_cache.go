@@ -14,7 +14,7 @@ import (
 )
 
 // If this does not compile, the runtime is of another release: run go generate.
-const _ = wrap.Version2
+const _ = wrap.Version3
 
 // CachedWrongKeep is a caching wrapper of WrongKeep.
 type CachedWrongKeep struct {

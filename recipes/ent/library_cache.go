@@ -15,7 +15,7 @@ import (
 )
 
 // If this does not compile, the runtime is of another release: run go generate.
-const _ = wrap.Version2
+const _ = wrap.Version3
 
 // CachedAuthors is a caching wrapper of Authors.
 type CachedAuthors struct {

@@ -16,7 +16,7 @@ import (
 )
 
 // If this does not compile, the runtime is of another release: run go generate.
-const _ = wrap.Version2
+const _ = wrap.Version3
 
 // CachedMembers is a caching wrapper of Members.
 type CachedMembers struct {

@@ -14,9 +14,12 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/write"
 )
 
-// Version2 is named by each output. A release that cannot run such output replaces it
+// Version3 is named by each output. A release that cannot run such output replaces it
 // by a declaration whose compile error says to regenerate.
-const Version2 = true
+const Version3 = true
+
+// Version2 is what the last release's output names, as a constant. The compiler prints this type in its error.
+var Version2 struct{ OutOfDateRunGoGenerate bool }
 
 // Repository holds the reads and writes of one generated wrapper.
 type Repository struct{ core *core.Repository }

@@ -16,7 +16,7 @@ import (
 )
 
 // If this does not compile, the runtime is of another release: run go generate.
-const _ = wrap.Version2
+const _ = wrap.Version3
 
 // CachedQueries is a caching wrapper of Queries.
 type CachedQueries struct {
