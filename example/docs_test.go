@@ -16,8 +16,9 @@ var checkout = os.DirFS("..")
 
 // quoting lists the pages whose code is all copied from the examples.
 var quoting = []string{
-	"README.md", "docs/tutorial.md", "docs/sqlc.md", "docs/hand-written-sql.md", "docs/gorm.md", "docs/gin.md", "docs/ent.md",
-	"docs/mongodb.md", "docs/tenants.md", "docs/transactions.md", "docs/filters.md", "docs/testing.md", "docs/rollout.md", "docs/redis.md",
+	"README.md", "docs/tutorial.md", "docs/sqlc.md", "docs/hand-written-sql.md", "docs/gorm.md", "docs/gin.md",
+	"docs/ent.md", "docs/mongodb.md", "docs/tenants.md", "docs/transactions.md", "docs/filters.md",
+	"docs/testing.md", "docs/rollout.md", "docs/redis.md",
 }
 
 var (
@@ -33,11 +34,13 @@ func TestSnippetsAreSource(t *testing.T) {
 	var sources []string
 	for _, file := range slices.Concat(find(t, "example", ".go", ".sql", ".yaml"), find(t, "recipes", ".go")) {
 		// The tutorial's reader makes a module of their own.
-		sources = append(sources, strings.ReplaceAll(readUnindented(t, file), "github.com/cachewright/cachewright/example/tutorial", "example.com/shop"))
+		const tutorial = "github.com/cachewright/cachewright/example/tutorial"
+		sources = append(sources, strings.ReplaceAll(readUnindented(t, file), tutorial, "example.com/shop"))
 	}
 	for _, page := range quoting {
 		for _, block := range snippet.FindAllStringSubmatch(readUnindented(t, page), -1) {
-			if !slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, "\n"+block[2]) }) {
+			hasBlock := func(source string) bool { return strings.Contains(source, "\n"+block[2]) }
+			if !slices.ContainsFunc(sources, hasBlock) {
 				t.Errorf("%s: no example has these lines:\n%s", page, block[2])
 			}
 		}

@@ -52,7 +52,8 @@ func testTransfers(t *testing.T, pool *pgxpool.Pool) {
 				stored, err := NewStore(pool).ListTransfers(ctx, id)
 				check.OK(t, err)
 				if account.Balance != balance || len(cached) != transfers || !reflect.DeepEqual(cached, stored) {
-					t.Errorf("account %d has %d and %v; want %d and the %d transfers %v", id, account.Balance, cached, balance, transfers, stored)
+					t.Errorf("account %d has %d and %v; want %d and the %d transfers %v",
+						id, account.Balance, cached, balance, transfers, stored)
 				}
 			}
 		}

@@ -34,7 +34,9 @@ func (c *counted) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 
 func testHitRate(t *testing.T, pool *pgxpool.Pool) {
 	derived := misses(t, pool, func(s Store, c *runtime.Cache) (db.Querier, error) { return NewCachedStore(s, c) })
-	written := misses(t, pool, func(s Store, c *runtime.Cache) (db.Querier, error) { return byhand.NewCachedQueries(s, c) })
+	written := misses(t, pool, func(s Store, c *runtime.Cache) (db.Querier, error) {
+		return byhand.NewCachedQueries(s, c)
+	})
 	t.Logf("queries for %d reads: %d with derived drops, %d with written ones", reads, derived, written)
 	if derived > written || derived > reads/2 {
 		t.Errorf("derived drops cost %d queries, and written ones %d", derived, written)
@@ -43,7 +45,8 @@ func testHitRate(t *testing.T, pool *pgxpool.Pool) {
 
 const reads, rows = 3000, 12
 
-// misses runs the same mix of calls through a wrapper, checks each read against the database, and returns how many queries they made.
+// misses runs the same mix of calls through a wrapper, checks each read against the database,
+// and returns how many queries they made.
 func misses(t *testing.T, pool *pgxpool.Pool, wrap func(Store, *runtime.Cache) (db.Querier, error)) (queries int) {
 	reset(t, pool)
 	cache, err := runtime.New(runtime.Options{})

@@ -30,7 +30,8 @@ func TestAnnotations(t *testing.T) {
 		bySKU, _ := products.BySKU(ctx, "SAW-1")
 		_, total, err := products.List(ctx, "tools", catalog.Page{Limit: 10})
 		check.OK(t, err)
-		if (one != nil) != (byID == 1) || len(many) != byID || (bySKU != nil) != (byOldSKU == 1) || total != inOldCategory {
+		rightByID := (one != nil) == (byID == 1) && len(many) == byID
+		if !rightByID || (bySKU != nil) != (byOldSKU == 1) || total != inOldCategory {
 			t.Errorf("ByID %v, ByIDs %v, BySKU %v, List %d", one, many, bySKU, total)
 		}
 	}

@@ -23,7 +23,8 @@ func (s Store) MemberByName(ctx context.Context, name string) (m Member, err err
 
 // Posts returns a member's latest posts.
 func (s Store) Posts(ctx context.Context, limit int, member int64) ([]Post, error) {
-	return s.posts(ctx, "SELECT id, member_id, body FROM posts WHERE member_id = $1 ORDER BY id DESC LIMIT $2", member, limit)
+	return s.posts(ctx,
+		"SELECT id, member_id, body FROM posts WHERE member_id = $1 ORDER BY id DESC LIMIT $2", member, limit)
 }
 
 // Join adds a member.

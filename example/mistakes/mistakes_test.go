@@ -29,7 +29,8 @@ func TestWrongKeepIsCaught(t *testing.T) {
 	check.OK(t, err)
 	saw.Cents = 900
 	check.OK(t, products.Update(ctx, saw))
-	victim.expect("after WrongKeep.Update", "WrongKeep.List: the cache and the origin differ in result.Rows[].Cents", `remove its "//cache:keep List"`)
+	victim.expect("after WrongKeep.Update", "WrongKeep.List: the cache and the origin differ in result.Rows[].Cents",
+		`remove its "//cache:keep List"`)
 }
 
 func TestUndeclaredTenantIsCaught(t *testing.T) {

@@ -47,7 +47,8 @@ func TestAuthors(t *testing.T) {
 			check.OK(t, err)
 			books, err := full.Edges.BooksOrErr()
 			check.OK(t, err)
-			if full.Email != email || !slices.EqualFunc(books, titles, func(b *ent.Book, title string) bool { return b.Title == title }) {
+			titled := func(b *ent.Book, title string) bool { return b.Title == title }
+			if full.Email != email || !slices.EqualFunc(books, titles, titled) {
 				t.Errorf("WithBooks = %v with %v; want %s with %q", full, books, email, titles)
 			}
 			for _, book := range books {
@@ -57,7 +58,8 @@ func TestAuthors(t *testing.T) {
 			}
 		}
 		if got := check.Loads(otherCache) - loads; got > 0 || check.Hits(otherCache) == 0 {
-			t.Errorf("the other instance made %d loads of what the first had cached, and had %d hits", got, check.Hits(otherCache))
+			t.Errorf("the other instance made %d loads of what the first had cached, and had %d hits",
+				got, check.Hits(otherCache))
 		}
 	}
 

@@ -18,7 +18,8 @@ func (s store) ByID(ctx context.Context, id int) (*ent.Author, error) {
 }
 
 func (s store) WithBooks(ctx context.Context, id int) (*ent.Author, error) {
-	return s.client.Author.Query().Where(author.ID(id)).WithBooks(func(q *ent.BookQuery) { q.Order(book.ByID()) }).Only(ctx)
+	return s.client.Author.Query().Where(author.ID(id)).
+		WithBooks(func(q *ent.BookQuery) { q.Order(book.ByID()) }).Only(ctx)
 }
 
 func (s store) Create(ctx context.Context, email string) (*ent.Author, error) {

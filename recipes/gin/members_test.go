@@ -18,7 +18,8 @@ import (
 func openDatabase(t *testing.T) *gorm.DB {
 	addr := testenv.MariaDB(t)
 	open := func(name string) *gorm.DB {
-		db, err := gorm.Open(mysql.Open("root@tcp("+addr+")/"+name+"?parseTime=true"), &gorm.Config{Logger: logger.Discard, TranslateError: true})
+		config := &gorm.Config{Logger: logger.Discard, TranslateError: true}
+		db, err := gorm.Open(mysql.Open("root@tcp("+addr+")/"+name+"?parseTime=true"), config)
 		check.OK(t, err)
 		return db
 	}
@@ -45,7 +46,8 @@ func TestMembers(t *testing.T) {
 		request.Header.Set(clubHeader, club)
 		api.ServeHTTP(response, request)
 		if response.Code != status || response.Body.String() != body {
-			t.Errorf("%s %s in %s = %d %s, want %d %s", method, target, club, response.Code, response.Body, status, body)
+			t.Errorf("%s %s in %s = %d %s, want %d %s",
+				method, target, club, response.Code, response.Body, status, body)
 		}
 	}
 	// get asks until the answer must come from the cache: a via read may first load the row that it points to.

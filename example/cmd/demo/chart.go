@@ -20,10 +20,12 @@ const (
 // It has no background, and its colours suit both a light and a dark page.
 func chart(outcomes []outcome, s server) []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" role="img" font-family="sans-serif" font-size="12" fill="#767d87">
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" role="img" `+
+		`font-family="sans-serif" font-size="12" fill="#767d87">
 <title>Database queries a second during each incident, with cache-aside and with cachewright</title>
 <text x="8" y="18" font-size="16" font-weight="bold">Database queries a second</text>
-<text x="8" y="36">Two instances on SQLite and %[5]s, with %[3]v added to each query. Steps of %[4]v; each legend gives the total.</text>
+<text x="8" y="36">Two instances on SQLite and %[5]s, with %[3]v added to each query. `+
+		`Steps of %[4]v; each legend gives the total.</text>
 `, 2*panelWidth, headerHeight+(len(outcomes)+1)/2*panelHeight, queryLatency, step, s.name)
 	for i, o := range outcomes {
 		fmt.Fprintf(&b, "<g transform=\"translate(%d %d)\">\n", i%2*panelWidth, headerHeight+i/2*panelHeight)
@@ -51,7 +53,8 @@ func (o outcome) draw(b *bytes.Buffer) {
 	x := func(t float64) float64 { return plotLeft + plotWidth*t/seconds }
 	y := func(rate float64) float64 { return plotBottom - plotHeight*rate/top }
 	for rate := 0.0; rate <= top; rate += rateTick {
-		fmt.Fprintf(b, "<path d=\"M%d %.1fh%d\" stroke=\"#767d87\" stroke-opacity=\".3\"/>\n", plotLeft, y(rate), plotWidth)
+		fmt.Fprintf(b, "<path d=\"M%d %.1fh%d\" stroke=\"#767d87\" stroke-opacity=\".3\"/>\n",
+			plotLeft, y(rate), plotWidth)
 		text(plotLeft-8, y(rate)+4, `text-anchor="end"`, fmt.Sprint(rate))
 	}
 	for t := 0.0; t <= seconds; t += timeTick {
@@ -59,10 +62,12 @@ func (o outcome) draw(b *bytes.Buffer) {
 	}
 
 	for i, r := range o.results {
-		text(float64(8+i*140), 58, `font-weight="bold" fill="`+r.colour+`"`, fmt.Sprintf("%s: %d", r.name, len(r.queries)))
+		legend := fmt.Sprintf("%s: %d", r.name, len(r.queries))
+		text(float64(8+i*140), 58, `font-weight="bold" fill="`+r.colour+`"`, legend)
 		rates := make([]int, steps)
 		copy(rates, r.rates())
-		fmt.Fprintf(b, `<path fill="none" stroke-width="2" stroke="%s" d="M%d %.1f`, r.colour, plotLeft, y(float64(rates[0])))
+		fmt.Fprintf(b, `<path fill="none" stroke-width="2" stroke="%s" d="M%d %.1f`,
+			r.colour, plotLeft, y(float64(rates[0])))
 		for i, rate := range rates {
 			fmt.Fprintf(b, "V%.1fH%.1f", y(float64(rate)), x(float64(i+1)*step.Seconds()))
 		}

@@ -88,13 +88,16 @@ var (
 )
 
 func plain(ttl time.Duration) contender {
-	return contender{"cache-aside", "#d9650d", func(_ context.Context, db *database, rdb *redis.Client) (reader, error) {
+	start := func(_ context.Context, db *database, rdb *redis.Client) (reader, error) {
 		return cacheAside{db, rdb, ttl}, nil
-	}}
+	}
+	return contender{"cache-aside", "#d9650d", start}
 }
 
 // wrapper makes a contender of a generated constructor, with the runtime's default options.
-func wrapper[Origin any, W reader](name, colour string, wrap func(Origin, *runtime.Cache, ...runtime.RepositoryOption) (W, error)) contender {
+func wrapper[Origin any, W reader](
+	name, colour string, wrap func(Origin, *runtime.Cache, ...runtime.RepositoryOption) (W, error),
+) contender {
 	return contender{name, colour, func(ctx context.Context, db *database, rdb *redis.Client) (reader, error) {
 		cache, err := runtime.New(runtime.Options{Redis: rdb, Namespace: "demo", Logger: slog.New(slog.DiscardHandler)})
 		if err != nil {

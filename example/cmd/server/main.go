@@ -39,7 +39,8 @@ func main() {
 	var c config
 	addr := flag.String("listen", "127.0.0.1:8080", "`address` to serve on; the API has no authentication")
 	flag.StringVar(&c.postgres, "postgres", "", "PostgreSQL `URL` (default: an embedded SQLite)")
-	flag.StringVar(&c.redis, "redis", "", "Redis `URL`, such as redis://127.0.0.1:6379 (default: an embedded miniredis)")
+	flag.StringVar(&c.redis, "redis", "",
+		"Redis `URL`, such as redis://127.0.0.1:6379 (default: an embedded miniredis)")
 	flag.StringVar(&c.namespace, "namespace", "catalog", "`prefix` of the keys in Redis; one for each database")
 	flag.TextVar(&c.mode, "mode", runtime.On, "the cache's `mode`: on, writes-only or verify")
 	flag.Parse()

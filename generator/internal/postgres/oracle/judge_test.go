@@ -61,12 +61,17 @@ func (t *trial) judge(write statement, arguments []any, returned [][]any, before
 				}
 			}
 		}
-		t.pairs++
-		t.drops += count(!drop.Nothing())
-		t.keyed += count(len(drop.Keys) > 0)
-		t.needless += count(!drop.Nothing() && !needed)
-		t.idle += count(!drop.Nothing() && slices.Equal(before, after))
+		t.countPair(drop, needed, slices.Equal(before, after))
 	}
+}
+
+// countPair counts what one write dropped of one read.
+func (t *trial) countPair(drop summary.Drop, needed, unchanged bool) {
+	t.pairs++
+	t.drops += count(!drop.Nothing())
+	t.keyed += count(len(drop.Keys) > 0)
+	t.needless += count(!drop.Nothing() && !needed)
+	t.idle += count(!drop.Nothing() && unchanged)
 }
 
 // names reports whether a key that a write names covers the entry for call. As in a wrapper, the
