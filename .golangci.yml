@@ -10,6 +10,8 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - gocyclo
+    - lll
     - misspell
     - nolintlint
     - rowserrcheck
@@ -19,12 +21,21 @@ linters:
     errorlint:
       # Cached absences promise the very error value, and callers compare it with ==.
       comparison: false
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     presets:
       - std-error-handling # unchecked Close and Print
+    rules:
+      # A directive cannot be wrapped.
+      - linters: [lll]
+        source: '^\s*// ?(go:generate |cache:)'
 
 formatters:
   enable:
