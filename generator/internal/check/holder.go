@@ -83,7 +83,9 @@ func (s holderSearch) addFields(h *model.Holder, anyInterface bool) {
 			// One of ent's clients shows nothing but an interface. Its rows have that too, and visible fields.
 			isOpaque := anyInterface && visible == nil && !shape.IsStandard(field.Pkg()) &&
 				s.reaches(field.Type(), isOpen)
-			h.Whole = h.Whole ||
+			// The runtime follows a plain pointer too, unless it is beside a lock.
+			isPlain := !locked && model.Fields(model.Pointee(field.Type())) != nil
+			h.Whole = h.Whole || isPlain && s.reaches(field.Type(), s.isTx) ||
 				library.IsUnwrapped(field) && (isUsed || isOpaque || s.reaches(field.Type(), s.mayBeTx))
 		// What is behind a lock may be changing.
 		case !locked || field.Exported() || s.mayBeTx(field.Type()) || types.IsInterface(field.Type()):

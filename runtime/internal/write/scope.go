@@ -54,7 +54,8 @@ func (s Scope) Given(inside bool, tx ...any) Scope {
 
 // On adds the transactions that a connection is or wraps. A value of a declared type is one too.
 func (s Scope) On(connection any, declared ...reflect.Type) Scope {
-	for _, h := range appendHandles(nil, reflect.ValueOf(connection), declared, 0) {
+	search := search{declared: declared}
+	for _, h := range search.appendHandles(nil, reflect.ValueOf(connection), 0, false) {
 		s = s.with(sighting{handle: h})
 	}
 	return s
