@@ -4,17 +4,19 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
 // checkTransactionsEnd refuses what is sure to give a write a transaction whose end the wrapper cannot see.
 func (r *repository) checkTransactionsEnd() {
-	if r.Program.ModuleFiles(r.pkg.Path()) == nil || !slices.ContainsFunc(r.methods, (*method).joins) {
+	matters := func(m *method) bool { return m.joins() || m.opens() }
+	if r.Program.ModuleFiles(r.pkg.Path()) == nil || !slices.ContainsFunc(r.methods, matters) {
 		return
 	}
 	module := r.Program.ModuleOf(r.pkg.Path())
-	var store origin.Store
+	store := origin.Store{Type: r.Type}
 	// Another repository may begin the transaction.
 	mayFollow := len(r.Program.Repositories(module)) > 1
 	for _, m := range r.methods {
@@ -23,7 +25,7 @@ func (r *repository) checkTransactionsEnd() {
 		if m.joins() {
 			store.Joiners = append(store.Joiners, m.Func)
 		}
-		if m.shows().Opens {
+		if m.shows().Opens && !m.opens() {
 			store.Openers = append(store.Openers, m.Func)
 		}
 	}
@@ -33,20 +35,43 @@ func (r *repository) checkTransactionsEnd() {
 			return
 		}
 	}
-	r.refuseStrays(r.reader.Strays(module, store), origin.Marks(module))
+	for _, stray := range r.reader.Strays(module, store) {
+		if m := r.byName[stray.Method.Name()]; m.cannotBeMarked() || !origin.Marks(module) {
+			m.refuseUnseen(stray.Pos)
+		}
+	}
+	r.refuseBypasses(module, store)
 }
 
-// refuseStrays reports those that runtime.Transaction cannot cover. marks says that the module calls it somewhere.
-func (r *repository) refuseStrays(strays []origin.Stray, marks bool) {
-	for _, stray := range strays {
-		switch m := r.byName[stray.Method.Name()]; {
-		// If the wrapper follows the opener, no refusal would show a call that runtime.Transaction does not cover.
-		case stray.Opener != nil && (!marks || r.commits()):
-			r.Errorf(stray.Commit, "this commits the transaction of %s where the wrapper cannot see it, "+
-				"after %s was given it: commit it through a method of %s, or call runtime.Transaction before it begins",
-				stray.Opener.Name(), m.Name, r.Type.Name())
-		case !marks || m.cannotBeMarked():
-			m.refuseUnseen(stray.Pos)
+func (m *method) opens() bool { return m.Tx != nil && m.Tx.Opens }
+
+// refuseBypasses reports the commits that may go around the wrapper. No refusal at run time would show them.
+func (r *repository) refuseBypasses(module *load.Module, store origin.Store) {
+	lacksContext := func(m *method) bool { return m.Write != nil && m.joins() && !m.HasContext() }
+	reported := map[token.Pos]bool{}
+	for _, m := range r.methods {
+		if !m.opens() {
+			continue
+		}
+		opener := origin.Opener{
+			Func: m.Func, Code: m.sources, Markable: m.HasContext() || !slices.ContainsFunc(r.methods, lacksContext),
+		}
+		otherwise := "call runtime.Transaction before it begins"
+		if !opener.Markable {
+			otherwise = "give " + m.Name + " a context, and " + otherwise
+		}
+		for _, bypass := range r.reader.Bypasses(module, store, opener) {
+			switch {
+			case reported[bypass.Pos]:
+			case bypass.Seen:
+				r.Errorf(bypass.Pos, "this commits the transaction of %s (%s) where the wrapper cannot see it: "+
+					"commit it through a method of %s, or %s", m.Name, r.line(bypass.From), r.Type.Name(), otherwise)
+			default:
+				r.Errorf(bypass.Pos, "this may commit the transaction of %s where the wrapper cannot see it, since "+
+					"its source (%s) cannot be traced: commit it through a method of %s, or in the function that "+
+					"begins it on the driver, or %s", m.Name, r.line(bypass.From), r.Type.Name(), otherwise)
+			}
+			reported[bypass.Pos] = true
 		}
 	}
 }

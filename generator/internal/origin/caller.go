@@ -16,10 +16,6 @@ import (
 type Stray struct {
 	Pos    token.Pos
 	Method *types.Func
-	// Opener is the repository's method that began the transaction, and Commit is where the caller commits it.
-	// Opener is nil if the caller began it on a driver.
-	Opener *types.Func
-	Commit token.Pos
 }
 
 const runtimePath = "github.com/cachewright/cachewright/runtime"
@@ -36,7 +32,9 @@ func Marks(module *load.Module) bool {
 
 // A Store is a repository, as its callers see it.
 type Store struct {
-	// Joiners are the Methods that write in a transaction which they are given, and Openers those that return one.
+	Type *types.TypeName
+	// Joiners are the Methods that write in a transaction which they are given.
+	// Openers are those that return one which the wrapper does not follow.
 	Methods, Joiners, Openers []*types.Func
 	// Origins holds the code of the methods, which is no caller.
 	Origins []*Method
@@ -116,24 +114,11 @@ func (r *run) strays(openers []*types.Func) (found []Stray) {
 				continue
 			}
 			for _, leaf := range r.inner(arg.term) {
-				if r.isOwnLeaf(leaf) {
+				if r.isOwnLeaf(leaf) || isAmong(leaf.call().fn, openers) {
 					found = append(found, Stray{Pos: c.pos(), Method: c.fn})
-				} else if commit := r.commitOf(leaf); commit != nil && isAmong(leaf.call().fn, openers) {
-					found = append(found, Stray{c.pos(), c.fn, leaf.call().fn, commit.pos()})
 				}
 			}
 		}
 	}
 	return found
-}
-
-// commitOf returns a driver's call that commits a leaf, or a part of it, or nil.
-func (r *run) commitOf(leaf term) *call {
-	isLeaf := func(conn term) bool { return conn.register == leaf.register }
-	for _, c := range r.calls {
-		if c.role == library.Commit && slices.ContainsFunc(r.inner(c.connection()), isLeaf) {
-			return c
-		}
-	}
-	return nil
 }
