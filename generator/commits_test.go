@@ -26,7 +26,7 @@ func TestCommits(t *testing.T) {
 			c.expectRefusals(t, config)
 
 			must(t, os.RemoveAll(filepath.Join(dir, "bad")))
-			result, err := generator.Generate(config)
+			result, err := generator.Generate(generator.Config{Dir: dir, Patterns: []string{"./..."}})
 			must(t, err)
 			must(t, result.Write())
 

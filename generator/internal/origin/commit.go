@@ -189,6 +189,8 @@ func (s *commitSearch) opens(at spot) bool {
 	method, ok := used.(*types.Func)
 	if !ok || method.Signature().Recv() == nil {
 		return used == nil
+	} else if s.libraryOf(method) == "by:cachewright" {
+		return true // another package's output is not hidden, and must count as it would if it were
 	}
 	// The interface that declares the method may be a part of the repository, or have all of it and more.
 	through, ok := method.Signature().Recv().Type().Underlying().(*types.Interface)
