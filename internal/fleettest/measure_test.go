@@ -101,6 +101,12 @@ func BenchmarkHolders(b *testing.B) {
 		holder := behind.child(b, paced(10*time.Millisecond, 0))
 		holder.do(work)
 		time.Sleep(2 * window) // the last holder's trust runs out
+		admin := testenv.Client(b, s.Addrs[0])
+		await(b, "it to become a holder", func() bool {
+			names := admin.ZRange(b.Context(), "fleet:{fleet}:holders", 0, -1).Val()
+			suffix := fmt.Sprint(":", holder.cmd.Process.Pid)
+			return slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, suffix) })
+		})
 
 		var mu sync.Mutex
 		var times []time.Duration
@@ -248,7 +254,7 @@ func BenchmarkSyncs(b *testing.B) {
 				return info(b, admin, "CPU", "used_cpu_sys") + info(b, admin, "CPU", "used_cpu_user")
 			}
 			measure := func(state string) {
-				time.Sleep(500 * time.Millisecond)
+				time.Sleep(time.Second) // busy instances become holders
 				failed, spent, sent, began := redisErrors(), cpu(), commands(b, admin), time.Now()
 				reads.Store(0)
 				time.Sleep(2 * time.Second)

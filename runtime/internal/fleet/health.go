@@ -102,9 +102,9 @@ func (f *Fleet) watch(ctx context.Context) {
 }
 
 // move keeps reads from a promoted replica, which lacks the latest writes, until a check has started a new epoch.
-func (f *Fleet) move(toPrimary func()) {
+func (f *Fleet) move(toPrimary func(), imminent bool) {
 	f.moving.Store(true)
-	defer f.moving.Store(false)
+	defer f.moving.Store(imminent)
 	toPrimary()
 	if err := f.check(f.life); err != nil {
 		f.fall(err)

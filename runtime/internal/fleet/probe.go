@@ -41,7 +41,7 @@ func probe[T any](ctx context.Context, reconnect func(context.Context), p patien
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	outcomes, last := make(chan outcome), outcome{err: errSilent}
-	start := func() {
+	start := func(reconnect func(context.Context)) {
 		reconnect(ctx)
 		if ctx.Err() != nil {
 			return
@@ -53,9 +53,12 @@ func probe[T any](ctx context.Context, reconnect func(context.Context), p patien
 		}
 	}
 
+	if !p.once {
+		go start(func(context.Context) {}) // a server that is only slow answers sooner on an old connection
+	}
 	for turns := range int(p.silence / turn) {
 		if turns%turnsPerProbe == 0 {
-			go start()
+			go start(reconnect)
 		}
 		for over := time.After(turn); over != nil; {
 			select {

@@ -38,7 +38,7 @@ func TestAWriterOutlastsEveryOtherInstancesCheck(t *testing.T) {
 	}
 }
 
-func TestEachAttemptHasANewConnection(t *testing.T) {
+func TestNewConnectionsAreTriedWhileEarlierOnesHang(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var connections atomic.Int32
 		reconnect := func(ctx context.Context) {
@@ -47,7 +47,12 @@ func TestEachAttemptHasANewConnection(t *testing.T) {
 			}
 		}
 		got, err := probe(t.Context(), reconnect, patience{silence: writersPatience},
-			func(link.Lane, time.Duration) (int32, error) { return connections.Load(), nil })
+			func(link.Lane, time.Duration) (int32, error) {
+				if n := connections.Load(); n >= 4 {
+					return n, nil
+				}
+				return 0, errRefused
+			})
 		if got != 4 || err != nil {
 			t.Errorf("got %d, %v", got, err)
 		}
@@ -98,13 +103,10 @@ func TestAFailureThatIsFinalIsNotTriedAgain(t *testing.T) {
 		errRefused:           {silence: time.Hour, once: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			attempts := 0
-			_, err := probe(t.Context(), connects, p, func(link.Lane, time.Duration) (int, error) {
-				attempts++
-				return 0, failure
-			})
-			if err != failure || attempts != 1 {
-				t.Errorf("got %v after %d attempts", err, attempts)
+			began := time.Now()
+			_, err := probe(t.Context(), connects, p, func(link.Lane, time.Duration) (int, error) { return 0, failure })
+			if waited := time.Since(began); err != failure || waited > turn {
+				t.Errorf("got %v after %v", err, waited)
 			}
 		})
 	}

@@ -59,7 +59,8 @@ type Link interface {
 
 	// WatchSentinel follows a planned failover, until the context ends. It returns at once for other clients.
 	// While one may be under way, it gives move a function that takes the user's pool to the present primary.
-	WatchSentinel(ctx context.Context, move func(toPrimary func()))
+	// imminent says that go-redis may yet do that by itself, at any moment.
+	WatchSentinel(ctx context.Context, move func(toPrimary func(), imminent bool))
 	// Redial replaces the link's own connections, which may lead to a former primary.
 	Redial()
 	// Reconnect replaces them if a new connection reaches Redis before the context ends.

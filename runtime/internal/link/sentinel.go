@@ -13,32 +13,36 @@ const (
 	// sentinelAddr is the address that go-redis gives every client of Sentinel.
 	sentinelAddr = "FailoverClient"
 	lookEvery    = 100 * time.Millisecond
-	// Sentinel names a promoted replica within about a second.
-	failoverLasts = 5 * time.Second
+	// Sentinel names a promoted replica within about a second, and seldom later.
+	usualFailover   = 1500 * time.Millisecond
+	longestFailover = 5 * time.Second
 )
 
 // In a planned failover both servers take writes. Sentinel gives the new address to whoever dials, and
 // tells the other clients only a second later. But the old primary shows at once that it has lost a replica.
-func (l *link) WatchSentinel(ctx context.Context, move func(toPrimary func())) {
+func (l *link) WatchSentinel(ctx context.Context, move func(toPrimary func(), imminent bool)) {
 	user, ok := l.shared.(*redis.Client)
 	if !ok || user.Options().Addr != sentinelAddr {
 		return
 	}
 	var replicas int64
-	var until clock.Time
+	var imminent bool
+	var lost clock.Time // when a replica last went
 	for clock.Sleep(ctx, lookEvery) == nil {
 		now, err := l.countReplicas()
-		if IsRefusal(err) {
+		if IsRefusal(err) && !imminent {
 			return
 		}
 		if err == nil {
 			if now < replicas {
-				until = clock.Now().Add(failoverLasts)
+				lost = clock.Now()
 			}
 			replicas = now
 		}
-		if clock.Now() < until {
-			move(func() { l.askSentinel(ctx, user.Options()) })
+		since := clock.Now().Sub(lost)
+		if since < longestFailover || imminent {
+			imminent = since < usualFailover
+			move(func() { l.askSentinel(ctx, user.Options()) }, imminent)
 		}
 	}
 }
