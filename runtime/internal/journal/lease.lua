@@ -11,7 +11,7 @@ if action == 'release' then
   end
   say(0)
 
-elseif get(released) ~= '' then
+elseif call('PTTL', released) ~= -2 then
   say(0)
 
 else

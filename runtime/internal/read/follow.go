@@ -76,7 +76,7 @@ func (w *follower) await(k *key) (ended bool, err error) {
 			return false, w.ctx.Err()
 		case <-w.ticker.C:
 			if now := clock.Now(); earlier && !w.env.Trusts(now) && w.usesRedis() {
-				_ = w.env.CatchUp(w.ctx, now.Add(-overtakenEvery))
+				w.redisFailed = w.env.CatchUp(w.ctx, now.Add(-overtakenEvery)) != nil
 			}
 		}
 	}

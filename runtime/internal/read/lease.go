@@ -69,7 +69,7 @@ func (l *leases) end(inMemory bool) {
 	l.mu.Unlock()
 
 	switch {
-	case l.env.Down():
+	case l.env.Down() || l.env.Link.Failing():
 	case inMemory && !slices.ContainsFunc(l.steps, func(step *store.Step) bool { return step.Value == "" }):
 		l.env.Store.Post(l.steps)
 	default:
