@@ -78,13 +78,13 @@ func TestAServerThatTakesNoNewConnectionIsNotAnOutage(t *testing.T) {
 	}
 }
 
+// It runs alone, since so many connections would starve the other tests.
 func TestEachLossOfAllConnectionsIsGotPast(t *testing.T) {
-	t.Parallel()
 	addr, db := testenv.AnyRedis(t), newTable("0")
 	proxy := testenv.NewProxy(t, addr)
-	client := redis.NewClient(&redis.Options{Addr: proxy.Addr, PoolSize: 500, MinIdleConns: 400})
+	client := redis.NewClient(&redis.Options{Addr: proxy.Addr, PoolSize: 200, MinIdleConns: 150})
 	t.Cleanup(func() { _ = client.Close() })
-	eventually(t, "the pool is full", func() bool { return client.PoolStats().IdleConns >= 400 })
+	eventually(t, "the pool is full", func() bool { return client.PoolStats().IdleConns >= 150 })
 	a := start(t, db, setup{Options: runtime.Options{Redis: client, RedisTimeout: 500 * time.Millisecond}})
 	b := onNode(t, addr)(db, setup{})
 	for i := range 3 {
@@ -94,8 +94,14 @@ func TestEachLossOfAllConnectionsIsGotPast(t *testing.T) {
 		equal(t, "queued", a.cache.Stats().ReplayQueue, 0)
 		b.expect(1, strconv.Itoa(i+1))
 	}
-	// One by one, the dead connections would take minutes.
-	eventually(t, "A reads from Redis again", func() bool { a.expect(1, "3"); return a.stats("ByID").RedisHits > 0 })
+	// One by one, the dead connections would take over a minute.
+	id := int64(1)
+	eventually(t, "A reads from Redis again", func() bool {
+		id++
+		b.expect(id, "")
+		a.expect(id, "")
+		return a.stats("ByID").RedisHits > 0
+	})
 }
 
 func TestAWriteInAKnownOutageStillTriesRedis(t *testing.T) {

@@ -101,7 +101,9 @@ type link struct {
 	errors   atomic.Uint64
 	failures atomic.Int32
 	recent   atomic.Pointer[deadline]
-	scripts  sync.Map // of each *Script that has run for a call with OnWritten
+
+	tryingIdle atomic.Bool
+	scripts    sync.Map // of each *Script that has run for a call with OnWritten
 }
 
 // New refuses a client that cannot keep the promises. It calls tripped when Failing becomes true.
