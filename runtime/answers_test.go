@@ -1,9 +1,11 @@
 package runtime_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -167,7 +169,13 @@ func TestBatchesShareTheLoadsOfAKeyThatIsBeingWritten(t *testing.T) {
 		for range 50 {
 			waiting.Add(1)
 			callers.Go(func() {
-				ctx := waitingContext{t.Context(), sync.OnceFunc(waiting.Done)}
+				// A caller also waits for Redis, and would then come to the key in the middle of the write.
+				following := sync.OnceFunc(waiting.Done)
+				ctx := waitingContext{t.Context(), func() {
+					if bytes.Contains(debug.Stack(), []byte("read.follow(")) {
+						following()
+					}
+				}}
 				must(t, wrap.GetMany(ctx, in.byIDs, []int64{1, 2}, func(int64, *row) {}))
 			})
 		}
