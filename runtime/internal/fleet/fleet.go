@@ -115,7 +115,7 @@ func ControlPrefix(namespace string) string { return namespace + ":{" + namespac
 func (f *Fleet) Trusts(began clock.Time) bool { return f.Journal == nil || f.Journal.Trusts(began) }
 
 // Relied notes that a read was answered from memory.
-func (f *Fleet) Relied(clock.Time) {
+func (f *Fleet) Relied() {
 	if f.Journal != nil {
 		f.Journal.Relied()
 	}

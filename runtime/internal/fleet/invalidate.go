@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
@@ -37,7 +36,7 @@ func (f *Fleet) AnnounceBriefly(ctx context.Context, items []Item) (awaitAnswer 
 		defer close(answered)
 		defer written.Ring()
 		f.updateMembership()
-		_, _ = f.publish(items, parcel{written: written.Ring}) // a failure is queued
+		_, _ = f.publish(items, parcel{written: written}) // a failure is queued
 	}()
 	f.awaitBriefly(ctx, written)
 	return func() { f.awaitBriefly(ctx, answered) }
@@ -86,8 +85,8 @@ func (f *Fleet) dropEverything() {
 // parcel is some of one caller's items, on their way to Redis.
 type parcel struct {
 	items   []Item
-	final   bool   // the caller will wait for other instances
-	written func() // may be nil
+	final   bool       // the caller will wait for other instances
+	written clock.Bell // rung when a socket has taken them; may be nil
 
 	receipt journal.Receipt
 	err     error
@@ -130,7 +129,7 @@ func (f *Fleet) giveUp(items []Item, cause error) (journal.Receipt, error) {
 // the parcels that wait for the next one, with no probe of their own.
 func (f *Fleet) deliver(parcels []*parcel) error {
 	ch := f.changeOf(itemsOf(parcels))
-	var waiting []func()
+	var waiting []clock.Bell
 	for _, p := range parcels {
 		ch.message.Final = ch.message.Final || p.final
 		if p.written != nil {
@@ -138,11 +137,11 @@ func (f *Fleet) deliver(parcels []*parcel) error {
 		}
 	}
 	if len(waiting) > 0 {
-		ch.written = sync.OnceFunc(func() {
-			for _, written := range waiting {
-				written()
+		ch.written = func() {
+			for _, bell := range waiting {
+				bell.Ring()
 			}
-		})
+		}
 	}
 	receipt, err := f.persist(ch)
 	for _, p := range parcels {
@@ -170,16 +169,26 @@ func itemsOf(parcels []*parcel) (items []Item) {
 
 // persist gives up only after a probe has failed that began after the call did, on a new connection.
 func (f *Fleet) persist(ch change) (journal.Receipt, error) {
-	send := func(_ link.Lane, timeout time.Duration) (journal.Receipt, error) { return f.send(ch, timeout) }
 	if f.isCutOff() {
 		brief := patience{silence: min(max(f.Link.Timeout(), turn), writersPatience), once: true}
 		// Another call may have reached Redis meanwhile. A failure would then start a new outage.
-		if receipt, err := probe(context.Background(), f.Link.Reconnect, brief, send); err == nil || f.isCutOff() {
+		if receipt, err := f.sendAnew(context.Background(), ch, brief); err == nil || f.isCutOff() {
 			return receipt, err
 		}
 	}
+	return f.sendPatiently(context.Background(), ch, writersPatience)
+}
+
+// sendPatiently tries the connections that there are, and then new ones until Redis has been silent for so long.
+func (f *Fleet) sendPatiently(ctx context.Context, ch change, silence time.Duration) (journal.Receipt, error) {
 	if receipt, err := f.send(ch, f.Link.Timeout()); err == nil {
 		return receipt, nil
 	}
-	return probe(context.Background(), f.Link.Reconnect, patience{silence: writersPatience}, send)
+	return f.sendAnew(ctx, ch, patience{silence: silence})
+}
+
+func (f *Fleet) sendAnew(ctx context.Context, ch change, p patience) (journal.Receipt, error) {
+	return probe(ctx, f.Link.Reconnect, p, func(_ link.Lane, timeout time.Duration) (journal.Receipt, error) {
+		return f.send(ch, timeout)
+	})
 }

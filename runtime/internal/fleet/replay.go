@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/runtime/internal/clock"
-	"github.com/cachewright/cachewright/runtime/internal/journal"
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
@@ -84,12 +83,7 @@ func (f *Fleet) replay(ctx context.Context, silence time.Duration) error {
 		n := min(len(rest), itemsPerScript)
 		ch := f.changeOf(rest[:n])
 		ch.message.Final = true
-		send := func(_ link.Lane, timeout time.Duration) (journal.Receipt, error) { return f.send(ch, timeout) }
-		_, err := f.send(ch, f.Link.Timeout())
-		if err != nil {
-			_, err = probe(ctx, f.Link.Reconnect, patience{silence: silence}, send)
-		}
-		if err != nil {
+		if _, err := f.sendPatiently(ctx, ch, silence); err != nil {
 			f.enqueue(rest, err)
 			return err
 		}

@@ -85,14 +85,8 @@ func (j *Journal) Trust(ctx context.Context, began clock.Time) error {
 func (j *Journal) SetInterests(digest uint64) {
 	j.mu.Lock()
 	j.interests = strconv.FormatUint(digest, 10)
-	l, needed := j.lease, j.demand.needed
 	j.mu.Unlock()
-	if l != nil {
-		j.end(l, false)
-		j.mu.Lock()
-		j.demand.needed = needed // it has proved nothing
-		j.mu.Unlock()
-	}
+	j.Release()
 }
 
 // Hold takes a lease whenever reads have earned one, and keeps it while they use it. It ends with the context.

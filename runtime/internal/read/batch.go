@@ -114,7 +114,7 @@ func listKeys(c *call, all []any) *keyList {
 		}
 	}
 	if anyHit {
-		c.env.Relied(c.began)
+		c.env.Relied()
 	}
 	return list
 }

@@ -53,7 +53,7 @@ func (m *Method) Hit(ctx context.Context, k *KeyBuffer) (row any, kind AnswerKin
 	if e == nil {
 		return nil, 0, false
 	}
-	m.env.Relied(now)
+	m.env.Relied()
 	m.countHit(m.Meter, k.stripe, asked, e, now)
 	k.free()
 	if e.Kind == local.Absence {

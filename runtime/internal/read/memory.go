@@ -54,7 +54,7 @@ func (m *memory) look(c *call, keys []*key, now clock.Time, filtered bool) bool 
 		}
 	}
 	if trusted {
-		m.env.Relied(now)
+		m.env.Relied()
 	}
 	return true
 }
