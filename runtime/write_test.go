@@ -234,3 +234,20 @@ func TestRoundTrips(t *testing.T) {
 	in.put(3, "C")
 	equal(t, "trips for a write", trips.Swap(0), 2)
 }
+
+func TestRoundTripsOfALargeWrite(t *testing.T) {
+	t.Parallel()
+	client, commands := tapped(t, testenv.AnyRedis(t))
+	options := runtime.Options{Redis: client, RedisTimeout: time.Hour, Settle: time.Hour} // no retry, and no repeat
+	in := start(t, newTable(), setup{Options: options})
+	in.put(1, "loads the scripts")
+	trips := commands.count(func(cmd command) bool { return !having("check")(cmd) })
+	for keys, want := range map[int]int64{1000: 2, 2500: 6} {
+		ids := make([]int64, keys)
+		for i := range ids {
+			ids[i] = int64(i + 1)
+		}
+		must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error { return nil }, naming(ids...)))
+		equal(t, "trips", trips.Swap(0), want)
+	}
+}

@@ -19,6 +19,25 @@ var (
 	feedingScript    = link.NewScript(store.DropLua, filter.FeedLua, journal.AppendLua)
 )
 
+const (
+	// scriptWeight keeps a large write from blocking the server for more than a millisecond or two.
+	scriptWeight = 1024
+	// An item weighs one, but a new key of a filter sets several bits.
+	filterAddWeight = 7
+)
+
+// fitInScript returns how many of the first items one script takes, and their weight.
+func fitInScript(items []Item) (n, weight int) {
+	for ; n < len(items) && weight < scriptWeight; n++ {
+		if items[n].Op.Action == journal.FilterAdd {
+			weight += filterAddWeight
+		} else {
+			weight++
+		}
+	}
+	return n, weight
+}
+
 // change is a list of items in the form that the script takes.
 type change struct {
 	entries []string

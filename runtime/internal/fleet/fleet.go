@@ -80,7 +80,7 @@ func (f *Fleet) Connect(l link.Link, attachment *journal.Attachment) error {
 		State: memory{f}, Attachment: attachment, Misdirected: f.dropEverything,
 	})
 	f.membership.member, f.membership.enrolled = f.Journal.Self(), true
-	f.outbox.Send, f.outbox.Capacity = f.deliver, itemsPerScript
+	f.outbox.Send, f.outbox.Capacity = f.deliver, scriptWeight
 
 	err := f.check(f.life)
 	if isUnfit(err) {

@@ -10,9 +10,6 @@ import (
 	"github.com/cachewright/cachewright/runtime/internal/link"
 )
 
-// itemsPerScript keeps a large write from blocking the server.
-const itemsPerScript = 256
-
 // Announce is the invalidation before a commit. It waits for Redis, but for no other instance.
 func (f *Fleet) Announce(items []Item) error {
 	f.updateMembership()
@@ -101,15 +98,16 @@ func (f *Fleet) publish(items []Item, last parcel) (journal.Receipt, error) {
 	}
 	for rest := items; len(rest) > 0; {
 		p := &last
-		if len(rest) > itemsPerScript {
+		n, weight := fitInScript(rest)
+		if n < len(rest) {
 			p = new(parcel)
 		}
-		p.items = rest[:min(len(rest), itemsPerScript)]
-		_ = f.outbox.Do(context.Background(), []*parcel{p}, len(p.items)) // the parcel has the error
+		p.items = rest[:n]
+		_ = f.outbox.Do(context.Background(), []*parcel{p}, weight) // the parcel has the error
 		if p.err != nil {
 			return f.giveUp(rest, p.err)
 		}
-		rest = rest[len(p.items):]
+		rest = rest[n:]
 	}
 	return last.receipt, nil
 }

@@ -80,7 +80,7 @@ func (f *Fleet) replay(ctx context.Context, silence time.Duration) error {
 	}()
 
 	for deadline := clock.Now().Add(maxReplay); len(rest) > 0; {
-		n := min(len(rest), itemsPerScript)
+		n, _ := fitInScript(rest)
 		ch := f.changeOf(rest[:n])
 		ch.message.Final = true
 		if _, err := f.sendPatiently(ctx, ch, silence); err != nil {
@@ -88,7 +88,7 @@ func (f *Fleet) replay(ctx context.Context, silence time.Duration) error {
 			return err
 		}
 		rest = rest[n:]
-		if len(rest) > itemsPerScript && clock.Now() > deadline {
+		if n, _ := fitInScript(rest); n < len(rest) && clock.Now() > deadline {
 			rest = f.collapse()
 		}
 	}
