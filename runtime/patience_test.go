@@ -212,7 +212,7 @@ func TestMarksDoNotGrowAFullRedis(t *testing.T) {
 	must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 		db.set(1, "new")
 		return nil
-	}, naming(span(1, 40_000)...)))
+	}, naming(span(1, 100_000)...))) // about 200 messages
 	equal(t, "it has at most the log for a new key", client.DBSize(t.Context()).Val() <= before+1, true)
 	equal(t, "the log's length", client.XLen(t.Context(), logKey).Val(), 128)
 	onNode(t, server.Addr)(db, setup{}).expect(1, "new")
