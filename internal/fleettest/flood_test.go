@@ -73,6 +73,16 @@ func (p *floodedPair) checkFilters() {
 	}
 }
 
+// comeAndGo adds an instance that reads until it holds a lease, and then closes it.
+func (p *floodedPair) comeAndGo() {
+	in := p.site.join(p)
+	await(p, "a lease", func() bool {
+		must(p, readSquare(p.Context(), in.squares, 1))
+		return in.cache.Stats().Holders > 0
+	})
+	must(p, in.cache.Close())
+}
+
 func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 	t.Parallel()
 	each := newSubtests(t, 8)
@@ -111,6 +121,17 @@ func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 		p.create(1000)
 	})
 
+	scenario("without the key of a released lease", func(p *floodedPair) {
+		var keys []string
+		await(p, "a lease to be released", func() bool {
+			p.comeAndGo()
+			keys = p.site.client(p).Keys(p.Context(), releasedPrefix+"*").Val()
+			return len(keys) > 0
+		})
+		must(p, p.site.client(p).Del(p.Context(), keys...).Err())
+		p.create(1000)
+	})
+
 	var kinds []string
 	t.Run("list the keys", func(t *testing.T) { kinds = slices.Sorted(maps.Keys(keysInUse(newFloodedPair(t)))) })
 	for _, kind := range kinds {
@@ -126,6 +147,9 @@ func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 	}
 }
 
+// releasedPrefix begins a key that exists only for a while after a lease has ended. The rest is random.
+const releasedPrefix = "fleet:{fleet}:released:"
+
 // blockVersion is the random part of the name of a filter's block.
 var blockVersion = regexp.MustCompile(`:\w+:0$`)
 
@@ -138,9 +162,10 @@ func keysInUse(p *floodedPair) map[string]string {
 	must(p, err)
 	byKind := map[string]string{"an entry": fmt.Sprint("fleet:Items:ByID:", newRow(0).ID)}
 	for _, key := range keys {
-		// Marks and locks lapse by themselves, and B reads no row by code.
+		// Marks, locks and released leases lapse by themselves, and B reads no row by code.
 		life := client.PTTL(p.Context(), key).Val()
-		if (life == -1 || life > settle) && !strings.Contains(key, "ByCode") {
+		lasts := (life == -1 || life > settle) && !strings.HasPrefix(key, releasedPrefix)
+		if lasts && !strings.Contains(key, "ByCode") {
 			byKind[blockVersion.ReplaceAllString(key, ":block")] = key
 		}
 	}
