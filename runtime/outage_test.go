@@ -3,7 +3,9 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	"net"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -32,6 +34,42 @@ func (tp *tap) heal() { tp.Set(nil) }
 func (in *instance) until(state stats.Breaker) {
 	in.t.Helper()
 	eventually(in.t, "the breaker is "+string(state), func() bool { return in.cache.Stats().Breaker == state })
+}
+
+// slowToOpen holds its first write, which is the client's greeting.
+type slowToOpen struct {
+	net.Conn
+	open func()
+}
+
+func (c slowToOpen) Write(p []byte) (int, error) {
+	c.open()
+	return c.Conn.Write(p)
+}
+
+// That is so if Redis is far away, or the process is short of CPU.
+func TestReadsUseRedisThoughOpeningAConnectionOutlastsTheirTimeout(t *testing.T) {
+	t.Parallel()
+	const timeout = 200 * time.Millisecond
+	proxy, slow := testenv.NewProxy(t, testenv.AnyRedis(t)), new(atomic.Bool)
+	client := redis.NewClient(&redis.Options{Dialer: func(context.Context, string, string) (net.Conn, error) {
+		conn, err := net.Dial("tcp", proxy.Addr)
+		if err != nil || !slow.Load() {
+			return conn, err
+		}
+		return slowToOpen{conn, sync.OnceFunc(func() { time.Sleep(timeout) })}, nil
+	}})
+	t.Cleanup(func() { _ = client.Close() })
+	in := start(t, newTable("old"), setup{
+		Options: runtime.Options{Redis: client, RedisTimeout: timeout},
+		policy:  func(p *wrap.Policy) { p.Tier = wrap.TierRedis },
+	})
+	slow.Store(true)
+	proxy.Cut()
+	eventually(t, "a hit in Redis", func() bool {
+		in.expect(1, "old")
+		return in.stats("ByID").RedisHits > 0
+	})
 }
 
 func TestAFailedInvalidationIsReplayedBeforeRedisIsUsed(t *testing.T) {

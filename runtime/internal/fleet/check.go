@@ -39,17 +39,18 @@ func (f *Fleet) check(ctx context.Context) error {
 			p.silence = writersPatience // a new connection to a distant server takes a while
 		}
 		identified, err = probe(ctx, f.Link.Reconnect, p, f.checkOn)
-		if err == nil {
-			f.Link.TryIdle()
-		}
 	}
-	if err == nil && !identified {
+	if err != nil {
+		return err
+	}
+	f.Link.MendPool()
+	if !identified {
 		f.unidentified.Do(func() {
 			f.Logger.Warn("cachewright: Redis gives no run_id through INFO, " +
 				"so a restart from a snapshot or a failover is noticed only if it forgets its scripts")
 		})
 	}
-	return err
+	return nil
 }
 
 func (f *Fleet) checkOn(lane link.Lane, timeout time.Duration) (identified bool, err error) {

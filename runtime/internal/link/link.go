@@ -65,8 +65,9 @@ type Link interface {
 	Redial()
 	// Reconnect replaces them if a new connection reaches Redis before the context ends.
 	Reconnect(context.Context)
-	// TryIdle tries all the idle connections of the user's pool at once, so that dead ones do not each fail a read.
-	TryIdle()
+	// MendPool acts if a call in the Shared lane has gone unanswered since it last did. It tries all idle connections
+	// at once, so that dead ones do not each fail a read. It also opens a few, which a read may have no time for.
+	MendPool()
 	// Close closes the link's own connections. Later calls use the user's client.
 	Close()
 }
@@ -102,8 +103,8 @@ type link struct {
 	failures atomic.Int32
 	recent   atomic.Pointer[deadline]
 
-	tryingIdle atomic.Bool
-	scripts    sync.Map // of each *Script that has run for a call with OnWritten
+	metSilence, mending atomic.Bool
+	scripts             sync.Map // of each *Script that has run for a call with OnWritten
 }
 
 // New refuses a client that cannot keep the promises. It calls tripped when Failing becomes true.
@@ -190,6 +191,9 @@ func (l *link) within(lane Lane, timeout time.Duration, talk conversation) error
 	switch {
 	case lane != Shared:
 	case IsOutage(err):
+		if IsSilence(err) {
+			l.metSilence.Store(true)
+		}
 		if l.failures.Add(1) == failuresToTrip {
 			l.tripped()
 		}

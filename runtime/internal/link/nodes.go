@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -112,26 +111,4 @@ func primaries(ctx context.Context, client redis.UniversalClient) ([]primary, er
 		nodes[node] = struct{}{}
 	}
 	return slices.Collect(maps.Keys(nodes)), nil
-}
-
-// idlePatience is long, so that a slow server or a busy process does not cost the user's pool its live connections.
-const idlePatience = 2 * time.Second
-
-func (l *link) TryIdle() {
-	if l.tryingIdle.Swap(true) {
-		return
-	}
-	go func() {
-		defer l.tryingIdle.Store(false)
-		ctx, cancel := context.WithTimeout(l.base, max(l.timeout, idlePatience))
-		defer cancel()
-		nodes, _ := primaries(ctx, l.shared) // on failure the next check comes here again
-		var tries sync.WaitGroup
-		for _, node := range nodes {
-			for range node.PoolStats().IdleConns {
-				tries.Go(func() { _ = ping(ctx, node) }) // the pool drops a connection that fails
-			}
-		}
-		tries.Wait()
-	}()
 }

@@ -87,9 +87,11 @@ func (p *ownPool) reconnect(ctx context.Context) {
 	}
 }
 
-// ping uses a script because the least ACL allows nothing else.
+// A ping is a script because the least ACL allows nothing else.
+const pingLua = "return 1"
+
 func ping(ctx context.Context, client redis.UniversalClient) error {
-	return client.Eval(ctx, "return 1", nil).Err()
+	return client.Eval(ctx, pingLua, nil).Err()
 }
 
 func (p *ownPool) Close() {
