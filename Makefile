@@ -11,9 +11,9 @@ each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module &
 
 .PHONY: test compile-plain test/. test/busy test/internal/fleettest valkey redis8 vet lint generate check pin tidy demo bench history soak faults oracle
 
-# The generator's tests keep the processor busy, and the others mostly wait for servers. So they run side by side, with
-# the generator's giving way. All is compiled first, since the waits have deadlines. "make test/example" runs one module.
-JOBS ?= 3
+# Tests with servers depend on leases and timeouts, which lapse on an overloaded machine. So all is compiled first, and
+# the modules take turns. The generator's tests use the processor time that is left. "make test/example" runs one module.
+JOBS ?= 2
 test: $(addprefix compile/,$(MODULES)) compile-plain
 	@export CACHEWRIGHT_SKIP_LOG=$$(mktemp); \
 	$(MAKE) --no-print-directory --keep-going --jobs=$(JOBS) $(addprefix test/,$(SLOWEST) $(filter-out $(SLOWEST),$(MODULES))); status=$$?; \
@@ -44,11 +44,11 @@ test/.:
 	@go $(TEST) $(WAITING) $(RACE) $$(go list ./... | grep -v $(BUSY))
 
 test/busy:
-	@nice go $(TEST) $(RACE) $$(go list ./... | grep $(BUSY))
+	@nice -n 19 go $(TEST) $(RACE) $$(go list ./... | grep $(BUSY))
 
 # Under the race detector, dozens of fleets at once would starve each other. "make valkey" runs them all under it.
 test/internal/fleettest:
-	@go -C internal/fleettest $(TEST) .
+	@go -C internal/fleettest $(TEST) -skip=TestHistory .
 	@go -C internal/fleettest $(TEST) $(RACE) -run=TestHistory .
 
 valkey:

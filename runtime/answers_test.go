@@ -164,16 +164,18 @@ func TestBatchesShareTheLoadsOfAKeyThatIsBeingWritten(t *testing.T) {
 		in.expect(2, "b")
 		load := db.onLoad.pause(t)
 		var waiting, callers sync.WaitGroup
+		written := newGate(t)
 		callers.Go(func() { in.names(1, 2) })
 		<-load.reached
 		for range 50 {
 			waiting.Add(1)
 			callers.Go(func() {
-				// A caller also waits for Redis, and would then come to the key in the middle of the write.
+				// A caller that came to the key between the write's two invalidations would rightly load once more.
 				following := sync.OnceFunc(waiting.Done)
 				ctx := waitingContext{t.Context(), func() {
 					if bytes.Contains(debug.Stack(), []byte("read.follow(")) {
 						following()
+						<-written.opened
 					}
 				}}
 				must(t, wrap.GetMany(ctx, in.byIDs, []int64{1, 2}, func(int64, *row) {}))
@@ -181,6 +183,7 @@ func TestBatchesShareTheLoadsOfAKeyThatIsBeingWritten(t *testing.T) {
 		}
 		waiting.Wait()
 		in.put(1, "1")
+		written.open()
 		load.open()
 		callers.Wait()
 		equal(t, "loads", db.loads.Load(), 3)

@@ -51,17 +51,29 @@ func TestAnEntryExpires(t *testing.T) {
 
 func TestAKeyInUseIsRefreshedAhead(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
-		db, s := newTable("old"), setup{policy: lives(4*time.Second, 0)}
-		a, b := join(db, s), join(db, s)
-		a.expect(1, "old")
-		db.set(1, "new")
-		refresh := db.onLoad.pause(t)
-		eventually(t, "a refresh has begun", func() bool { b.expect(1, "old"); return refresh.taken.Load() })
-		a.expect(1, "old")
-		join(db, s).expect(1, "old") // the lease has not displaced the entry
-		refresh.open()
-		eventually(t, "both have the new row", func() bool { return a.names(1)+b.names(1) == "newnew" })
-		equal(t, "loads", db.loads.Load(), 2)
+		const ttl = 4 * time.Second
+		db, s := newTable(), setup{policy: func(p *wrap.Policy) { p.TTL, p.Jitter = ttl, 0 }}
+		a, b, newcomer := join(db, s), join(db, s), join(db, s)
+		var id int64
+		got := inTime(t, ttl, func() string {
+			id++
+			db.set(id, "old")
+			loads, before := db.loads.Load(), a.name(t.Context(), id)
+			db.set(id, "new")
+			refresh := db.onLoad.pause(t)
+			defer time.AfterFunc(ttl, refresh.open).Stop() // or else a slow run would wait for its own load
+			var early string
+			eventually(t, "a refresh has begun", func() bool {
+				early = b.name(t.Context(), id)
+				return early != "old" || refresh.taken.Load()
+			})
+			// The newcomer shows that the lease has not displaced the entry in Redis.
+			during := []string{early, a.name(t.Context(), id), newcomer.name(t.Context(), id)}
+			refresh.open()
+			eventually(t, "both have the new row", func() bool { return a.names(id)+b.names(id) == "newnew" })
+			return fmt.Sprint(before, " ", during, " ", db.loads.Load()-loads)
+		})
+		equal(t, "the names before and during the refresh, and the loads", got, "old [old old old] 2")
 	})
 }
 

@@ -52,6 +52,18 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
+// inTime returns the result of a scenario that must end before an entry or a lease does.
+// A run that a busy machine has made too slow for that proves nothing, so there is another.
+func inTime[T any](t *testing.T, limit time.Duration, scenario func() T) (result T) {
+	t.Helper()
+	eventually(t, "a run ends in time", func() bool {
+		began := time.Now()
+		result = scenario()
+		return time.Since(began) < limit
+	})
+	return result
+}
+
 // async starts work, and returns a function that waits for its result.
 func async[T any](t *testing.T, work func() T) func() T {
 	result := make(chan T, 1)

@@ -209,11 +209,13 @@ func TestMarksDoNotGrowAFullRedis(t *testing.T) {
 	equal(t, "the rows", in.names(1, 2), "old")
 	must(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	before := client.DBSize(t.Context()).Val()
-	// The 137 messages after the commit must fill the log alone, since the write does not wait for the earlier ones.
 	must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
 		db.set(1, "new")
 		return nil
-	}, naming(span(1, 140_000)...)))
+	}, naming(span(1, 40_000)...)))
+	for _, id := range span(10, 128) { // so many more that the log overflows
+		in.put(id, "new")
+	}
 	equal(t, "it has at most the log for a new key", client.DBSize(t.Context()).Val() <= before+1, true)
 	equal(t, "the log's length", client.XLen(t.Context(), logKey).Val(), 128)
 	onNode(t, server.Addr)(db, setup{}).expect(1, "new")

@@ -185,15 +185,24 @@ func TestAWriteThatChangesNothingCachedWaitsForNobody(t *testing.T) {
 	write := audit(t, p.a, "Audit")
 	p.a.put(2, "outlasts the trust that a new namespace assumes")
 	p.b.trusting("old")
-	waits := p.a.cache.Stats().WriterWaits.Count
-	p.tapB.failAll(having("check")) // which would send what has waited
-	p.tapA.failAll(having("check"))
-	before := p.redis.XLen(t.Context(), logKey).Val()
-	for range 20 {
-		write()
-	}
-	equal(t, "waits", p.a.cache.Stats().WriterWaits.Count, waits)
-	equal(t, "few messages", p.redis.XLen(t.Context(), logKey).Val()-before <= 2, true)
+	p.tapB.holdCommand(t, having("check")) // which would send what has waited
+	p.tapA.holdCommand(t, having("check"))
+	var waits uint64
+	// A lease that is renewed on time always has half a window left.
+	messages := inTime(t, time.Second/2, func() int64 {
+		eventually(t, "the reader holds a lease", func() bool {
+			p.b.expect(1, "old")
+			return p.b.cache.Stats().Trust == stats.TrustLease
+		})
+		waited, before := p.a.cache.Stats().WriterWaits.Count, p.redis.XLen(t.Context(), logKey).Val()
+		for range 20 {
+			write()
+		}
+		waits = p.a.cache.Stats().WriterWaits.Count - waited
+		return p.redis.XLen(t.Context(), logKey).Val() - before
+	})
+	equal(t, "waits", waits, 0)
+	equal(t, "few messages", messages <= 2, true)
 }
 
 func TestAWriteThatChangesOnlyWhatAnotherProgramCachesReachesIt(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 // floodedPair is an instance A that creates rows, and a flooded one B that looks for them.
@@ -78,7 +79,7 @@ func (p *floodedPair) comeAndGo() {
 	in := p.site.join(p)
 	await(p, "a lease", func() bool {
 		must(p, readSquare(p.Context(), in.squares, 1))
-		return in.cache.Stats().Holders > 0
+		return in.cache.Stats().Trust == stats.TrustLease
 	})
 	must(p, in.cache.Close())
 }
@@ -123,12 +124,13 @@ func TestNewRowsAreFoundDuringAFlood(t *testing.T) {
 
 	scenario("without the key of a released lease", func(p *floodedPair) {
 		var keys []string
+		client := p.site.client(p)
 		await(p, "a lease to be released", func() bool {
 			p.comeAndGo()
-			keys = p.site.client(p).Keys(p.Context(), releasedPrefix+"*").Val()
+			keys = client.Keys(p.Context(), releasedPrefix+"*").Val()
 			return len(keys) > 0
 		})
-		must(p, p.site.client(p).Del(p.Context(), keys...).Err())
+		must(p, client.Del(p.Context(), keys...).Err())
 		p.create(1000)
 	})
 

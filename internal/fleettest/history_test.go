@@ -19,8 +19,9 @@ const leastCalls = 16_000
 // TestHistory checks every read of a fleet whose instances keep being disrupted, while Redis stays healthy.
 func TestHistory(t *testing.T) {
 	t.Parallel()
-	// The quick runs mostly sleep. A long one has the machine to itself, and enough callers to fill it.
-	load, atOnce := paced(3*time.Millisecond, 0), 5
+	// More quick runs at once would starve each other under the race detector, and then hardly hit.
+	// A long one has the machine to itself, and enough callers to fill it.
+	load, atOnce := paced(3*time.Millisecond, 0), 3
 	if *operations > 0 {
 		load.Workers, load.Pause, atOnce = *workers, 0, 1
 	}
