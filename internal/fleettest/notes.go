@@ -21,7 +21,7 @@ type Notes interface {
 	Record(ctx context.Context, id int64, event string) error
 }
 
-// MoreNotes is Notes in a release that has added a read of what Record writes.
+// MoreNotes is Notes in a release that has added reads of what Record writes.
 //
 //cache:repository name=Notes
 //cache:notfound ErrNoItem
@@ -31,9 +31,12 @@ type MoreNotes interface {
 
 	//cache:get
 	LastEvent(ctx context.Context, id int64) (string, error)
+
+	//cache:get tier=local
+	LocalEvent(ctx context.Context, id int64) (string, error)
 }
 
-// Events has that read in a repository of its own, which leaves the shape of Notes as it was.
+// Events has those reads in a repository of its own, which leaves the shape of Notes as it was.
 //
 //cache:repository
 //cache:notfound ErrNoItem
@@ -42,4 +45,7 @@ type MoreNotes interface {
 type Events interface {
 	//cache:get
 	LastEvent(ctx context.Context, id int64) (string, error)
+
+	//cache:get tier=local
+	LocalEvent(ctx context.Context, id int64) (string, error)
 }

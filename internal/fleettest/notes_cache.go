@@ -113,10 +113,11 @@ type CachedMoreNotes struct {
 	origin MoreNotes
 	repo   *wrap.Repository
 
-	lastEvent *wrap.Read[int64]
-	text      *wrap.Read[int64]
-	setText   *wrap.Write
-	record    *wrap.Write
+	lastEvent  *wrap.Read[int64]
+	localEvent *wrap.Read[int64]
+	text       *wrap.Read[int64]
+	setText    *wrap.Write
+	record     *wrap.Write
 }
 
 var _ MoreNotes = (*CachedMoreNotes)(nil)
@@ -128,13 +129,22 @@ func NewCachedMoreNotes(origin MoreNotes, cache *runtime.Cache, options ...runti
 	}
 	c := &CachedMoreNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "ee65cc535c59", options),
+		repo:   wrap.NewRepository("Notes", "87176e574b74", options),
 	}
 	c.lastEvent = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "LastEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
 		Codec:    wire.Erase(moreNotesStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.LastEvent(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(id int64) error { return ErrNoItem },
+		Detach:   wire.Same[int64],
+	})
+	c.localEvent = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "LocalEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierLocal},
+		Codec:    wire.Erase(moreNotesStringCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.LocalEvent(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
 		NotFound: func(id int64) error { return ErrNoItem },
 		Detach:   wire.Same[int64],
@@ -151,12 +161,12 @@ func NewCachedMoreNotes(origin MoreNotes, cache *runtime.Cache, options ...runti
 	c.setText = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "SetText",
 		Targets: []wrap.Target{{Read: c.text.Reader}},
-		Drops:   []wrap.Reader{c.lastEvent.Reader},
+		Drops:   []wrap.Reader{c.lastEvent.Reader, c.localEvent.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.record = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:  "Record",
-		Drops: []wrap.Reader{c.lastEvent.Reader},
+		Drops: []wrap.Reader{c.lastEvent.Reader, c.localEvent.Reader},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -167,6 +177,11 @@ func NewCachedMoreNotes(origin MoreNotes, cache *runtime.Cache, options ...runti
 // LastEvent implements MoreNotes.
 func (c *CachedMoreNotes) LastEvent(ctx context.Context, id int64) (string, error) {
 	return wrap.Get[string](ctx, c.lastEvent, id)
+}
+
+// LocalEvent implements MoreNotes.
+func (c *CachedMoreNotes) LocalEvent(ctx context.Context, id int64) (string, error) {
+	return wrap.Get[string](ctx, c.localEvent, id)
 }
 
 // Text implements MoreNotes.
@@ -202,6 +217,16 @@ func (c *CachedMoreNotes) WarmLastEvent(ctx context.Context, plan runtime.Warm[i
 	return wrap.Warm(ctx, wrap.Scope{}, c.lastEvent.Reader, plan)
 }
 
+// InvalidateLocalEvent drops one entry of LocalEvent, after its row has changed around the wrapper.
+func (c *CachedMoreNotes) InvalidateLocalEvent(ctx context.Context, id int64) error {
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.localEvent.Reader, &id)
+}
+
+// WarmLocalEvent fills entries of LocalEvent ahead of use.
+func (c *CachedMoreNotes) WarmLocalEvent(ctx context.Context, plan runtime.Warm[int64]) error {
+	return wrap.Warm(ctx, wrap.Scope{}, c.localEvent.Reader, plan)
+}
+
 // InvalidateText drops one entry of Text, after its row has changed around the wrapper.
 func (c *CachedMoreNotes) InvalidateText(ctx context.Context, id int64) error {
 	return c.repo.Invalidate(ctx, wrap.Scope{}, c.text.Reader, &id)
@@ -233,7 +258,8 @@ type CachedEvents struct {
 	origin Events
 	repo   *wrap.Repository
 
-	lastEvent *wrap.Read[int64]
+	lastEvent  *wrap.Read[int64]
+	localEvent *wrap.Read[int64]
 }
 
 var _ Events = (*CachedEvents)(nil)
@@ -245,13 +271,22 @@ func NewCachedEvents(origin Events, cache *runtime.Cache, options ...runtime.Rep
 	}
 	c := &CachedEvents{
 		origin: origin,
-		repo:   wrap.NewRepository("Events", "3e3dca558f53", options),
+		repo:   wrap.NewRepository("Events", "31cd09a96f22", options),
 	}
 	c.lastEvent = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy:   wrap.Policy{Name: "LastEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, On: []string{"Notes"}},
 		Codec:    wire.Erase(eventsStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.LastEvent(ctx, id) },
+		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
+		NotFound: func(id int64) error { return ErrNoItem },
+		Detach:   wire.Same[int64],
+	})
+	c.localEvent = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
+		Policy:   wrap.Policy{Name: "LocalEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierLocal, On: []string{"Notes"}},
+		Codec:    wire.Erase(eventsStringCodec),
+		Key:      (*wire.Key).Int,
+		Load:     func(ctx context.Context, id int64) (any, error) { return origin.LocalEvent(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, ErrNoItem) },
 		NotFound: func(id int64) error { return ErrNoItem },
 		Detach:   wire.Same[int64],
@@ -267,6 +302,11 @@ func (c *CachedEvents) LastEvent(ctx context.Context, id int64) (string, error) 
 	return wrap.Get[string](ctx, c.lastEvent, id)
 }
 
+// LocalEvent implements Events.
+func (c *CachedEvents) LocalEvent(ctx context.Context, id int64) (string, error) {
+	return wrap.Get[string](ctx, c.localEvent, id)
+}
+
 // InvalidateLastEvent drops one entry of LastEvent, after its row has changed around the wrapper.
 func (c *CachedEvents) InvalidateLastEvent(ctx context.Context, id int64) error {
 	return c.repo.Invalidate(ctx, wrap.Scope{}, c.lastEvent.Reader, &id)
@@ -275,6 +315,16 @@ func (c *CachedEvents) InvalidateLastEvent(ctx context.Context, id int64) error 
 // WarmLastEvent fills entries of LastEvent ahead of use.
 func (c *CachedEvents) WarmLastEvent(ctx context.Context, plan runtime.Warm[int64]) error {
 	return wrap.Warm(ctx, wrap.Scope{}, c.lastEvent.Reader, plan)
+}
+
+// InvalidateLocalEvent drops one entry of LocalEvent, after its row has changed around the wrapper.
+func (c *CachedEvents) InvalidateLocalEvent(ctx context.Context, id int64) error {
+	return c.repo.Invalidate(ctx, wrap.Scope{}, c.localEvent.Reader, &id)
+}
+
+// WarmLocalEvent fills entries of LocalEvent ahead of use.
+func (c *CachedEvents) WarmLocalEvent(ctx context.Context, plan runtime.Warm[int64]) error {
+	return wrap.Warm(ctx, wrap.Scope{}, c.localEvent.Reader, plan)
 }
 
 // InvalidateAll drops every entry, after rows have changed around the wrapper.

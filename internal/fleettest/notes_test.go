@@ -23,7 +23,7 @@ import (
 
 const notesVariable = "FLEETTEST_NOTES"
 
-// addition is where a release has the read LastEvent.
+// addition is where a release has the reads of events.
 type addition string
 
 const (
@@ -94,6 +94,10 @@ func (o *noteFiles) LastEvent(_ context.Context, id int64) (string, error) {
 	return o.read("event", id)
 }
 
+func (o *noteFiles) LocalEvent(_ context.Context, id int64) (string, error) {
+	return o.read("event", id)
+}
+
 func (o *noteFiles) SetText(_ context.Context, id int64, text string) error {
 	return o.write("text", id, text)
 }
@@ -130,6 +134,8 @@ func (p notesProgram) do(ctx context.Context, call notesCall) (text string, err 
 		text, err = p.notes.Text(ctx, call.ID)
 	case "LastEvent":
 		text, err = p.events.LastEvent(ctx, call.ID)
+	case "LocalEvent":
+		text, err = p.events.LocalEvent(ctx, call.ID)
 	case "SetText":
 		err = p.notes.SetText(ctx, call.ID, call.Text)
 	case "Record":

@@ -74,6 +74,7 @@ func checkNotes(t *testing.T, older, newer *notesChild) {
 	plain.call("Record", 1, "second")
 	other.start(t)
 	if other.Added != nothingAdded {
+		checkLocalRead(plain, other)
 		checkReadAfterWrite(plain, "Record", other, "LastEvent", 1, "second")
 		checkReadAfterWrite(plain, "Record", other, "LastEvent", 2, noNote)
 	}
@@ -97,6 +98,18 @@ func checkReadAfterWrite(writer *notesChild, write string, reader *notesChild, r
 		}
 		reader.expectText(read, id, text)
 	}
+}
+
+// checkLocalRead changes an event that the reader has only in memory. An occasional reader has had no hit yet,
+// so neither a tag nor a lease shows its interest.
+func checkLocalRead(writer, reader *notesChild) {
+	const id = 3
+	writer.cache("Text", id, noNote)
+	writer.call("Record", id, "first")
+	reader.rest()
+	reader.expectText("LocalEvent", id, "first")
+	writer.call("Record", id, "second")
+	reader.expectText("LocalEvent", id, "second")
 }
 
 // checkSharedEntries has each release meet the other's values in Redis, both shorter and longer than a header.

@@ -17,8 +17,9 @@ local function left(ends) return math.max(0, math.min(ends - earliest, longest))
 
 if harmless and told and second <= earliest and holdersAreAlike() then
   -- Nobody is waited for. An instance that caches other things gets the message with its next exchange. One of an
-  -- earlier format does not know to ask, so the message leaves now if a tag's token shows that there may be one.
-  if droppedToken or deferred ~= '' or #quiet + #message > 4096 then
+  -- earlier format does not know to ask, so the message leaves now if one has checked in the last hour. A token
+  -- shows one too, which matters in the second after Redis has lost the time of that check.
+  if now - earlierFormatAt < 3600000 or droppedToken or deferred ~= '' or #quiet + #message > 4096 then
     add(message, '')
   elseif not string.find(quiet, message, 1, true) then
     call('HSET', head, 'quiet', quiet .. message, 'quietFor', interests)

@@ -6,7 +6,7 @@ local reply = {}
 local function say(part) reply[#reply + 1] = part end
 
 local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window', 'nodes',
-  'deferred', 'quiet', 'quietFor', 'sweep')
+  'deferred', 'quiet', 'quietFor', 'sweep', 'trimAt')
 local epoch, last, nodes, sweep = h[1], tonumber(h[2] or ''), h[7] or '', h[11] or ''
 -- first is when the longest trust ends, and holder has it; second is the same among all other instances. Leases
 -- all go under the name "*". So second then bounds the trust that nobody will acknowledge, as earlier formats took.
@@ -14,12 +14,14 @@ local holder, first, second = h[3], tonumber(h[4] or ''), tonumber(h[5] or '')
 local longest = math.max(tonumber(h[6] or '') or 0, window)
 -- These messages leave with the next one. append.lua says why they may wait.
 local deferred, quiet, quietFor = h[8] or '', h[9] or '', h[10]
+-- Only the checks of earlier formats set this time, so it shows when one of their instances was last alive.
+local earlierFormatAt = tonumber(h[12] or '') or 0
 
 local function newEpoch()
   epoch, last, deferred, quiet, sweep = token(match(me, '^%w*')), 0, '', '', ''
   call('DEL', head, log, epochTag)
   call('HSET', head, 'epoch', epoch, 'last', 0, 'holder', holder, 'first', digits(first), 'second', digits(second),
-    'window', longest, 'nodes', nodes)
+    'window', longest, 'nodes', nodes, 'trimAt', digits(earlierFormatAt))
 end
 
 -- Grants may have been lost with the data, so a whole window counts as outstanding.
