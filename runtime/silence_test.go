@@ -26,7 +26,7 @@ func lag(d time.Duration) setup { return setup{Options: runtime.Options{MaxLag: 
 // members returns how many names Redis expects to hear from.
 func (p *pair) members(t *testing.T) (n int) {
 	for name, due := range p.redis.HGetAll(t.Context(), membersKey).Val() {
-		if name != "names" && due != "left" {
+		if name != "names" && !strings.HasPrefix(due, "left") {
 			n++
 		}
 	}

@@ -1,5 +1,5 @@
--- The members are one hash. Each name has the time by which that member must be heard from, or "left".
--- The field "names" lists them. Set the caller's time, and then look for members that have fallen silent.
+-- The members are one hash. Each name has the time by which that member must be heard from, or "left" and the time
+-- until which that is kept. The field "names" lists them. Set the caller's time, and then look for silent members.
 local members, name, lapse, lag = key(), arg(), count(), count()
 local state = call('HMGET', head, 'enrolled', 'scanAt')
 local found = pcall_('HMGET', members, 'names', name)
@@ -18,16 +18,20 @@ local function startSweep(silentSince)
   call('HSET', head, 'sweep', sweep)
 end
 
+local function hasLeft(due) return match(due or '', '^left') end
+
 local function scan()
   local kept, fields, changed, urgent = ' ', {}, false, false
   for other in string.gmatch(names, '%S+') do
     local due = call('HMGET', members, other)[1]
-    local by = tonumber(due or '') or now
-    if due ~= 'left' and by > now then
+    local by = tonumber(match(due or '', '%d+$') or '') or now
+    if by > now then
       kept, fields[other] = kept .. other .. ' ', due
     else
       changed = true
-      if due ~= 'left' and match(other, '^!') then urgent = true elseif due ~= 'left' then startSweep(by) end
+      if not hasLeft(due) then
+        if match(other, '^!') then urgent = true else startSweep(by) end
+      end
     end
   end
   if changed then
@@ -50,8 +54,10 @@ if lag > 0 then
     names = names .. ' ' .. name .. ' '
     call('HSET', members, 'names', names)
   end
-  -- A check that was under way may arrive after its member has left.
-  if found[2] ~= 'left' then call('HSET', members, name, lapse > 0 and digits(now + lapse) or 'left') end
+  -- A check that was under way may arrive after its member has left. None is under way for more than 5 seconds.
+  if not hasLeft(found[2]) then
+    call('HSET', members, name, lapse > 0 and digits(now + lapse) or 'left' .. digits(now + 5000))
+  end
   if scanned then scan() end
   if scanned or not state[1] then call('HSET', head, 'enrolled', '1', 'scanAt', digits(now)) end
 end
