@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -36,17 +35,6 @@ func (in *instance) until(state stats.Breaker) {
 	eventually(in.t, "the breaker is "+string(state), func() bool { return in.cache.Stats().Breaker == state })
 }
 
-// slowToOpen holds its first write, which is the client's greeting.
-type slowToOpen struct {
-	net.Conn
-	open func()
-}
-
-func (c slowToOpen) Write(p []byte) (int, error) {
-	c.open()
-	return c.Conn.Write(p)
-}
-
 // That is so if Redis is far away, or the process is short of CPU.
 func TestReadsUseRedisThoughOpeningAConnectionOutlastsTheirTimeout(t *testing.T) {
 	t.Parallel()
@@ -57,7 +45,7 @@ func TestReadsUseRedisThoughOpeningAConnectionOutlastsTheirTimeout(t *testing.T)
 		if err != nil || !slow.Load() {
 			return conn, err
 		}
-		return slowToOpen{conn, sync.OnceFunc(func() { time.Sleep(timeout) })}, nil
+		return testenv.SlowToOpen(conn, timeout), nil
 	}})
 	t.Cleanup(func() { _ = client.Close() })
 	in := start(t, newTable("old"), setup{

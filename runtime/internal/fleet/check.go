@@ -43,7 +43,7 @@ func (f *Fleet) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Link.MendPool()
+	f.Link.MendPools()
 	if !identified {
 		f.unidentified.Do(func() {
 			f.Logger.Warn("cachewright: Redis gives no run_id through INFO, " +

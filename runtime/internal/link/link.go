@@ -65,9 +65,9 @@ type Link interface {
 	Redial()
 	// Reconnect replaces them if a new connection reaches Redis before the context ends.
 	Reconnect(context.Context)
-	// MendPool acts if a call in the Shared lane has gone unanswered since it last did. It tries all idle connections
-	// at once, so that dead ones do not each fail a read. It also opens a few, which a read may have no time for.
-	MendPool()
+	// MendPools acts if a call has gone unanswered since it last did. It tries all idle connections at once,
+	// so that dead ones do not each fail a call. It also opens a few, which a call may have no time for.
+	MendPools()
 	// Close closes the link's own connections. Later calls use the user's client.
 	Close()
 }
@@ -188,12 +188,12 @@ func (l *link) within(lane Lane, timeout time.Duration, talk conversation) error
 	if err != nil && !errors.Is(err, redis.ErrClosed) {
 		l.errors.Add(1)
 	}
+	if IsSilence(err) {
+		l.metSilence.Store(true)
+	}
 	switch {
 	case lane != Shared:
 	case IsOutage(err):
-		if IsSilence(err) {
-			l.metSilence.Store(true)
-		}
 		if l.failures.Add(1) == failuresToTrip {
 			l.tripped()
 		}

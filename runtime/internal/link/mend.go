@@ -11,11 +11,11 @@ import (
 const (
 	// mendingPatience is long, so that a slow server or a busy process does not cost the pool its live connections.
 	mendingPatience = 2 * time.Second
-	// leastConnections is enough for the check and the reads, which share their round trips.
+	// leastConnections is enough for a pool, since reads and writes each share their round trips.
 	leastConnections = 4
 )
 
-func (l *link) MendPool() {
+func (l *link) MendPools() {
 	if !l.metSilence.Load() || l.mending.Swap(true) {
 		return
 	}
@@ -31,6 +31,10 @@ func (l *link) MendPool() {
 			}
 		}
 		nodes, _ := primaries(ctx, l.shared) // on failure the next silence leads here again
+		if own := l.own.Load(); own != nil {
+			ownNodes, _ := primaries(ctx, *own)
+			nodes = append(nodes, ownNodes...)
+		}
 		for _, node := range nodes {
 			pool := node.PoolStats()
 			try(node, pool.IdleConns, ping)
