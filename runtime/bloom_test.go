@@ -117,15 +117,16 @@ func TestARebuildLeavesNoGap(t *testing.T) {
 
 func TestAFilterGrowsWithItsTable(t *testing.T) {
 	everyPlacement(t, func(t *testing.T, join fleet) {
-		db := tableOf(300)
+		db := tableOf(320)
 		in := join(db, setup{bloom: &wrap.Filter{N: 100}}).ready()
-		equal(t, "the capacity", in.filter().Capacity, 600)
+		equal(t, "the capacity", in.filter().Capacity, 640)
 		must(t, in.save.Do(t.Context(), wrap.Scope{}, func(context.Context) error {
-			for _, id := range span(300, 500) {
+			for _, id := range span(320, 480) {
 				db.set(id, "x")
 			}
 			return nil
-		}, naming(span(300, 500)...)))
+		}, naming(span(320, 480)...)))
+		// It doubles the keys that it has counted, and may do so during the write, from the 705th on.
 		eventually(t, "the filter has grown", func() bool { return in.filter().Capacity > 1400 })
 		equal(t, "rows", strings.Count(in.names(span(0, 800)...), "x"), 800)
 	})
