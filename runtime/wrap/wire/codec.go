@@ -56,6 +56,7 @@ func Marshal[V any](c *Codec[V], dst []byte, v V, limit int) ([]byte, error) {
 func marshal(dst []byte, limit int, clients []client, encode func(*Encoder)) (out []byte, err error) {
 	e := encoders.Get().(*Encoder)
 	e.buf, e.start, e.limit, e.depth, e.clients = dst, len(dst), limit, 0, clients
+	e.regions, e.hiding = e.regions[:0], 0
 	defer func() {
 		if cause := recover(); cause != nil {
 			out, err = dst, asError(cause)

@@ -21,6 +21,8 @@ type Encoder struct {
 	buf          []byte
 	start, limit int
 	clients      []client
+	regions      []region
+	hiding       int // how many unexported fields it is inside
 }
 
 // need fails unless n more bytes fit. Everything of variable size calls it, which stops a huge or

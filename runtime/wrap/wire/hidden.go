@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/cachewright/cachewright/runtime/internal/diff"
 )
@@ -15,6 +16,14 @@ func Hidden[F any](owner any, index int) *F { return hidden(owner, index).(*F) }
 
 func hidden(owner any, index int) any {
 	return diff.Exposed(reflect.ValueOf(owner).Elem().Field(index)).Addr().Interface()
+}
+
+// HiddenAs is Hidden for an F that only lies in memory as the field does, since the field's own type may have no
+// name here. The wrapper's constructor has checked that it does, through [Layout.Mirrors].
+func HiddenAs[F any](owner any, index int) *F { return (*F)(address(owner, index)) }
+
+func address(owner any, index int) unsafe.Pointer {
+	return unsafe.Pointer(reflect.ValueOf(owner).Elem().Field(index).UnsafeAddr())
 }
 
 // Sole appends the one scalar that the struct at v wraps, such as a token. What the struct's

@@ -14,6 +14,9 @@ type Layout struct {
 	// Text spells the type with no names but its fields', as in "*{ID int64; Tags []string; Made _}".
 	// An underscore stands for any type.
 	Text string
+	// Mirrors has a nil pointer for each "=" in Text, to the type as which [HiddenAs] reads the field that follows.
+	// The compiler does not check that type, and an underscore would let any pass.
+	Mirrors []any
 	// Differs tests what Text cannot show: the number of cases in a message's oneofs. It may be nil.
 	Differs func() bool
 }
@@ -22,7 +25,7 @@ type Layout struct {
 func Unchanged(layouts []Layout) error {
 	for _, layout := range layouts {
 		t := reflect.TypeOf(layout.Type).Elem()
-		m := matcher{rest: layout.Text, inside: t}
+		m := matcher{rest: layout.Text, mirrors: layout.Mirrors, inside: t}
 		if !m.match(t) || layout.Differs != nil && layout.Differs() {
 			return fmt.Errorf("%s has changed since this wrapper was generated, or differs in this build: "+
 				"run go generate, and give an interface whose types depend on build tags a file for each build",
@@ -33,8 +36,9 @@ func Unchanged(layouts []Layout) error {
 }
 
 type matcher struct {
-	rest   string
-	inside reflect.Type // the named type nearest to a mismatch
+	rest    string
+	mirrors []any
+	inside  reflect.Type // the named type nearest to a mismatch
 }
 
 func (m *matcher) skip(prefix string) (ok bool) {
@@ -43,6 +47,12 @@ func (m *matcher) skip(prefix string) (ok bool) {
 }
 
 func (m *matcher) match(t reflect.Type) bool {
+	if m.skip("=") {
+		mirror := reflect.TypeOf(m.mirrors[0]).Elem()
+		if m.mirrors = m.mirrors[1:]; !mirrors(mirror, t) {
+			return false
+		}
+	}
 	if m.skip("_") {
 		return true
 	}
@@ -59,6 +69,30 @@ func (m *matcher) match(t reflect.Type) bool {
 		return m.skip("{") && m.fields(t)
 	default:
 		return m.skip(t.Kind().String()) && (m.rest == "" || strings.ContainsAny(m.rest[:1], ";}]"))
+	}
+}
+
+// mirrors reports whether a t can be read and written as a mirror.
+func mirrors(mirror, t reflect.Type) bool {
+	switch kind := t.Kind(); {
+	case mirror == t:
+		return true
+	case mirror.Kind() != kind || mirror.Size() != t.Size():
+		return false
+	case mirror.PkgPath() != "": // only a struct is mirrored by another name: the one that it is defined as
+		return kind == reflect.Struct && t.ConvertibleTo(mirror)
+	case kind == reflect.Struct:
+		same := mirror.NumField() == t.NumField()
+		for i := 0; same && i < t.NumField(); i++ {
+			same = mirror.Field(i).Offset == t.Field(i).Offset && mirrors(mirror.Field(i).Type, t.Field(i).Type)
+		}
+		return same
+	case kind == reflect.Map:
+		return mirrors(mirror.Key(), t.Key()) && mirrors(mirror.Elem(), t.Elem())
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
+		return mirrors(mirror.Elem(), t.Elem())
+	default:
+		return kind != reflect.Interface || mirror.NumMethod()+t.NumMethod() == 0
 	}
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 type order struct {
@@ -14,6 +15,42 @@ type order struct {
 type line struct {
 	Sum  [2]uint8
 	Note any
+}
+
+func TestMirrors(t *testing.T) {
+	type (
+		day   time.Time
+		level int8
+		stop  struct {
+			on day
+			by map[level]any
+		}
+		trip struct{ stops []*stop }
+	)
+	sample := &trip{stops: []*stop{{on: day{}, by: nil}}}
+	unchanged := func(mirror any) error {
+		return Unchanged([]Layout{{Type: sample, Text: "{stops =_}", Mirrors: []any{mirror}}})
+	}
+	type mirror[On, By any] = []*struct {
+		on On
+		by By
+	}
+	if err := unchanged((*mirror[time.Time, map[int8]any])(nil)); err != nil {
+		t.Error(err)
+	}
+	for _, was := range []any{
+		(*mirror[line, map[int8]any])(nil),
+		(*mirror[[3]int64, map[int8]any])(nil),
+		(*mirror[time.Time, map[uint8]any])(nil),
+		(*mirror[time.Time, map[int8]error])(nil),
+		(*mirror[time.Time, *int])(nil),
+		(*[]*struct{ on time.Time })(nil),
+		(*[]*order)(nil),
+	} {
+		if err := unchanged(was); err == nil || !strings.HasPrefix(err.Error(), "wire.trip has changed") {
+			t.Errorf("%T: got %v", was, err)
+		}
+	}
 }
 
 func TestUnchanged(t *testing.T) {
