@@ -14,6 +14,7 @@ type body struct {
 	*Emitter
 	scope    *gocode.Scope
 	variable jen.Code // the *wire.Encoder, Decoder or Key; nil in a copy
+	noting   bool     // it encodes part of a struct whose plain fields must share no memory
 }
 
 // body starts a function whose parameters are a state, if that is named, and a value.
@@ -73,7 +74,11 @@ func (b body) field(v place, f shape.Field) place {
 	case f.Shape.Kind == shape.Client:
 		return v
 	case f.Hidden:
-		address := b.wire("Hidden").Types(b.file.Type(f.Shape.Type)).Call(v.address(), jen.Lit(f.Index))
+		reach := b.wire("Hidden")
+		if f.Plain {
+			reach = b.wire("HiddenAs")
+		}
+		address := reach.Types(b.mirrorType(f.Shape.Type)).Call(v.address(), jen.Lit(f.Index))
 		return place{code: address, indirect: true}
 	default:
 		return v.field(f.Var.Name())

@@ -1,6 +1,8 @@
 package values
 
 import (
+	"slices"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/cachewright/cachewright/generator/model/names"
@@ -21,7 +23,37 @@ func (b body) encode(s *shape.Shape, v place) []jen.Code {
 	if s.MinSize() == 0 {
 		return nil
 	}
+	if b.noting && s.Shares() {
+		return b.apply(operation{"EncodePart", "Encoder", "e", true, body.encodePart}, s, v)
+	}
 	return b.apply(operation{"Encode", "Encoder", "e", true, body.encodeInline}, s, v)
+}
+
+// encodePart also notes the memory that v refers to.
+func (b body) encodePart(s *shape.Shape, v place) []jen.Code {
+	b.noting = true
+	switch s.Kind {
+	case shape.Pointer, shape.Slice, shape.Bytes, shape.Map:
+		return append(one(b.method("Refers", v.address())), b.encodeInline(s, v)...)
+	default:
+		return b.encodeInline(s, v)
+	}
+}
+
+// encodeStruct has the outermost struct with references in its plain fields check that they share nothing.
+func (b body) encodeStruct(s *shape.Shape, v place) (code []jen.Code) {
+	refers := func(f shape.Field) bool { return f.Plain && f.Shape.Shares() }
+	if !b.noting && slices.ContainsFunc(s.Fields, refers) {
+		return append(b.encodePart(s, v), b.method("Unshared", v.address()))
+	}
+	for _, f := range s.Fields {
+		field := b.encode(f.Shape, b.field(v, f))
+		if refers(f) {
+			field = slices.Concat(one(b.method("Hide")), field, one(b.method("Show")))
+		}
+		code = append(code, field...)
+	}
+	return code
 }
 
 func (b body) encodeInline(s *shape.Shape, v place) []jen.Code {
@@ -40,7 +72,7 @@ func (b body) encodeInline(s *shape.Shape, v place) []jen.Code {
 	case shape.Map:
 		return b.encodeMap(s, v)
 	case shape.Struct:
-		return b.fields(s, v, body.encode)
+		return b.encodeStruct(s, v)
 	case shape.Converted:
 		return b.encode(s.Elem, b.converted(s, v))
 	case shape.Marshalled, shape.Paired:

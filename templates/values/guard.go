@@ -38,10 +38,10 @@ func (em *Emitter) rely(layouts *shape.Layouts, s *shape.Shape) {
 	text := layouts.Of(s)
 	if id := spelled + " " + text; strings.Trim(text, "*[]_") != "" && !em.guard.listed[id] {
 		em.guard.listed[id] = true
-		em.addLayout(s.Type, text, 0)
+		em.addLayout(s.Type, text, 0, layouts.Mirrors...)
 	}
 	unions, oneofs := layouts.Unions, layouts.Oneofs
-	layouts.Unions, layouts.Oneofs = nil, nil
+	layouts.Unions, layouts.Oneofs, layouts.Mirrors = nil, nil, nil
 	for _, oneof := range oneofs {
 		if names.Nameable(em.file.Package(), oneof.Type) {
 			em.addLayout(oneof.Type, oneof.Text, oneof.Fields)
@@ -55,9 +55,16 @@ func (em *Emitter) rely(layouts *shape.Layouts, s *shape.Shape) {
 }
 
 // addLayout also counts the fields of a message's schema, if it is given their number.
-func (em *Emitter) addLayout(t types.Type, text string, fields int) {
-	pointer := jen.Parens(jen.Op("*").Add(em.file.Type(t))).Call(jen.Nil())
+func (em *Emitter) addLayout(t types.Type, text string, fields int, mirrors ...types.Type) {
+	pointer := nilPointer(em.file.Type(t))
 	layout := []jen.Code{jen.Id("Type").Op(":").Add(pointer), jen.Id("Text").Op(":").Lit(text)}
+	if len(mirrors) > 0 {
+		layout = append(layout, jen.Id("Mirrors").Op(":").Index().Any().ValuesFunc(func(g *jen.Group) {
+			for _, mirror := range mirrors {
+				g.Add(nilPointer(em.mirrorType(mirror)))
+			}
+		}))
+	}
 	if fields > 0 {
 		schema := jen.Add(pointer).Dot("ProtoReflect").Call().Dot("Descriptor").Call()
 		differs := schema.Dot("Fields").Call().Dot("Len").Call().Op("!=").Lit(fields)
@@ -65,6 +72,8 @@ func (em *Emitter) addLayout(t types.Type, text string, fields int) {
 	}
 	em.guard.layouts = append(em.guard.layouts, jen.Values(layout...))
 }
+
+func nilPointer(t jen.Code) jen.Code { return jen.Parens(jen.Op("*").Add(t)).Call(jen.Nil()) }
 
 func (em *Emitter) declareGuard() {
 	g := &em.guard

@@ -3,6 +3,7 @@ package values
 
 import (
 	"go/types"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ type Emitter struct {
 	file     *gocode.File
 	prefix   string
 	codecs   typeutil.Map // of names
+	mirrors  typeutil.Map // of names
 	funcs    map[funcID]*typeutil.Map
 	messages string
 	decls    []*jen.Statement
@@ -102,6 +104,21 @@ func (em *Emitter) declare(suffix string) (string, *jen.Statement) {
 	decl := jen.Null()
 	em.decls = append(em.decls, decl)
 	return em.file.Name(em.prefix + suffix), decl
+}
+
+// mirrorType spells the type as which a hidden field is read. One that spells out a struct is declared, once.
+func (em *Emitter) mirrorType(t types.Type) jen.Code {
+	if !strings.Contains(t.String(), "struct{") {
+		return em.file.Type(t)
+	}
+	name, ok := em.mirrors.At(t).(string)
+	if !ok {
+		var decl *jen.Statement
+		name, decl = em.declare(label(t) + "Mirror")
+		em.mirrors.Set(t, name)
+		decl.Type().Id(name).Op("=").Add(em.file.Type(t))
+	}
+	return jen.Id(name)
 }
 
 // operation is one of encode, decode, copy and key.

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 	"gorm.io/gorm"
+	"math/big"
 	"net/url"
 	"strings"
 	"time"
@@ -22,6 +23,7 @@ import (
 
 var valueCases = map[string]valueCase{
 	"Any":       valueOf[any]{storeAnyCodec, wire2.Detach(storeAnyCodec)},
+	"Carts":     valueOf[[]*foreign.Cart]{storeCartListCodec, wire2.Detach(storeCartListCodec)},
 	"Counts":    valueOf[map[string]int64]{storeInt64MapCodec, wire2.Detach(storeInt64MapCodec)},
 	"Document":  valueOf[Document]{storeDocumentCodec, wire2.Detach(storeDocumentCodec)},
 	"Entities":  valueOf[[]Entity]{storeEntityListCodec, wire2.Detach(storeEntityListCodec)},
@@ -37,10 +39,13 @@ var valueCases = map[string]valueCase{
 	"Model":     valueOf[Model]{storeModelCodec, wire2.Detach(storeModelCodec)},
 	"Nested":    valueOf[Nested]{storeNestedCodec, wire2.Detach(storeNestedCodec)},
 	"Node":      valueOf[*Node]{storeNodeCodec, wire2.Detach(storeNodeCodec)},
+	"Noted":     valueOf[[]foreign.Noted]{storeNotedListCodec, wire2.Detach(storeNotedListCodec)},
 	"Opaque":    valueOf[Opaque]{storeOpaqueCodec, wire2.Detach(storeOpaqueCodec)},
 	"Page":      valueOf[Page[foreign.Stamped]]{storePageStampedCodec, wire2.Detach(storePageStampedCodec)},
 	"Point":     valueOf[foreign.Point]{storePointCodec, wire2.Detach(storePointCodec)},
 	"Postgres":  valueOf[Postgres]{storePostgresCodec, wire2.Detach(storePostgresCodec)},
+	"Private":   valueOf[*foreign.Private]{storePrivateCodec, wire2.Detach(storePrivateCodec)},
+	"Product":   valueOf[*foreign.Product]{storeProductCodec, wire2.Detach(storeProductCodec)},
 	"Receipt":   valueOf[foreign.Receipt]{storeReceiptCodec, wire2.Detach(storeReceiptCodec)},
 	"Record":    valueOf[foreign.Record]{storeRecordCodec, wire2.Detach(storeRecordCodec)},
 	"Results": valueOf[struct {
@@ -50,6 +55,7 @@ var valueCases = map[string]valueCase{
 	"Rows":     valueOf[[]*Entity]{storeEntityListCodec2, wire2.Detach(storeEntityListCodec2)},
 	"Scalars":  valueOf[Scalars]{storeScalarsCodec, wire2.Detach(storeScalarsCodec)},
 	"Secret":   valueOf[foreign.Token]{storeTokenCodec, wire2.Detach(storeTokenCodec)},
+	"Shelves":  valueOf[foreign.Shelves]{storeShelvesCodec, wire2.Detach(storeShelvesCodec)},
 	"Standard": valueOf[*Standard]{storeStandardCodec, wire2.Detach(storeStandardCodec)},
 	"Times":    valueOf[[]time.Time]{storeTimeListCodec, wire2.Detach(storeTimeListCodec)},
 	"User":     valueOf[*ent.User]{storeUserCodec, nil},
@@ -2280,6 +2286,852 @@ var storeInt64MapCodec = &wire2.Codec[map[string]int64]{
 	},
 }
 
+var storePrivateCodec = &wire2.Codec[*foreign.Private]{
+	Fingerprint: "a09e4391fbf60b9e",
+	Encode: func(e *wire2.Encoder, v2 *foreign.Private) {
+		if e.Present(v2 != nil) {
+			storeEncodePrivate(e, v2)
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 *foreign.Private) {
+		if d.Pointer(32, 400) {
+			v2 = new(foreign.Private)
+			storeDecodePrivate(d, v2)
+		}
+		return v2
+	},
+	Copy: func(v2 *foreign.Private) *foreign.Private {
+		if wire2.CopyPointer(&v2) {
+			storeCopyPrivate(v2)
+		}
+		return v2
+	},
+}
+
+type storeValueMirror = struct {
+	By    string
+	times []time.Time
+}
+
+type storeValueMirror2 = *struct {
+	Host string
+}
+
+type storeValueMirror3 = struct {
+	ID   int64
+	Tags []string
+}
+
+type storeValueListMirror = []*struct {
+	sku   string
+	count *int
+	_     [0]func()
+}
+
+type storeValueListMapMirror = map[struct {
+	shelf string
+	row   int8
+	level int8
+}][]struct {
+	sku   string
+	count *int
+	_     [0]func()
+}
+
+type storeValueMirror4 = *struct {
+	Level int8
+	Notes map[int8][]*struct {
+		Text string
+	}
+}
+
+type storeValueMirror5 = struct {
+	points int
+}
+
+type storeValueMirror6 = struct {
+	w uint16
+	h uint16
+}
+
+type storeValueListMirror2 = []struct {
+	name  string
+	whole *foreign.Private
+}
+
+func storeEncodePrivate(e *wire2.Encoder, v2 *foreign.Private) {
+	e.Enter()
+	e.Hide()
+	wire2.PutString(e, wire2.HiddenAs[storeValueMirror](v2, 0).By)
+	e.Refers(&wire2.HiddenAs[storeValueMirror](v2, 0).times)
+	for i2 := range e.Length(len(wire2.HiddenAs[storeValueMirror](v2, 0).times), wire2.HiddenAs[storeValueMirror](v2, 0).times == nil) {
+		wire2.PutTime(e, wire2.HiddenAs[storeValueMirror](v2, 0).times[i2])
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueMirror2](v2, 1))
+	if e.Present(*wire2.HiddenAs[storeValueMirror2](v2, 1) != nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[storeValueMirror2](v2, 1)).Host)
+	}
+	e.Show()
+	e.Hide()
+	wire2.PutInt(e, wire2.HiddenAs[storeValueMirror3](v2, 2).ID)
+	e.Refers(&wire2.HiddenAs[storeValueMirror3](v2, 2).Tags)
+	for i2 := range e.Length(len(wire2.HiddenAs[storeValueMirror3](v2, 2).Tags), wire2.HiddenAs[storeValueMirror3](v2, 2).Tags == nil) {
+		wire2.PutString(e, wire2.HiddenAs[storeValueMirror3](v2, 2).Tags[i2])
+	}
+	e.Show()
+	wire2.PutString(e, v2.ID)
+	wire2.PutBool(e, *wire2.HiddenAs[bool](v2, 4))
+	wire2.PutFloat32(e, *wire2.HiddenAs[float32](v2, 5))
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 6))
+	e.Hide()
+	e.Refers(wire2.HiddenAs[*time.Time](v2, 7))
+	if e.Present(*wire2.HiddenAs[*time.Time](v2, 7) != nil) {
+		wire2.PutTime(e, *(*wire2.HiddenAs[*time.Time](v2, 7)))
+	}
+	e.Show()
+	for i2 := range *wire2.HiddenAs[[2]time.Time](v2, 8) {
+		wire2.PutTime(e, (*wire2.HiddenAs[[2]time.Time](v2, 8))[i2])
+	}
+	e.Hide()
+	e.Refers(wire2.HiddenAs[*big.Int](v2, 9))
+	if e.Present(*wire2.HiddenAs[*big.Int](v2, 9) != nil) {
+		wire2.PutBigInt(e, (*wire2.HiddenAs[*big.Int](v2, 9)))
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]byte](v2, 10))
+	wire2.PutBytes(e, *wire2.HiddenAs[[]byte](v2, 10))
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]byte](v2, 11))
+	wire2.PutBytes(e, *wire2.HiddenAs[[]byte](v2, 11))
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMirror](v2, 12))
+	for i2 := range e.Length(len(*wire2.HiddenAs[storeValueListMirror](v2, 12)), *wire2.HiddenAs[storeValueListMirror](v2, 12) == nil) {
+		e.Refers(&(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2])
+		if e.Present((*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2] != nil) {
+			wire2.PutString(e, (*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].sku)
+			e.Refers(&(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count)
+			if e.Present((*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count != nil) {
+				wire2.PutInt(e, *(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count)
+			}
+		}
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMapMirror](v2, 13))
+	entries := wire2.PutMap(e, *wire2.HiddenAs[storeValueListMapMirror](v2, 13))
+	for key, elem := range *wire2.HiddenAs[storeValueListMapMirror](v2, 13) {
+		wire2.PutString(e, key.shelf)
+		wire2.PutInt(e, key.row)
+		wire2.PutInt(e, key.level)
+		e.Refers(&elem)
+		for i2 := range e.Length(len(elem), elem == nil) {
+			wire2.PutString(e, elem[i2].sku)
+			e.Refers(&elem[i2].count)
+			if e.Present(elem[i2].count != nil) {
+				wire2.PutInt(e, *elem[i2].count)
+			}
+		}
+		entries.Mark()
+	}
+	entries.Sort()
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[map[string]int8](v2, 14))
+	entries2 := wire2.PutMap(e, *wire2.HiddenAs[map[string]int8](v2, 14))
+	for key, elem := range *wire2.HiddenAs[map[string]int8](v2, 14) {
+		wire2.PutString(e, key)
+		wire2.PutInt(e, elem)
+		entries2.Mark()
+	}
+	entries2.Sort()
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueMirror4](v2, 15))
+	if e.Present(*wire2.HiddenAs[storeValueMirror4](v2, 15) != nil) {
+		wire2.PutInt(e, (*wire2.HiddenAs[storeValueMirror4](v2, 15)).Level)
+		e.Refers(&(*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes)
+		entries3 := wire2.PutMap(e, (*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes)
+		for key, elem := range (*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes {
+			wire2.PutInt(e, key)
+			e.Refers(&elem)
+			for i2 := range e.Length(len(elem), elem == nil) {
+				e.Refers(&elem[i2])
+				if e.Present(elem[i2] != nil) {
+					wire2.PutString(e, elem[i2].Text)
+				}
+			}
+			entries3.Mark()
+		}
+		entries3.Sort()
+	}
+	e.Show()
+	if e.Present(!wire2.IsZero(wire2.HiddenAs[foreign.Email](v2, 16))) {
+		e.Marshalled(wire2.TextFormat.Verified(wire2.HiddenAs[foreign.Email](v2, 16), "address"))
+	}
+	if e.Present(!wire2.IsZero(wire2.HiddenAs[foreign.Money](v2, 17))) {
+		e.Marshalled(wire2.VerifiedPair(*wire2.HiddenAs[foreign.Money](v2, 17), foreign.EncodeMoney, foreign.DecodeMoney, "Guarded.mu", "Guarded.OnSave"))
+	}
+	wire2.PutInt(e, wire2.HiddenAs[storeValueMirror5](v2, 18).points)
+	e.Hide()
+	wire2.PutAny(e, *wire2.HiddenAs[interface{}](v2, 19))
+	e.Show()
+	wire2.PutUint(e, wire2.HiddenAs[storeValueMirror6](v2, 20).w)
+	wire2.PutUint(e, wire2.HiddenAs[storeValueMirror6](v2, 20).h)
+	e.Hide()
+	storeEncodePartOptionalStringList(e, wire2.HiddenAs[foreign.Optional[[]string]](v2, 21))
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMirror2](v2, 22))
+	for i2 := range e.Length(len(*wire2.HiddenAs[storeValueListMirror2](v2, 22)), *wire2.HiddenAs[storeValueListMirror2](v2, 22) == nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].name)
+		e.Refers(&(*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole)
+		if e.Present((*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole != nil) {
+			storeEncodePartPrivate(e, (*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole)
+		}
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]string](&v2.Inner, 0))
+	for i2 := range e.Length(len(*wire2.HiddenAs[[]string](&v2.Inner, 0)), *wire2.HiddenAs[[]string](&v2.Inner, 0) == nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[[]string](&v2.Inner, 0))[i2])
+	}
+	e.Show()
+	e.Refers(&v2.Keyed)
+	entries4 := wire2.PutMap(e, v2.Keyed)
+	for key, elem := range v2.Keyed {
+		storeEncodeCode(e, &key)
+		wire2.PutBool(e, elem)
+		entries4.Mark()
+	}
+	entries4.Sort()
+	e.Unshared(v2)
+	e.Leave()
+}
+
+func storeEncodePartOptionalStringList(e *wire2.Encoder, v2 *foreign.Optional[[]string]) {
+	e.Hide()
+	e.Refers(wire2.HiddenAs[*[]string](v2, 0))
+	if e.Present(*wire2.HiddenAs[*[]string](v2, 0) != nil) {
+		e.Refers((*wire2.HiddenAs[*[]string](v2, 0)))
+		for i2 := range e.Length(len(*(*wire2.HiddenAs[*[]string](v2, 0))), *(*wire2.HiddenAs[*[]string](v2, 0)) == nil) {
+			wire2.PutString(e, (*(*wire2.HiddenAs[*[]string](v2, 0)))[i2])
+		}
+	}
+	e.Show()
+}
+
+func storeEncodePartPrivate(e *wire2.Encoder, v2 *foreign.Private) {
+	e.Enter()
+	e.Hide()
+	wire2.PutString(e, wire2.HiddenAs[storeValueMirror](v2, 0).By)
+	e.Refers(&wire2.HiddenAs[storeValueMirror](v2, 0).times)
+	for i2 := range e.Length(len(wire2.HiddenAs[storeValueMirror](v2, 0).times), wire2.HiddenAs[storeValueMirror](v2, 0).times == nil) {
+		wire2.PutTime(e, wire2.HiddenAs[storeValueMirror](v2, 0).times[i2])
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueMirror2](v2, 1))
+	if e.Present(*wire2.HiddenAs[storeValueMirror2](v2, 1) != nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[storeValueMirror2](v2, 1)).Host)
+	}
+	e.Show()
+	e.Hide()
+	wire2.PutInt(e, wire2.HiddenAs[storeValueMirror3](v2, 2).ID)
+	e.Refers(&wire2.HiddenAs[storeValueMirror3](v2, 2).Tags)
+	for i2 := range e.Length(len(wire2.HiddenAs[storeValueMirror3](v2, 2).Tags), wire2.HiddenAs[storeValueMirror3](v2, 2).Tags == nil) {
+		wire2.PutString(e, wire2.HiddenAs[storeValueMirror3](v2, 2).Tags[i2])
+	}
+	e.Show()
+	wire2.PutString(e, v2.ID)
+	wire2.PutBool(e, *wire2.HiddenAs[bool](v2, 4))
+	wire2.PutFloat32(e, *wire2.HiddenAs[float32](v2, 5))
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 6))
+	e.Hide()
+	e.Refers(wire2.HiddenAs[*time.Time](v2, 7))
+	if e.Present(*wire2.HiddenAs[*time.Time](v2, 7) != nil) {
+		wire2.PutTime(e, *(*wire2.HiddenAs[*time.Time](v2, 7)))
+	}
+	e.Show()
+	for i2 := range *wire2.HiddenAs[[2]time.Time](v2, 8) {
+		wire2.PutTime(e, (*wire2.HiddenAs[[2]time.Time](v2, 8))[i2])
+	}
+	e.Hide()
+	e.Refers(wire2.HiddenAs[*big.Int](v2, 9))
+	if e.Present(*wire2.HiddenAs[*big.Int](v2, 9) != nil) {
+		wire2.PutBigInt(e, (*wire2.HiddenAs[*big.Int](v2, 9)))
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]byte](v2, 10))
+	wire2.PutBytes(e, *wire2.HiddenAs[[]byte](v2, 10))
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]byte](v2, 11))
+	wire2.PutBytes(e, *wire2.HiddenAs[[]byte](v2, 11))
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMirror](v2, 12))
+	for i2 := range e.Length(len(*wire2.HiddenAs[storeValueListMirror](v2, 12)), *wire2.HiddenAs[storeValueListMirror](v2, 12) == nil) {
+		e.Refers(&(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2])
+		if e.Present((*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2] != nil) {
+			wire2.PutString(e, (*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].sku)
+			e.Refers(&(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count)
+			if e.Present((*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count != nil) {
+				wire2.PutInt(e, *(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count)
+			}
+		}
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMapMirror](v2, 13))
+	entries := wire2.PutMap(e, *wire2.HiddenAs[storeValueListMapMirror](v2, 13))
+	for key, elem := range *wire2.HiddenAs[storeValueListMapMirror](v2, 13) {
+		wire2.PutString(e, key.shelf)
+		wire2.PutInt(e, key.row)
+		wire2.PutInt(e, key.level)
+		e.Refers(&elem)
+		for i2 := range e.Length(len(elem), elem == nil) {
+			wire2.PutString(e, elem[i2].sku)
+			e.Refers(&elem[i2].count)
+			if e.Present(elem[i2].count != nil) {
+				wire2.PutInt(e, *elem[i2].count)
+			}
+		}
+		entries.Mark()
+	}
+	entries.Sort()
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[map[string]int8](v2, 14))
+	entries2 := wire2.PutMap(e, *wire2.HiddenAs[map[string]int8](v2, 14))
+	for key, elem := range *wire2.HiddenAs[map[string]int8](v2, 14) {
+		wire2.PutString(e, key)
+		wire2.PutInt(e, elem)
+		entries2.Mark()
+	}
+	entries2.Sort()
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueMirror4](v2, 15))
+	if e.Present(*wire2.HiddenAs[storeValueMirror4](v2, 15) != nil) {
+		wire2.PutInt(e, (*wire2.HiddenAs[storeValueMirror4](v2, 15)).Level)
+		e.Refers(&(*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes)
+		entries3 := wire2.PutMap(e, (*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes)
+		for key, elem := range (*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes {
+			wire2.PutInt(e, key)
+			e.Refers(&elem)
+			for i2 := range e.Length(len(elem), elem == nil) {
+				e.Refers(&elem[i2])
+				if e.Present(elem[i2] != nil) {
+					wire2.PutString(e, elem[i2].Text)
+				}
+			}
+			entries3.Mark()
+		}
+		entries3.Sort()
+	}
+	e.Show()
+	if e.Present(!wire2.IsZero(wire2.HiddenAs[foreign.Email](v2, 16))) {
+		e.Marshalled(wire2.TextFormat.Verified(wire2.HiddenAs[foreign.Email](v2, 16), "address"))
+	}
+	if e.Present(!wire2.IsZero(wire2.HiddenAs[foreign.Money](v2, 17))) {
+		e.Marshalled(wire2.VerifiedPair(*wire2.HiddenAs[foreign.Money](v2, 17), foreign.EncodeMoney, foreign.DecodeMoney, "Guarded.mu", "Guarded.OnSave"))
+	}
+	wire2.PutInt(e, wire2.HiddenAs[storeValueMirror5](v2, 18).points)
+	e.Hide()
+	wire2.PutAny(e, *wire2.HiddenAs[interface{}](v2, 19))
+	e.Show()
+	wire2.PutUint(e, wire2.HiddenAs[storeValueMirror6](v2, 20).w)
+	wire2.PutUint(e, wire2.HiddenAs[storeValueMirror6](v2, 20).h)
+	e.Hide()
+	storeEncodePartOptionalStringList(e, wire2.HiddenAs[foreign.Optional[[]string]](v2, 21))
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMirror2](v2, 22))
+	for i2 := range e.Length(len(*wire2.HiddenAs[storeValueListMirror2](v2, 22)), *wire2.HiddenAs[storeValueListMirror2](v2, 22) == nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].name)
+		e.Refers(&(*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole)
+		if e.Present((*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole != nil) {
+			storeEncodePartPrivate(e, (*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole)
+		}
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]string](&v2.Inner, 0))
+	for i2 := range e.Length(len(*wire2.HiddenAs[[]string](&v2.Inner, 0)), *wire2.HiddenAs[[]string](&v2.Inner, 0) == nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[[]string](&v2.Inner, 0))[i2])
+	}
+	e.Show()
+	e.Refers(&v2.Keyed)
+	entries4 := wire2.PutMap(e, v2.Keyed)
+	for key, elem := range v2.Keyed {
+		storeEncodeCode(e, &key)
+		wire2.PutBool(e, elem)
+		entries4.Mark()
+	}
+	entries4.Sort()
+	e.Leave()
+}
+
+func storeEncodeCode(e *wire2.Encoder, v2 *foreign.Code) {
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 0))
+	wire2.PutInt(e, *wire2.HiddenAs[int](v2, 1))
+}
+
+func storeDecodePrivate(d *wire2.Decoder, v2 *foreign.Private) {
+	d.Enter()
+	wire2.String(d, &wire2.HiddenAs[storeValueMirror](v2, 0).By)
+	for i2 := range wire2.Slice(d, &wire2.HiddenAs[storeValueMirror](v2, 0).times, 1) {
+		wire2.Time(d, &wire2.HiddenAs[storeValueMirror](v2, 0).times[i2])
+	}
+	if wire2.Pointer(d, wire2.HiddenAs[storeValueMirror2](v2, 1), 1) {
+		wire2.String(d, &(*wire2.HiddenAs[storeValueMirror2](v2, 1)).Host)
+	}
+	wire2.Int(d, &wire2.HiddenAs[storeValueMirror3](v2, 2).ID)
+	for i2 := range wire2.Slice(d, &wire2.HiddenAs[storeValueMirror3](v2, 2).Tags, 1) {
+		wire2.String(d, &wire2.HiddenAs[storeValueMirror3](v2, 2).Tags[i2])
+	}
+	wire2.String(d, &v2.ID)
+	wire2.Bool(d, wire2.HiddenAs[bool](v2, 4))
+	wire2.Float32(d, wire2.HiddenAs[float32](v2, 5))
+	wire2.String(d, wire2.HiddenAs[string](v2, 6))
+	if wire2.Pointer(d, wire2.HiddenAs[*time.Time](v2, 7), 1) {
+		wire2.Time(d, (*wire2.HiddenAs[*time.Time](v2, 7)))
+	}
+	for i2 := range *wire2.HiddenAs[[2]time.Time](v2, 8) {
+		wire2.Time(d, &(*wire2.HiddenAs[[2]time.Time](v2, 8))[i2])
+	}
+	if wire2.Pointer(d, wire2.HiddenAs[*big.Int](v2, 9), 1) {
+		wire2.BigInt(d, (*wire2.HiddenAs[*big.Int](v2, 9)))
+	}
+	wire2.Bytes(d, wire2.HiddenAs[[]byte](v2, 10))
+	wire2.Bytes(d, wire2.HiddenAs[[]byte](v2, 11))
+	for i2 := range wire2.Slice(d, wire2.HiddenAs[storeValueListMirror](v2, 12), 1) {
+		if wire2.Pointer(d, &(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2], 2) {
+			wire2.String(d, &(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].sku)
+			if wire2.Pointer(d, &(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count, 1) {
+				wire2.Int(d, (*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count)
+			}
+		}
+	}
+	for range wire2.Map(d, wire2.HiddenAs[storeValueListMapMirror](v2, 13), 4) {
+		key, elem := wire2.Entry(*wire2.HiddenAs[storeValueListMapMirror](v2, 13))
+		wire2.String(d, &key.shelf)
+		wire2.Int(d, &key.row)
+		wire2.Int(d, &key.level)
+		for i2 := range wire2.Slice(d, &elem, 2) {
+			wire2.String(d, &elem[i2].sku)
+			if wire2.Pointer(d, &elem[i2].count, 1) {
+				wire2.Int(d, elem[i2].count)
+			}
+		}
+		wire2.Insert(*wire2.HiddenAs[storeValueListMapMirror](v2, 13), key, elem)
+	}
+	for range wire2.Map(d, wire2.HiddenAs[map[string]int8](v2, 14), 2) {
+		key, elem := wire2.Entry(*wire2.HiddenAs[map[string]int8](v2, 14))
+		wire2.String(d, &key)
+		wire2.Int(d, &elem)
+		wire2.Insert(*wire2.HiddenAs[map[string]int8](v2, 14), key, elem)
+	}
+	if wire2.Pointer(d, wire2.HiddenAs[storeValueMirror4](v2, 15), 2) {
+		wire2.Int(d, &(*wire2.HiddenAs[storeValueMirror4](v2, 15)).Level)
+		for range wire2.Map(d, &(*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes, 2) {
+			key, elem := wire2.Entry((*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes)
+			wire2.Int(d, &key)
+			for i2 := range wire2.Slice(d, &elem, 1) {
+				if wire2.Pointer(d, &elem[i2], 1) {
+					wire2.String(d, &elem[i2].Text)
+				}
+			}
+			wire2.Insert((*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes, key, elem)
+		}
+	}
+	if d.Present() {
+		d.Check(wire2.HiddenAs[foreign.Email](v2, 16).UnmarshalText(d.Marshalled(0)))
+	}
+	if d.Present() {
+		wire2.Paired(d, wire2.HiddenAs[foreign.Money](v2, 17), foreign.DecodeMoney, 0)
+	}
+	wire2.Int(d, &wire2.HiddenAs[storeValueMirror5](v2, 18).points)
+	wire2.Any(d, wire2.HiddenAs[interface{}](v2, 19))
+	wire2.Uint(d, &wire2.HiddenAs[storeValueMirror6](v2, 20).w)
+	wire2.Uint(d, &wire2.HiddenAs[storeValueMirror6](v2, 20).h)
+	storeDecodeOptionalStringList(d, wire2.HiddenAs[foreign.Optional[[]string]](v2, 21))
+	for i2 := range wire2.Slice(d, wire2.HiddenAs[storeValueListMirror2](v2, 22), 2) {
+		wire2.String(d, &(*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].name)
+		if d.Pointer(32, 400) {
+			(*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole = new(foreign.Private)
+			storeDecodePrivate(d, (*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole)
+		}
+	}
+	for i2 := range wire2.Slice(d, wire2.HiddenAs[[]string](&v2.Inner, 0), 1) {
+		wire2.String(d, &(*wire2.HiddenAs[[]string](&v2.Inner, 0))[i2])
+	}
+	for range wire2.Map(d, &v2.Keyed, 3) {
+		key, elem := wire2.Entry(v2.Keyed)
+		storeDecodeCode(d, &key)
+		wire2.Bool(d, &elem)
+		wire2.Insert(v2.Keyed, key, elem)
+	}
+	d.Leave()
+}
+
+func storeDecodeOptionalStringList(d *wire2.Decoder, v2 *foreign.Optional[[]string]) {
+	if wire2.Pointer(d, wire2.HiddenAs[*[]string](v2, 0), 1) {
+		for i2 := range wire2.Slice(d, (*wire2.HiddenAs[*[]string](v2, 0)), 1) {
+			wire2.String(d, &(*(*wire2.HiddenAs[*[]string](v2, 0)))[i2])
+		}
+	}
+}
+
+func storeDecodeCode(d *wire2.Decoder, v2 *foreign.Code) {
+	wire2.String(d, wire2.HiddenAs[string](v2, 0))
+	wire2.Int(d, wire2.HiddenAs[int](v2, 1))
+}
+
+func storeCopyPrivate(v2 *foreign.Private) {
+	wire2.CopySlice(&wire2.HiddenAs[storeValueMirror](v2, 0).times)
+	wire2.CopyPointer(wire2.HiddenAs[storeValueMirror2](v2, 1))
+	wire2.CopySlice(&wire2.HiddenAs[storeValueMirror3](v2, 2).Tags)
+	wire2.CopyPointer(wire2.HiddenAs[*time.Time](v2, 7))
+	if wire2.CopyPointer(wire2.HiddenAs[*big.Int](v2, 9)) {
+		wire2.CopyBigInt((*wire2.HiddenAs[*big.Int](v2, 9)))
+	}
+	wire2.CopySlice(wire2.HiddenAs[[]byte](v2, 10))
+	wire2.CopySlice(wire2.HiddenAs[[]byte](v2, 11))
+	for i2 := range wire2.CopyPointers(wire2.HiddenAs[storeValueListMirror](v2, 12)) {
+		if (*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2] != nil {
+			wire2.CopyPointer(&(*wire2.HiddenAs[storeValueListMirror](v2, 12))[i2].count)
+		}
+	}
+	for key, elem := range wire2.RenewMap(wire2.HiddenAs[storeValueListMapMirror](v2, 13)) {
+		for i2 := range wire2.CopySlice(&elem) {
+			wire2.CopyPointer(&elem[i2].count)
+		}
+		(*wire2.HiddenAs[storeValueListMapMirror](v2, 13))[key] = elem
+	}
+	wire2.CopyMap(wire2.HiddenAs[map[string]int8](v2, 14))
+	if wire2.CopyPointer(wire2.HiddenAs[storeValueMirror4](v2, 15)) {
+		for key, elem := range wire2.RenewMap(&(*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes) {
+			wire2.CopyPointers(&elem)
+			(*wire2.HiddenAs[storeValueMirror4](v2, 15)).Notes[key] = elem
+		}
+	}
+	wire2.CopyAny(wire2.HiddenAs[interface{}](v2, 19))
+	storeCopyOptionalStringList(wire2.HiddenAs[foreign.Optional[[]string]](v2, 21))
+	for i2 := range wire2.CopySlice(wire2.HiddenAs[storeValueListMirror2](v2, 22)) {
+		if wire2.CopyPointer(&(*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole) {
+			storeCopyPrivate((*wire2.HiddenAs[storeValueListMirror2](v2, 22))[i2].whole)
+		}
+	}
+	wire2.CopySlice(wire2.HiddenAs[[]string](&v2.Inner, 0))
+	wire2.CopyMap(&v2.Keyed)
+}
+
+func storeCopyOptionalStringList(v2 *foreign.Optional[[]string]) {
+	if wire2.CopyPointer(wire2.HiddenAs[*[]string](v2, 0)) {
+		wire2.CopySlice((*wire2.HiddenAs[*[]string](v2, 0)))
+	}
+}
+
+var storeNotedListCodec = &wire2.Codec[[]foreign.Noted]{
+	Fingerprint: "7e5f19b3719642a6",
+	Encode: func(e *wire2.Encoder, v2 []foreign.Noted) {
+		for i2 := range e.Length(len(v2), v2 == nil) {
+			storeEncodeNoted(e, &v2[i2])
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 []foreign.Noted) {
+		if n, ok := d.Slice(2, 40); ok {
+			v2 = make([]foreign.Noted, n)
+			for i2 := range n {
+				storeDecodeNoted(d, &v2[i2])
+			}
+		}
+		return v2
+	},
+	Copy: func(v2 []foreign.Noted) []foreign.Noted {
+		v2 = append(v2[:0:0], v2...)
+		return v2
+	},
+}
+
+func storeEncodeNoted(e *wire2.Encoder, v2 *foreign.Noted) {
+	wire2.PutTime(e, v2.Time)
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 1))
+}
+
+func storeDecodeNoted(d *wire2.Decoder, v2 *foreign.Noted) {
+	wire2.Time(d, &v2.Time)
+	wire2.String(d, wire2.HiddenAs[string](v2, 1))
+}
+
+var storeShelvesCodec = &wire2.Codec[foreign.Shelves]{
+	Fingerprint: "c861085dedb510bf",
+	Encode: func(e *wire2.Encoder, v2 foreign.Shelves) {
+		storeEncodeShelves(e, &v2)
+	},
+	Decode: func(d *wire2.Decoder) (v2 foreign.Shelves) {
+		storeDecodeShelves(d, &v2)
+		return v2
+	},
+	Copy: func(v2 foreign.Shelves) foreign.Shelves {
+		storeCopyShelves(&v2)
+		return v2
+	},
+}
+
+type storeIntMapMirror = map[struct {
+	shelf string
+	row   int8
+	level int8
+}]int
+
+func storeEncodeShelves(e *wire2.Encoder, v2 *foreign.Shelves) {
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeIntMapMirror](v2, 0))
+	entries := wire2.PutMap(e, *wire2.HiddenAs[storeIntMapMirror](v2, 0))
+	for key, elem := range *wire2.HiddenAs[storeIntMapMirror](v2, 0) {
+		wire2.PutString(e, key.shelf)
+		wire2.PutInt(e, key.row)
+		wire2.PutInt(e, key.level)
+		wire2.PutInt(e, elem)
+		entries.Mark()
+	}
+	entries.Sort()
+	e.Show()
+	e.Unshared(v2)
+}
+
+func storeDecodeShelves(d *wire2.Decoder, v2 *foreign.Shelves) {
+	for range wire2.Map(d, wire2.HiddenAs[storeIntMapMirror](v2, 0), 4) {
+		key, elem := wire2.Entry(*wire2.HiddenAs[storeIntMapMirror](v2, 0))
+		wire2.String(d, &key.shelf)
+		wire2.Int(d, &key.row)
+		wire2.Int(d, &key.level)
+		wire2.Int(d, &elem)
+		wire2.Insert(*wire2.HiddenAs[storeIntMapMirror](v2, 0), key, elem)
+	}
+}
+
+func storeCopyShelves(v2 *foreign.Shelves) {
+	wire2.CopyMap(wire2.HiddenAs[storeIntMapMirror](v2, 0))
+}
+
+var storeCartListCodec = &wire2.Codec[[]*foreign.Cart]{
+	Fingerprint: "e2038d6d508d85b3",
+	Encode: func(e *wire2.Encoder, v2 []*foreign.Cart) {
+		for i2 := range e.Length(len(v2), v2 == nil) {
+			if e.Present(v2[i2] != nil) {
+				storeEncodeCart(e, v2[i2])
+			}
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 []*foreign.Cart) {
+		if n, ok := d.Slice(1, 8); ok {
+			v2 = make([]*foreign.Cart, n)
+			for i2 := range n {
+				if d.Pointer(7, 72) {
+					v2[i2] = new(foreign.Cart)
+					storeDecodeCart(d, v2[i2])
+				}
+			}
+		}
+		return v2
+	},
+	Copy: func(v2 []*foreign.Cart) []*foreign.Cart {
+		for i2 := range wire2.CopyPointers(&v2) {
+			if v2[i2] != nil {
+				storeCopyCart(v2[i2])
+			}
+		}
+		return v2
+	},
+}
+
+type storeValueListMirror3 = []struct {
+	sku   string
+	count *int
+	_     [0]func()
+}
+
+type storeValueMirror7 = *struct {
+	sku   string
+	count *int
+	_     [0]func()
+}
+
+func storeEncodeCart(e *wire2.Encoder, v2 *foreign.Cart) {
+	e.Refers(&v2.Left)
+	if e.Present(v2.Left != nil) {
+		wire2.PutInt(e, *v2.Left)
+	}
+	e.Refers(&v2.Right)
+	if e.Present(v2.Right != nil) {
+		wire2.PutInt(e, *v2.Right)
+	}
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueListMirror3](v2, 2))
+	for i2 := range e.Length(len(*wire2.HiddenAs[storeValueListMirror3](v2, 2)), *wire2.HiddenAs[storeValueListMirror3](v2, 2) == nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].sku)
+		e.Refers(&(*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].count)
+		if e.Present((*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].count != nil) {
+			wire2.PutInt(e, *(*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].count)
+		}
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[storeValueMirror7](v2, 3))
+	if e.Present(*wire2.HiddenAs[storeValueMirror7](v2, 3) != nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[storeValueMirror7](v2, 3)).sku)
+		e.Refers(&(*wire2.HiddenAs[storeValueMirror7](v2, 3)).count)
+		if e.Present((*wire2.HiddenAs[storeValueMirror7](v2, 3)).count != nil) {
+			wire2.PutInt(e, *(*wire2.HiddenAs[storeValueMirror7](v2, 3)).count)
+		}
+	}
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[map[string]int](v2, 4))
+	entries := wire2.PutMap(e, *wire2.HiddenAs[map[string]int](v2, 4))
+	for key, elem := range *wire2.HiddenAs[map[string]int](v2, 4) {
+		wire2.PutString(e, key)
+		wire2.PutInt(e, elem)
+		entries.Mark()
+	}
+	entries.Sort()
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[map[string]int](v2, 5))
+	entries2 := wire2.PutMap(e, *wire2.HiddenAs[map[string]int](v2, 5))
+	for key, elem := range *wire2.HiddenAs[map[string]int](v2, 5) {
+		wire2.PutString(e, key)
+		wire2.PutInt(e, elem)
+		entries2.Mark()
+	}
+	entries2.Sort()
+	e.Show()
+	e.Hide()
+	e.Refers(wire2.HiddenAs[*int](v2, 6))
+	if e.Present(*wire2.HiddenAs[*int](v2, 6) != nil) {
+		wire2.PutInt(e, *(*wire2.HiddenAs[*int](v2, 6)))
+	}
+	e.Show()
+	e.Unshared(v2)
+}
+
+func storeDecodeCart(d *wire2.Decoder, v2 *foreign.Cart) {
+	if wire2.Pointer(d, &v2.Left, 1) {
+		wire2.Int(d, v2.Left)
+	}
+	if wire2.Pointer(d, &v2.Right, 1) {
+		wire2.Int(d, v2.Right)
+	}
+	for i2 := range wire2.Slice(d, wire2.HiddenAs[storeValueListMirror3](v2, 2), 2) {
+		wire2.String(d, &(*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].sku)
+		if wire2.Pointer(d, &(*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].count, 1) {
+			wire2.Int(d, (*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].count)
+		}
+	}
+	if wire2.Pointer(d, wire2.HiddenAs[storeValueMirror7](v2, 3), 2) {
+		wire2.String(d, &(*wire2.HiddenAs[storeValueMirror7](v2, 3)).sku)
+		if wire2.Pointer(d, &(*wire2.HiddenAs[storeValueMirror7](v2, 3)).count, 1) {
+			wire2.Int(d, (*wire2.HiddenAs[storeValueMirror7](v2, 3)).count)
+		}
+	}
+	for range wire2.Map(d, wire2.HiddenAs[map[string]int](v2, 4), 2) {
+		key, elem := wire2.Entry(*wire2.HiddenAs[map[string]int](v2, 4))
+		wire2.String(d, &key)
+		wire2.Int(d, &elem)
+		wire2.Insert(*wire2.HiddenAs[map[string]int](v2, 4), key, elem)
+	}
+	for range wire2.Map(d, wire2.HiddenAs[map[string]int](v2, 5), 2) {
+		key, elem := wire2.Entry(*wire2.HiddenAs[map[string]int](v2, 5))
+		wire2.String(d, &key)
+		wire2.Int(d, &elem)
+		wire2.Insert(*wire2.HiddenAs[map[string]int](v2, 5), key, elem)
+	}
+	if wire2.Pointer(d, wire2.HiddenAs[*int](v2, 6), 1) {
+		wire2.Int(d, (*wire2.HiddenAs[*int](v2, 6)))
+	}
+}
+
+func storeCopyCart(v2 *foreign.Cart) {
+	wire2.CopyPointer(&v2.Left)
+	wire2.CopyPointer(&v2.Right)
+	for i2 := range wire2.CopySlice(wire2.HiddenAs[storeValueListMirror3](v2, 2)) {
+		wire2.CopyPointer(&(*wire2.HiddenAs[storeValueListMirror3](v2, 2))[i2].count)
+	}
+	if wire2.CopyPointer(wire2.HiddenAs[storeValueMirror7](v2, 3)) {
+		wire2.CopyPointer(&(*wire2.HiddenAs[storeValueMirror7](v2, 3)).count)
+	}
+	wire2.CopyMap(wire2.HiddenAs[map[string]int](v2, 4))
+	wire2.CopyMap(wire2.HiddenAs[map[string]int](v2, 5))
+	wire2.CopyPointer(wire2.HiddenAs[*int](v2, 6))
+}
+
+var storeProductCodec = &wire2.Codec[*foreign.Product]{
+	Fingerprint: "6df0908941c36150",
+	Encode: func(e *wire2.Encoder, v2 *foreign.Product) {
+		if e.Present(v2 != nil) {
+			storeEncodeProduct(e, v2)
+		}
+	},
+	Decode: func(d *wire2.Decoder) (v2 *foreign.Product) {
+		if d.Pointer(9, 144) {
+			v2 = new(foreign.Product)
+			storeDecodeProduct(d, v2)
+		}
+		return v2
+	},
+	Copy: func(v2 *foreign.Product) *foreign.Product {
+		if wire2.CopyPointer(&v2) {
+			storeCopyProduct(v2)
+		}
+		return v2
+	},
+}
+
+func storeEncodeProduct(e *wire2.Encoder, v2 *foreign.Product) {
+	wire2.PutInt(e, *wire2.HiddenAs[int64](v2, 0))
+	wire2.PutInt(e, *wire2.HiddenAs[int64](v2, 1))
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 2))
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 3))
+	wire2.PutString(e, *wire2.HiddenAs[string](v2, 4))
+	wire2.PutBool(e, *wire2.HiddenAs[bool](v2, 5))
+	e.Hide()
+	e.Refers(wire2.HiddenAs[[]string](v2, 6))
+	for i2 := range e.Length(len(*wire2.HiddenAs[[]string](v2, 6)), *wire2.HiddenAs[[]string](v2, 6) == nil) {
+		wire2.PutString(e, (*wire2.HiddenAs[[]string](v2, 6))[i2])
+	}
+	e.Show()
+	wire2.PutTime(e, *wire2.HiddenAs[time.Time](v2, 7))
+	wire2.PutTime(e, *wire2.HiddenAs[time.Time](v2, 8))
+	e.Unshared(v2)
+}
+
+func storeDecodeProduct(d *wire2.Decoder, v2 *foreign.Product) {
+	wire2.Int(d, wire2.HiddenAs[int64](v2, 0))
+	wire2.Int(d, wire2.HiddenAs[int64](v2, 1))
+	wire2.String(d, wire2.HiddenAs[string](v2, 2))
+	wire2.String(d, wire2.HiddenAs[string](v2, 3))
+	wire2.String(d, wire2.HiddenAs[string](v2, 4))
+	wire2.Bool(d, wire2.HiddenAs[bool](v2, 5))
+	for i2 := range wire2.Slice(d, wire2.HiddenAs[[]string](v2, 6), 1) {
+		wire2.String(d, &(*wire2.HiddenAs[[]string](v2, 6))[i2])
+	}
+	wire2.Time(d, wire2.HiddenAs[time.Time](v2, 7))
+	wire2.Time(d, wire2.HiddenAs[time.Time](v2, 8))
+}
+
+func storeCopyProduct(v2 *foreign.Product) {
+	wire2.CopySlice(wire2.HiddenAs[[]string](v2, 6))
+}
+
 var storeValueCodec = &wire2.Codec[struct {
 	Rows  []*Entity
 	Total int `json:"total"`
@@ -3286,6 +4138,11 @@ var storeLayouts = []wire2.Layout{
 	{Type: (**Messages)(nil), Text: "*{Value *_; Stamps []*_; Double *_; Partial *_; ByValue _; Wrapper {Timestamp *_; Note string}}"},
 	{Type: (*foreign.Record)(nil), Text: "{base {ID int64; Tags []string}; _ [0]_; marker {}; Status string; Detail *{Level int8; Notes map[int8][]*{Text string}}; Details []{Level int8; Notes map[int8][]*{Text string}}; Aliased {Next *_}; Day _; Tree {Branch *{Trees []_}}}"},
 	{Type: (*Opaque)(nil), Text: "{Account {Name string; Roles []string; balance []int64}; Accounts []{Name string; Roles []string; balance []int64}; Email {address string}; Blob {data []uint8}; Money *_; Label _}"},
+	{Type: (**foreign.Private)(nil), Text: "*{audit ={By string; times []_}; origin =*{Host string}; base ={ID int64; Tags []string}; ID string; flag =bool; ratio =float32; status =string; at =*_; days =[2]_; total =*_; data =[]uint8; octets =[]uint8; items =[]*{sku string; count *int; _ [0]_}; slots =map[{shelf string; row int8; level int8}][]{sku string; count *int; _ [0]_}; levels =map[string]int8; detail =*{Level int8; Notes map[int8][]*{Text string}}; email ={address string}; money =_; grade ={points int}; note =interface; size ={w uint16; h uint16}; optional ={value =*[]string}; parts =[]{name string; whole *_}; Inner {words =[]string}; Keyed map[{kind =string; n =int}]bool}", Mirrors: []any{(*storeValueMirror)(nil), (*storeValueMirror2)(nil), (*storeValueMirror3)(nil), (*bool)(nil), (*float32)(nil), (*string)(nil), (**time.Time)(nil), (*[2]time.Time)(nil), (**big.Int)(nil), (*[]byte)(nil), (*[]byte)(nil), (*storeValueListMirror)(nil), (*storeValueListMapMirror)(nil), (*map[string]int8)(nil), (*storeValueMirror4)(nil), (*foreign.Email)(nil), (*foreign.Money)(nil), (*storeValueMirror5)(nil), (*interface{})(nil), (*storeValueMirror6)(nil), (*foreign.Optional[[]string])(nil), (**[]string)(nil), (*storeValueListMirror2)(nil), (*[]string)(nil), (*string)(nil), (*int)(nil)}},
+	{Type: (*[]foreign.Noted)(nil), Text: "[]{Time _; note =string}", Mirrors: []any{(*string)(nil)}},
+	{Type: (*foreign.Shelves)(nil), Text: "{counts =map[{shelf string; row int8; level int8}]int}", Mirrors: []any{(*storeIntMapMirror)(nil)}},
+	{Type: (*[]*foreign.Cart)(nil), Text: "[]*{Left *int; Right *int; items =[]{sku string; count *int; _ [0]_}; current =*{sku string; count *int; _ [0]_}; first =map[string]int; last =map[string]int; gift =*int}", Mirrors: []any{(*storeValueListMirror3)(nil), (*storeValueMirror7)(nil), (*map[string]int)(nil), (*map[string]int)(nil), (**int)(nil)}},
+	{Type: (**foreign.Product)(nil), Text: "*{id =int64; price =int64; sku =string; name =string; description =string; active =bool; tags =[]string; created =_; updated =_}", Mirrors: []any{(*int64)(nil), (*int64)(nil), (*string)(nil), (*string)(nil), (*string)(nil), (*bool)(nil), (*[]string)(nil), (*time.Time)(nil), (*time.Time)(nil)}},
 	{Type: (*struct {
 		Rows  []*Entity
 		Total int `json:"total"`

@@ -60,6 +60,8 @@ func (in inspection) special(target any) (string, bool) {
 		return describeTime(*p), true
 	case *foreign.Date:
 		return describeTime(time.Time(*p)), true
+	case *foreign.Day:
+		return describeTime(time.Time(*p)), true
 	case **time.Location:
 		if *p == nil {
 			return "nil", true

@@ -104,6 +104,8 @@ func (r *random) special(target any) bool {
 		*p = r.time()
 	case *foreign.Date:
 		*p = foreign.Date(r.time())
+	case *foreign.Day:
+		*p = foreign.Day(r.time())
 	case **time.Location:
 		*p = pick(r, nil, pick(r, locations...))
 	case *big.Int:

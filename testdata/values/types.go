@@ -58,6 +58,11 @@ type Values struct {
 	Record   foreign.Record
 	Opaque   Opaque
 	Counts   map[string]int64
+	Private  *foreign.Private
+	Noted    []foreign.Noted
+	Shelves  foreign.Shelves
+	Carts    []*foreign.Cart
+	Product  *foreign.Product
 	Results  struct {
 		Rows  []*Entity
 		Total int `json:"total"`

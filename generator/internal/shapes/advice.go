@@ -12,6 +12,8 @@ func (b *builder) refuse(at place, t types.Type, reason string) {
 	var ways []string
 	_, isFunc := t.Underlying().(*types.Signature)
 	switch {
+	case at.private != nil:
+		ways = append(ways, "carry "+b.name(at.private)+" with //cache:codec ENCODE, DECODE on the interface")
 	case readOnce(t):
 		reason = b.name(t) + " can be read only once"
 		ways = append(ways, "use a slice of what it yields")
@@ -33,6 +35,15 @@ func (b *builder) refuse(at place, t types.Type, reason string) {
 		action, at.path, reason, strings.Join(ways, ", or ")))
 }
 
+func (b *builder) refuseRecursive(at place, t types.Type) {
+	b.refuse(at, t, fmt.Sprintf("%s is recursive, and package %s cannot name it", b.name(t), b.pkg.Name()))
+}
+
+func (b *builder) refuseKeys(at place, t, key types.Type) {
+	b.refuse(at, t, fmt.Sprintf("its keys, of type %s, can hold pointers, which would not match once copied",
+		b.name(key)))
+}
+
 func (b *builder) skipAdvice(skips []skip) string {
 	if len(skips) == 0 {
 		return ""
@@ -51,11 +62,7 @@ func (b *builder) skipAdvice(skips []skip) string {
 // Encoding one would use it up, and the caller would get what is left.
 func readOnce(t types.Type) bool {
 	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-			_, isMethod := obj.(*types.Func)
-			return isMethod
-		})
+		return slices.ContainsFunc(names, func(name string) bool { return methodOf(t, name) != nil })
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Chan:

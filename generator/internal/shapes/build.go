@@ -20,9 +20,15 @@ type builder struct {
 	// lastResort lets a key use pairs and hidden fields, which make it less exact.
 	lastResort bool
 
-	named    typeutil.Map   // the shapes of named types that pkg can spell
-	open     []*shape.Shape // named types being built, outermost first
-	refusals []error
+	named     typeutil.Map   // the shapes of named types that pkg can spell
+	open      []*shape.Shape // named types being built, outermost first
+	addressed []placed       // the pointers and the maps
+	refusals  []error
+}
+
+type placed struct {
+	shape *shape.Shape
+	at    place
 }
 
 // place is where in the root type the builder is.
@@ -30,9 +36,13 @@ type place struct {
 	path  string     // as in Order.Lines[].Price
 	skips []skip     // the nearest fields that a skip directive could name
 	omit  [][]string // field paths below here to leave out
+	// private is the struct whose unexported field this is in. Only a codec for all of it is a way out.
+	private types.Type
 }
 
-func (p place) inside(step string) place { return place{path: p.path + step, skips: p.skips} }
+func (p place) inside(step string) place {
+	return place{path: p.path + step, skips: p.skips, private: p.private}
+}
 
 func (b *builder) root(t types.Type, omit [][]string) (*shape.Shape, error) {
 	at := place{path: strings.TrimLeft(b.name(t), "*"), omit: omit}
@@ -43,6 +53,9 @@ func (b *builder) root(t types.Type, omit [][]string) (*shape.Shape, error) {
 		at.path = "(struct)"
 	}
 	s := b.build(t, at)
+	if len(b.refusals) == 0 {
+		b.checkAddresses()
+	}
 	if len(b.refusals) > 0 {
 		return nil, errors.Join(b.refusals...)
 	}
@@ -67,7 +80,7 @@ func (b *builder) build(t types.Type, at place) *shape.Shape {
 	if nameable {
 		b.named.Set(t, s)
 	} else if b.loops(t) {
-		b.refuse(at, t, fmt.Sprintf("%s is recursive, and package %s cannot name it", b.name(t), b.pkg.Name()))
+		b.refuseRecursive(at, t)
 		return s
 	}
 	b.open = append(b.open, s)
@@ -105,6 +118,7 @@ func (b *builder) fill(s *shape.Shape, at place) {
 		}
 	case *types.Pointer:
 		s.Kind, s.Elem = shape.Pointer, b.build(t.Elem(), at)
+		b.addressed = append(b.addressed, placed{s, at})
 	case *types.Slice:
 		if s.Kind = shape.Bytes; !isByte(t.Elem()) {
 			s.Kind, s.Elem = shape.Slice, b.build(t.Elem(), at.inside("[]"))
@@ -115,11 +129,11 @@ func (b *builder) fill(s *shape.Shape, at place) {
 		}
 	case *types.Map:
 		if b.comparesByAddress(t.Key()) {
-			b.refuse(at, s.Type, fmt.Sprintf("its keys, of type %s, can hold pointers, "+
-				"which would not match once copied", b.name(t.Key())))
+			b.refuseKeys(at, s.Type, t.Key())
 			return
 		}
 		s.Kind, s.Key, s.Elem = shape.Map, b.build(t.Key(), at.inside("[key]")), b.build(t.Elem(), at.inside("[]"))
+		b.addressed = append(b.addressed, placed{s, at})
 	case *types.Struct:
 		b.fillStruct(s, at)
 	case *types.Interface:

@@ -12,6 +12,7 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/tools/go/packages"
 
+	loader "github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/shapes"
 	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
@@ -62,7 +63,10 @@ func check(t *testing.T, err error) {
 
 func rules(t *testing.T, pkg *types.Package) *shapes.Rules {
 	t.Helper()
-	rules, own := shapes.NewRules(pkg, noMethods{}), pkg.Scope().Lookup
+	program, err := loader.Load(module, "", []string{"."})
+	check(t, err)
+	program.Add(pkg.Path())
+	rules, own := shapes.NewRules(pkg, program), pkg.Scope().Lookup
 	for _, imported := range pkg.Imports() {
 		if imported.Name() == "foreign" {
 			check(t, rules.Pair(imported.Scope().Lookup("EncodeMoney"), imported.Scope().Lookup("DecodeMoney")))

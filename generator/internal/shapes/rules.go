@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/types"
 
+	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
@@ -17,15 +18,21 @@ type Rules struct {
 	skips  []skip
 	held   []types.Type
 	source Source
+	uses   map[string]*uses // by import path
 }
 
-// Source gives the syntax of a type's methods.
+// Source gives the code behind types, as a [load.Program] does.
 type Source interface {
 	Methods(*types.TypeName) []*ast.FuncDecl
+	ModuleFiles(path string) []string
+	Bodies(path string) *load.Bodies
+	Import(path string) (*types.Package, error)
 }
 
 // NewRules returns empty rules for code that is generated into pkg.
-func NewRules(pkg *types.Package, source Source) *Rules { return &Rules{pkg: pkg, source: source} }
+func NewRules(pkg *types.Package, source Source) *Rules {
+	return &Rules{pkg: pkg, source: source, uses: map[string]*uses{}}
+}
 
 // Value describes a result, or arguments to be copied.
 // The error has a line for each part of t that cannot be carried, with its path and the way out.

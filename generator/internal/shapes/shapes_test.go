@@ -1,6 +1,7 @@
 package shapes_test
 
 import (
+	"errors"
 	"go/ast"
 	"go/importer"
 	"go/parser"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	loader "github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/shapes"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
@@ -25,7 +27,15 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 // load checks the declarations own in a package that imports one with the declarations ext.
 func load(t *testing.T, own, ext string) *types.Package {
 	t.Helper()
-	const imports = `import ("database/sql"; "math/big"; "net"; "net/netip"; "sync"; "time"; "unsafe");`
+	pkg, _ := loadCode(t, own, ext)
+	return pkg
+}
+
+// loadCode also returns the code of both.
+func loadCode(t *testing.T, own, ext string) (*types.Package, noMethods) {
+	t.Helper()
+	const imports = `import ("database/sql"; "math/big"; "net"; "net/netip"; "sync"; "sync/atomic"; "time"; "unsafe");`
+	code := noMethods{bodies: map[string]*loader.Bodies{}}
 	check := func(name, source string, other *types.Package) *types.Package {
 		file, err := parser.ParseFile(fset, name+".go", "package "+name+";"+imports+source, 0)
 		if err != nil {
@@ -44,13 +54,33 @@ func load(t *testing.T, own, ext string) *types.Package {
 				}
 			},
 		}
-		pkg, _ := config.Check("example.com/"+name, fset, []*ast.File{file}, nil)
+		info := &types.Info{
+			Types: map[ast.Expr]types.TypeAndValue{},
+			Defs:  map[*ast.Ident]types.Object{},
+			Uses:  map[*ast.Ident]types.Object{},
+		}
+		pkg, _ := config.Check("example.com/"+name, fset, []*ast.File{file}, info)
+		code.bodies[pkg.Path()] = &loader.Bodies{Code: loader.Code{Types: pkg, Files: []*ast.File{file}}, Info: info}
 		return pkg
 	}
-	return check("own", `import "example.com/ext";`+own, check("ext", ext, nil))
+	return check("own", `import "example.com/ext";`+own, check("ext", ext, nil)), code
 }
 
-type noMethods struct{}
+type noMethods struct {
+	bodies  map[string]*loader.Bodies
+	library string // the package that is outside the module
+}
+
+func (n noMethods) ModuleFiles(path string) []string {
+	if n.bodies[path] == nil || path == n.library {
+		return nil
+	}
+	return []string{path}
+}
+
+func (n noMethods) Bodies(path string) *loader.Bodies { return n.bodies[path] }
+
+func (noMethods) Import(path string) (*types.Package, error) { return nil, errors.New("no " + path) }
 
 func (noMethods) Methods(*types.TypeName) []*ast.FuncDecl { return nil }
 
@@ -81,22 +111,8 @@ func TestRefusals(t *testing.T) {
 		"mutex": {
 			`type T struct{ mu sync.Mutex }`, ``, []string{"T.mu.", "sync.Mutex has no", "//cache:skip T.mu"},
 		},
-		"private": {`type T = []ext.X`, `type X struct{ A, b, c int }`,
-			[]string{"[].b: the field is unexported", "//cache:skip ext.X.b, ext.X.c"}},
-		"promoted marshaller": {
-			`type T struct{ X ext.X }`, `type X struct{ time.Time; note string }`, []string{"T.X.note", "of its own"},
-		},
-		"half a marshaller": {`type T struct{ X ext.X }`,
-			`type X struct{ a int }; func (X) MarshalText() ([]byte, error)`, []string{"T.X.a"}},
-		"marshaller around it": {
-			`type T = X; type X struct{ Y ext.Y };` + textMethods, `type Y struct{ a int }`, []string{"T.Y.a"},
-		},
-		"hidden promoted field": {
-			`type T = ext.X`, `type X struct{ base; ID string }; type base struct{ ID int }`, []string{"T.base"},
-		},
-		"embedded pointer": {
-			`type T = ext.X`, `type X struct{ *base }; type base struct{ ID int }`, []string{"T.base"},
-		},
+		"private": {`type T = []ext.X`, `type X struct{ A int; b, c func() }`,
+			[]string{"[].b: func() is not data", "//cache:skip ext.X.b", "//cache:skip ext.X.c"}},
 		"pointer keys":   {`type T struct{ M map[struct{ P *int }]int }`, ``, []string{"T.M: its keys"}},
 		"interface keys": {`type T struct{ M map[any]int }`, ``, []string{"T.M: its keys"}},
 		"recursion with no name": {`type T = ext.X`, `type X struct{ Root *node }; type node struct{ Next *node }`,
@@ -199,8 +215,7 @@ func TestKeyProperties(t *testing.T) {
 
 func TestFingerprint(t *testing.T) {
 	fingerprint := func(own, ext string) string {
-		pkg := load(t, own, ext)
-		s, err := shapes.NewRules(pkg, noMethods{}).Value(typeOf(pkg, "T"))
+		s, err := valueOf(t, own, ext, false)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -223,6 +238,15 @@ func TestFingerprint(t *testing.T) {
 		{`type T = ext.X`, `type X struct{ a int };` + textMethods},
 		{`type T = ext.X`, `type X struct{ a int };` + binaryMethods},
 		{`type T = ext.X`, `type X struct{ a, b int };` + binaryMethods},
+		{`type T = ext.X`, `type X struct{ a, b int }`},
+		{`type T = ext.X`, `type X struct{ b, a int }`},
+		{`type T = ext.X`, `type X struct{ a, b cents }; type cents int`},
+		{`type T = ext.X`, `type X struct{ a, b cents }; type cents int8`},
+		{`type T = ext.X`, `type X struct{ a, b euros }; type euros int`},
+		{`type T = ext.X`, `type X struct{ a [2]row }; type row struct{ x, y int }`},
+		{`type T = ext.X`, `type X struct{ a [3]row }; type row struct{ x, y int }`},
+		{`type T = ext.X`, `type X struct{ a [2]row }; type row struct{ y, x int }`},
+		{`type T = ext.X`, `type X struct{ a [2]row }; type row struct{ x, y int "db:x" }`},
 	} {
 		sum := fingerprint(c[0], c[1])
 		if other, ok := seen[sum]; ok {

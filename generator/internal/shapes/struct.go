@@ -61,7 +61,7 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 			next.skips = []skip{{owner, field.Name()}}
 		}
 		selected, _, _ := types.LookupFieldOrMethod(s.Type, true, b.pkg, field.Name())
-		_, isStruct := field.Type().Underlying().(*types.Struct)
+		fieldsBefore, leftOutBefore := len(s.Fields), len(s.LeftOut)
 		add := func(of *shape.Shape) {
 			s.Fields = append(s.Fields, shape.Field{
 				Var: field, Tag: fields.Tag(i), Shape: of, Hidden: !b.reaches(field), Index: i,
@@ -78,13 +78,23 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 		case owner == s.Type && !b.reaches(field) && b.opens(owner, field):
 			add(b.build(field.Type(), next))
 			s.Spellings = true
-		case field.Embedded() && isStruct &&
-			len(b.addFields(s, field.Type(), place{at.path, at.skips, next.omit})) == 0: // all of it is promoted
+		case b.addPromoted(s, field, place{at.path, at.skips, next.omit, at.private}):
+		case owner == s.Type && b.mayBePlain(owner, field):
+			// An embedded struct that is only partly promoted is carried whole.
+			s.Fields, s.LeftOut = s.Fields[:fieldsBefore], s.LeftOut[:leftOutBefore]
+			add(b.plainField(owner, field, next))
+			s.Fields[fieldsBefore].Plain = true
 		default:
 			hidden = append(hidden, field.Name())
 		}
 	}
 	return hidden
+}
+
+// addPromoted adds the fields of an embedded struct, and reports whether all of them are promoted and within reach.
+func (b *builder) addPromoted(s *shape.Shape, field *types.Var, at place) bool {
+	_, isStruct := field.Type().Underlying().(*types.Struct)
+	return field.Embedded() && isStruct && len(b.addFields(s, field.Type(), at)) == 0
 }
 
 func (b *builder) isSkipped(owner types.Type, field *types.Var) bool {

@@ -40,6 +40,9 @@ func (d *describer) shape(s *Shape) {
 	d.shapes[s] = len(d.shapes)
 	d.print(s.Kind, ownName(s.Type), s.Len, len(s.Fields), s.Format.Name)
 	for i, f := range s.Fields {
+		if f.Plain { // its mirror lacks names and tags
+			d.hidden(f.Var.Type(), false)
+		}
 		if !s.Bundled {
 			d.print(f.Var.Name(), len(f.Tag), f.Tag)
 			continue

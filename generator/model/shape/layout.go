@@ -17,6 +17,8 @@ type Layouts struct {
 	Unions []*Shape
 	// Oneofs collects the messages that have a oneof, and the cases of those.
 	Oneofs []Oneof
+	// Mirrors collects the types as which plain fields are read, one for each "=" that was spelled.
+	Mirrors []types.Type
 
 	declared, opaque typeutil.Map
 }
@@ -65,6 +67,10 @@ func (l *Layouts) Of(s *Shape) string {
 func (l *Layouts) fields(s *Shape, owner types.Type) string {
 	return spellFields(owner, func(field *types.Var, _ int) string {
 		if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Var == field }); i >= 0 {
+			if s.Fields[i].Plain {
+				l.Mirrors = append(l.Mirrors, s.Fields[i].Shape.Type)
+				return "=" + l.Of(s.Fields[i].Shape)
+			}
 			return l.Of(s.Fields[i].Shape)
 		}
 		if slices.Contains(s.LeftOut, field) {

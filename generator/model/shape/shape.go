@@ -84,6 +84,9 @@ type Field struct {
 	// Hidden says that only reflection reaches the field, by its Index.
 	Hidden bool
 	Index  int
+	// Plain is set on a Hidden field that is carried for being plain data. The type of its Shape mirrors its own:
+	// it lies the same in memory, and has no name that is out of reach.
+	Plain bool
 }
 
 // Null is how a key treats SQL's NULL, which a write must reach however Go holds it.
