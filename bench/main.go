@@ -1,5 +1,5 @@
 // Bench measures cachewright beside its peers on real servers, and prints Markdown tables.
-// It runs in this directory, and needs redis-server and, for the workload, PostgreSQL.
+// It runs in this directory, and needs redis-server and, for the workload and the mix, PostgreSQL.
 //
 //	go run .                                    # everything
 //	go run . -list                              # the rows' names

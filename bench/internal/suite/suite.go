@@ -50,7 +50,8 @@ func Run(config Config, out io.Writer) error {
 }
 
 var sections = []func(*suite){
-	service, largeFleet, holders, workload, speed, probes, wide, methods, filters, heap, redisBytes, generator, compile,
+	service, largeFleet, holders, workload, mixes, speed, probes, wide, methods, filters, heap, redisBytes,
+	generator, compile,
 }
 
 var ctx = context.Background()

@@ -34,6 +34,20 @@ func TestRowsRunAndProbesPass(t *testing.T) {
 	}
 }
 
+// Run fails on a stale read, a failed write, or a read whose loads are not counted.
+func TestMixRuns(t *testing.T) {
+	testenv.Program(t, "redis-server")
+	testenv.Postgres(t) // skips the test where there is none
+	var out strings.Builder
+	if err := Run(Config{Run: *regexp.MustCompile(`^mix/`), Rounds: 1, Time: 10 * time.Millisecond}, &out); err != nil {
+		t.Fatalf("%v\n%s", err, &out)
+	}
+	want := `Total\*\*, with [1-9]\d* writes \| 1500 \|.*x \| 1.3x \|`
+	if !regexp.MustCompile(want).MatchString(out.String()) {
+		t.Errorf("no line matches %s in\n%s", want, &out)
+	}
+}
+
 func TestRowOnAnotherPathFails(t *testing.T) {
 	testenv.Program(t, "redis-server")
 	for name, test := range map[string]struct {
