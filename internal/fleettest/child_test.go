@@ -38,6 +38,7 @@ const (
 	starve       order = "starve"        // leave the instance next to no processor, for so many milliseconds
 	floodFilters order = "flood"         // flood the filters until they reject keys, and go on
 	writeSlot    order = "write"         // take a slot to its next version
+	renameShelf  order = "rename"        // take a shelf's name to its next version
 	readSlot     order = "read"          // read a slot in every way, until all answers come from memory
 	holdLease    order = "hold-lease"    // begin a load of heldKey that lasts until the input ends
 	writeLast    order = "write-last"    // make lastWrites in a transaction
@@ -141,6 +142,8 @@ func TestChild(t *testing.T) {
 			in.exhaustAudits(t)
 		case writeSlot:
 			must(t, in.worker(t.Context(), 0).writeSlot(argument))
+		case renameShelf:
+			must(t, in.stock.rename(in.worker(t.Context(), 0), argument))
 		case readSlot:
 			await(t, "answers from memory", func() bool {
 				before := in.total(redisHits) + in.total(misses)

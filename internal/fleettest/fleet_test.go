@@ -31,6 +31,7 @@ type site struct {
 	Master    string   // set if Addrs are Sentinels
 	Postgres  string   // the URL, if the table is there
 	Ledger    string   // the path
+	Wrappers  []string // which of Stock and Backroom an instance has, in place of Items
 
 	Window, RedisTimeout time.Duration // zero for the default
 }
@@ -87,13 +88,37 @@ type instance struct {
 	cache      *runtime.Cache
 	ledger     *ledger
 	table      *table
-	items      *CachedItems
+	items      itemStore
+	stock      stockWorkload // nil unless the site has Wrappers
+	spread     int           // how many slots the random calls choose from
 	arithmetic *arithmetic
 	squares    *CachedSquares
 
 	mu    sync.Mutex
-	debts []*receipt
+	debts []*atomic.Int64
 }
+
+// itemStore is what the workload calls of Items.
+type itemStore interface {
+	ByID(ctx context.Context, id int64) (*Item, error)
+	ByCode(ctx context.Context, code string) (*Item, error)
+	ByIDs(ctx context.Context, ids []int64) ([]*Item, error)
+	OnShelf(ctx context.Context, shelf int) ([]*Item, error)
+	Create(ctx context.Context, item Item) error
+	Insert(ctx context.Context, item Item) (int64, error)
+	Update(ctx context.Context, item Item) error
+	Delete(ctx context.Context, id int64) error
+}
+
+// stockWorkload is the calls that differ on a site with Wrappers.
+type stockWorkload interface {
+	step(w *worker, writeShare float64) error
+	readAll(w *worker, like Item) error
+	rename(w *worker, shelf int) error
+}
+
+// joinStock is set by stock_test.go, which is not compiled against the first release, since that reads no SQL.
+var joinStock func(testing.TB, site, *instance)
 
 var instances atomic.Int64
 
@@ -102,7 +127,7 @@ func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
 	for _, hook := range hooks {
 		client.AddHook(hook)
 	}
-	in := &instance{id: int(instances.Add(1)), arithmetic: new(arithmetic)}
+	in := &instance{id: int(instances.Add(1)), spread: slots, arithmetic: new(arithmetic)}
 	logger := slog.New(slog.DiscardHandler)
 	if s.Ledger != "" {
 		in.ledger = openLedger(t, s.Ledger)
@@ -120,7 +145,9 @@ func (s site) join(t testing.TB, hooks ...redis.Hook) *instance {
 	t.Cleanup(func() { _ = in.cache.Close() }) // Redis may be gone already
 	in.squares, err = NewCachedSquares(in.arithmetic, in.cache)
 	must(t, err)
-	if in.table != nil {
+	if s.Wrappers != nil {
+		joinStock(t, s, in)
+	} else if in.table != nil {
 		in.items, err = NewCachedItems(in.table, in.cache)
 		must(t, err)
 	}

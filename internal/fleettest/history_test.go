@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime/stats"
 )
 
 // calm is the time between rounds of disruptions, in which most of a long run's calls are made.
@@ -43,6 +44,9 @@ func TestHistory(t *testing.T) {
 	run(" on PostgreSQL", 0.02, *operations/20, func(t *testing.T) site {
 		return newSite(t, testenv.Postgres(t), testenv.Redis(t).Addr)
 	})
+	run(" with derived drops", 0.02, *operations/20, func(t *testing.T) site {
+		return newStockSite(t, testenv.Postgres(t), testenv.Redis(t).Addr)
+	})
 }
 
 // history is two instances in this process, and two in others.
@@ -58,22 +62,30 @@ type history struct {
 }
 
 func checkHistory(t *testing.T, s site, load workload, calls int64) {
-	h := &history{T: t, site: s, load: load, writer: s.child(t, load)}
+	derived := s.Wrappers != nil
+	if derived {
+		// More would queue for PostgreSQL, so that writes overtook most loads and memory answered little.
+		load.Workers = min(load.Workers, 4)
+	}
+	h := &history{T: t, site: s, load: load, writer: s.only(backroom).child(t, load)}
 	first := s
 	if len(s.Addrs) == 1 {
 		h.proxy = testenv.NewProxy(t, s.Addrs[0])
 		first.Addrs = []string{h.proxy.Addr}
 	}
-	h.fleet = fleet{first.join(t), s.join(t)}
+	h.fleet = fleet{first.join(t), s.only(stock).join(t)}
 	h.ledger = h.fleet[0].ledger
-	h.fleet.awaitFilters(t)
-	h.fleet[1].exhaustAudits(t)
+	if !derived {
+		h.fleet.awaitFilters(t)
+		h.fleet[1].exhaustAudits(t)
+	}
 	stop, began := h.fleet.work(t, load), time.Now()
 	h.writer.do(work)
 	h.replaceReader()
 	// A history that the cache took no part in would prove nothing.
 	await(t, "answers from each tier and the filter", func() bool {
-		return h.fleet.total(localHits) > 0 && h.fleet.total(redisHits) > 0 && h.fleet.total(rejections) > 0
+		return h.fleet.total(localHits) > 0 && h.fleet.total(redisHits) > 0 &&
+			(derived || h.fleet.total(rejections) > 0)
 	})
 
 	rounds := 0
@@ -89,6 +101,9 @@ func checkHistory(t *testing.T, s site, load workload, calls int64) {
 		})
 	}
 	await(t, "caching to resume", func() bool { return h.fleet.caches(t) })
+	if derived {
+		h.awaitLocalHits()
+	}
 	stop()
 	h.writer.finish()
 	h.reader.finish()
@@ -98,6 +113,25 @@ func checkHistory(t *testing.T, s site, load workload, calls int64) {
 		time.Since(began).Round(time.Second), rounds,
 		h.fleet.total(localHits), h.fleet.total(redisHits), h.fleet.total(rejections), h.fleet.total(misses))
 }
+
+// awaitLocalHits goes on until memory has answered a fair share of each derived read, where the drops are narrowest.
+// That takes no time, unless a busy machine has stretched the faults over most of the run.
+func (h *history) awaitLocalHits() {
+	for _, read := range stockReads {
+		var hits, calls uint64
+		await(h, "local hits in a twentieth of the calls of "+read.name, func() bool {
+			hits, calls = 0, 0
+			for _, in := range h.fleet {
+				hits, calls = hits+in.totalOf(read.name, localHits), calls+in.totalOf(read.name, answers)
+			}
+			return hits > calls/20 || h.ledger.complaints.Load() > 0
+		})
+		h.Logf("%s: %d local hits in %d calls", read.name, hits, calls)
+	}
+	h.Logf("%d answers lacked a row whose insert or move was under way", h.ledger.early.Load())
+}
+
+func answers(m stats.Method) uint64 { return m.LocalHits + m.RedisHits + m.Misses }
 
 // disrupt troubles all four instances, each from a random moment, and adds one that does not stay.
 func (h *history) disrupt() {
@@ -146,7 +180,7 @@ func (h *history) writeAndGo() {
 	if h.proxy == nil {
 		return
 	}
-	proxy, behind := testenv.NewProxy(h, h.site.Addrs[0]), h.site
+	proxy, behind := testenv.NewProxy(h, h.site.Addrs[0]), h.site.only(backroom)
 	behind.Addrs = []string{proxy.Addr}
 	in := behind.join(h)
 	writer, reader := in.worker(h.Context(), rand.Uint64()), h.fleet[1].worker(h.Context(), rand.Uint64())
@@ -215,6 +249,6 @@ func (h *history) replaceReader() {
 	}
 	load := h.load
 	load.WriteShare, load.Workers, load.Pause = 0, 2, max(load.Pause, time.Millisecond)
-	h.reader = h.site.child(h, load)
+	h.reader = h.site.only(stock).child(h, load)
 	h.reader.do(work)
 }

@@ -16,7 +16,7 @@ import (
 // that processes can share it in a mapped file. Its atomics, not clocks, order
 // a read after a write.
 type ledger struct {
-	slots [slots]slotRecord
+	slots [slots + shelves]slotRecord
 	rows  memory // unless it is in PostgreSQL
 
 	// outage is the latest time that an instance, or everyone, could not reach Redis.
@@ -28,6 +28,7 @@ type ledger struct {
 	calls, writes, shed                     atomic.Int64
 	failures, stale, absent                 atomic.Int64 // the three kinds of violation
 	excused                                 atomic.Int64 // stale answers that the table of bounds allows
+	early                                   atomic.Int64 // absences of a row whose arrival was under way
 	longestRead, longestWrite, longestStale atomic.Int64
 
 	complaints atomic.Int64
@@ -48,6 +49,9 @@ type receipt struct {
 	returned, instance atomic.Int64
 	// due is zero, unless the invalidation was queued: then it is when the replay had taken effect.
 	due atomic.Int64
+	// arrived is when this very write had taken effect, even if a later one returned first. Only Stock sets it.
+	// There a write by ID need not reach the entries that lack its row, so they may lack it until then.
+	arrived atomic.Int64
 }
 
 const (
@@ -74,15 +78,15 @@ func (s *slotRecord) receipt(version int64) *receipt {
 }
 
 // acknowledge records that the write of a version has returned. It covers the
-// version before too, if that write is still under way.
-func (s *slotRecord) acknowledge(instance int, version, due int64) (covered []*receipt) {
+// version before too, if that write is still under way. It returns the due times that it set.
+func (s *slotRecord) acknowledge(instance int, version, due int64) (covered []*atomic.Int64) {
 	for old := s.returned.Load(); old < version; old = s.returned.Load() {
 		r := s.receipt(old + 1)
 		r.returned.Store(now())
 		r.instance.Store(int64(instance))
 		r.due.Store(due)
 		s.returned.CompareAndSwap(old, old+1)
-		covered = append(covered, r)
+		covered = append(covered, &r.due)
 	}
 	return covered
 }
@@ -147,6 +151,10 @@ func (l *ledger) judge(instance int, began start, a answer) {
 		raise(&l.longestStale, age)
 		if began.at < missed.due.Load() || began.rolledBack || l.rolledBack.Load() {
 			l.excused.Add(1)
+			return
+		}
+		if a.got == nil && began.at < missed.arrived.Load() {
+			l.early.Add(1)
 			return
 		}
 		verdict = fmt.Sprintf("version %d had returned %v earlier on instance %d", version+1, time.Duration(age),

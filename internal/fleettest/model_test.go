@@ -13,7 +13,11 @@ const (
 	idStride = 1 << 20
 	// So many slots move between the same two shelves.
 	shelfMates = 4
+	shelves    = slots / shelfMates * 2
 )
+
+// nameSlot is where the ledger counts the versions of a shelf's name. The name is that number.
+func nameSlot(shelf int) int { return slots + shelf }
 
 func firstVersion(slot int) int64 { return int64(slot % life) }
 func creates(version int64) bool  { return version%life == 0 }
@@ -44,9 +48,28 @@ func hasID(id int64) func(Item) bool      { return func(item Item) bool { return
 func hasCode(code string) func(Item) bool { return func(item Item) bool { return item.Code == code } }
 func hasShelf(shelf int) func(Item) bool  { return func(item Item) bool { return item.Shelf == shelf } }
 
+// named is the answer of a join about a shelf's name.
+func named(query string, shelf int, version int64) answer {
+	return answer{query: query, slot: nameSlot(shelf), got: &Item{Shelf: shelf, Version: version}}
+}
+
 // lastWrites are an update with a new code and shelf, a delete and a create.
 func lastWrites() []Item {
 	return []Item{itemAt(5, firstVersion(5)+1), itemAt(6, firstVersion(6)+1), itemAt(7, firstVersion(7)+1)}
+}
+
+// nextWrites has a row for each step of a life, in no list with another.
+// Its slot's first write changes what is read with any of its keys.
+func nextWrites() (likes []Item) {
+	for i := range life {
+		slot := i * (life + 1)
+		version := firstVersion(slot) + 1
+		if deletes(version) {
+			version--
+		}
+		likes = append(likes, itemAt(slot, version))
+	}
+	return likes
 }
 
 // answer is what one read said of one slot.
@@ -59,6 +82,9 @@ type answer struct {
 
 // rightAt reports whether the database would have given the answer at a version.
 func (a answer) rightAt(version int64) bool {
+	if a.slot >= nameSlot(0) {
+		return a.got.Version == version
+	}
 	item := itemAt(a.slot, version)
 	if deletes(version) || !a.matches(item) {
 		return a.got == nil

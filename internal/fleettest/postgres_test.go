@@ -31,6 +31,7 @@ func (db postgres) createTable(t testing.TB) {
 
 type querier interface {
 	Query(context.Context, string, ...any) (pgx.Rows, error)
+	QueryRow(context.Context, string, ...any) pgx.Row
 	Exec(context.Context, string, ...any) (pgconn.CommandTag, error)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,6 +60,9 @@ func (w *worker) count(err error) {
 }
 
 func (w *worker) step(writeShare float64) error {
+	if w.stock != nil {
+		return w.stock.step(w, writeShare)
+	}
 	if w.Float64() < writeShare {
 		return w.write()
 	}
@@ -77,7 +81,7 @@ func (w *worker) step(writeShare float64) error {
 }
 
 // pickSlot favours low slots, so that a few are contended.
-func (w *worker) pickSlot() int { return w.IntN(1 + w.IntN(1+w.IntN(1+w.IntN(slots)))) }
+func (w *worker) pickSlot() int { return w.IntN(1 + w.IntN(1+w.IntN(1+w.IntN(w.spread)))) }
 
 // slotToRead often follows the latest write, since some mistakes show for only a window after it.
 func (w *worker) slotToRead() int {
@@ -97,6 +101,10 @@ func (w *worker) readSlot(slot int) (err error) {
 	returned := w.slots[slot].returned.Load()
 	for version := max(returned-1, 0); version <= returned+1; version++ {
 		like := itemAt(slot, version)
+		if w.stock != nil {
+			err = errors.Join(err, w.stock.readAll(w, like))
+			continue
+		}
 		err = errors.Join(err, w.readByID(like), w.readByCode(like), w.readBatch(like), w.readShelf(like))
 	}
 	return err
@@ -135,12 +143,16 @@ func (w *worker) readBatch(like Item) error {
 }
 
 func (w *worker) readShelf(like Item) error {
+	return w.judgeRows(onShelf("OnShelf", like), func() ([]*Item, error) { return w.items.OnShelf(w.ctx, like.Shelf) })
+}
+
+// onShelf returns an answer to fill in for each slot that may be on a row's shelf.
+func onShelf(query string, like Item) []answer {
 	expected := make([]answer, shelfMates)
 	for i := range expected {
-		expected[i] = answer{query: "OnShelf", slot: like.Slot - like.Slot%shelfMates + i,
-			matches: hasShelf(like.Shelf)}
+		expected[i] = answer{query: query, slot: like.Slot - like.Slot%shelfMates + i, matches: hasShelf(like.Shelf)}
 	}
-	return w.judgeRows(expected, func() ([]*Item, error) { return w.items.OnShelf(w.ctx, like.Shelf) })
+	return expected
 }
 
 // judgeRows judges a read of several slots, each of which it may or may not return.
@@ -167,7 +179,7 @@ func (w *worker) judgeRows(answers []answer, read func() ([]*Item, error)) error
 }
 
 // readAbsent asks for an ID or a code that never exists.
-func readAbsent(ctx context.Context, items Items, random int64) (err error) {
+func readAbsent(ctx context.Context, items itemStore, random int64) (err error) {
 	var got *Item
 	if random%2 == 0 {
 		got, err = items.ByID(ctx, -1-random)
@@ -237,27 +249,47 @@ func (w *worker) writeSlot(slot int) error {
 		// The next write of this row may overlap this one's invalidation, since it names the same ID.
 		ctx = afterQuery(ctx, release)
 	}
+	if w.stock != nil {
+		defer w.arriving(began, item)()
+	}
 	err := put(ctx, w.items, item, w.IntN(2) == 0)
 	raise(&w.longestWrite, now()-began)
 	w.returned(began, item)
 	return err
 }
 
+// arriving lets entries that lack the row go on lacking it, until the write returns or its queue is replayed.
+func (w *worker) arriving(began int64, item Item) (end func()) {
+	arrived := &w.slots[item.Slot].receipt(item.Version).arrived
+	arrived.Store(notYet)
+	return func() {
+		if w.mayHaveQueued(w.id, began) {
+			w.owe(arrived)
+		} else {
+			arrived.Store(now())
+		}
+	}
+}
+
 // returned enters a write in the ledger. Every read from now on must see it, unless Redis was unreachable.
 func (w *worker) returned(began int64, items ...Item) {
 	w.writes.Add(1)
 	for _, item := range items {
-		if s := &w.slots[item.Slot]; w.mayHaveQueued(w.id, began) {
-			w.owe(s.acknowledge(w.id, item.Version, notYet))
-		} else {
-			s.acknowledge(w.id, item.Version, 0)
-		}
+		w.enter(began, item.Slot, item.Version)
 		w.lastWritten.Store(int64(item.Slot))
 	}
 }
 
+func (w *worker) enter(began int64, slot int, version int64) {
+	if s := &w.slots[slot]; w.mayHaveQueued(w.id, began) {
+		w.owe(s.acknowledge(w.id, version, notYet)...)
+	} else {
+		s.acknowledge(w.id, version, 0)
+	}
+}
+
 // put makes the write that leads to the item's version.
-func put(ctx context.Context, items Items, item Item, assignID bool) error {
+func put(ctx context.Context, items itemStore, item Item, assignID bool) error {
 	switch {
 	case deletes(item.Version):
 		return items.Delete(ctx, item.ID)
@@ -301,11 +333,11 @@ func (w *worker) transact(items []Item, commit bool) ([]Item, error) {
 	return items, tx.Commit(ctx)
 }
 
-// owe remembers writes whose invalidation may be in the replay queue.
-func (in *instance) owe(receipts []*receipt) {
+// owe remembers the due times of writes whose invalidation may be in the replay queue.
+func (in *instance) owe(dues ...*atomic.Int64) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.debts = append(in.debts, receipts...)
+	in.debts = append(in.debts, dues...)
 }
 
 // settleDebts ends the excuse for those writes once the queue has been replayed, or should have been.
@@ -319,8 +351,8 @@ func (in *instance) settleDebts() {
 	if ends > now() && in.cache.Stats().ReplayQueue > 0 {
 		return
 	}
-	for _, r := range in.debts {
-		r.due.Store(ends)
+	for _, due := range in.debts {
+		due.Store(ends)
 	}
 	in.debts = nil
 }
