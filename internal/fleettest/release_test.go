@@ -75,13 +75,15 @@ func TestBesideTheFirstRelease(t *testing.T) {
 
 func TestBesideTheLastRelease(t *testing.T) {
 	t.Parallel()
-	dir := checkOut(t, lastRelease, "defaults.go", "notes.go", "notes_test.go")
+	dir := checkOut(t, lastRelease, "defaults.go", "notes.go", "notes_test.go",
+		"stock.go", "stock.sql", "stock_test.go", "stock_workload_test.go")
 	runGo(t, dir, "generate")
 	shareEntries(t, filepath.Join(dir, "notes_cache.go"))
 	program := compile(t, dir)
 	each := newSubtests(t, 12)
 	defer each.wait()
 	runItemsBeside(each, program)
+	runStockBeside(each, program)
 	runNotesBeside(each, program)
 }
 
