@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
-// Explain describes each read's key, lives and guards, what each write drops of each read and why, and what
-// the directives claim that nothing has checked.
+// Explain lists the drops that are whole. It then describes each read's key, lives and guards, what each write
+// drops of each read and why, and what the directives claim that nothing has checked.
 func (r *Result) Explain() string {
 	var text strings.Builder
 	for i, repository := range r.Repositories {
@@ -37,6 +38,7 @@ func (e explainer) fact(label string, items ...string) {
 
 func (e explainer) repository() {
 	fmt.Fprintf(e.out, "%s.%s, in keys as %s\n", e.Type.Pkg().Name(), e.Type.Name(), e.Name)
+	e.wholeDrops()
 	for _, m := range e.Methods {
 		fmt.Fprintf(e.out, "\n  %s %s\n", m.Verb, m.Name)
 		if m.Note != "" {
@@ -101,7 +103,11 @@ func (e explainer) read(read *model.Read) {
 		}
 		e.fact("absent", text, life)
 	}
-	e.fact("tables", read.Tables...)
+	var tables []rows.Table
+	for _, d := range read.Depends {
+		tables = append(tables, d.Table)
+	}
+	e.tables(tables)
 	if read.Via != nil {
 		e.fact("via", read.Via.Read.Name)
 	}
@@ -111,9 +117,7 @@ func (e explainer) read(read *model.Read) {
 
 	var whole []string
 	for _, m := range e.Methods {
-		isWhole := func(t *model.Target) bool { return t.Read == read && namesWhole(m, t) }
-		if m.Write != nil && (slices.Contains(m.Write.Drops, read.Tag) ||
-			slices.ContainsFunc(m.Write.Targets, isWhole)) {
+		if m.Write != nil && dropsWhole(m, read) {
 			whole = append(whole, m.Name)
 		}
 	}
@@ -125,6 +129,19 @@ func (e explainer) read(read *model.Read) {
 	if len(read.On) > 0 {
 		e.fact("lost", "whole, to every write of "+strings.Join(read.On, ", "))
 	}
+}
+
+func (e explainer) tables(tables []rows.Table) {
+	var names []string
+	for _, table := range tables {
+		switch table.Scope {
+		case rows.Shared:
+			names = append(names, table.Name)
+		case rows.Any:
+			names = append(names, "*")
+		}
+	}
+	e.fact("tables", slices.Compact(slices.Sorted(slices.Values(names)))...)
 }
 
 func (e explainer) filter(read *model.Read) {
@@ -156,19 +173,29 @@ func (e explainer) write(m *model.Method) {
 	}
 	var whole, absences, spared []string
 	for _, read := range e.Reads {
-		switch dropped := slices.Contains(m.Write.Drops, read.Tag); {
+		drops := m.Write.Matches[read]
+		switch dropped := read.Lag == 0 && slices.ContainsFunc(drops, isWhole); {
 		case dropped && read.Via != nil:
 			absences = append(absences, read.Name)
 		case dropped:
 			whole = append(whole, read.Name)
 		case slices.Contains(m.Write.Keeps, read):
 			spared = append(spared, read.Name)
+		default:
+			e.narrowDrops(m, read)
+		}
+		if read.Filter != nil && slices.ContainsFunc(drops, func(d rows.Drop) bool { return suspends(m, read, d) }) {
+			e.fact("suspends", "the filter of "+read.Name+" until it is rebuilt")
 		}
 	}
 	e.fact("whole", whole...)
 	e.fact("absences", absences...)
 	e.fact("keeps", spared...)
-	e.fact("tables", m.Write.Tables...)
+	var tables []rows.Table
+	for _, c := range m.Write.Changes {
+		tables = append(tables, c.Table)
+	}
+	e.tables(tables)
 }
 
 func (e explainer) target(m *model.Method, target *model.Target) {
@@ -194,7 +221,7 @@ func (e explainer) target(m *model.Method, target *model.Target) {
 	default:
 		e.fact("exactly", target.Source)
 	}
-	if read.Filter != nil && target.Prefix && (m.Verb == "write" || m.Verb == "update" && read.Via != nil) {
+	if read.Filter != nil && target.Prefix && makesKeys(m, read) {
 		e.fact("suspends", "the filter of "+read.Name+" until it is rebuilt")
 	}
 }

@@ -23,10 +23,15 @@ type cell struct {
 func cellOf(m *model.Method, read *model.Read) cell {
 	c := cell{read: read, drops: "nothing"}
 	var keys []string
-	whole := slices.Contains(m.Write.Drops, read.Tag)
+	whole := dropsWhole(m, read)
 	for _, target := range m.Write.Targets {
 		if target.Read == read && !target.Implied {
-			keys, whole = append(keys, target.Source), whole || namesWhole(m, target)
+			keys = append(keys, target.Source)
+		}
+	}
+	for _, d := range m.Write.Matches[read] {
+		if key := m.Write.Spell(read, d); !isWhole(d) && !slices.Contains(keys, key) {
+			keys = append(keys, key)
 		}
 	}
 	switch {
@@ -89,7 +94,7 @@ func (c *cell) describeClaim(m *model.Method, keys []string) {
 func (e explainer) table() map[*model.Method][]string {
 	const mostUsual = 8
 	claims := map[*model.Method][]string{}
-	var rows strings.Builder
+	var table strings.Builder
 	for _, m := range e.Methods {
 		if m.Write == nil {
 			continue
@@ -105,7 +110,7 @@ func (e explainer) table() map[*model.Method][]string {
 			}
 		}
 		row := func(reads string, c cell) {
-			fmt.Fprintf(&rows, "  %s\t%s\t%s\t%s\t%s\n", m.Name, reads, c.drops, c.Basis, c.Reason)
+			fmt.Fprintf(&table, "  %s\t%s\t%s\t%s\t%s\n", m.Name, reads, c.drops, c.Basis, c.Reason)
 		}
 		for _, c := range cells {
 			if len(usual) <= mostUsual || !c.usual || c.drops == "absences" {
@@ -116,9 +121,9 @@ func (e explainer) table() map[*model.Method][]string {
 			row(fmt.Sprintf("the other %d", len(usual)), usual[0])
 		}
 	}
-	if rows.Len() > 0 {
+	if table.Len() > 0 {
 		aligned := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-		fmt.Fprint(aligned, "\n  WRITE\tREAD\tDROPS\tBASIS\tWHY\n", &rows)
+		fmt.Fprint(aligned, "\n  WRITE\tREAD\tDROPS\tBASIS\tWHY\n", &table)
 		_ = aligned.Flush() // a strings.Builder takes everything
 	}
 	return claims

@@ -155,7 +155,7 @@ func runRandomStore(t *testing.T, dir, database string, methods []*randomMethod,
 		case checked.Read != nil:
 			cached = append(cached, m.name)
 		case checked.Write != nil:
-			writes, keys = append(writes, m.name), keys+len(checked.Write.Targets)
+			writes, keys = append(writes, m.name), keys+len(checked.Write.Slots)
 		case m.ordinary || m.results == "v int64":
 			t.Errorf("%s is a pass (%s):\n%s", m.name, checked.Note, m.body)
 		}

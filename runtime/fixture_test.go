@@ -272,7 +272,6 @@ func start(t *testing.T, db *table, s setup) *instance {
 		target.Read = in.byID.Reader
 		return wrap.NewWrite(in.repo, wrap.WriteSpec{
 			Name: name, Verb: verb, Refused: wrap.RefusedByDatabase, Tenant: tenant, Targets: []wrap.Target{target},
-			Drops: []wrap.Reader{in.byName.Reader, in.count.Reader},
 		})
 	}
 	in.save, in.remove = write("Save", wrap.VerbWrite, wrap.Target{}), write("Delete", wrap.VerbDelete, wrap.Target{})

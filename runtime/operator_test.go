@@ -192,8 +192,9 @@ func TestAnOperatorsInvalidationReachesFiltersAndOtherRepositories(t *testing.T)
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			addr, db := testenv.AnyRedis(t), newTable("old")
-			join, tables := onNode(t, addr), func(p *wrap.Policy) { p.Tables = []string{"rows"} }
-			onRows := func(p *wrap.Policy) { p.On = []string{"Rows"} }
+			join := onNode(t, addr)
+			tables := func(p *wrap.Policy) { p.Depends = []wrap.Dependency{{Table: tableNamed("rows")}} }
+			onRows := func(p *wrap.Policy) { p.Depends = on("Rows") }
 			readers := []*instance{
 				join(db, setup{bloom: &wrap.Filter{}, policy: tables}).ready(),
 				join(db, setup{shape: "the next release"}),

@@ -6,10 +6,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime"
 	"github.com/cachewright/cachewright/runtime/wrap"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
 )
+
+func tableNamed(name string) wrap.Table {
+	if name == "*" {
+		return wrap.Table{Scope: wrap.OfAny}
+	}
+	return wrap.Table{Name: name}
+}
+
+func on(repository string) []wrap.Dependency {
+	return []wrap.Dependency{rows.Unread(rows.NoGroup), {Table: wrap.Table{Name: repository, Scope: wrap.OfRepository}}}
+}
 
 func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
@@ -19,13 +31,18 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 		var reads []*wrap.Read[int64]
 		for _, table := range []string{"users", "orders", "*"} {
 			reads = append(reads, wrap.NewRead(reader, wrap.ReadSpec[int64]{
-				Policy: wrap.Policy{Name: table, TTL: time.Hour, Tables: []string{table}}, Codec: wire.Erase(intCodec),
+				Policy: wrap.Policy{Name: table, TTL: time.Hour, Depends: []wrap.Dependency{{Table: tableNamed(table)}}},
+				Codec: wire.Erase(intCodec),
 				Key:  (*wire.Key).Int,
 				Load: func(context.Context, int64) (any, error) { loaded = append(loaded, table); return 0, nil },
 			}))
 		}
 		write := func(repo *wrap.Repository, table string) func() error {
-			w := wrap.NewWrite(repo, wrap.WriteSpec{Name: table, Tables: []string{table}})
+			spec := wrap.WriteSpec{Name: table, Changes: []wrap.Change{{Table: tableNamed(table), Op: wrap.Delete}}}
+			if repo == reader {
+				spec.Keeps = []wrap.Reader{reads[0].Reader} // its own reads do not go by the table's tag
+			}
+			w := wrap.NewWrite(repo, spec)
 			return func() error { return w.Do(t.Context(), wrap.Scope{}, nothing) }
 		}
 		steps := []struct {
@@ -57,12 +74,15 @@ func TestAnotherRepositorysInsertSuspendsAFilter(t *testing.T) {
 	everywhere(t, func(t *testing.T, join fleet) {
 		db := newTable()
 		in := join(db, setup{bloom: &wrap.Filter{}, policy: func(p *wrap.Policy) {
-			p.Tables = []string{"rows"}
+			p.Depends = []wrap.Dependency{{Table: tableNamed("rows")}}
 		}}).ready()
 		other := wrap.NewRepository("Other", "", nil)
-		update := wrap.NewWrite(other, wrap.WriteSpec{Name: "Update", Tables: []string{"rows"}})
-		insert := wrap.NewWrite(other, wrap.WriteSpec{Name: "Insert", Tables: []string{"rows"},
-			Inserts: []string{"rows"}})
+		update := wrap.NewWrite(other, wrap.WriteSpec{
+			Name: "Update", Changes: []wrap.Change{{Table: tableNamed("rows"), Op: wrap.Update}},
+		})
+		insert := wrap.NewWrite(other, wrap.WriteSpec{
+			Name: "Insert", Changes: []wrap.Change{{Table: tableNamed("rows"), Op: wrap.Insert}},
+		})
 		must(t, other.Open(in.cache))
 		must(t, update.Do(t.Context(), wrap.Scope{}, nothing))
 		in.expect(1, "")
@@ -75,9 +95,9 @@ func TestAnotherRepositorysInsertSuspendsAFilter(t *testing.T) {
 func TestDropsAreCountedByExtent(t *testing.T) {
 	repo := wrap.NewRepository("Rows", "", nil)
 	add := func(name string) wrap.Reader { return wrap.NewRead(repo, byText(name, nil)).Reader }
+	add("Whole")
 	write := wrap.NewWrite(repo, wrap.WriteSpec{
 		Name: "Save", Targets: []wrap.Target{{Read: add("Key")}, {Read: add("Prefix"), Prefix: true, Parts: 1}},
-		Drops: []wrap.Reader{add("Whole")},
 	})
 	in := &instance{cache: start(t, newTable(), setup{option: runtime.WithName("Other")}).cache}
 	must(t, repo.Open(in.cache))

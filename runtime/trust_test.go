@@ -211,7 +211,7 @@ func TestAWriteThatChangesOnlyWhatAnotherProgramCachesReachesIt(t *testing.T) {
 			p := newPair(t, setup{})
 			write := audit(t, p.a, "Audit")
 			other := onNode(t, p.addr)(p.db, setup{policy: func(policy *wrap.Policy) {
-				policy.On, policy.Tier = []string{"Audit"}, tier
+				policy.Depends, policy.Tier = on("Audit"), tier
 			}})
 			// First it has no lease, while an instance like the writer does. Then it has one.
 			p.b.trusting("old")

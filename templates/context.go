@@ -213,5 +213,6 @@ func (b *builder) tenant(tenant *model.Tenant) jen.Code {
 	}
 	key := jen.Func().Params(jen.Add(ctx).Add(b.contextType()), jen.Add(k).Op("*").Add(b.file.Qual(wirePath, "Key"))).
 		Bool().Block(append(body, jen.Return(jen.True()))...)
-	return jen.Op("&").Add(b.wrap("Tenant")).Values(keyed("Parts", jen.Lit(len(tenant.Parts))), keyed("Key", key))
+	return jen.Op("&").Add(b.wrap("Tenant")).Values(
+		keyed("Parts", jen.Lit(len(tenant.Parts))), keyed("Digest", jen.Lit(tenant.Digest)), keyed("Key", key))
 }

@@ -176,6 +176,7 @@ func (w *wrapper) constructor() {
 			jen.Id(w.repo).Op(":").Add(w.wrap("NewRepository")).Call(jen.Lit(w.Name), jen.Lit(w.Shape), options),
 		)),
 	}
+	body = append(body, b.defineTables()...)
 	for _, tenant := range w.Tenants {
 		b.tenants[tenant] = fn.local("tenant")
 		body = append(body, jen.Add(b.tenants[tenant]).Op(":=").Add(b.tenant(tenant)))
@@ -183,7 +184,6 @@ func (w *wrapper) constructor() {
 	for _, read := range w.Reads {
 		body = append(body, fn.handle(read.Method).Op("=").Add(b.read(read)))
 	}
-	body = append(body, b.declareTags())
 	for _, m := range w.Methods {
 		if m.Batch != nil {
 			body = append(body, fn.handle(m).Op("=").Add(b.batch(m)))
@@ -210,5 +210,4 @@ type builder struct {
 	*fn
 	bare    jen.Code // the origin
 	tenants map[*model.Tenant]jen.Code
-	tags    jen.Code // the variable that lists them all, if a write needs it
 }

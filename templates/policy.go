@@ -26,17 +26,21 @@ func (b *builder) policy(read *model.Read) jen.Code {
 	fields.add(read.HasText(), "Text", jen.True())
 	fields.add(read.Loose, "Loose", jen.True())
 	fields.add(read.Tenant != nil, "Tenant", b.tenants[read.Tenant])
-	fields.addStrings("On", read.On)
-	fields.addStrings("Tables", read.Tables)
-	fields.addStrings("Groups", read.Groups)
+	if len(read.Slots) > 0 {
+		fields.addNumber("KeyParts", len(read.Key))
+	}
+	fields.addFlag("Claimed", read.ByHand)
 	listed := b.listed(read)
 	fields.add(len(listed) > 0, "Listed", jen.Index().Add(b.boxed()).Values(listed...))
 	if filter := read.Filter; filter != nil {
 		var size literal
 		size.add(filter.N > 0, "N", number(filter.N))
 		size.add(filter.P > 0, "P", jen.Lit(filter.P))
+		size.addFlag("AnyUpdate", filter.AnyUpdate)
 		fields.add(true, "Filter", jen.Op("&").Add(b.wrap("Filter")).Values(size...))
 	}
+	depends := b.dependencies(read.Depends)
+	fields.add(depends != nil, "Depends", depends)
 	return b.wrap("Policy").Values(fields...)
 }
 
@@ -63,11 +67,14 @@ func (b *builder) listed(read *model.Read) (functions []jen.Code) {
 }
 
 func (l *literal) addStrings(name string, list []string) {
-	var items []jen.Code
+	l.add(len(list) > 0, name, jen.Index().String().Values(texts(list)...))
+}
+
+func texts(list []string) (items []jen.Code) {
 	for _, item := range list {
 		items = append(items, jen.Lit(item))
 	}
-	l.add(len(items) > 0, name, jen.Index().String().Values(items...))
+	return items
 }
 
 func number[N int64 | uint64](n N) jen.Code { return jen.Id(fmt.Sprint(n)) }

@@ -59,6 +59,12 @@ func (b *builder) read(read *model.Read) jen.Code {
 	if read.Until != nil {
 		spec = append(spec, keyed("Until", b.until(read)))
 	}
+	if len(read.Slots) > 0 {
+		spec = append(spec, keyed("Values", b.readValues(read)))
+	}
+	if parts := b.parts(read); parts != nil {
+		spec = append(spec, keyed("Parts", parts))
+	}
 	// A background refresh has no caller's context to find a tenant or a framework's context in.
 	if read.Args.Shape != nil && read.Tenant == nil && read.Carrier == nil {
 		if detach, ok := b.values.Detach(read.Args.Shape); ok {

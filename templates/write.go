@@ -12,7 +12,7 @@ import (
 
 // do is the body of a write, update or delete method.
 func (f *fn) do(m *model.Method) (body []jen.Code) {
-	named := len(m.Results) > 1 || slices.ContainsFunc(m.Write.Targets, (*model.Target).FromResults)
+	named := len(m.Results) > 1 || m.Write.Waits() || slices.ContainsFunc(m.Write.Targets, (*model.Target).FromResults)
 	if named {
 		f.nameResults(m)
 	}
@@ -26,11 +26,14 @@ func (f *fn) do(m *model.Method) (body []jen.Code) {
 		run.Block(jen.Return(call))
 	}
 	do := func(run jen.Code) jen.Code {
-		args := []jen.Code{f.context(), f.currentScope(m), run}
+		method, args := "Do", []jen.Code{f.context(), f.currentScope(m), run}
+		if len(m.Write.Slots) > 0 || m.Write.Count != nil {
+			method, args = "Run", append(args, f.child().writeValues(m.Write))
+		}
 		for _, target := range m.Write.Targets {
 			args = append(args, f.child().keys(target))
 		}
-		return f.handle(m).Dot("Do").Call(args...)
+		return f.handle(m).Dot(method).Call(args...)
 	}
 	switch {
 	case !named:
@@ -101,21 +104,21 @@ func (b *builder) write(m *model.Method) jen.Code {
 		fields.add(target.Prefix, "Prefix", jen.True())
 		fields.add(target.Prefix, "Parts", jen.Lit(len(target.Parts)))
 		fields.add(target.FromResults(), "FromResults", jen.True())
+		fields.addFlag("AllTenants", slices.Contains(m.Write.AllTenants, target.Read))
 		targets = append(targets, jen.Values(fields...))
 	}
 	spec := literal{keyed("Name", jen.Lit(m.Name))}
 	spec.add(m.Verb == "update", "Verb", b.wrap("VerbUpdate"))
 	spec.add(m.Verb == "delete", "Verb", b.wrap("VerbDelete"))
 	spec.add(m.Tenant != nil, "Tenant", b.tenants[m.Tenant])
+	changes, keeps := b.changes(m.Write.Changes), b.readers(m.Write.Keeps)
+	spec.add(changes != nil, "Changes", changes)
+	spec.addFlag("Claimed", m.ByHand)
 	spec.add(len(targets) > 0, "Targets", jen.Index().Add(b.wrap("Target")).Values(targets...))
-	spec.add(len(m.Write.Drops) > 0, "Drops", b.drops(m.Write))
-	allTenants := b.readers(m.Write.AllTenants)
-	spec.add(len(allTenants) > 0, "AllTenants", jen.Index().Add(b.wrap("Reader")).Values(allTenants...))
-	spec.addStrings("Tables", m.Write.Tables)
-	spec.addStrings("Inserts", m.Write.Inserts)
-	spec.addStrings("Groups", m.Groups)
+	spec.add(len(keeps) > 0, "Keeps", jen.Index().Add(b.wrap("Reader")).Values(keeps...))
 	refused := b.refused(m.Write.Refused)
-	spec.add(len(targets) > 0 && refused != nil, "Refused", refused)
+	spec.add(refused != nil && (len(targets) > 0 || m.Write.Waits() || m.ByHand), "Refused", refused)
+	spec.add(m.Write.Unmatched != nil, "Unmatched", b.optional(m.Write.Unmatched))
 	return b.wrap("NewWrite").Call(b.field(b.repo), b.wrap("WriteSpec").Add(lines(spec...)))
 }
 
@@ -139,28 +142,6 @@ func (b *builder) refused(refused model.Refused) jen.Code {
 		tests = append(tests, b.wrap("RefusedByDatabase").Call(err))
 	}
 	return jen.Func().Params(jen.Add(err).Error()).Bool().Add(returning(join("||", tests)))
-}
-
-// dropsMost reports whether a write is shorter told by what it spares.
-// That keeps the output linear in the number of methods.
-func (b *builder) dropsMost(write *model.Write) bool {
-	const longList = 8
-	return write != nil && len(write.Drops) > max(longList, len(b.Tags)/2)
-}
-
-func (b *builder) declareTags() jen.Code {
-	if !slices.ContainsFunc(b.Methods, func(m *model.Method) bool { return b.dropsMost(m.Write) }) {
-		return jen.Null()
-	}
-	b.tags = b.local("reads")
-	return jen.Add(b.tags).Op(":=").Index().Add(b.wrap("Reader")).Add(lines(b.readers(b.Tags)...))
-}
-
-func (b *builder) drops(write *model.Write) jen.Code {
-	if !b.dropsMost(write) {
-		return jen.Index().Add(b.wrap("Reader")).Values(b.readers(write.Drops)...)
-	}
-	return b.wrap("Except").Call(append([]jen.Code{b.tags}, b.readers(b.Undropped(write))...)...)
 }
 
 func (b *builder) readers(reads []*model.Read) (list []jen.Code) {

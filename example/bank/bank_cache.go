@@ -50,106 +50,165 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "0371de1af69f", options),
+		repo:   wrap.NewRepository("Store", "02f8d31dee1b", options),
 	}
+	c.repo.Define("accounts", wrap.Definition{Digest: "9ab841809e5a", Reaches: []string{"spending", "transfers"}})
+	c.repo.Define("owners", wrap.Definition{Digest: "a2836236cce1", Reaches: []string{"accounts", "spending", "transfers"}})
+	c.repo.Define("spending", wrap.Definition{Digest: "09b537884ade"})
+	c.repo.Define("transfers", wrap.Definition{Digest: "07d3300621ea", Reaches: []string{"spending"}})
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts"}},
+		Policy: wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "accounts"}, Uses: wrap.Named("balance", "id", "owner_id"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "owner_id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeAccountCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetAccount(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if v.OfResult {
+				v.Int(2, row.(db.Account).OwnerID)
+			} else {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.getHoldings = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetHoldings", Code: "3029674b043c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"accounts", "owners"}},
+		Policy: wrap.Policy{Name: "GetHoldings", Code: "3029674b043c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "owners"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Unique: true},
+			{Table: wrap.Table{Name: "accounts"}, Uses: wrap.Named("balance", "id", "owner_id"), Tests: wrap.Named("balance", "id", "owner_id"), Fixed: []wrap.Known{{Column: "owner_id", Kind: wrap.Integer, Slot: 1, Part: 1}}},
+		}},
 		Codec:    wire.Erase(storeGetHoldingsRowCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetHoldings(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.getOwner = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetOwner", Code: "afd31cc01aae", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"owners"}},
+		Policy: wrap.Policy{Name: "GetOwner", Code: "afd31cc01aae", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "owners"}, Uses: wrap.Named("email", "id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeOwnerCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetOwner(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.getSpending = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetSpending", Code: "e68c640b1dee", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"spending"}},
+		Policy: wrap.Policy{Name: "GetSpending", Code: "e68c640b1dee", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "spending"}, Uses: wrap.Named("account_id", "total"), Tests: wrap.Named("account_id"), Fixed: []wrap.Known{{Column: "account_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeInt64Codec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, accountID int64) (any, error) { return origin.GetSpending(ctx, accountID) },
 		Absent:   func(accountID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(accountID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, accountID int64, row any) {
+			if !v.OfResult {
+				v.Int(1, accountID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.listTransfers = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ListTransfers", Code: "e42286ad2919", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"transfers"}},
+		Policy: wrap.Policy{Name: "ListTransfers", Code: "e42286ad2919", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "transfers"}, Uses: wrap.Named("amount", "from_id", "id", "made_at", "to_id"), Tests: wrap.Named("from_id", "id", "to_id"), Fixed: []wrap.Known{{Column: "from_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+			{Table: wrap.Table{Name: "transfers"}, Uses: wrap.Named("amount", "from_id", "id", "made_at", "to_id"), Tests: wrap.Named("from_id", "id", "to_id"), Fixed: []wrap.Known{{Column: "to_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+		}},
 		Codec:    wire.Erase(storeTransferListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, account int64) (any, error) { return origin.ListTransfers(ctx, account) },
 		Absent:   func(account int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(account int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, account int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]db.Transfer) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, account)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.getOwnerByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "GetOwnerByEmail", Code: "7ed1fbe4f72c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"owners"}},
+		Policy: wrap.Policy{Name: "GetOwnerByEmail", Code: "7ed1fbe4f72c", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "owners"}, Uses: wrap.Named("email", "id", "name"), Tests: wrap.Named("email"), Fixed: []wrap.Known{{Column: "email", Kind: wrap.Text, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeOwnerCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, email string) (any, error) { return origin.GetOwnerByEmail(ctx, email) },
 		Absent:   func(email string, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(email string) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(storeStringCodec),
+		Values: func(v *wrap.Values, email string, row any) {
+			if v.OfResult {
+				v.Int(2, row.(db.Owner).ID)
+			} else {
+				v.Text(1, email)
+			}
+		},
+		Detach: wire.Detach(storeStringCodec),
 	}, c.getOwner, storeInt64Codec, func(email string, row any) int64 { return row.(db.Owner).ID })
 	c.addToBalance = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "AddToBalance",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.getAccount.Reader}, {Read: c.getHoldings.Reader, FromResults: true}},
-		Tables:  []string{"accounts"},
-		Inserts: []string{"accounts.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "AddToBalance",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "accounts"}, Op: wrap.Update, Columns: wrap.Named("balance"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "owner_id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "balance", Kind: wrap.Integer, Slot: 3, When: wrap.After, Late: true}}, Lone: true},
+		},
+		Refused:   wrap.RefusedByDatabase,
+		Unmatched: pgx.ErrNoRows,
 	})
 	c.changeEmail = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "ChangeEmail",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.getOwner.Reader}, {Read: c.getOwnerByEmail.Reader}},
-		Tables:  []string{"owners"},
-		Inserts: []string{"owners"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "ChangeEmail",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "owners"}, Op: wrap.Update, Columns: wrap.Named("email"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "email", Kind: wrap.Text, Slot: 2, When: wrap.After}}, Rekeys: true},
+		},
 	})
 	c.createAccount = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "CreateAccount",
-		Targets: []wrap.Target{{Read: c.getAccount.Reader, FromResults: true}, {Read: c.getHoldings.Reader}},
-		Tables:  []string{"accounts"},
-		Inserts: []string{"accounts"},
+		Name: "CreateAccount",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "accounts"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "balance", Kind: wrap.Integer, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "owner_id", Kind: wrap.Integer, Slot: 3}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.createOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "CreateOwner",
-		Targets: []wrap.Target{{Read: c.getHoldings.Reader, FromResults: true}, {Read: c.getOwner.Reader, FromResults: true}, {Read: c.getOwnerByEmail.Reader}},
-		Tables:  []string{"owners"},
-		Inserts: []string{"owners"},
+		Name: "CreateOwner",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "owners"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "email", Kind: wrap.Text, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.createTransfer = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "CreateTransfer",
-		Targets: []wrap.Target{{Read: c.getSpending.Reader}, {Read: c.listTransfers.Reader}, {Read: c.listTransfers.Reader}},
-		Tables:  []string{"spending", "transfers"},
-		Inserts: []string{"spending", "spending.updates", "transfers"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "CreateTransfer",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "transfers"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "amount", Kind: wrap.Integer, Slot: 1}, {Column: "from_id", Kind: wrap.Integer, Slot: 2}, {Column: "to_id", Kind: wrap.Integer, Slot: 3}}, New: true},
+			{Table: wrap.Table{Name: "spending"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "account_id", Kind: wrap.Integer, Slot: 2}, {Column: "total", Kind: wrap.Integer, Slot: 1}}, New: true},
+			{Table: wrap.Table{Name: "spending"}, Op: wrap.Update, Columns: wrap.Named("total"), Known: []wrap.Known{{Column: "account_id", Kind: wrap.Integer, Slot: 2}}},
+		},
 	})
 	c.deleteOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "DeleteOwner",
-		Verb:    wrap.VerbDelete,
-		Targets: []wrap.Target{{Read: c.getHoldings.Reader}, {Read: c.getOwner.Reader}},
-		Drops:   []wrap.Reader{c.getAccount.Reader, c.getSpending.Reader, c.listTransfers.Reader},
-		Tables:  []string{"accounts", "owners", "spending", "transfers"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "DeleteOwner",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "owners"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "accounts"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "owner_id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "transfers"}, Op: wrap.Delete},
+			{Table: wrap.Table{Name: "spending"}, Op: wrap.Delete},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -168,105 +227,84 @@ func (c *CachedStore) InTx(ctx context.Context, fn func(Store) error) error {
 
 // AddToBalance implements Store.
 func (c *CachedStore) AddToBalance(ctx context.Context, arg db.AddToBalanceParams) (result db.Account, err error) {
-	err = c.addToBalance.Do(ctx, c.scope, func(ctx context.Context) error {
+	err = c.addToBalance.Run(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.AddToBalance(ctx, arg)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(arg.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(result.OwnerID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result.OwnerID)
+			v.Int(3, result.Balance)
+		} else {
+			v.Int(1, arg.ID)
+		}
 	})
 	return result, err
 }
 
 // ChangeEmail implements Store.
 func (c *CachedStore) ChangeEmail(ctx context.Context, arg db.ChangeEmailParams) error {
-	return c.changeEmail.Do(ctx, c.scope, func(ctx context.Context) error {
+	return c.changeEmail.Run(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.ChangeEmail(ctx, arg)
-	}, func(k *wrap.Keys) error {
-		k.Int(arg.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(arg.Email)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, arg.ID)
+			v.Text(2, arg.Email)
+		}
 	})
 }
 
 // CreateAccount implements Store.
 func (c *CachedStore) CreateAccount(ctx context.Context, arg db.CreateAccountParams) (result db.Account, err error) {
-	err = c.createAccount.Do(ctx, c.scope, func(ctx context.Context) error {
+	err = c.createAccount.Run(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.CreateAccount(ctx, arg)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(result.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(arg.OwnerID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result.ID)
+		} else {
+			v.Int(1, arg.Balance)
+			v.Int(3, arg.OwnerID)
+		}
 	})
 	return result, err
 }
 
 // CreateOwner implements Store.
 func (c *CachedStore) CreateOwner(ctx context.Context, arg db.CreateOwnerParams) (result db.Owner, err error) {
-	err = c.createOwner.Do(ctx, c.scope, func(ctx context.Context) error {
+	err = c.createOwner.Run(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.CreateOwner(ctx, arg)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(result.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(result.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(arg.Email)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result.ID)
+		} else {
+			v.Text(1, arg.Email)
+		}
 	})
 	return result, err
 }
 
 // CreateTransfer implements Store.
 func (c *CachedStore) CreateTransfer(ctx context.Context, arg db.CreateTransferParams) error {
-	return c.createTransfer.Do(ctx, c.scope, func(ctx context.Context) error {
+	return c.createTransfer.Run(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.CreateTransfer(ctx, arg)
-	}, func(k *wrap.Keys) error {
-		k.Int(arg.FromID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(arg.FromID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(arg.ToID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, arg.Amount)
+			v.Int(2, arg.FromID)
+			v.Int(3, arg.ToID)
+		}
 	})
 }
 
 // DeleteOwner implements Store.
 func (c *CachedStore) DeleteOwner(ctx context.Context, id int64) error {
-	return c.deleteOwner.Do(ctx, c.scope, func(ctx context.Context) error {
+	return c.deleteOwner.Run(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.DeleteOwner(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 

@@ -116,21 +116,18 @@ func NewCachedProducts(origin Products, cache *runtime.Cache, options ...runtime
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.bySKU.Reader, c.list.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Update",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.bySKU.Reader, c.list.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
 		Verb:    wrap.VerbDelete,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.bySKU.Reader, c.list.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

@@ -47,20 +47,31 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedForum{
 		origin: origin,
-		repo:   wrap.NewRepository("Forum", "3bcf1b6b2f7a", options),
+		repo:   wrap.NewRepository("Forum", "2f46a92e2d05", options),
 	}
+	c.repo.Define("members", wrap.Definition{Digest: "5b80795f444e", Reaches: []string{"posts"}})
+	c.repo.Define("posts", wrap.Definition{Digest: "b56528810ce2"})
 	c.member = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Member", Code: "1e0874531c9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},
+		Policy: wrap.Policy{Name: "Member", Code: "1e0874531c9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(forumMemberCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Member(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
 		NotFound: func(id int64) error { return sql.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.posts = wrap.NewRead(c.repo, wrap.ReadSpec[ForumPostsArgs]{
-		Policy: wrap.Policy{Name: "Posts", Code: "ae977c9c535d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"posts"}},
-		Codec:  wire.Erase(forumPostListCodec),
+		Policy: wrap.Policy{Name: "Posts", Code: "ae977c9c535d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 2, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "posts"}, Uses: wrap.Named("body", "id", "member_id"), Tests: wrap.Named("id", "member_id"), Fixed: []wrap.Known{{Column: "member_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},
+		}},
+		Codec: wire.Erase(forumPostListCodec),
 		Key: func(k *wire.Key, args ForumPostsArgs) {
 			k.Int(args.Member)
 			k.Int(int64(args.Limit))
@@ -70,37 +81,55 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 		},
 		Absent:   func(args ForumPostsArgs, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
 		NotFound: func(args ForumPostsArgs) error { return sql.ErrNoRows },
-		Detach:   wire.Same[ForumPostsArgs],
+		Values: func(v *wrap.Values, args ForumPostsArgs, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Post) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, args.Member)
+			}
+		},
+		Detach: wire.Same[ForumPostsArgs],
 	})
 	c.memberByName = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "MemberByName", Code: "9e83fc395631", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"members"}},
+		Policy: wrap.Policy{Name: "MemberByName", Code: "9e83fc395631", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("name"), Fixed: []wrap.Known{{Column: "name", Kind: wrap.Text, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(forumMemberCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, name string) (any, error) { return origin.MemberByName(ctx, name) },
 		Absent:   func(name string, row any, err error) bool { return errors.Is(err, sql.ErrNoRows) },
 		NotFound: func(name string) error { return sql.ErrNoRows },
-		Detach:   wire.Detach(forumStringCodec),
+		Values: func(v *wrap.Values, name string, row any) {
+			if v.OfResult {
+				v.Int(2, row.(Member).ID)
+			} else {
+				v.Text(1, name)
+			}
+		},
+		Detach: wire.Detach(forumStringCodec),
 	}, c.member, forumInt64Codec, func(name string, row any) int64 { return row.(Member).ID })
 	c.join = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Join",
-		Targets: []wrap.Target{{Read: c.member.Reader, FromResults: true}, {Read: c.memberByName.Reader}},
-		Tables:  []string{"members"},
-		Inserts: []string{"members"},
+		Name: "Join",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "members"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Late: true}, {Column: "name", Kind: wrap.Text, Slot: 2}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.publish = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Publish",
-		Targets: []wrap.Target{{Read: c.posts.Reader, Prefix: true, Parts: 1}},
-		Tables:  []string{"posts"},
-		Inserts: []string{"posts"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Publish",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "posts"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "member_id", Kind: wrap.Integer, Slot: 1}}, New: true},
+		},
 	})
 	c.leave = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Leave",
-		Verb:    wrap.VerbDelete,
-		Targets: []wrap.Target{{Read: c.member.Reader}, {Read: c.posts.Reader, Prefix: true, Parts: 1}},
-		Tables:  []string{"members", "posts"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Leave",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "members"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "posts"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "member_id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -125,44 +154,38 @@ func (c *CachedForum) Posts(ctx context.Context, limit int, member int64) ([]Pos
 
 // Join implements Forum.
 func (c *CachedForum) Join(ctx context.Context, name string) (id int64, err error) {
-	err = c.join.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	err = c.join.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		id, err = c.origin.Join(ctx, name)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(name)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(1, id)
+		} else {
+			v.Text(2, name)
+		}
 	})
 	return id, err
 }
 
 // Publish implements Forum.
 func (c *CachedForum) Publish(ctx context.Context, post Post) error {
-	return c.publish.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.publish.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Publish(ctx, post)
-	}, func(k *wrap.Keys) error {
-		k.Int(post.MemberID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, post.MemberID)
+		}
 	})
 }
 
 // Leave implements Forum.
 func (c *CachedForum) Leave(ctx context.Context, id int64) error {
-	return c.leave.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.leave.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Leave(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 

@@ -70,8 +70,9 @@ func NewCachedWrongKeep(origin WrongKeep, cache *runtime.Cache, options ...runti
 		Detach:   wire.Detach(wrongKeepWrongKeepListArgsCodec),
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name: "Update",
-		Verb: wrap.VerbUpdate,
+		Name:  "Update",
+		Verb:  wrap.VerbUpdate,
+		Keeps: []wrap.Reader{c.list.Reader},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -242,11 +243,11 @@ func NewCachedUndeclaredTenant(origin UndeclaredTenant, cache *runtime.Cache, op
 		Detach: wire.Same[struct{}],
 	})
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "Save",
-		Drops: []wrap.Reader{c.settings.Reader},
+		Name: "Save",
 	})
 	c.countVisit = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name: "CountVisit",
+		Name:  "CountVisit",
+		Keeps: []wrap.Reader{c.settings.Reader},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err

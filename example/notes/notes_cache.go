@@ -43,7 +43,7 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Notes", "3d8da8206fae", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Digest: "e201230dff9c", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -75,7 +75,6 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Name:    "Create",
 		Tenant:  tenant,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.latest.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.setText = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -83,7 +82,6 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Verb:    wrap.VerbUpdate,
 		Tenant:  tenant,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.latest.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
@@ -91,7 +89,6 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Verb:    wrap.VerbDelete,
 		Tenant:  tenant,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.latest.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

@@ -20,6 +20,8 @@ type Step struct {
 type Tenant struct {
 	Parts []KeyPart
 	Fold  *Expr // nil for exact
+	// Digest stands for how it is spelt in keys.
+	Digest string
 }
 
 // A TxTest is one way in which a call is seen to be inside a transaction.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 // A File is a source file with annotated interfaces.
@@ -33,6 +34,8 @@ type Repository struct {
 	Reads   []*Read   // each after the one that it is via
 	Tags    []*Read   // one read for each class that writes drop together
 	Tenants []*Tenant
+	// Schema holds the tables that it uses, and those whose changes can reach them.
+	Schema map[string]rows.Definition
 	// Reserved lists the names that function literals in directives declare.
 	Reserved []string
 	// Claims holds what its own directives promise and nothing has checked.
@@ -74,6 +77,8 @@ type Method struct {
 	TxTypes []types.Type // declared with tx=T
 	Tenant  *Tenant
 	Groups  []string
+	// ByHand says that cache:tables gives some of its tables or values.
+	ByHand bool
 	// Note says why the SQL gave it its verb, and Claims what its directives promise that nothing has checked.
 	Note   string
 	Claims []string
@@ -126,6 +131,16 @@ type Require struct {
 type KeyPart struct {
 	Expr  *Expr
 	Shape *shape.Shape
+	// FromValue makes the part from a column's value, which is its one variable. It is nil if the part is plain.
+	FromValue *Expr
+}
+
+// A Slot is a value that a read's dependencies, or a write's changes, name by its number.
+type Slot struct {
+	// Value has the type in which the runtime takes the kind.
+	Value    *Expr
+	Kind     rows.Kind
+	OfResult bool
 }
 
 // A Bundle is several variables carried as one value: the variable itself if
@@ -164,8 +179,11 @@ type Read struct {
 	Scan        *Scan
 	Via         *Via
 	On          []string
-	Tables      []string // whose change through another repository drops it
 	Tag         *Read
+	// FoldGiven says that a directive says how the database compares strings.
+	FoldGiven bool
+	Depends   []rows.Dependency
+	Slots     []Slot
 	// UntilFollows lists the pointers on the way to Until. If one is nil, there is no limit.
 	UntilFollows []*Expr
 	// Unread says that some of the code that loads an entry could not be read, and so may write into an argument.
@@ -238,6 +256,8 @@ type Absence struct {
 type Filter struct {
 	N uint64
 	P float64
+	// AnyUpdate says that the read tests more than a key, so that any update may make a key exist.
+	AnyUpdate bool
 }
 
 // A Call gives arguments of a read, for [Read.Args]. Those left out are zero.
@@ -272,17 +292,22 @@ type Batch struct {
 
 // A Write is a write, an update or a delete.
 type Write struct {
+	Changes []rows.Change
+	Slots   []Slot
+	// Unmatched is the error, or else Count the result that is zero, by which it says that it has matched no row.
+	Unmatched, Count *Expr
+	// The reads in Targets and Keeps are not matched against its changes.
 	Targets []*Target
-	Drops   []*Read // the tags that it drops whole
 	Keeps   []*Read
+	// Matches holds what that drops of the others, and Drops the tags that it drops whole in Redis.
+	Matches map[*Read][]rows.Drop
+	Drops   []*Read
 	// AllTenants holds the reads that it drops for every tenant, although it has theirs.
 	AllTenants []*Read
 	Refused    Refused
 	// Derived says that its SQL was read. It then changes only the reads in Effects.
 	Derived bool
 	Effects map[*Read]*Effect
-	// Tables are those that it changes, and Inserts those that it may add keys to, for other repositories.
-	Tables, Inserts []string
 	// Iterators are the results that may go on writing while the caller ranges over them.
 	Iterators []*Var
 }
@@ -293,7 +318,12 @@ type Refused struct {
 	Errors, Funcs []*Expr
 }
 
-// Names reports whether the write names keys of read.
+// Waits reports whether some of what it drops depends on its results.
+func (w *Write) Waits() bool {
+	return w.Count != nil || slices.ContainsFunc(w.Slots, func(s Slot) bool { return s.OfResult })
+}
+
+// Names reports whether a directive of the write names keys of read.
 func (w *Write) Names(read *Read) bool {
 	return slices.ContainsFunc(w.Targets, func(t *Target) bool { return t.Read == read })
 }

@@ -51,7 +51,8 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.record = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name: "Record",
+		Name:  "Record",
+		Keeps: []wrap.Reader{c.text.Reader},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -161,12 +162,11 @@ func NewCachedMoreNotes(origin MoreNotes, cache *runtime.Cache, options ...runti
 	c.setText = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "SetText",
 		Targets: []wrap.Target{{Read: c.text.Reader}},
-		Drops:   []wrap.Reader{c.lastEvent.Reader, c.localEvent.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.record = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:  "Record",
-		Drops: []wrap.Reader{c.lastEvent.Reader, c.localEvent.Reader},
+		Keeps: []wrap.Reader{c.text.Reader},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -274,7 +274,10 @@ func NewCachedEvents(origin Events, cache *runtime.Cache, options ...runtime.Rep
 		repo:   wrap.NewRepository("Events", "31cd09a96f22", options),
 	}
 	c.lastEvent = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "LastEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, On: []string{"Notes"}},
+		Policy: wrap.Policy{Name: "LastEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "Notes", Scope: wrap.OfRepository}},
+		}},
 		Codec:    wire.Erase(eventsStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.LastEvent(ctx, id) },
@@ -283,7 +286,10 @@ func NewCachedEvents(origin Events, cache *runtime.Cache, options ...runtime.Rep
 		Detach:   wire.Same[int64],
 	})
 	c.localEvent = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "LocalEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierLocal, On: []string{"Notes"}},
+		Policy: wrap.Policy{Name: "LocalEvent", Code: "edcf2e83bfe7", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tier: wrap.TierLocal, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "Notes", Scope: wrap.OfRepository}},
+		}},
 		Codec:    wire.Erase(eventsStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.LocalEvent(ctx, id) },

@@ -109,26 +109,22 @@ func NewCachedItems(origin Items, cache *runtime.Cache, options ...runtime.Repos
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Create",
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}},
-		Drops:   []wrap.Reader{c.onShelf.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Insert",
 		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.byCode.Reader}},
-		Drops:   []wrap.Reader{c.onShelf.Reader},
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Update",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}},
-		Drops:   []wrap.Reader{c.onShelf.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
 		Verb:    wrap.VerbDelete,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.byCode.Reader, c.onShelf.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
@@ -398,8 +394,7 @@ func NewCachedSquares(origin Squares, cache *runtime.Cache, options ...runtime.R
 		Detach:   wire.Same[int64],
 	})
 	c.reset = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "Reset",
-		Drops: []wrap.Reader{c.brief.Reader},
+		Name: "Reset",
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err

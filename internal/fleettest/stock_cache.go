@@ -49,20 +49,31 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStock{
 		origin: origin,
-		repo:   wrap.NewRepository("Stock", "982d8064ff16", options),
+		repo:   wrap.NewRepository("Stock", "18d02a8cc159", options),
 	}
+	c.repo.Define("items", wrap.Definition{Digest: "fee03ba93874"})
+	c.repo.Define("shelves", wrap.Definition{Digest: "d2a738a53577"})
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", Code: "d08801d39b66", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"items"}},
+		Policy: wrap.Policy{Name: "ByID", Code: "d08801d39b66", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(stockItemCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.byIDs = wrap.NewRead(c.repo, wrap.ReadSpec[[]int64]{
-		Policy: wrap.Policy{Name: "ByIDs", Code: "718526fa62e1", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"items"}},
-		Codec:  wire.Erase(stockItemListCodec),
+		Policy: wrap.Policy{Name: "ByIDs", Code: "718526fa62e1", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Lookup: true, Unique: true, Asked: 1, Found: 2},
+		}},
+		Codec: wire.Erase(stockItemListCodec),
 		Key: func(k *wire.Key, ids []int64) {
 			{
 				var part []int64 = ids
@@ -77,109 +88,139 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 		Load:     func(ctx context.Context, ids []int64) (any, error) { return origin.ByIDs(ctx, ids) },
 		Absent:   func(ids []int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(ids []int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(stockInt64ListCodec),
+		Values: func(v *wrap.Values, ids []int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Item) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				for _, item := range ids {
+					v.Int(1, item)
+				}
+			}
+		},
+		Detach: wire.Detach(stockInt64ListCodec),
 	})
 	c.onShelf = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "OnShelf", Code: "41a4a5b49a64", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"items"}},
-		Codec:  wire.Erase(stockItemListCodec),
+		Policy: wrap.Policy{Name: "OnShelf", Code: "41a4a5b49a64", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("id", "shelf"), Fixed: []wrap.Known{{Column: "shelf", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},
+		}},
+		Codec: wire.Erase(stockItemListCodec),
 		Key: func(k *wire.Key, shelf int) {
 			k.Int(int64(shelf))
 		},
 		Load:     func(ctx context.Context, shelf int) (any, error) { return origin.OnShelf(ctx, shelf) },
 		Absent:   func(shelf int, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(shelf int) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int],
+		Values: func(v *wrap.Values, shelf int, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Item) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, int64(shelf))
+			}
+		},
+		Detach: wire.Same[int],
 	})
 	c.placed = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Placed", Code: "6d7177781146", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"items", "shelves"}},
+		Policy: wrap.Policy{Name: "Placed", Code: "6d7177781146", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("id", "shelf"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Unique: true},
+			{Table: wrap.Table{Name: "shelves"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Referenced: true},
+		}},
 		Codec:    wire.Erase(stockPlacedItemCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Placed(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if v.OfResult {
+				v.Int(2, int64(row.(PlacedItem).Shelf))
+			} else {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.byCode = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "ByCode", Code: "8399e8bd380b", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"items"}},
+		Policy: wrap.Policy{Name: "ByCode", Code: "8399e8bd380b", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("code"), Fixed: []wrap.Known{{Column: "code", Kind: wrap.Text, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(stockItemCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, code string) (any, error) { return origin.ByCode(ctx, code) },
 		Absent:   func(code string, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(code string) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(stockStringCodec),
+		Values: func(v *wrap.Values, code string, row any) {
+			if v.OfResult {
+				v.Int(2, row.(Item).ID)
+			} else {
+				v.Text(1, code)
+			}
+		},
+		Detach: wire.Detach(stockStringCodec),
 	}, c.byID, stockInt64Codec, func(code string, row any) int64 { return row.(Item).ID })
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Create",
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}, {Read: c.onShelf.Reader}, {Read: c.placed.Reader}},
-		Drops:   []wrap.Reader{c.byIDs.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Create",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "code", Kind: wrap.Text, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2}, {Column: "shelf", Kind: wrap.Integer, Slot: 3}, {Column: "slot", Kind: wrap.Integer, Slot: 4}, {Column: "version", Kind: wrap.Integer, Slot: 5}}, New: true},
+		},
 	})
 	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Insert",
-		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.byCode.Reader}, {Read: c.onShelf.Reader}, {Read: c.placed.Reader, FromResults: true}},
-		Drops:   []wrap.Reader{c.byIDs.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
+		Name: "Insert",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "code", Kind: wrap.Text, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "shelf", Kind: wrap.Integer, Slot: 3}, {Column: "slot", Kind: wrap.Integer, Slot: 4}, {Column: "version", Kind: wrap.Integer, Slot: 5}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.edit = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Edit",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.placed.Reader}},
-		Drops:   []wrap.Reader{c.byIDs.Reader, c.onShelf.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Edit",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "version", Kind: wrap.Integer, Slot: 2, When: wrap.After}}},
+		},
 	})
 	c.move = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Move",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.placed.Reader}},
-		Drops:   []wrap.Reader{c.byIDs.Reader, c.onShelf.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Move",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("shelf", "version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "shelf", Kind: wrap.Integer, Slot: 2, When: wrap.After}, {Column: "version", Kind: wrap.Integer, Slot: 3, When: wrap.After}}},
+		},
 	})
 	c.recode = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Recode",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}, {Read: c.placed.Reader}},
-		Drops:   []wrap.Reader{c.byIDs.Reader, c.onShelf.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Recode",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("code", "version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "code", Kind: wrap.Text, Slot: 2, When: wrap.After}, {Column: "version", Kind: wrap.Integer, Slot: 3, When: wrap.After}}, Rekeys: true},
+		},
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Update",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byCode.Reader}, {Read: c.placed.Reader}},
-		Drops:   []wrap.Reader{c.byIDs.Reader, c.onShelf.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Update",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("code", "shelf", "version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "code", Kind: wrap.Text, Slot: 2, When: wrap.After}, {Column: "shelf", Kind: wrap.Integer, Slot: 3, When: wrap.After}, {Column: "version", Kind: wrap.Integer, Slot: 4, When: wrap.After}}, Rekeys: true},
+		},
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Delete",
-		Verb:    wrap.VerbDelete,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.placed.Reader}},
-		Drops:   []wrap.Reader{c.byIDs.Reader, c.onShelf.Reader},
-		Tables:  []string{"items"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Delete",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.beat = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Beat",
-		Verb:    wrap.VerbUpdate,
-		Tables:  []string{"items"},
-		Inserts: []string{"items.updates"},
+		Name: "Beat",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("beats"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.rename = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Rename",
-		Verb:    wrap.VerbUpdate,
-		Drops:   []wrap.Reader{c.placed.Reader},
-		Tables:  []string{"shelves"},
-		Inserts: []string{"shelves.updates"},
+		Name: "Rename",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "shelves"}, Op: wrap.Update, Columns: wrap.Named("name"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -214,146 +255,119 @@ func (c *CachedStock) Placed(ctx context.Context, id int64) (PlacedItem, error) 
 
 // Create implements Stock.
 func (c *CachedStock) Create(ctx context.Context, item Item) error {
-	return c.create.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.create.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Create(ctx, item)
-	}, func(k *wrap.Keys) error {
-		k.Int(item.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(item.Code)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(item.Shelf))
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(item.ID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Text(1, item.Code)
+			v.Int(2, item.ID)
+			v.Int(3, int64(item.Shelf))
+			v.Int(4, int64(item.Slot))
+			v.Int(5, item.Version)
+		}
 	})
 }
 
 // Insert implements Stock.
 func (c *CachedStock) Insert(ctx context.Context, item Item) (result int64, err error) {
-	err = c.insert.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	err = c.insert.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.Insert(ctx, item)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(result)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(item.Code)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(item.Shelf))
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(result)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result)
+		} else {
+			v.Text(1, item.Code)
+			v.Int(3, int64(item.Shelf))
+			v.Int(4, int64(item.Slot))
+			v.Int(5, item.Version)
+		}
 	})
 	return result, err
 }
 
 // Edit implements Stock.
 func (c *CachedStock) Edit(ctx context.Context, id int64, version int64) error {
-	return c.edit.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.edit.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Edit(ctx, id, version)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Int(2, version)
+		}
 	})
 }
 
 // Move implements Stock.
 func (c *CachedStock) Move(ctx context.Context, id int64, version int64, shelf int) error {
-	return c.move.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.move.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Move(ctx, id, version, shelf)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Int(2, int64(shelf))
+			v.Int(3, version)
+		}
 	})
 }
 
 // Recode implements Stock.
 func (c *CachedStock) Recode(ctx context.Context, id int64, version int64, code string) error {
-	return c.recode.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.recode.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Recode(ctx, id, version, code)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(code)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Text(2, code)
+			v.Int(3, version)
+		}
 	})
 }
 
 // Update implements Stock.
 func (c *CachedStock) Update(ctx context.Context, item Item) error {
-	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.update.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Update(ctx, item)
-	}, func(k *wrap.Keys) error {
-		k.Int(item.ID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(item.Code)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(item.ID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, item.ID)
+			v.Text(2, item.Code)
+			v.Int(3, int64(item.Shelf))
+			v.Int(4, item.Version)
+		}
 	})
 }
 
 // Delete implements Stock.
 func (c *CachedStock) Delete(ctx context.Context, id int64) error {
-	return c.delete.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.delete.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Beat implements Stock.
 func (c *CachedStock) Beat(ctx context.Context, id int64) error {
-	return c.beat.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.beat.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Beat(ctx, id)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Rename implements Stock.
 func (c *CachedStock) Rename(ctx context.Context, shelf int, name string) error {
-	return c.rename.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.rename.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Rename(ctx, shelf, name)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, int64(shelf))
+		}
 	})
 }
 
@@ -565,78 +579,93 @@ func NewCachedBackroom(origin Backroom, cache *runtime.Cache, options ...runtime
 	}
 	c := &CachedBackroom{
 		origin: origin,
-		repo:   wrap.NewRepository("Backroom", "9efa747b2a49", options),
+		repo:   wrap.NewRepository("Backroom", "646ac2fdec54", options),
 	}
+	c.repo.Define("items", wrap.Definition{Digest: "fee03ba93874"})
+	c.repo.Define("shelves", wrap.Definition{Digest: "d2a738a53577"})
 	c.shelved = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "Shelved", Code: "55fa83bf2e16", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"items"}},
-		Codec:  wire.Erase(backroomItemListCodec),
+		Policy: wrap.Policy{Name: "Shelved", Code: "55fa83bf2e16", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("shelf", "slot"), Fixed: []wrap.Known{{Column: "shelf", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},
+		}},
+		Codec: wire.Erase(backroomItemListCodec),
 		Key: func(k *wire.Key, shelf int) {
 			k.Int(int64(shelf))
 		},
 		Load:     func(ctx context.Context, shelf int) (any, error) { return origin.Shelved(ctx, shelf) },
 		Absent:   func(shelf int, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(shelf int) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int],
+		Values: func(v *wrap.Values, shelf int, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Item) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, int64(shelf))
+			}
+		},
+		Detach: wire.Same[int],
 	})
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Create",
-		Targets: []wrap.Target{{Read: c.shelved.Reader}},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Create",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "code", Kind: wrap.Text, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2}, {Column: "shelf", Kind: wrap.Integer, Slot: 3}, {Column: "slot", Kind: wrap.Integer, Slot: 4}, {Column: "version", Kind: wrap.Integer, Slot: 5}}, New: true},
+		},
 	})
 	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Insert",
-		Targets: []wrap.Target{{Read: c.shelved.Reader}},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
+		Name: "Insert",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "code", Kind: wrap.Text, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "shelf", Kind: wrap.Integer, Slot: 3}, {Column: "slot", Kind: wrap.Integer, Slot: 4}, {Column: "version", Kind: wrap.Integer, Slot: 5}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.edit = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Edit",
-		Verb:    wrap.VerbUpdate,
-		Drops:   []wrap.Reader{c.shelved.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items.updates"},
+		Name: "Edit",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "version", Kind: wrap.Integer, Slot: 2, When: wrap.After}}},
+		},
 	})
 	c.move = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Move",
-		Verb:    wrap.VerbUpdate,
-		Drops:   []wrap.Reader{c.shelved.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items.updates"},
+		Name: "Move",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("shelf", "version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "shelf", Kind: wrap.Integer, Slot: 2, When: wrap.After}, {Column: "version", Kind: wrap.Integer, Slot: 3, When: wrap.After}}},
+		},
 	})
 	c.recode = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Recode",
-		Verb:    wrap.VerbUpdate,
-		Drops:   []wrap.Reader{c.shelved.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
+		Name: "Recode",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("code", "version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "code", Kind: wrap.Text, Slot: 2, When: wrap.After}, {Column: "version", Kind: wrap.Integer, Slot: 3, When: wrap.After}}, Rekeys: true},
+		},
 	})
 	c.update = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Update",
-		Verb:    wrap.VerbUpdate,
-		Drops:   []wrap.Reader{c.shelved.Reader},
-		Tables:  []string{"items"},
-		Inserts: []string{"items"},
+		Name: "Update",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("code", "shelf", "version"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "code", Kind: wrap.Text, Slot: 2, When: wrap.After}, {Column: "shelf", Kind: wrap.Integer, Slot: 3, When: wrap.After}, {Column: "version", Kind: wrap.Integer, Slot: 4, When: wrap.After}}, Rekeys: true},
+		},
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:   "Delete",
-		Verb:   wrap.VerbDelete,
-		Drops:  []wrap.Reader{c.shelved.Reader},
-		Tables: []string{"items"},
+		Name: "Delete",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.beat = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Beat",
-		Verb:    wrap.VerbUpdate,
-		Tables:  []string{"items"},
-		Inserts: []string{"items.updates"},
+		Name: "Beat",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "items"}, Op: wrap.Update, Columns: wrap.Named("beats"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.rename = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Rename",
-		Verb:    wrap.VerbUpdate,
-		Tables:  []string{"shelves"},
-		Inserts: []string{"shelves.updates"},
+		Name: "Rename",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "shelves"}, Op: wrap.Update, Columns: wrap.Named("name"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -651,74 +680,119 @@ func (c *CachedBackroom) Shelved(ctx context.Context, shelf int) ([]Item, error)
 
 // Create implements Backroom.
 func (c *CachedBackroom) Create(ctx context.Context, item Item) error {
-	return c.create.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.create.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Create(ctx, item)
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(item.Shelf))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Text(1, item.Code)
+			v.Int(2, item.ID)
+			v.Int(3, int64(item.Shelf))
+			v.Int(4, int64(item.Slot))
+			v.Int(5, item.Version)
+		}
 	})
 }
 
 // Insert implements Backroom.
 func (c *CachedBackroom) Insert(ctx context.Context, item Item) (result int64, err error) {
-	err = c.insert.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	err = c.insert.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.Insert(ctx, item)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(item.Shelf))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result)
+		} else {
+			v.Text(1, item.Code)
+			v.Int(3, int64(item.Shelf))
+			v.Int(4, int64(item.Slot))
+			v.Int(5, item.Version)
+		}
 	})
 	return result, err
 }
 
 // Edit implements Backroom.
 func (c *CachedBackroom) Edit(ctx context.Context, id int64, version int64) error {
-	return c.edit.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.edit.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Edit(ctx, id, version)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Int(2, version)
+		}
 	})
 }
 
 // Move implements Backroom.
 func (c *CachedBackroom) Move(ctx context.Context, id int64, version int64, shelf int) error {
-	return c.move.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.move.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Move(ctx, id, version, shelf)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Int(2, int64(shelf))
+			v.Int(3, version)
+		}
 	})
 }
 
 // Recode implements Backroom.
 func (c *CachedBackroom) Recode(ctx context.Context, id int64, version int64, code string) error {
-	return c.recode.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.recode.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Recode(ctx, id, version, code)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Text(2, code)
+			v.Int(3, version)
+		}
 	})
 }
 
 // Update implements Backroom.
 func (c *CachedBackroom) Update(ctx context.Context, item Item) error {
-	return c.update.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.update.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Update(ctx, item)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, item.ID)
+			v.Text(2, item.Code)
+			v.Int(3, int64(item.Shelf))
+			v.Int(4, item.Version)
+		}
 	})
 }
 
 // Delete implements Backroom.
 func (c *CachedBackroom) Delete(ctx context.Context, id int64) error {
-	return c.delete.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.delete.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Beat implements Backroom.
 func (c *CachedBackroom) Beat(ctx context.Context, id int64) error {
-	return c.beat.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.beat.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Beat(ctx, id)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Rename implements Backroom.
 func (c *CachedBackroom) Rename(ctx context.Context, shelf int, name string) error {
-	return c.rename.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.rename.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Rename(ctx, shelf, name)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, int64(shelf))
+		}
 	})
 }
 

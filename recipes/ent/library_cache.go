@@ -81,6 +81,7 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 		Name:    "AddBook",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.withBooks.Reader}},
+		Keeps:   []wrap.Reader{c.byID.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

@@ -44,7 +44,7 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		origin: origin,
 		repo:   wrap.NewRepository("Members", "15961e18d386", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Digest: "a7ca458862b2", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(club)(ctx)
 		if id == "" {
 			return false
@@ -91,7 +91,6 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		Verb:    wrap.VerbUpdate,
 		Tenant:  tenant,
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.byEmail.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

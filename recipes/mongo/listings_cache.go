@@ -90,21 +90,18 @@ func NewCachedListings(origin Listings, cache *runtime.Cache, options ...runtime
 	c.insert = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Insert",
 		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.document.Reader, FromResults: true}},
-		Drops:   []wrap.Reader{c.find.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.set = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Set",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.document.Reader}},
-		Drops:   []wrap.Reader{c.find.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Delete",
 		Verb:    wrap.VerbDelete,
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.document.Reader}},
-		Drops:   []wrap.Reader{c.find.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

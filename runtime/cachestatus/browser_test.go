@@ -113,7 +113,7 @@ func TestPageUnderTraffic(t *testing.T) {
 		wantText(t, document, row)
 	}
 	wantText(t, document,
-		"|Cache|shop|Live|", "|closed|0|0|", "|Products.Save|20|20|0|0|0|", "|Products.ByID|ready|", "|4,000|25")
+		"|Cache|shop|Live|", "|closed|0|0|", "|Products.Save|20|20|0|0|0|0|", "|Products.ByID|ready|", "|4,000|25")
 	if strings.Contains(document, metricstest.Secret) {
 		t.Error("the page shows a key or a value")
 	}
@@ -133,7 +133,8 @@ func TestPageShowsFiguresAndNamesAsText(t *testing.T) {
 	shop.Delays[0].Instance, shop.WriterWaits = "<u>", shop.Methods[0].Loads
 	wantText(t, render(t, cachestatus.Handler(shop), 2),
 		"|&lt;i&gt;shop|", "|&lt;b&gt;.ByID|on (override)|1|2|3|4|5|", "|open|", "|0/s|",
-		"|lease|20%|3|6|1.25 s|1 ms|over 5 s|", "|&lt;u&gt;|4|250 ms|1 s|", "|Product|", "|Products.Save|7|8|10|9|0|")
+		"|lease|20%|3|6|1.25 s|1 ms|over 5 s|", "|&lt;u&gt;|4|250 ms|1 s|", "|Product|", "|Products.Save|7|8|10|11|9|0|",
+		"|&lt;b&gt;.ByID|Products.Save|3|75%|")
 }
 
 func TestPageOfAnEmptyCacheSaysWhenItIsStale(t *testing.T) {

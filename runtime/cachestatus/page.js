@@ -4,6 +4,7 @@
 const second = 1e9;
 const plotted = 120 * second;
 const slowWait = 0.05 * second;
+const listedLosses = 20;
 
 const ends = [
   { id: "filter", name: "Filter", meaning: "rejected as absent", keys: m => m.Rejections },
@@ -113,11 +114,18 @@ const columns = {
     "Verified": m => count(m.Verified),
     "Mismatches": m => count(m.Mismatches, "bad"),
   },
+  losses: {
+    "Read": loss => method(loss.read),
+    "Write": loss => loss.write || "others",
+    "Entries": loss => count(loss.entries),
+    "Of its misses": loss => loss.read.Misses ? percent(Math.min(1, loss.entries / loss.read.Misses)) : ["–", "zero"],
+  },
   writes: {
     "Method": method,
     "Writes": m => count(m.Writes),
     "Dropped by key": m => count(m.KeyDrops),
     "Dropped by prefix": m => count(m.PrefixDrops),
+    "Dropped by rows": m => count(m.RowDrops),
     "Dropped whole": m => count(m.WholeDrops),
     "Refused": m => count(m.Refusals),
   },
@@ -198,6 +206,11 @@ function drawPlots() {
   });
 }
 
+function worstLosses(reads) {
+  const losses = reads.flatMap(read => Object.entries(read.Lost ?? {}).map(([write, entries]) => ({ read, write, entries })));
+  return losses.sort((a, b) => b.entries - a.entries).slice(0, listedLosses);
+}
+
 function draw(report) {
   const methods = report.Methods ?? [];
   const reads = methods.filter(m => m.Mode);
@@ -209,6 +222,7 @@ function draw(report) {
   drawTable("unmatched", report.Unmatched ?? []);
   drawTable("reads", reads);
   drawTable("loads", reads);
+  drawTable("losses", worstLosses(reads));
   drawTable("writes", methods.filter(m => !m.Mode));
   drawTable("filters", report.Filters ?? []);
   record(report, reads);

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/read"
 )
 
@@ -44,35 +45,57 @@ func explain(r *reading, found finding, suspects []write) string {
 
 // blame names the directive by which an entry of m has survived a write.
 func blame(w read.Claims, m *read.Method) string {
-	shared := func(group string) bool { return slices.Contains(m.Groups, group) }
+	var writeGroups, readGroups []string
+	for _, c := range w.Changes {
+		writeGroups = appendGroup(writeGroups, c.Table)
+	}
+	for _, d := range m.Depends {
+		readGroups = appendGroup(readGroups, d.Table)
+	}
+	shared := func(group string) bool { return slices.Contains(readGroups, group) }
+	haveTables := len(read.TablesChanged(w.Changes)) > 0 && len(m.Tables()) > 0
 	switch {
-	case w.Repository != m.Of():
+	case w.Repository != m.Of() && !haveTables:
 		return fmt.Sprintf(`%s is a write of another repository: if it changes what %s reads, `+
 			`add "//cache:on %s" to that.`, w.Name, m.Name, w.Repository.Declared)
 	case slices.Contains(w.Names, m):
-		advice := fmt.Sprintf(`%s drops only the keys of %s that it names: `+
-			`correct or remove %[2]s(...) in its "//cache:%s".`, w.Name, m.Name, w.Verb)
-		if m.Loose {
-			advice += " If the database takes two spellings for one key, add fold=."
-		}
-		if m.Tenant != nil {
-			advice += " It names them for its caller's tenant= alone."
-		}
-		return advice
+		return blameKeys(w, m)
+	case slices.Contains(w.Keeps, m):
+		return fmt.Sprintf(`%s claims not to change %s: remove its "//cache:keep %[2]s".`, w.Name, m.Name)
 	case slices.ContainsFunc(w.Drops, m.GoesWith) && m.Tenant != nil:
 		return fmt.Sprintf(`%s drops %s for its caller's tenant alone: `+
 			`if it changes other tenants' rows, give it a "//cache:context" without tenant=.`, w.Name, m.Name)
 	case slices.ContainsFunc(w.Drops, m.GoesWith):
 		return fmt.Sprintf(`%s drops %s whole, `+
 			`so it is to blame only if it is a "//cache:%s" that creates rows.`, w.Name, m.Name, w.Verb)
-	case len(w.Groups) > 0 && len(m.Groups) > 0 && !slices.ContainsFunc(w.Groups, shared):
+	case len(writeGroups) > 0 && len(readGroups) > 0 && !slices.ContainsFunc(writeGroups, shared):
 		return fmt.Sprintf(`%s shares no group with %s: `+
-			`add %s to its "//cache:group %s".`, w.Name, m.Name, m.Groups[0], strings.Join(w.Groups, ", "))
-	case len(w.Tables) > 0:
-		return fmt.Sprintf(`%s spares %s: remove its "//cache:keep %[2]s", or if it has none, `+
-			`bring the "//cache:schema" up to date with the database.`, w.Name, m.Name)
+			`add %s to its "//cache:group %s".`, w.Name, m.Name, readGroups[0], strings.Join(writeGroups, ", "))
+	case w.Claimed || m.Claimed:
+		return fmt.Sprintf(`%s is said to change %s, and %s to read %s: correct their "//cache:tables", `+
+			`which must list every table, and only values that all the rows have both before and after.`,
+			w.Name, strings.Join(read.TablesChanged(w.Changes), ", "), m.Name, strings.Join(m.Tables(), ", "))
 	}
-	return fmt.Sprintf(`%s claims not to change %s: remove its "//cache:keep %[2]s".`, w.Name, m.Name)
+	return fmt.Sprintf(`%s spares %s: bring the "//cache:schema" up to date with the database.`, w.Name, m.Name)
+}
+
+func blameKeys(w read.Claims, m *read.Method) string {
+	advice := fmt.Sprintf(`%s drops only the keys of %s that it names: `+
+		`correct or remove %[2]s(...) in its "//cache:%s".`, w.Name, m.Name, w.Verb)
+	if m.Loose {
+		advice += " If the database takes two spellings for one key, add fold=."
+	}
+	if m.Tenant != nil {
+		advice += " It names them for its caller's tenant= alone."
+	}
+	return advice
+}
+
+func appendGroup(groups []string, table rows.Table) []string {
+	if table.Scope != rows.Group || table.Name == rows.NoGroup || table.Name == rows.EveryGroup || slices.Contains(groups, table.Name) {
+		return groups
+	}
+	return append(groups, table.Name)
 }
 
 func spellKeys(keys []any) string {

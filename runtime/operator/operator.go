@@ -181,13 +181,15 @@ func drops(f *fleet.Fleet, s control.Survey, name string) (items []fleet.Item) {
 		return []fleet.Item{f.Epoch.Drop()}
 	}
 	for _, r := range repositories(s) {
-		repo := read.Repository{Name: r.Name, Declared: r.Declared, Shape: r.Shape, Env: &read.Env{Fleet: f}}
+		repo := read.Repository{
+			Name: r.Name, Declared: r.Declared, Shape: r.Shape, Fields: r.Fields, Env: &read.Env{Fleet: f},
+		}
 		if name == r.Name {
 			items = append(items, repo.DropAll(r.Tables)...)
 		}
 		for _, m := range r.Reads {
 			if name == r.Name+"."+m.Name {
-				items = append(items, repo.DropOthers(m.Tables, m.Tables)...)
+				items = append(items, repo.DropTables(m.Tables)...)
 				for _, key := range m.Tags {
 					items = append(items, fleet.TagAt(key).Drop())
 				}

@@ -91,10 +91,14 @@ type Method struct {
 
 	Verified   uint64 // cached answers compared with the origin's
 	Mismatches uint64
+	// Lost counts the read's entries in this instance's memory that each write has ended, by "Repository.Method".
+	// The empty name stands for Invalidate methods, for writes of earlier releases, and for all past the first 64.
+	Lost map[string]uint64
 
 	Writes      uint64
 	KeyDrops    uint64 // entries that writes dropped by key
 	PrefixDrops uint64 // key prefixes that writes dropped
+	RowDrops    uint64 // times that writes dropped only the entries with certain rows, though Redis lost more
 	WholeDrops  uint64 // reads that writes dropped whole, for one tenant or all
 }
 

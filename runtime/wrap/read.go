@@ -42,6 +42,10 @@ type ReadSpec[A any] struct {
 	NotFound func(args A) error
 	// Until is when a result must stop being served. It may be nil.
 	Until func(args A, row any) time.Time
+	// Values lists those that the policy's dependencies name. It gets a row only if v.OfResult. It may be nil.
+	Values func(v *Values, args A, row any)
+	// Parts spells a column's value as the part of the key with that number, for the parts that are not plain.
+	Parts map[int]func(k *wire.Key, value Value)
 	// Detach copies the arguments for a load in the background. If it is nil or fails, a caller does that load.
 	Detach func(args A) (A, bool)
 	// Scan lists every key that exists. It may be nil without a Filter.
@@ -66,9 +70,9 @@ type Read[A any] struct {
 func NewRead[A any](repo *Repository, spec ReadSpec[A]) *Read[A] {
 	typed := read.Typed{
 		Fingerprint: spec.Codec.Fingerprint, Encode: spec.Codec.Marshal, Decode: spec.Codec.Unmarshal,
-		Unread: spec.Unread,
-		Key:    func(k *wire.Key, args any) { spec.Key(k, *args.(*A)) },
-		Load:   func(ctx context.Context, args any) (any, error) { return spec.Load(ctx, *args.(*A)) },
+		Unread: spec.Unread, Parts: spec.Parts,
+		Key:  func(k *wire.Key, args any) { spec.Key(k, *args.(*A)) },
+		Load: func(ctx context.Context, args any) (any, error) { return spec.Load(ctx, *args.(*A)) },
 	}
 	if spec.Unkeyed != nil {
 		typed.Unkeyed = func(k *wire.Key, args any) { spec.Unkeyed(k, *args.(*A)) }
@@ -78,6 +82,9 @@ func NewRead[A any](repo *Repository, spec ReadSpec[A]) *Read[A] {
 	}
 	if spec.Until != nil {
 		typed.Until = func(args, row any) time.Time { return spec.Until(*args.(*A), row) }
+	}
+	if spec.Values != nil {
+		typed.Values = func(v *Values, args, row any) { spec.Values(v, *args.(*A), row) }
 	}
 	if spec.Detach != nil {
 		typed.Detach = func(args any) (any, bool) {
@@ -176,7 +183,7 @@ func (r *Repository) Invalidate(ctx context.Context, scope Scope, m Reader, args
 //
 //go:noinline
 func Warm[A any](ctx context.Context, scope Scope, r Reader, plan runtime.Warm[A]) error {
-	return r.Warm(ctx, read.Plan{
+	return r.Warm(ctx, read.WarmPlan{
 		Keys: pointers(plan.Keys), All: plan.All, Progress: plan.Progress, InTransaction: scope.Inside(),
 	})
 }

@@ -31,13 +31,6 @@ const (
 //go:noinline
 func NewWrite(repo *Repository, spec WriteSpec) *Write { return repo.core.AddWrite(spec) }
 
-// Except returns reads without those in left.
-//
-//go:noinline
-func Except(reads []Reader, left ...Reader) []Reader {
-	return slices.DeleteFunc(slices.Clone(reads), func(r Reader) bool { return slices.Contains(left, r) })
-}
-
 var (
 	// Bad data, a broken constraint, a serialization failure or a deadlock.
 	refusingState = regexp.MustCompile(`^(2[23]...|40001|40P01)$`)

@@ -593,7 +593,7 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 		origin: origin,
 		repo:   wrap.NewRepository("Shapes", "7215a6524889", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Digest: "e18dcc1da438", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -704,7 +704,6 @@ func NewCachedShapes(origin Shapes, cache *runtime.Cache, options ...runtime.Rep
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.account.Reader, c.ofTenant.Reader, c.viaSKU.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
@@ -1168,7 +1167,7 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 		origin: origin,
 		repo:   wrap.NewRepository("RedisShapes", "7215a6524889", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Digest: "e18dcc1da438", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -1279,7 +1278,6 @@ func NewCachedRedisShapes(origin RedisShapes, cache *runtime.Cache, options ...r
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
 		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Drops:   []wrap.Reader{c.account.Reader, c.ofTenant.Reader, c.viaSKU.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

@@ -65,20 +65,37 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "6dfaf151f8ad", options),
+		repo:   wrap.NewRepository("Store", "c3c801b60d03", options),
 	}
+	c.repo.Define("audit_log", wrap.Definition{Digest: "3e246686c462"})
+	c.repo.Define("comments", wrap.Definition{Digest: "434c73f36090"})
+	c.repo.Define("issues", wrap.Definition{Digest: "cc886a7026a1", Reaches: []string{"comments", "labels"}})
+	c.repo.Define("jobs", wrap.Definition{Digest: "c9e9b132c2be"})
+	c.repo.Define("labels", wrap.Definition{Digest: "0c32ebc6c428"})
+	c.repo.Define("members", wrap.Definition{Digest: "ce849816193d"})
+	c.repo.Define("projects", wrap.Definition{Digest: "6341a4e554f1", Reaches: []string{"audit_log", "comments", "issues", "labels", "members"}})
+	c.repo.Define("users", wrap.Definition{Digest: "0fc6b3bddfa2", Reaches: []string{"issues", "members"}})
 	c.user = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "User", Code: "ad7ae7c0808e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"users"}},
+		Policy: wrap.Policy{Name: "User", Code: "ad7ae7c0808e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("email", "id", "last_seen_at", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeUserCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.User(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.usersByIDs = wrap.NewRead(c.repo, wrap.ReadSpec[[]int64]{
-		Policy: wrap.Policy{Name: "UsersByIDs", Code: "3c5c513b8971", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"users"}},
-		Codec:  wire.Erase(storePersonListCodec),
+		Policy: wrap.Policy{Name: "UsersByIDs", Code: "3c5c513b8971", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Lookup: true, Unique: true, Asked: 1, Found: 2},
+		}},
+		Codec: wire.Erase(storePersonListCodec),
 		Key: func(k *wire.Key, ids []int64) {
 			{
 				var part []int64 = ids
@@ -93,29 +110,61 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Load:     func(ctx context.Context, ids []int64) (any, error) { return origin.UsersByIDs(ctx, ids) },
 		Absent:   func(ids []int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(ids []int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(storeInt64ListCodec),
+		Values: func(v *wrap.Values, ids []int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Person) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				for _, item := range ids {
+					v.Int(1, item)
+				}
+			}
+		},
+		Detach: wire.Detach(storeInt64ListCodec),
 	})
 	c.project = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Project", Code: "df2844084069", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"projects"}},
+		Policy: wrap.Policy{Name: "Project", Code: "df2844084069", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name", "owner_id", "slug"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeProjectCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Project(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.projectsOfUser = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ProjectsOfUser", Code: "53a9a8171365", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members", "projects"}},
+		Policy: wrap.Policy{Name: "ProjectsOfUser", Code: "53a9a8171365", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name", "owner_id", "slug"), Tests: wrap.Named("id", "slug"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Referenced: true},
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("project_id", "user_id"), Tests: wrap.Named("project_id", "user_id"), Fixed: []wrap.Known{{Column: "user_id", Kind: wrap.Integer, Slot: 2, Part: 1}}, Held: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1}}, Plain: true},
+		}},
 		Codec:    wire.Erase(storeProjectListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, userID int64) (any, error) { return origin.ProjectsOfUser(ctx, userID) },
 		Absent:   func(userID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(userID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, userID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Project) {
+					v.Int(1, item.ID)
+				}
+			} else {
+				v.Int(2, userID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.role = wrap.NewRead(c.repo, wrap.ReadSpec[Membership]{
-		Policy: wrap.Policy{Name: "Role", Code: "ecaf46ea31a9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members"}},
-		Codec:  wire.Erase(storeStringCodec),
+		Policy: wrap.Policy{Name: "Role", Code: "ecaf46ea31a9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 2, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("project_id", "role", "user_id"), Tests: wrap.Named("project_id", "user_id"), Fixed: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1, Part: 1}, {Column: "user_id", Kind: wrap.Integer, Slot: 2, Part: 2}}, Plain: true, Lookup: true, Unique: true},
+		}},
+		Codec: wire.Erase(storeStringCodec),
 		Key: func(k *wire.Key, of Membership) {
 			k.Int(of.ProjectID)
 			k.Int(of.UserID)
@@ -123,65 +172,140 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Load:     func(ctx context.Context, of Membership) (any, error) { return origin.Role(ctx, of) },
 		Absent:   func(of Membership, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(of Membership) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[Membership],
+		Values: func(v *wrap.Values, of Membership, row any) {
+			if !v.OfResult {
+				v.Int(1, of.ProjectID)
+				v.Int(2, of.UserID)
+			}
+		},
+		Detach: wire.Same[Membership],
 	})
 	c.members = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Members", Code: "1df6ec8e1930", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"members", "users"}},
+		Policy: wrap.Policy{Name: "Members", Code: "1df6ec8e1930", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("project_id", "role", "user_id"), Tests: wrap.Named("project_id", "user_id"), Fixed: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "user_id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id", "name"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Referenced: true},
+		}},
 		Codec:    wire.Erase(storeMemberListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, projectID int64) (any, error) { return origin.Members(ctx, projectID) },
 		Absent:   func(projectID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(projectID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, projectID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Member) {
+					v.Int(2, item.UserID)
+				}
+			} else {
+				v.Int(1, projectID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.issue = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Issue", Code: "7a973172fe58", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"issues", "projects", "users"}},
+		Policy: wrap.Policy{Name: "Issue", Code: "7a973172fe58", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "issues"}, Uses: wrap.Named("assignee_id", "author_id", "body", "created_at", "id", "project_id", "status", "title", "updated_at"), Tests: wrap.Named("assignee_id", "author_id", "id", "project_id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Unique: true},
+			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Referenced: true},
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Plain: true, Referenced: true},
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Plain: true, Referenced: true},
+		}},
 		Codec:    wire.Erase(storeIssueCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Issue(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if v.OfResult {
+				v.Int(2, row.(Issue).ProjectID)
+			} else {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.openIssues = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "OpenIssues", Code: "e5b64666dd0d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"issues"}},
+		Policy: wrap.Policy{Name: "OpenIssues", Code: "e5b64666dd0d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "issues"}, Uses: wrap.Named("assignee_id", "id", "project_id", "status", "title", "updated_at"), Tests: wrap.Named("id", "project_id", "status"), Fixed: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1, Part: 1}, {Column: "status", Kind: wrap.Text, Constant: "open"}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},
+		}},
 		Codec:    wire.Erase(storeSummaryListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, projectID int64) (any, error) { return origin.OpenIssues(ctx, projectID) },
 		Absent:   func(projectID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(projectID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, projectID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Summary) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, projectID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.assignedIssues = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "AssignedIssues", Code: "0793fe9c9a69", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"issues", "projects"}},
+		Policy: wrap.Policy{Name: "AssignedIssues", Code: "0793fe9c9a69", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "issues"}, Uses: wrap.Named("assignee_id", "id", "project_id", "status", "title"), Tests: wrap.Named("assignee_id", "id", "project_id", "status"), Fixed: []wrap.Known{{Column: "assignee_id", Kind: wrap.Integer, Slot: 1, Part: 1}, {Column: "status", Kind: wrap.Text, Constant: "open"}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Plain: true, Referenced: true},
+		}},
 		Codec:    wire.Erase(storeAssignmentListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, userID int64) (any, error) { return origin.AssignedIssues(ctx, userID) },
 		Absent:   func(userID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(userID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, userID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Assignment) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, userID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.countOpenIssues = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "CountOpenIssues", Code: "5799ef85ed97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"issues"}},
+		Policy: wrap.Policy{Name: "CountOpenIssues", Code: "5799ef85ed97", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "issues"}, Uses: wrap.Named("project_id", "status"), Tests: wrap.Named("project_id", "status"), Fixed: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1, Part: 1}, {Column: "status", Kind: wrap.Text, Constant: "open"}}},
+		}},
 		Codec:    wire.Erase(storeInt64Codec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, projectID int64) (any, error) { return origin.CountOpenIssues(ctx, projectID) },
 		Absent:   func(projectID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(projectID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, projectID int64, row any) {
+			if !v.OfResult {
+				v.Int(1, projectID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.comments = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Comments", Code: "d68643258135", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"comments", "users"}},
+		Policy: wrap.Policy{Name: "Comments", Code: "d68643258135", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "comments"}, Uses: wrap.Named("author_id", "body", "created_at", "id", "issue_id"), Tests: wrap.Named("author_id", "id", "issue_id"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 3}}, Plain: true, Referenced: true},
+		}},
 		Codec:    wire.Erase(storeCommentListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, issueID int64) (any, error) { return origin.Comments(ctx, issueID) },
 		Absent:   func(issueID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(issueID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, issueID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Comment) {
+					v.Int(2, item.ID)
+					v.Int(3, item.AuthorID)
+				}
+			} else {
+				v.Int(1, issueID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.labelsOfIssues = wrap.NewRead(c.repo, wrap.ReadSpec[[]int64]{
-		Policy: wrap.Policy{Name: "LabelsOfIssues", Code: "d5065049bb5e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"labels"}},
-		Codec:  wire.Erase(storeLabelListCodec),
+		Policy: wrap.Policy{Name: "LabelsOfIssues", Code: "d5065049bb5e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "labels"}, Uses: wrap.Named("issue_id", "name"), Tests: wrap.Named("issue_id", "name"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1}}, Held: []wrap.Known{{Column: "name", Kind: wrap.Text, Slot: 2}}, Plain: true, Lookup: true},
+		}},
+		Codec: wire.Erase(storeLabelListCodec),
 		Key: func(k *wire.Key, issueIDs []int64) {
 			{
 				var part []int64 = issueIDs
@@ -196,149 +320,177 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Load:     func(ctx context.Context, issueIDs []int64) (any, error) { return origin.LabelsOfIssues(ctx, issueIDs) },
 		Absent:   func(issueIDs []int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(issueIDs []int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(storeInt64ListCodec),
+		Values: func(v *wrap.Values, issueIDs []int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Label) {
+					v.Text(2, item.Name)
+				}
+			} else {
+				for _, item := range issueIDs {
+					v.Int(1, item)
+				}
+			}
+		},
+		Detach: wire.Detach(storeInt64ListCodec),
 	})
 	c.activity = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Activity", Code: "37c85ee1b460", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"audit_log"}},
+		Policy: wrap.Policy{Name: "Activity", Code: "37c85ee1b460", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "audit_log"}, Uses: wrap.Named("action", "actor_id", "created_at", "id", "project_id"), Tests: wrap.Named("id", "project_id"), Fixed: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},
+		}},
 		Codec:    wire.Erase(storeEventListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, projectID int64) (any, error) { return origin.Activity(ctx, projectID) },
 		Absent:   func(projectID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(projectID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, projectID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Event) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, projectID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.countQueuedJobs = wrap.NewRead(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "CountQueuedJobs", Code: "b6fdbcb35a67", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"jobs"}},
+		Policy: wrap.Policy{Name: "CountQueuedJobs", Code: "b6fdbcb35a67", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "jobs"}, Uses: wrap.Named("kind", "state"), Tests: wrap.Named("kind", "state"), Fixed: []wrap.Known{{Column: "kind", Kind: wrap.Text, Slot: 1, Part: 1}, {Column: "state", Kind: wrap.Text, Constant: "queued"}}},
+		}},
 		Codec:    wire.Erase(storeInt64Codec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, kind string) (any, error) { return origin.CountQueuedJobs(ctx, kind) },
 		Absent:   func(kind string, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(kind string) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(storeStringCodec),
+		Values: func(v *wrap.Values, kind string, row any) {
+			if !v.OfResult {
+				v.Text(1, kind)
+			}
+		},
+		Detach: wire.Detach(storeStringCodec),
 	})
 	c.userByEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "UserByEmail", Code: "21dd8de94634", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tables: []string{"users"}},
+		Policy: wrap.Policy{Name: "UserByEmail", Code: "21dd8de94634", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("email", "id", "last_seen_at", "name"), Tests: wrap.Named("email"), Fixed: []wrap.Known{{Column: "email", Kind: wrap.Text, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeUserCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, email string) (any, error) { return origin.UserByEmail(ctx, email) },
 		Absent:   func(email string, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(email string) error { return pgx.ErrNoRows },
-		Detach:   wire.Detach(storeStringCodec),
+		Values: func(v *wrap.Values, email string, row any) {
+			if v.OfResult {
+				v.Int(2, row.(User).ID)
+			} else {
+				v.Text(1, email)
+			}
+		},
+		Detach: wire.Detach(storeStringCodec),
 	}, c.user, storeInt64Codec, func(email string, row any) int64 { return row.(User).ID })
 	c.createUser = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "CreateUser",
-		Targets: []wrap.Target{{Read: c.user.Reader, FromResults: true}, {Read: c.userByEmail.Reader}},
-		Drops:   []wrap.Reader{c.comments.Reader, c.issue.Reader, c.members.Reader, c.usersByIDs.Reader},
-		Tables:  []string{"users"},
-		Inserts: []string{"users"},
+		Name: "CreateUser",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "users"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "email", Kind: wrap.Text, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.renameUser = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "RenameUser",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.user.Reader}},
-		Drops:   []wrap.Reader{c.comments.Reader, c.issue.Reader, c.members.Reader, c.usersByIDs.Reader},
-		Tables:  []string{"users"},
-		Inserts: []string{"users.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "RenameUser",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "users"}, Op: wrap.Update, Columns: wrap.Named("name"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.heartbeat = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Heartbeat",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.user.Reader}},
-		Tables:  []string{"users"},
-		Inserts: []string{"users.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Heartbeat",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "users"}, Op: wrap.Update, Columns: wrap.Named("last_seen_at"), Filled: []string{"last_seen_at"}, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.setRole = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "SetRole",
-		Targets: []wrap.Target{{Read: c.projectsOfUser.Reader}, {Read: c.role.Reader}, {Read: c.members.Reader}},
-		Tables:  []string{"members"},
-		Inserts: []string{"members", "members.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "SetRole",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "members"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1}, {Column: "user_id", Kind: wrap.Integer, Slot: 2}}, New: true},
+			{Table: wrap.Table{Name: "members"}, Op: wrap.Update, Columns: wrap.Named("role"), Known: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1}, {Column: "user_id", Kind: wrap.Integer, Slot: 2}}},
+		},
 	})
 	c.createIssue = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "CreateIssue",
-		Targets: []wrap.Target{{Read: c.issue.Reader, FromResults: true}, {Read: c.openIssues.Reader}, {Read: c.countOpenIssues.Reader}},
-		Drops:   []wrap.Reader{c.assignedIssues.Reader},
-		Tables:  []string{"issues"},
-		Inserts: []string{"issues"},
+		Name: "CreateIssue",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "issues"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "author_id", Kind: wrap.Integer, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "project_id", Kind: wrap.Integer, Slot: 3}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.editIssue = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "EditIssue",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.issue.Reader}},
-		Drops:   []wrap.Reader{c.assignedIssues.Reader, c.openIssues.Reader},
-		Tables:  []string{"issues"},
-		Inserts: []string{"issues.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "EditIssue",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "issues"}, Op: wrap.Update, Columns: wrap.Named("body", "title", "updated_at"), Filled: []string{"updated_at"}, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.setStatus = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "SetStatus",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.issue.Reader}},
-		Drops:   []wrap.Reader{c.assignedIssues.Reader, c.countOpenIssues.Reader, c.openIssues.Reader},
-		Tables:  []string{"issues"},
-		Inserts: []string{"issues.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "SetStatus",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "issues"}, Op: wrap.Update, Columns: wrap.Named("status", "updated_at"), Filled: []string{"updated_at"}, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "status", Kind: wrap.Text, Slot: 2, When: wrap.After}}},
+		},
 	})
 	c.assign = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Assign",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.issue.Reader}},
-		Drops:   []wrap.Reader{c.assignedIssues.Reader, c.openIssues.Reader},
-		Tables:  []string{"issues"},
-		Inserts: []string{"issues.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Assign",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "issues"}, Op: wrap.Update, Columns: wrap.Named("assignee_id", "updated_at"), Filled: []string{"updated_at"}, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}, {Column: "assignee_id", Kind: wrap.Integer, Slot: 2, When: wrap.After}}},
+		},
 	})
 	c.deleteIssue = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "DeleteIssue",
-		Verb:    wrap.VerbDelete,
-		Targets: []wrap.Target{{Read: c.issue.Reader}, {Read: c.comments.Reader}},
-		Drops:   []wrap.Reader{c.assignedIssues.Reader, c.countOpenIssues.Reader, c.labelsOfIssues.Reader, c.openIssues.Reader},
-		Tables:  []string{"comments", "issues", "labels"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "DeleteIssue",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "issues"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "comments"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "labels"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.addComment = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "AddComment",
-		Targets: []wrap.Target{{Read: c.comments.Reader}},
-		Tables:  []string{"comments"},
-		Inserts: []string{"comments"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "AddComment",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "comments"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "author_id", Kind: wrap.Integer, Slot: 1}, {Column: "issue_id", Kind: wrap.Integer, Slot: 2}}, New: true},
+		},
 	})
 	c.addLabel = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "AddLabel",
-		Drops:   []wrap.Reader{c.labelsOfIssues.Reader},
-		Tables:  []string{"labels"},
-		Inserts: []string{"labels"},
+		Name: "AddLabel",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "labels"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1}, {Column: "name", Kind: wrap.Text, Slot: 2}}, New: true},
+		},
 	})
 	c.enqueueJob = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "EnqueueJob",
-		Targets: []wrap.Target{{Read: c.countQueuedJobs.Reader}},
-		Tables:  []string{"jobs"},
-		Inserts: []string{"jobs"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "EnqueueJob",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "jobs"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "kind", Kind: wrap.Text, Slot: 1}}, New: true},
+		},
 	})
 	c.claimJob = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "ClaimJob",
-		Verb:    wrap.VerbUpdate,
-		Drops:   []wrap.Reader{c.countQueuedJobs.Reader},
-		Tables:  []string{"jobs"},
-		Inserts: []string{"jobs.updates"},
+		Name: "ClaimJob",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "jobs"}, Op: wrap.Update, Columns: wrap.Named("locked_at", "state", "worker"), Filled: []string{"locked_at"}, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Late: true}, {Column: "kind", Kind: wrap.Text, Slot: 2, Late: true}, {Column: "state", Kind: wrap.Text, Constant: "queued", When: wrap.Before}, {Column: "state", Kind: wrap.Text, Constant: "running", When: wrap.After}}, Lone: true},
+		},
+		Refused:   wrap.RefusedByDatabase,
+		Unmatched: pgx.ErrNoRows,
 	})
 	c.finishJob = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:   "FinishJob",
-		Verb:   wrap.VerbDelete,
-		Drops:  []wrap.Reader{c.countQueuedJobs.Reader},
-		Tables: []string{"jobs"},
+		Name: "FinishJob",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "jobs"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.audit = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Audit",
-		Targets: []wrap.Target{{Read: c.activity.Reader}},
-		Tables:  []string{"audit_log"},
-		Inserts: []string{"audit_log"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Audit",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "audit_log"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "actor_id", Kind: wrap.Integer, Slot: 1}, {Column: "project_id", Kind: wrap.Integer, Slot: 2}}, New: true},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -423,185 +575,184 @@ func (c *CachedStore) CountQueuedJobs(ctx context.Context, kind string) (int64, 
 
 // CreateUser implements Store.
 func (c *CachedStore) CreateUser(ctx context.Context, email string, name string) (result int64, err error) {
-	err = c.createUser.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	err = c.createUser.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.CreateUser(ctx, email, name)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(result)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Text(email)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result)
+		} else {
+			v.Text(1, email)
+		}
 	})
 	return result, err
 }
 
 // RenameUser implements Store.
 func (c *CachedStore) RenameUser(ctx context.Context, id int64, name string) error {
-	return c.renameUser.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.renameUser.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.RenameUser(ctx, id, name)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Heartbeat implements Store.
 func (c *CachedStore) Heartbeat(ctx context.Context, userID int64) error {
-	return c.heartbeat.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.heartbeat.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Heartbeat(ctx, userID)
-	}, func(k *wrap.Keys) error {
-		k.Int(userID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, userID)
+		}
 	})
 }
 
 // SetRole implements Store.
 func (c *CachedStore) SetRole(ctx context.Context, of Membership, role string) error {
-	return c.setRole.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.setRole.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.SetRole(ctx, of, role)
-	}, func(k *wrap.Keys) error {
-		k.Int(of.UserID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(of.ProjectID)
-		k.Int(of.UserID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(of.ProjectID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, of.ProjectID)
+			v.Int(2, of.UserID)
+		}
 	})
 }
 
 // CreateIssue implements Store.
 func (c *CachedStore) CreateIssue(ctx context.Context, projectID int64, authorID int64, title string, body string) (result int64, err error) {
-	err = c.createIssue.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	err = c.createIssue.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.CreateIssue(ctx, projectID, authorID, title, body)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(result)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(projectID)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(projectID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(2, result)
+		} else {
+			v.Int(1, authorID)
+			v.Int(3, projectID)
+		}
 	})
 	return result, err
 }
 
 // EditIssue implements Store.
 func (c *CachedStore) EditIssue(ctx context.Context, id int64, title string, body string) error {
-	return c.editIssue.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.editIssue.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.EditIssue(ctx, id, title, body)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // SetStatus implements Store.
 func (c *CachedStore) SetStatus(ctx context.Context, id int64, status string) error {
-	return c.setStatus.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.setStatus.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.SetStatus(ctx, id, status)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Text(2, status)
+		}
 	})
 }
 
 // Assign implements Store.
 func (c *CachedStore) Assign(ctx context.Context, id int64, userID int64) error {
-	return c.assign.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.assign.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Assign(ctx, id, userID)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+			v.Int(2, userID)
+		}
 	})
 }
 
 // DeleteIssue implements Store.
 func (c *CachedStore) DeleteIssue(ctx context.Context, id int64) error {
-	return c.deleteIssue.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.deleteIssue.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.DeleteIssue(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // AddComment implements Store.
 func (c *CachedStore) AddComment(ctx context.Context, issueID int64, authorID int64, body string) error {
-	return c.addComment.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.addComment.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.AddComment(ctx, issueID, authorID, body)
-	}, func(k *wrap.Keys) error {
-		k.Int(issueID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, authorID)
+			v.Int(2, issueID)
+		}
 	})
 }
 
 // AddLabel implements Store.
 func (c *CachedStore) AddLabel(ctx context.Context, issueID int64, name string) error {
-	return c.addLabel.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.addLabel.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.AddLabel(ctx, issueID, name)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, issueID)
+			v.Text(2, name)
+		}
 	})
 }
 
 // EnqueueJob implements Store.
 func (c *CachedStore) EnqueueJob(ctx context.Context, kind string, payload string) error {
-	return c.enqueueJob.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.enqueueJob.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.EnqueueJob(ctx, kind, payload)
-	}, func(k *wrap.Keys) error {
-		k.Text(kind)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Text(1, kind)
+		}
 	})
 }
 
 // ClaimJob implements Store.
 func (c *CachedStore) ClaimJob(ctx context.Context, worker string) (result Job, err error) {
-	err = c.claimJob.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	err = c.claimJob.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		result, err = c.origin.ClaimJob(ctx, worker)
 		return err
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(1, result.ID)
+			v.Text(2, result.Kind)
+		}
 	})
 	return result, err
 }
 
 // FinishJob implements Store.
 func (c *CachedStore) FinishJob(ctx context.Context, id int64) error {
-	return c.finishJob.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.finishJob.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.FinishJob(ctx, id)
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Audit implements Store.
 func (c *CachedStore) Audit(ctx context.Context, projectID int64, actorID int64, action string) error {
-	return c.audit.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.audit.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Audit(ctx, projectID, actorID, action)
-	}, func(k *wrap.Keys) error {
-		k.Int(projectID)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, actorID)
+			v.Int(2, projectID)
+		}
 	})
 }
 

@@ -108,35 +108,40 @@ func NewCachedQueries(origin Queries, cache *runtime.Cache, options ...runtime.R
 	c.createOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateOwner",
 		Targets: []wrap.Target{{Read: c.getOwner.Reader, FromResults: true}, {Read: c.getOwnerByEmail.Reader}, {Read: c.getHoldings.Reader, FromResults: true}},
+		Keeps:   []wrap.Reader{c.getAccount.Reader, c.listTransfers.Reader, c.getSpending.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.changeEmail = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "ChangeEmail",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.getOwner.Reader}, {Read: c.getOwnerByEmail.Reader}},
+		Keeps:   []wrap.Reader{c.getHoldings.Reader, c.getAccount.Reader, c.listTransfers.Reader, c.getSpending.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.deleteOwner = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "DeleteOwner",
 		Verb:    wrap.VerbDelete,
 		Targets: []wrap.Target{{Read: c.getOwner.Reader}, {Read: c.getHoldings.Reader}},
-		Drops:   []wrap.Reader{c.getAccount.Reader, c.getSpending.Reader, c.listTransfers.Reader},
+		Keeps:   []wrap.Reader{c.getOwnerByEmail.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.createAccount = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateAccount",
 		Targets: []wrap.Target{{Read: c.getAccount.Reader, FromResults: true}, {Read: c.getHoldings.Reader}},
+		Keeps:   []wrap.Reader{c.getOwner.Reader, c.getOwnerByEmail.Reader, c.listTransfers.Reader, c.getSpending.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.addToBalance = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "AddToBalance",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.getAccount.Reader}, {Read: c.getHoldings.Reader, FromResults: true}},
+		Keeps:   []wrap.Reader{c.getOwner.Reader, c.getOwnerByEmail.Reader, c.listTransfers.Reader, c.getSpending.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.createTransfer = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "CreateTransfer",
 		Targets: []wrap.Target{{Read: c.listTransfers.Reader}, {Read: c.listTransfers.Reader}, {Read: c.getSpending.Reader}},
+		Keeps:   []wrap.Reader{c.getOwner.Reader, c.getOwnerByEmail.Reader, c.getHoldings.Reader, c.getAccount.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {

@@ -39,40 +39,60 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "743d6dc871f8", options),
+		repo:   wrap.NewRepository("Store", "6eb201c8d461", options),
 	}
+	c.repo.Define("products", wrap.Definition{Digest: "d72c1e58df5b", Reaches: []string{"reviews"}})
+	c.repo.Define("reviews", wrap.Definition{Digest: "1e04032b2c54"})
 	c.getProduct = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "GetProduct", Code: "34ebd127ff9d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"products"}},
+		Policy: wrap.Policy{Name: "GetProduct", Code: "34ebd127ff9d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "products"}, Uses: wrap.Named("cents", "id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
 		Codec:    wire.Erase(storeProductCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.GetProduct(ctx, id) },
 		Absent:   func(id int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(id int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, id int64, row any) {
+			if !v.OfResult {
+				v.Int(1, id)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.listReviews = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ListReviews", Code: "9c88061a0230", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Tables: []string{"reviews"}},
+		Policy: wrap.Policy{Name: "ListReviews", Code: "9c88061a0230", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "reviews"}, Uses: wrap.Named("body", "id", "product_id"), Tests: wrap.Named("id", "product_id"), Fixed: []wrap.Known{{Column: "product_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},
+		}},
 		Codec:    wire.Erase(storeReviewListCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, productID int64) (any, error) { return origin.ListReviews(ctx, productID) },
 		Absent:   func(productID int64, row any, err error) bool { return errors.Is(err, pgx.ErrNoRows) },
 		NotFound: func(productID int64) error { return pgx.ErrNoRows },
-		Detach:   wire.Same[int64],
+		Values: func(v *wrap.Values, productID int64, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Review) {
+					v.Int(2, item.ID)
+				}
+			} else {
+				v.Int(1, productID)
+			}
+		},
+		Detach: wire.Same[int64],
 	})
 	c.deleteProduct = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "DeleteProduct",
-		Verb:    wrap.VerbDelete,
-		Targets: []wrap.Target{{Read: c.getProduct.Reader}, {Read: c.listReviews.Reader}},
-		Tables:  []string{"products", "reviews"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "DeleteProduct",
+		Verb: wrap.VerbDelete,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "products"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "reviews"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "product_id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.discount = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Discount",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.getProduct.Reader}},
-		Tables:  []string{"products"},
-		Inserts: []string{"products.updates"},
-		Refused: wrap.RefusedByDatabase,
+		Name: "Discount",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "products"}, Op: wrap.Update, Columns: wrap.Named("cents"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -82,27 +102,23 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 
 // DeleteProduct implements Store.
 func (c *CachedStore) DeleteProduct(ctx context.Context, id int64) error {
-	return c.deleteProduct.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.deleteProduct.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.DeleteProduct(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 
 // Discount implements Store.
 func (c *CachedStore) Discount(ctx context.Context, id int64) error {
-	return c.discount.Do(ctx, wrap.Scope{}, func(ctx context.Context) error {
+	return c.discount.Run(ctx, wrap.Scope{}, func(ctx context.Context) error {
 		return c.origin.Discount(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Int(id)
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, id)
+		}
 	})
 }
 

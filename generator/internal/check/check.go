@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/inherit"
 	"github.com/cachewright/cachewright/generator/internal/load"
@@ -19,6 +20,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/shapes"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 // A Checker checks the packages of one program.
@@ -135,6 +137,11 @@ type repository struct {
 	codecs   map[string]*inherit.Level // by the type that each carries
 	skipped  map[types.Object]bool     // fields
 
+	// hasTables says that it has a schema, or that some method has cache:tables.
+	hasTables   bool
+	hasGroups   bool                              // some write is in one
+	definitions func() map[string]rows.Definition // nil without a schema
+
 	// What each write asks of the reads, found once they are all linked.
 	hasBrokenRead bool
 	filtered      []*method
@@ -168,11 +175,15 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 	r.findOrigin()
 	r.findHarmless()
 	r.readCode()
+	r.findTables()
 	for _, m := range r.methods {
 		m.declare()
 	}
 	r.distrustCallbacks()
-	r.store().Keys(r.rules)
+	namings := r.namings()
+	r.store().Keys(r.rules, func(read *derive.Method, key []model.KeyPart) bool {
+		return takesOrder(read, key, namings[read.Name])
+	})
 	for _, m := range r.methods {
 		m.link()
 	}
@@ -185,11 +196,12 @@ func (c *Checker) repository(decl *load.Decl, name *types.TypeName, taken *names
 		m.finish()
 	}
 	r.store().Drops()
-	r.reachOtherTenants()
 	r.checkTxTypes()
 	r.checkTransactionsEnd()
 	r.askWhoElseWrites()
 	if len(c.Problems)+len(c.Program.Problems) == before && !c.needsTypes {
+		r.addGroups()
+		r.reachOtherTenants()
 		r.planDrops()
 		r.nameMethods()
 		r.digestCode()

@@ -91,6 +91,9 @@ func describe(c *Checker, r *model.Repository, field *ast.Field) (lines []string
 			add(true, "drops "+target.Source)
 		}
 		for _, read := range r.Reads {
+			for _, drop := range write.Matches[read] {
+				add(len(drop.Pairs) > 0 || drop.Absences, "drops "+write.Spell(read, drop))
+			}
 			add(slices.Contains(write.Drops, read.Tag), "drops all of "+read.Name)
 		}
 		for _, read := range write.AllTenants {

@@ -23,7 +23,11 @@ func (m *method) addClaim(wanted bool, format string, args ...any) {
 }
 
 func (m *method) listClaims() {
-	known := m.sql != nil && m.sql.WritesAny == ""
+	known := m.sql != nil && m.sql.WritesAny == "" && !m.ByHand
+	if d, _ := m.inherited("tables"); m.ByHand {
+		m.addClaim(m.Read != nil, "reads only %s, besides what its code shows (tables)", d.Args)
+		m.addClaim(m.Write != nil, "changes only %s, besides what its code shows (tables)", d.Args)
+	}
 	m.addClaim(m.Verb == "update" && !known, "creates no row (update)")
 	m.addClaim(m.Verb == "delete" && !known, "makes no key exist (delete)")
 	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.First(origin.Later) != nil
@@ -72,7 +76,7 @@ func (m *method) listClaimsOfRead(known bool) {
 			"gives the same result for all calls with one key (key %s)",
 			d.Args)
 	}
-	m.addClaim(m.foldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))),
+	m.addClaim(m.Read.FoldGiven && hasString(read.Key) && (m.sql == nil || !m.sql.Exact(len(read.Key))),
 		"compares strings as its fold says")
 	if d := m.Find("via"); d != nil {
 		m.addClaim(m.sql == nil || !m.sql.CanPointTo(m.repo.byName[read.Via.Read.Name].sql),
@@ -84,7 +88,7 @@ func (m *method) listClaimsOfRead(known bool) {
 	if d, _ := m.inherited("on"); d != nil && read.Lag == 0 {
 		others := slices.Concat([]string{m.repo.Name}, read.On)
 		if m.sql != nil {
-			others = append(others, "or a repository that has a schema")
+			others = append(others, "or a repository that has tables")
 		}
 		m.addClaim(true, "changes only through %s (on)", strings.Join(others, ", "))
 	}

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"go/types"
 	"io"
@@ -40,8 +38,7 @@ func (r *repository) digestCode() {
 			text.add(e.ByPosition(read.Method))
 			r.writeFunctions(&text, e)
 		}
-		sum := sha256.Sum256(text)
-		read.Code = hex.EncodeToString(sum[:6])
+		read.Code = text.sum()
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 // format is the version of the layout in Redis. Releases of two formats name their entries differently.
@@ -19,6 +20,12 @@ const format = 2
 // with different digests cannot name each other's entries, and drop them whole.
 // Neither the names of parameters nor the order of methods is part of it.
 func (r *repository) digest(decl *load.Decl) {
+	for _, tenant := range r.Tenants {
+		var text digestText
+		text.key(&model.Method{}, tenant.Parts, tenant.Fold)
+		r.writeFunctions(&text, keyFunctions(&model.Read{Method: &model.Method{Tenant: tenant}})...)
+		tenant.Digest = text.sum()
+	}
 	var text digestText
 	text.add("format", format)
 	if _, given := keyName(decl); !given {
@@ -40,8 +47,7 @@ func (r *repository) digest(decl *load.Decl) {
 			text.write(m, r.Repository)
 		}
 	}
-	sum := sha256.Sum256(text)
-	r.Shape = hex.EncodeToString(sum[:6])
+	r.Shape = text.sum()
 }
 
 type digestText []byte
@@ -49,6 +55,11 @@ type digestText []byte
 func (d *digestText) Write(more []byte) (int, error) {
 	*d = append(*d, more...)
 	return len(more), nil
+}
+
+func (d *digestText) sum() string {
+	sum := sha256.Sum256(*d)
+	return hex.EncodeToString(sum[:6])
 }
 
 func (d *digestText) add(words ...any) { *d = fmt.Appendln(*d, words...) }
@@ -74,6 +85,9 @@ func (d *digestText) read(read *model.Read) {
 			}
 		}
 	}
+	if rows.Precise(read.Depends) {
+		d.add("precise")
+	}
 	// A filter holds what one release's code has found.
 	if read.Filter != nil {
 		d.add("code", read.Code)
@@ -89,6 +103,18 @@ func (d *digestText) write(m *model.Method, r *model.Repository) {
 		for _, part := range target.Parts {
 			d.add(part.ByPosition(m))
 		}
+	}
+	// The keys that matching names decide which prefixes have tags, and what enters a filter.
+	var keyed []string
+	for read, drops := range m.Write.Matches {
+		for _, drop := range drops {
+			if drop.Parts > 0 || read.Filter != nil && drop.Change.Table.Scope == rows.Shared {
+				keyed = append(keyed, fmt.Sprint(read.Name, " ", drop.Parts, drop.Adds))
+			}
+		}
+	}
+	for _, line := range slices.Compact(slices.Sorted(slices.Values(keyed))) {
+		d.add("matches", line)
 	}
 	var forAll []string
 	for _, read := range m.Write.AllTenants {

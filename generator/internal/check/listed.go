@@ -220,20 +220,23 @@ func (m *method) usesDatabase() bool {
 // reachOtherTenants covers the pairs whose SQL is not understood. If some methods are seen to take the tenant,
 // a query without it may reach any tenant's rows. Otherwise the directive is taken at its word.
 func (r *repository) reachOtherTenants() {
-	ignores, someLook := map[*method]bool{}, false
-	for _, m := range r.methods {
-		looks := m.Tenant != nil && m.looksAtTenant()
-		ignores[m], someLook = !looks && m.usesDatabase(), someLook || looks
+	looks := func(m *method) bool { return m.Tenant != nil && m.looksAtTenant() }
+	if !slices.ContainsFunc(r.methods, looks) {
+		return
 	}
-	for _, w := range r.methods {
-		if w.Write == nil || w.Tenant == nil || !someLook || w.Find("context") != nil {
-			continue
+	ignores := map[*method]bool{}
+	for _, m := range r.methods {
+		ignores[m] = m.Tenant != nil && !looks(m) && m.usesDatabase()
+	}
+	someReadIgnores := slices.ContainsFunc(r.methods, func(m *method) bool { return m.Read != nil && ignores[m] })
+	for _, m := range r.methods {
+		for i := 0; m.Read != nil && i < len(m.Read.Depends); i++ {
+			m.Read.Depends[i].Tenancy.Ignores = ignores[m]
 		}
-		for _, read := range r.methods {
-			if read.Read != nil && read.Tenant == w.Tenant && !w.sql.Understands(read.sql) &&
-				(ignores[w] || ignores[read]) {
-				w.Write.AllTenants = append(w.Write.AllTenants, read.Read)
-			}
+		for i := 0; m.Write != nil && i < len(m.Write.Changes); i++ {
+			tenancy := &m.Write.Changes[i].Tenancy
+			tenancy.Ignores = ignores[m]
+			tenancy.Insists = m.Tenant != nil && m.Find("context") != nil && (ignores[m] || someReadIgnores)
 		}
 	}
 }

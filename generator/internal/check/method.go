@@ -25,7 +25,7 @@ type method struct {
 	verb     *directive.Directive // nil if a pattern or the SQL gave a verb other than get
 	scope    *expr.Scope
 	contexts []*context
-	// sources holds its code in each origin. code is set if there is just one, and sql if there is a schema too.
+	// sources holds its code in each origin. code is set if there is just one, and sql if there are tables.
 	sources   []*origin.Method
 	code, sql *derive.Method
 	// uncached says that it is a read which a get pattern has left alone.
@@ -35,8 +35,8 @@ type method struct {
 
 	// broken says that a problem was reported which would make later ones noise.
 	broken bool
-	// Of a read: whether fold= is given, whether another read is via it, and whether its notfound has a problem.
-	foldGiven, pointedTo, absenceUnknown bool
+	// Of a read: whether another read is via it, and whether its notfound has a problem.
+	pointedTo, absenceUnknown bool
 }
 
 var writeVerbs = []string{"write", "update", "delete"}
@@ -45,6 +45,7 @@ var writeVerbs = []string{"write", "update", "delete"}
 var modifies = map[string][]string{
 	"key": {"get"}, "bloom": {"get"}, "via": {"get"}, "until": {"get"}, "on": {"get"}, "notfound": {"get"},
 	"bypass": {"get", "batch"},
+	"tables": {"get", "write", "update", "delete"},
 	"keep":   writeVerbs, "refused": writeVerbs,
 }
 
@@ -95,6 +96,7 @@ func (m *method) declare() {
 	if m.sql != nil && m.Tenant != nil {
 		m.sql.FindTenant(m.tenantAccessors())
 	}
+	m.declareTables()
 }
 
 func (m *method) link() {

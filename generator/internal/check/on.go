@@ -89,7 +89,7 @@ func (r *repository) warnIfNeverDropped() {
 	if slices.ContainsFunc(r.methods, (*method).IsWrite) {
 		return
 	}
-	needsWrite := func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && read.Tables == nil }
+	needsWrite := func(read *model.Read) bool { return read.Lag == 0 && len(read.On) == 0 && !r.hasTables }
 	if i := slices.IndexFunc(r.Reads, needsWrite); i >= 0 {
 		r.Warnings.Add(r.Program.Fset.Position(r.Type.Pos()),
 			"%s has no write, so nothing drops the entries of %s when its rows change: "+

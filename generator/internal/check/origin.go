@@ -79,9 +79,12 @@ func (r *repository) readCode() {
 		})
 	}
 	others.Wait()
+	if dialect, ok := readSchema(); ok {
+		r.definitions = dialect.Definitions
+	}
 }
 
-// store returns the methods whose SQL is read against a schema, and that have no problem.
+// store returns the methods of a repository that has tables, if they have no problem.
 func (r *repository) store() (store derive.Store) {
 	for _, m := range r.methods {
 		if m.sql != nil && !m.broken {

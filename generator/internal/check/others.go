@@ -12,7 +12,7 @@ import (
 )
 
 // askWhoElseWrites asks which of the module's other repositories can change what this one
-// reads. Those that have a schema drop the reads of others that have one with no directive.
+// reads. Those that have tables drop the reads of others that have some with no directive.
 func (r *repository) askWhoElseWrites() {
 	i := slices.IndexFunc(r.methods, func(m *method) bool { return m.Read != nil && m.Read.Lag == 0 })
 	answered := slices.ContainsFunc(r.methods, func(m *method) bool {
@@ -29,7 +29,7 @@ func (r *repository) askWhoElseWrites() {
 		nameable := !other.Optional || r.Levels[0].File.Constraint() != nil
 		name := other.NameIn(r.pkg.Path())
 		isNew := name != r.Type.Name() && !slices.Contains(names, name)
-		if isNew && nameable && other.IsUnseenBy(r.Find("schema") != nil) {
+		if isNew && nameable && other.IsUnseenBy(r.hasTables) {
 			names, sharesRows = append(names, name), sharesRows || r.returnsOneOf(other)
 		}
 	}

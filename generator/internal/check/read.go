@@ -19,8 +19,8 @@ func (m *method) declareRead() {
 		return
 	}
 	o := m.readOptions(m.verb)
-	read := &model.Read{Method: m.Method, Policy: o.Policy, Fold: o.fold}
-	m.Read, m.foldGiven = read, o.foldGiven
+	read := &model.Read{Method: m.Method, Policy: o.Policy, Fold: o.fold, FoldGiven: o.foldGiven}
+	m.Read = read
 
 	before := len(r.Problems)
 	args := m.declareKey()
@@ -172,12 +172,12 @@ func answersForAnyKey(t types.Type) bool {
 
 // needFold asks how the database compares strings, if the first n parts of the key hold one.
 func (m *method) needFold(n int, why string) {
-	if m.sql != nil && m.foldGiven && m.Read.Fold == nil {
+	if m.sql != nil && m.Read.FoldGiven && m.Read.Fold == nil {
 		m.sql.CheckFold(n, why)
 	}
-	if (m.sql == nil || !m.sql.Exact(n)) && !m.foldGiven && hasString(m.Read.Key[:n]) {
+	if (m.sql == nil || !m.sql.Exact(n)) && !m.Read.FoldGiven && hasString(m.Read.Key[:n]) {
 		m.errorf(m.verb.Pos, "has a string in its key and %s, so say how the database compares it: "+
 			"add fold=exact, or fold=strings.ToLower if the column ignores case", why)
-		m.foldGiven = true
+		m.Read.FoldGiven = true
 	}
 }

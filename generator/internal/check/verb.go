@@ -51,10 +51,7 @@ func (m *method) askForVerb() {
 
 // verbFromCode checks the method's own verb against its code, or gives it one. It returns false after a problem.
 func (m *method) verbFromCode() bool {
-	m.code.Bind(derive.Checked{
-		Method: m.Method, Member: m.Member, Reporter: m.repo.Reporter,
-		VerbPos: m.verbPos(), Package: m.repo.pkg, Line: m.repo.line,
-	})
+	m.code.Bind(m.checked())
 	// Without a schema, only a get pattern asks the code.
 	if m.verb != nil || m.sql == nil && !m.MatchesGet() {
 		return m.code.CheckVerb()
@@ -78,6 +75,13 @@ func (m *method) verbFromCode() bool {
 	}
 	m.Verb = cmp.Or(m.Verb, "pass")
 	return m.code.CheckVerb()
+}
+
+func (m *method) checked() derive.Checked {
+	return derive.Checked{
+		Method: m.Method, Member: m.Member, Reporter: m.repo.Reporter,
+		VerbPos: m.verbPos(), Package: m.repo.pkg, Line: m.repo.line,
+	}
 }
 
 func (m *method) offerHarmless(verdict derive.Verdict) string {
@@ -131,7 +135,7 @@ func (m *method) typeObstacle() string {
 }
 
 func (m *method) checkModifiers() bool {
-	m.repo.Once(m.Directives, "bloom", "via", "until", "notfound", "context", "refused")
+	m.repo.Once(m.Directives, "bloom", "via", "until", "notfound", "context", "refused", "tables")
 	for _, d := range m.Directives {
 		if verbs := modifies[d.Name]; verbs != nil && !slices.Contains(verbs, m.Verb) {
 			m.errorf(d.Pos, "has the verb %s, but cache:%s applies only to %s: remove it", m.Verb, d.Name,

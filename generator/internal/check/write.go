@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 	"strings"
@@ -110,16 +111,19 @@ func (m *method) targetPart(arg directive.Text, want types.Type) *model.Expr {
 	if e == nil || !m.repeatable(e) {
 		return nil
 	}
-	got, fits := e.Type, e.AssignableTo(want)
-	if value := e.Fallible(); value != nil {
-		got, fits = value, fallibleFits(value, want)
-	}
-	if !fits {
+	if !fitsPart(e, want) {
 		m.errorf(arg.Pos, "gives %s, of type %s, for a key part of type %s: change or convert it",
-			arg, m.repo.typeName(got), m.repo.typeName(want))
+			arg, m.repo.typeName(cmp.Or(e.Fallible(), e.Type)), m.repo.typeName(want))
 		return nil
 	}
 	return e
+}
+
+func fitsPart(e *model.Expr, want types.Type) bool {
+	if value := e.Fallible(); value != nil {
+		return fallibleFits(value, want)
+	}
+	return e.AssignableTo(want)
 }
 
 // fallibleFits reports whether the T of a (T, error) can be a want.

@@ -27,7 +27,7 @@ type claim struct {
 }
 
 // agrees reports whether the claim has the overlap's values, as far as both go.
-func (c claim) agrees(o summary.Overlap) bool {
+func (c claim) agrees(o overlap) bool {
 	for i := range min(len(c.names), len(o.Parts)) {
 		if !hasName(o.Parts[i], c.names[i]) {
 			return false
@@ -36,7 +36,7 @@ func (c claim) agrees(o summary.Overlap) bool {
 	return true
 }
 
-func (c claim) covers(o summary.Overlap) bool { return len(c.names) <= len(o.Key()) && c.agrees(o) }
+func (c claim) covers(o overlap) bool { return len(c.names) <= len(o.Key()) && c.agrees(o) }
 
 func isCut(v summary.Value) bool { return v.Limit > 0 }
 
@@ -59,7 +59,7 @@ func (p *pair) compare(targets []*model.Target) finding {
 		claims = append(claims, c)
 	}
 	verdict := finding{Confirmed: p.Unknown == ""}
-	for _, o := range p.Overlaps {
+	for _, o := range p.overlaps() {
 		if slices.ContainsFunc(claims, func(c claim) bool { return c.covers(o) }) {
 			// The column may keep less than the directive names.
 			if cut := p.target(o.Key()); cut != nil && slices.ContainsFunc(o.Key(), isCut) {
@@ -69,7 +69,7 @@ func (p *pair) compare(targets []*model.Target) finding {
 		}
 		verdict.Confirmed = false
 		if problem := p.contradiction(o, claims); problem != "" {
-			return finding{Contradiction: p.path(o) + problem}
+			return finding{Contradiction: p.path(o.Write, o.Read) + problem}
 		}
 		if len(o.Key()) == 0 || slices.ContainsFunc(claims, func(c claim) bool { return c.agrees(o) }) {
 			continue
@@ -77,7 +77,7 @@ func (p *pair) compare(targets []*model.Target) finding {
 		missing := p.target(o.Key())
 		if missing != nil && !slices.ContainsFunc(claims, p.mayMeanAnything) {
 			return finding{Contradiction: fmt.Sprintf("%s, so it changes %s, which it does not name: add that, "+
-				"or remove %s to have it derived", p.path(o), missing.Source, quote(claims))}
+				"or remove %s to have it derived", p.path(o.Write, o.Read), missing.Source, quote(claims))}
 		}
 		isMissing := func(t *model.Target) bool { return t.Source == missing.Source }
 		if missing != nil && !slices.ContainsFunc(verdict.Missing, isMissing) {
@@ -98,7 +98,7 @@ func (p *pair) mayMeanAnything(c claim) bool {
 }
 
 // contradiction says why no key that the write knows can cover an overlap, or returns "".
-func (p *pair) contradiction(o summary.Overlap, claims []claim) string {
+func (p *pair) contradiction(o overlap, claims []claim) string {
 	key, n := p.Read.key(), len(o.Parts)
 	if !slices.ContainsFunc(claims, func(c claim) bool { return len(c.names) > n }) {
 		return ""
@@ -127,7 +127,7 @@ func (p *pair) contradiction(o summary.Overlap, claims []claim) string {
 }
 
 // otherRows says why the claims do not name the rows that the write changes, given the columns of their next part.
-func (p *pair) otherRows(o summary.Overlap, claims []claim, columns []string) string {
+func (p *pair) otherRows(o overlap, claims []claim, columns []string) string {
 	n, remove := len(o.Parts), "remove "+quote(claims)
 	for _, other := range slices.Sorted(maps.Keys(o.Write.Fixed)) {
 		if len(claims) == 1 && hasName(o.Write.Fixed[other].Values, claims[0].names[n]) &&
@@ -146,13 +146,13 @@ func (p *pair) otherRows(o summary.Overlap, claims []claim, columns []string) st
 // so that none is left for this one.
 func (p *pair) accountedFor(claims []claim, read *summary.Access) bool {
 	return !slices.ContainsFunc(claims, func(c claim) bool {
-		return !slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool { return o.Read == read && c.covers(o) })
+		return !slices.ContainsFunc(p.overlaps(), func(o overlap) bool { return o.Read == read && c.covers(o) })
 	})
 }
 
 // ways lists the columns by which a part of the key finds the rows of a change. "" stands for none.
 func (p *pair) ways(change *summary.Access, part summary.Value) (ways []string) {
-	for _, o := range p.Overlaps {
+	for _, o := range p.overlaps() {
 		if o.Write == change {
 			ways = append(ways, strings.Join(o.Read.FixedBy(part), " and "))
 		}

@@ -1,10 +1,11 @@
 package derive
 
 import (
-	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
@@ -30,6 +31,44 @@ func kindOf(t types.Type) summary.Kind {
 		return summary.UUID
 	}
 	return summary.Inexact
+}
+
+// fits reports whether a t can stand for a value of a kind.
+func fits(t types.Type, kind summary.Kind) bool {
+	if kind == summary.NotNull {
+		return model.IsNamed(t, "time", "Time")
+	}
+	return kind == summary.Inexact || kindOf(t) == kind
+}
+
+// The type in which the runtime takes each kind, and the method by which it gives one that is no text.
+var (
+	plainTypes = map[summary.Kind]types.Type{
+		summary.Integer: types.Typ[types.Int64], summary.Boolean: types.Typ[types.Bool],
+		summary.UUID: uuidBytes, summary.Text: types.Typ[types.String],
+	}
+	valueMethods = map[summary.Kind]string{summary.Integer: "Int", summary.Boolean: "Bool", summary.UUID: "UUID"}
+)
+
+// plain turns a value of a kind into the type that the runtime takes. A NULL becomes zero.
+func (m *Method) plain(e *model.Expr, kind summary.Kind) *model.Expr {
+	source := e.Source
+	if pointee := model.Pointee(e.Type); pointee != e.Type {
+		e = m.call("OrZero", pointee, e)
+	}
+	if inside := nullable(e.Type); inside != nil {
+		e = m.spell(inside.Type(), e, "."+inside.Name())
+	}
+	want := plainTypes[kind]
+	if model.IsBasic(e.Type, types.IsUnsigned) {
+		want = types.Typ[types.Uint64]
+	}
+	if !types.AssignableTo(e.Type, want) {
+		e = m.spell(want, want, "(", e, ")")
+	}
+	plain := *e
+	plain.Source, plain.Type = source, want
+	return &plain
 }
 
 // nullable returns the value's field, for a struct of just a value and Valid.
@@ -71,7 +110,13 @@ func (m *Method) convert(e *model.Expr, want types.Type) *model.Expr {
 
 const wrapPath = "github.com/cachewright/cachewright/runtime/wrap"
 
-var cutFunc = types.NewVar(token.NoPos, types.NewPackage(wrapPath, "wrap"), "Cut", nil)
+// call spells a call of a function of package wrap, which gives a t. Its source is that of its first argument.
+func (m *Method) call(name string, t types.Type, first *model.Expr, more ...string) *model.Expr {
+	function := types.NewVar(token.NoPos, types.NewPackage(wrapPath, "wrap"), name, nil)
+	call := m.spell(t, "(", first, strings.Join(append([]string{""}, more...), ", ")+")")
+	call.Parts, call.Source = slices.Insert(call.Parts, 0, model.Part{Object: function}), first.Source
+	return call
+}
 
 // cut returns what a varchar(limit) keeps of a text. A limit of 0 keeps all.
 func (m *Method) cut(e *model.Expr, limit int) *model.Expr {
@@ -79,7 +124,5 @@ func (m *Method) cut(e *model.Expr, limit int) *model.Expr {
 		return e
 	}
 	text := m.convert(e, types.Typ[types.String])
-	call := m.spell(text.Type, "(", text, fmt.Sprintf(", %d)", limit))
-	call.Parts, call.Source = slices.Insert(call.Parts, 0, model.Part{Object: cutFunc}), text.Source
-	return call
+	return m.call("Cut", text.Type, text, strconv.Itoa(limit))
 }

@@ -9,73 +9,74 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 // A pair is a write and a read that it may change.
 type pair struct {
 	Write, Read *Method
-	summary.Drop
-	// Unknown says why the write may change more of the read than the overlaps show.
-	Unknown string
+	Drops       []rows.Drop
+	// Unknown says why the write may change more of the read than the drops show, and Remedy what would help.
+	Unknown, Remedy string
 }
 
 // relate returns what write can change of read, and nil if that is nothing.
 func relate(write, read *Method) *pair {
-	unknown, changesState, usesState := "", write.Code.First(origin.Changes), read.Code.First(origin.State)
+	p := &pair{Write: write, Read: read}
+	p.Drops = p.felt(rows.Drops(write.changes, read.dependencies))
+	changesState, usesState := write.ChangesState(), read.UsesState()
 	switch {
 	case write.WritesAny != "":
-		unknown = write.Name + " " + write.WritesAny
+		p.Unknown, p.Remedy = write.Name+" "+write.WritesAny, "add //cache:tables to "+write.Name
 	case read.ReadsAny != "":
-		unknown = read.Name + " " + read.ReadsAny
+		p.Unknown, p.Remedy = read.Name+" "+read.ReadsAny, "add //cache:tables to "+read.Name
 	case changesState != nil && usesState != nil:
-		unknown = fmt.Sprintf("%s %s, and %s %s", write.Name, changesState.What, read.Name, usesState.What)
-	case !slices.ContainsFunc(write.Accesses, func(w *summary.Access) bool {
-		return slices.ContainsFunc(read.Accesses, w.Changes)
-	}):
-		return nil
-	}
-	changes := write.Summary
-	if read.Read.Via != nil {
-		changes = changes.Arrivals(read.Summary) // a pointer checks its own row, so only its absences can go stale
-	}
-	p := &pair{write, read, summary.Decide(changes, read.Summary, read.key()), unknown}
-	if p.Whole = p.Whole || unknown != ""; p.Nothing() {
+		p.Unknown = fmt.Sprintf("%s %s, and %s %s", write.Name, changesState.What, read.Name, usesState.What)
+		p.Remedy = "name the entries that it changes, or add //cache:keep"
+	case len(p.Drops) == 0:
 		return nil
 	}
 	return p
 }
 
-// canAdd reports whether the write can make a key of the read exist.
-func (p *pair) canAdd() bool {
-	return p.Unknown != "" || slices.ContainsFunc(p.Overlaps, func(o summary.Overlap) bool {
-		return o.Write.CanAdd(p.Read.Summary)
-	})
+// ChangesState returns how a write changes memory that outlives it, or nil.
+func (m *Method) ChangesState() *origin.Effect { return m.Code.First(origin.Changes) }
+
+// UsesState returns how a read uses such memory, or nil.
+func (m *Method) UsesState() *origin.Effect { return m.Code.First(origin.State) }
+
+func (p *pair) felt(drops []rows.Drop) []rows.Drop {
+	if p.Read.Read.Via != nil {
+		return rows.Arrivals(drops)
+	}
+	return drops
 }
 
-// path tells how the change of an overlap reaches the read, after the write's name.
-func (p *pair) path(o summary.Overlap) string {
-	path := o.Write.Path + ", which " + p.Read.Name + " reads"
-	if o.Read.Path != "" {
-		path += " through " + o.Read.Path
+// accesses returns the two that a drop comes from.
+func (p *pair) accesses(drop rows.Drop) (write, read *summary.Access) {
+	for i := range p.Write.changes {
+		if drop.Change == &p.Write.changes[i] {
+			write = p.Write.accesses[i]
+		}
+	}
+	for i := range p.Read.dependencies {
+		if drop.Dependency == &p.Read.dependencies[i] {
+			read = p.Read.accesses[i]
+		}
+	}
+	return write, read
+}
+
+// path tells how a change reaches the read, after the write's name.
+func (p *pair) path(write, read *summary.Access) string {
+	path := write.Path + ", which " + p.Read.Name + " reads"
+	if read.Path != "" {
+		path += " through " + read.Path
 	}
 	return path
 }
 
-// targets returns the keys that the write can name, or nil if it must drop the read whole.
-func (p *pair) targets() (targets []*model.Target) {
-	if p.Whole {
-		return nil
-	}
-	for _, key := range p.Keys {
-		target := p.target(key)
-		if target == nil {
-			return nil
-		}
-		targets = append(targets, target)
-	}
-	return targets
-}
-
+// target spells a key that the SQL names, as a directive would.
 func (p *pair) target(key []summary.Value) *model.Target {
 	read := p.Read.Read
 	target := &model.Target{
@@ -96,76 +97,74 @@ func (p *pair) target(key []summary.Value) *model.Target {
 	return target
 }
 
-// reason says why the write drops what it does.
-func (p *pair) reason() string {
+// effect says why the write drops what it does.
+func (p *pair) effect(basis model.Basis) *model.Effect {
 	if p.Unknown != "" {
-		return p.Unknown
+		return &model.Effect{Basis: basis, Reason: p.Unknown, Remedy: p.Remedy}
 	}
-	// The widest overlap decides.
-	o := slices.MinFunc(p.Overlaps, func(a, b summary.Overlap) int { return cmp.Compare(len(a.Key()), len(b.Key())) })
-	reason, n := o.Write.Path, len(o.Key())
-	if o.Read.Path != "" {
-		reason += ", under " + o.Read.Path
-	}
-	key := p.Read.key()
-	if n > 0 {
-		var columns []string
-		for _, part := range key[:n] {
-			columns = append(columns, strings.Join(o.Read.FixedBy(part), " and "))
-		}
-		return reason + ", and both fix " + strings.Join(columns, ", ")
+	// The widest drop decides.
+	drop := slices.MinFunc(p.Drops, func(a, b rows.Drop) int {
+		return cmp.Or(cmp.Compare(narrowness(a), narrowness(b)), cmp.Compare(a.Parts, b.Parts))
+	})
+	write, read := p.accesses(drop)
+	e := &model.Effect{Basis: basis, Reason: write.Path}
+	if read.Path != "" {
+		e.Reason += ", under " + read.Path
 	}
 	var columns []string
-	if len(key) > 0 {
-		columns = o.Read.FixedBy(key[0])
+	for _, pair := range drop.Pairs {
+		columns = append(columns, pair.Read.Column)
 	}
 	switch {
-	case columns == nil:
-		return reason + ", where the read's key fixes no column"
-	case o.Write.Op == summary.Update && o.Write.Columns.Has(columns[0]):
-		return reason + ", and may set " + columns[0]
+	case drop.Parts > 0:
+		e.Reason += ", and both fix " + strings.Join(slices.Compact(columns[:drop.Parts]), ", ")
+	case columns != nil:
+		e.Reason += ", and both know " + strings.Join(slices.Compact(columns), ", ")
+	case drop.Absences:
+		e.Reason += ", which the read looks up by a unique key"
+	default:
+		why, remedy := p.whyWhole(drop, write, read)
+		e.Reason, e.Remedy = e.Reason+why, remedy
 	}
-	return reason + ", and does not fix " + columns[0]
+	return e
 }
 
-const (
-	allTables = "*"
-	// anyUpdate ends the name of a tag that every update of a table counts as adding keys to. A filter
-	// depends on it if its read tests more than a key, since undeleting a row then makes a key exist.
-	anyUpdate = ".updates"
-)
-
-// readTables returns the tags that a read depends on.
-func (m *Method) readTables() (tables []string) {
-	if m.ReadsAny != "" {
-		return []string{allTables}
+func narrowness(drop rows.Drop) int {
+	if len(drop.Pairs) == 0 && !drop.Absences {
+		return 0
 	}
-	for _, access := range m.Accesses {
-		tables = append(tables, access.Table.Name)
-		if m.Read.Filter != nil && (m.Lookup == nil || !access.Keys.Holds(m.Lookup.Tested)) {
-			tables = append(tables, access.Table.Name+anyUpdate)
-		}
-	}
-	return sorted(tables)
+	return 1
 }
 
-// writtenTables returns the tags of the tables that a write changes, and of those that it may add keys to.
-func (m *Method) writtenTables() (changed, inserted []string) {
-	if m.WritesAny != "" {
-		return []string{allTables}, []string{allTables}
-	}
-	for _, access := range m.Accesses {
-		name := access.Table.Name
-		if access.Op != summary.Read {
-			changed = append(changed, name)
+// whyWhole says why a drop names no entries, after the path of its change, and what would narrow it.
+func (p *pair) whyWhole(drop rows.Drop, write, read *summary.Access) (why, remedy string) {
+	table, lag := write.Table.Name, "give "+p.Read.Name+" a lag=, if it may trail"
+	keyed := slices.DeleteFunc(slices.Clone(drop.Dependency.Fixed), func(k rows.Known) bool { return k.Slot == 0 })
+	if len(keyed) == 0 {
+		why, remedy = ", where the read's key fixes no column", lag
+		movesRows := write.Op != summary.Delete && (write.Op == summary.Insert || write.Columns.Meets(read.Tests))
+		if id := read.Primary.Names; len(id) > 0 && read.Plain && !movesRows && len(drop.Dependency.Held) == 0 {
+			remedy = fmt.Sprintf("have %s return %s.%s as it is", p.Read.Name, table, id[0])
+		} else if len(drop.Dependency.Held) > 0 && !movesRows {
+			remedy = p.learn(write, drop.Dependency.Held[0].Column)
 		}
-		if access.Op == summary.Insert || access.Op == summary.Update && access.Columns.Meets(access.Keys) {
-			inserted = append(inserted, name)
-		} else if access.Op == summary.Update {
-			inserted = append(inserted, name+anyUpdate)
-		}
+		return why, remedy
 	}
-	return sorted(changed), sorted(inserted)
+	column := keyed[max(slices.IndexFunc(keyed, func(k rows.Known) bool { return k.Part == 1 }), 0)].Column
+	if write.Op == summary.Update && write.Columns.Has(column) {
+		return ", and may set " + column, fmt.Sprintf("have %s require the old %s, or claim both with "+
+			"//cache:tables %s(%[2]s = OLD), %[3]s(%[2]s = NEW)", p.Write.Name, column, table)
+	}
+	return ", and does not fix " + column, p.learn(write, column)
+}
+
+// learn says how a write could come to know a column.
+func (p *pair) learn(write *summary.Access, column string) string {
+	claim := fmt.Sprintf("claim its value with //cache:tables %s(%s = VALUE)", write.Table.Name, column)
+	if !write.Direct || p.Write.claimed {
+		return claim
+	}
+	return fmt.Sprintf("have %s return %s with RETURNING, or %s", p.Write.Name, column, claim)
 }
 
 func sorted(names []string) []string {

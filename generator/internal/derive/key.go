@@ -48,7 +48,8 @@ func (m *Method) orderKey(changes tables) []model.KeyPart {
 				}
 				uses[v.Name]++
 				for _, write := range changes[read.Table] {
-					if write.Changes(read) && write.Fixed[column].Values != nil {
+					isFelt := write.Op != summary.Update || write.Columns.Meets(read.Columns)
+					if isFelt && write.Fixed[column].Values != nil {
 						uses[v.Name]++
 					}
 				}
@@ -114,7 +115,7 @@ func (m *Method) Exact(n int) bool {
 // exactColumn returns a column of text that the named value must equal exactly, as in "users.email", or "".
 func (m *Method) exactColumn(name string) string {
 	ignoresCase := func(c summary.Comparison) bool { return c.Caseless && c.Value.Name == name }
-	if slices.ContainsFunc(m.Comparisons, ignoresCase) {
+	if !m.HasSchema || slices.ContainsFunc(m.Comparisons, ignoresCase) {
 		return ""
 	}
 	for _, access := range m.Accesses {

@@ -9,6 +9,7 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/inherit"
@@ -17,6 +18,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 // A Dialect reads SQL.
@@ -25,6 +27,10 @@ type Dialect struct {
 	Summarize func(sql string, constants ...string) *summary.Summary
 	// HasSchema says that the summaries have the tables and the keys. Otherwise they only show a verb.
 	HasSchema bool
+	// The rest need a schema. They are the functions of those names in package postgres.
+	Table       func(name string) (summary.Table, map[string]summary.Kind)
+	Unseen      func(name string, fixed map[string]summary.Fix, ops []summary.Op) *summary.Summary
+	Definitions func() map[string]rows.Definition
 }
 
 // NoSchema is the dialect of a store that names none.
@@ -32,10 +38,17 @@ var NoSchema = Dialect{Summarize: postgres.Skim}
 
 // Postgres returns the dialect of a schema.
 func Postgres(s *schema.Schema) Dialect {
-	summarize := func(sql string, constants ...string) *summary.Summary {
-		return postgres.Summarize(s, sql, constants...)
+	return Dialect{
+		HasSchema: true,
+		Summarize: func(sql string, constants ...string) *summary.Summary {
+			return postgres.Summarize(s, sql, constants...)
+		},
+		Table: func(name string) (summary.Table, map[string]summary.Kind) { return postgres.Table(s, name) },
+		Unseen: func(name string, fixed map[string]summary.Fix, ops []summary.Op) *summary.Summary {
+			return postgres.Unseen(s, name, fixed, ops)
+		},
+		Definitions: sync.OnceValue(func() map[string]rows.Definition { return postgres.Definitions(s) }),
 	}
-	return Dialect{summarize, true}
 }
 
 // A Method is what a method's statements do. Each value in its summary is named as a directive would write it.
@@ -51,9 +64,14 @@ type Method struct {
 	fragments           *summary.Summary
 	// unreadable says why the statements themselves may touch any table.
 	unreadable string
-	tenancies  []tenancy
-	values     map[string]*model.Expr
-	loops      map[string]*model.Loop
+	dialect    Dialect
+	// claimed says that cache:tables has added to its summary.
+	claimed bool
+	described
+	// values and refs hold what each of the summary's names stands for.
+	values map[string]*model.Expr
+	refs   map[string]*origin.Ref
+	loops  map[string]*model.Loop
 }
 
 // Checked is what the checker knows of a method.
@@ -72,8 +90,8 @@ type Checked struct {
 // Read summarizes each statement of a method's code. That is enough for a verdict. Other goroutines may do the same.
 func Read(method *types.Func, code *origin.Method, dialect Dialect) *Method {
 	m := &Method{
-		Code: code, Func: method, HasSchema: dialect.HasSchema,
-		values: map[string]*model.Expr{}, loops: map[string]*model.Loop{},
+		Code: code, Func: method, HasSchema: dialect.HasSchema, dialect: dialect,
+		values: map[string]*model.Expr{}, refs: map[string]*origin.Ref{}, loops: map[string]*model.Loop{},
 	}
 	for _, statement := range slices.Concat(code.Statements, code.Setup) {
 		m.unbound = append(m.unbound, dialect.Summarize(statement.SQL, statement.Constants...))
@@ -144,10 +162,10 @@ func (m *Method) bind(statement *origin.Statement, v summary.Value, kind summary
 		path = append(slices.Clip(path), origin.Each)
 	}
 	e := m.path(ref, path)
-	if e == nil || kind != summary.Inexact && kindOf(e.Type) != kind {
+	if e == nil || !fits(e.Type, kind) {
 		return v, false
 	}
-	m.values[e.Source] = e
+	m.values[e.Source], m.refs[e.Source] = e, ref
 	bound := summary.Value{Source: v.Source, Name: e.Source, Limit: v.Limit}
 	if len(e.Loops) > 0 {
 		bound.Loop = e.Loops[len(e.Loops)-1].Over.Source

@@ -1,7 +1,6 @@
 package derive
 
 import (
-	"go/token"
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/shapes"
@@ -26,8 +25,9 @@ func (s Store) of(read *model.Read) *Method {
 	return nil
 }
 
-// Keys orders each key so that writes can name as much of it as possible, and checks each read against its SQL.
-func (s Store) Keys(rules *shapes.Rules) {
+// Keys checks each read against its SQL. It orders each key so that writes can name as much of it as possible,
+// if takes agrees.
+func (s Store) Keys(rules *shapes.Rules, takes func(read *Method, key []model.KeyPart) bool) {
 	changes := tables{}
 	for _, m := range s.where((*Method).IsWrite) {
 		changes.add(m)
@@ -35,36 +35,17 @@ func (s Store) Keys(rules *shapes.Rules) {
 			m.Distrust("changes what its statements do not show")
 		}
 	}
-	// A directive that gives a key relies on the order that it can see.
-	given := s.readsNamed()
 	for _, m := range s.reads() {
-		if !given[m.Name] && m.Find("key") == nil {
-			m.reorderKey(changes, rules)
+		if key := m.bestKey(changes, rules); key != nil && m.Find("key") == nil && takes(m, key) {
+			m.Read.Key = key
 		}
 		m.checkRead()
 		m.Read.Loose = m.Read.Loose && !m.Exact(len(m.Read.Key))
-		m.Read.Tables = m.readTables()
 	}
 }
 
-func (s Store) readsNamed() map[string]bool {
-	named := map[string]bool{}
-	for _, m := range s {
-		for _, d := range m.Directives {
-			if !slices.Contains([]string{"write", "update", "delete", "batch", "scan", "via"}, d.Name) {
-				continue
-			}
-			items, _ := d.Args.List()
-			for _, item := range items {
-				name, key, _ := item.Cut(token.LPAREN)
-				named[name.Source] = named[name.Source] || key.Source != "_)" || d.Name == "batch"
-			}
-		}
-	}
-	return named
-}
-
-func (m *Method) reorderKey(changes tables, rules *shapes.Rules) {
+// bestKey returns nil if the key is best as it is.
+func (m *Method) bestKey(changes tables, rules *shapes.Rules) []model.KeyPart {
 	key := m.orderKey(changes)
 	for i, part := range key {
 		if part.Shape != nil {
@@ -72,16 +53,37 @@ func (m *Method) reorderKey(changes tables, rules *shapes.Rules) {
 		}
 		shape, err := rules.Key(part.Expr.Type)
 		if err != nil {
-			return
+			return nil
 		}
 		key[i].Shape = shape
 	}
-	m.Read.Key = key
+	if slices.Equal(key, m.Read.Key) {
+		return nil
+	}
+	return key
+}
+
+// Confirms reports whether the write's statements give each of the values to the column that a part of a key fixes.
+func (m *Method) Confirms(values []*model.Expr, read *Method, key []model.KeyPart) bool {
+	for i, value := range values {
+		gives := func(r *summary.Access) bool {
+			return slices.ContainsFunc(r.FixedBy(argument(read.plainName(key[i].Expr))), func(column string) bool {
+				return slices.ContainsFunc(m.Accesses, func(w *summary.Access) bool {
+					known := slices.Concat(w.Fixed[column].Values, w.Before[column].Values, w.After[column].Values)
+					return w.Op != summary.Read && w.Table == r.Table && hasName(known, m.plainName(value))
+				})
+			})
+		}
+		if !slices.ContainsFunc(read.Accesses, gives) {
+			return false
+		}
+	}
+	return true
 }
 
 // checkRead checks a get, once it is declared, against its statements.
 func (m *Method) checkRead() {
-	if len(m.Code.Statements) == 0 {
+	if len(m.Code.Statements) == 0 && !m.claimed {
 		m.Distrust("runs no statement")
 	}
 	may := Allowances{Bounded: m.Read.Lag > 0 || m.Read.Until != nil, Tenant: m.Tenant != nil}
@@ -111,7 +113,8 @@ func (m *Method) testsRows() bool {
 		return slices.ContainsFunc(m.Values(), absence.If.Uses)
 	}
 	// A nil may be a NULL.
-	return absence.Err == nil && len(m.Lookup.Outputs) == 1
+	isOneColumn := m.Lookup != nil && len(m.Lookup.Outputs) == 1 || kindOf(m.Values()[0].Type) != summary.Inexact
+	return absence.Err == nil && isOneColumn
 }
 
 // CheckFold refuses fold=exact where the database takes different strings in the first n parts of the key for equal.

@@ -2,6 +2,7 @@ package derive
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/summary"
@@ -16,15 +17,39 @@ type tenancy struct {
 	schema bool
 }
 
-// FindTenant works out where the statements put each part of the method's tenant. An accessor may be nil.
+// FindTenant notes in each access where the statements put the method's tenant. An accessor may be nil.
 func (m *Method) FindTenant(accessors []*origin.Accessor) {
-	for i, accessor := range accessors {
-		found := tenancy{columns: map[*summary.Access][]string{}}
-		if accessor != nil {
-			found = m.tenancyOf(accessor, m.Tenant.Parts[i])
-		}
-		m.tenancies = append(m.tenancies, found)
+	if slices.Contains(accessors, nil) {
+		return
 	}
+	var parts []tenancy
+	for i, accessor := range accessors {
+		parts = append(parts, m.tenancyOf(accessor, m.Tenant.Parts[i]))
+	}
+	for _, access := range m.Accesses {
+		// A place has one way for each part, so a write and a read that share one agree on them all.
+		places := []string{""}
+		for _, part := range parts {
+			var longer []string
+			for _, place := range places {
+				for _, way := range part.ways(access) {
+					longer = append(longer, strings.TrimPrefix(place+", "+way, ", "))
+				}
+			}
+			places = longer
+		}
+		access.Tenancy.Places = places
+	}
+}
+
+func (t tenancy) ways(access *summary.Access) (ways []string) {
+	for _, column := range sorted(t.columns[access]) {
+		ways = append(ways, "column "+column)
+	}
+	if t.schema {
+		ways = append(ways, "schema")
+	}
+	return ways
 }
 
 func (m *Method) tenancyOf(accessor *origin.Accessor, part model.KeyPart) tenancy {
@@ -47,7 +72,8 @@ func (m *Method) tenancyOf(accessor *origin.Accessor, part model.KeyPart) tenanc
 		for j, access := range m.unbound[i].Accesses {
 			for column, fix := range access.Fixed {
 				isTenant := func(v summary.Value) bool {
-					return isSent(statement, v) || v.Source == summary.Session && holds[v.Name]
+					return v.Through == summary.Column{} &&
+						(isSent(statement, v) || v.Source == summary.Session && holds[v.Name])
 				}
 				bound := m.statements[i].Accesses[j]
 				if fix.Kind == kindOf(part.Shape.Type) && slices.ContainsFunc(fix.Values, isTenant) {
@@ -57,25 +83,6 @@ func (m *Method) tenancyOf(accessor *origin.Accessor, part model.KeyPart) tenanc
 		}
 	}
 	return found
-}
-
-// keepsToTenant reports whether all that a write changes of a read is in rows that only its own tenant reads.
-func (m *Method) keepsToTenant(read *Method) bool {
-	for i, own := range m.tenancies {
-		theirs := read.tenancies[i]
-		if own.schema && theirs.schema {
-			continue
-		}
-		for _, w := range m.Accesses {
-			for _, r := range read.Accesses {
-				fixedInBoth := func(column string) bool { return slices.Contains(theirs.columns[r], column) }
-				if w.Changes(r) && !slices.ContainsFunc(own.columns[w], fixedInBoth) {
-					return false
-				}
-			}
-		}
-	}
-	return true
 }
 
 // IsUnderPolicies reports whether a setting, as row-level security uses one, keeps an access to its tenant.

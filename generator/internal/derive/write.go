@@ -9,13 +9,18 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// Drops gives each write the keys and the reads that its SQL can change, and checks those that it claims.
+// Drops says what each read depends on and each write changes, and checks the drops that directives claim.
 func (s Store) Drops() {
+	s.describe()
 	// A filter needs new keys even if entries may trail.
 	reads := s.reads().where(func(m *Method) bool { return m.Read.Lag == 0 || m.Read.Filter != nil })
+	for _, m := range reads {
+		if m.Read.Filter != nil {
+			m.Read.Filter.AnyUpdate = m.Lookup == nil || !m.Accesses[0].Keys.Holds(m.Lookup.Tested)
+		}
+	}
 	for _, m := range s.where((*Method).IsWrite) {
 		m.Write.Derived, m.Write.Effects = true, map[*model.Read]*model.Effect{}
-		m.Write.Tables, m.Write.Inserts = m.writtenTables()
 		named := map[*model.Read][]*model.Target{}
 		for _, target := range m.Write.Targets {
 			if !target.Implied {
@@ -39,12 +44,8 @@ func (m *Method) relateTo(read *Method, named []*model.Target) {
 	case p != nil:
 		write.Effects[read.Read] = m.drop(p)
 	}
-	if p == nil {
-		return
-	}
-	m.checkAddedKeys(p)
-	if m.Tenant != nil && m.Tenant == read.Tenant && m.Understands(read) && !m.keepsToTenant(read) {
-		write.AllTenants = append(write.AllTenants, read.Read)
+	if p != nil && !m.claimed {
+		m.checkAddedKeys(p)
 	}
 }
 
@@ -54,15 +55,16 @@ func (m *Method) Understands(read *Method) bool {
 }
 
 func (m *Method) drop(p *pair) *model.Effect {
-	read, targets := p.Read.Read, p.targets()
-	if targets == nil && read.Filter != nil && p.canAdd() {
-		targets = []*model.Target{{Read: read, Source: read.Name + "(_)", Prefix: true}}
+	read := p.Read.Read
+	switch {
+	case p.Unknown == "" && (m.claimed || p.Read.claimed):
+		return p.effect(model.Listed)
+	case p.Unknown == "":
+		return p.effect(model.Derived)
+	case read.Filter != nil:
+		m.Write.Targets = append(m.Write.Targets, &model.Target{Read: read, Source: read.Name + "(_)", Prefix: true})
 	}
-	m.Write.Targets = append(m.Write.Targets, targets...)
-	if p.Unknown != "" {
-		return &model.Effect{Basis: model.Default, Reason: p.reason()}
-	}
-	return &model.Effect{Basis: model.Derived, Reason: p.reason()}
+	return p.effect(model.Default)
 }
 
 func (m *Method) checkNamed(p *pair, named []*model.Target) *model.Effect {
@@ -75,9 +77,9 @@ func (m *Method) checkNamed(p *pair, named []*model.Target) *model.Effect {
 	}
 	m.Write.Targets = append(m.Write.Targets, found.Missing...)
 	if found.Confirmed {
-		return &model.Effect{Basis: model.Checked, Reason: p.reason()}
+		return p.effect(model.Checked)
 	}
-	return &model.Effect{Basis: model.Claimed, Reason: p.reason()}
+	return p.effect(model.Claimed)
 }
 
 // checkSpared checks a read that cache:keep or cache:group puts out of the write's reach.
@@ -85,14 +87,14 @@ func (m *Method) checkSpared(p *pair, read *Method) *model.Effect {
 	switch {
 	case p == nil:
 		return &model.Effect{Basis: model.Checked, Reason: "it changes nothing that the read uses"}
-	case len(p.Overlaps) == 0:
+	case len(p.Drops) == 0:
 	case slices.Contains(m.Write.Keeps, read.Read):
-		m.errorf(m.keepPos(read), `%s: remove "keep %s"`, p.path(p.Overlaps[0]), read.Name)
+		m.errorf(m.keepPos(read), `%s: remove "keep %s"`, p.path(p.accesses(p.Drops[0])), read.Name)
 	default:
 		m.errorf(m.Find("group").Pos, "%s, but they share no group: add %s here, or remove cache:group",
-			p.path(p.Overlaps[0]), read.Groups[0])
+			p.path(p.accesses(p.Drops[0])), read.Groups[0])
 	}
-	return &model.Effect{Basis: model.Claimed, Reason: p.reason()}
+	return p.effect(model.Claimed)
 }
 
 func (m *Method) keepPos(read *Method) (pos token.Pos) {
@@ -110,18 +112,21 @@ func (m *Method) keepPos(read *Method) (pos token.Pos) {
 // checkAddedKeys makes sure that a write which can make a key exist has the verb for that.
 func (m *Method) checkAddedKeys(p *pair) {
 	read, own := p.Read.Read, m.Find(m.Verb) != nil
-	unnamed := slices.ContainsFunc(m.Write.Targets, func(t *model.Target) bool { return t.Read == read && t.Prefix })
-	for _, o := range p.Overlaps {
-		filtered := read.Filter != nil && o.Write.CanAdd(p.Read.Summary)
+	isPrefix := func(t *model.Target) bool { return t.Read == read && t.Prefix }
+	unnamed := slices.ContainsFunc(m.Write.Targets, isPrefix)
+	for _, drop := range p.Drops {
+		write, access := p.accesses(drop)
+		filtered := read.Filter != nil && drop.Adds
+		suspends := unnamed || !m.Write.Names(read) && drop.Parts < max(len(read.Key), 1)
 		switch {
 		case m.Verb == "write":
 		case !own && filtered:
 			m.Verb = "write"
-		case own && o.Write.Op == summary.Insert && o.Write.Direct:
-			m.errorf(m.VerbPos, "%s, but cache:%s says that it creates no row: use //cache:write", o.Write.Path, m.Verb)
-		case own && filtered && unnamed && (m.Verb != "update" || read.Via == nil):
+		case own && write.Op == summary.Insert && write.Direct:
+			m.errorf(m.VerbPos, "%s, but cache:%s says that it creates no row: use //cache:write", write.Path, m.Verb)
+		case own && filtered && suspends && (m.Verb != "update" || read.Via == nil):
 			m.errorf(m.VerbPos, "%s, so it may make a key exist that the filter would reject: use //cache:write",
-				p.path(o))
+				p.path(write, access))
 		}
 	}
 }

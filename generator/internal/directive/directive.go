@@ -20,10 +20,11 @@ var (
 	Verbs     = []string{"get", "batch", "write", "update", "delete", "scan", "tx", "pass"}
 	Modifiers = []string{
 		"require", "key", "bloom", "via", "until", "bypass", "group", "keep", "on", "notfound", "context", "refused",
+		"tables",
 	}
 	OnInterface = []string{
 		"repository", "notfound", "context", "get", "pass", "write", "on", "codec", "skip", "holds", "refused",
-		"origin", "schema", "harmless",
+		"origin", "schema", "harmless", "tables",
 	}
 	OnPackage = []string{
 		"defaults", "notfound", "context", "on", "codec", "skip", "holds", "refused", "schema", "harmless",

@@ -164,7 +164,7 @@ func (g *gatherer) enter(decl *load.Decl, pkg *types.Package, typeArgs map[strin
 	if decl == nil || len(outer) > 0 && outer[0].Decl == decl {
 		return outer
 	}
-	g.Once(decl.Directives, "repository", "notfound", "context", "refused", "schema", "origin")
+	g.Once(decl.Directives, "repository", "notfound", "context", "refused", "schema", "origin", "tables")
 	l := g.addLevel(decl, pkg, directive.OnInterface)
 	l.Scope.TypeArgs = typeArgs
 	return append([]*Level{l}, outer...)

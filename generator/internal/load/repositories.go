@@ -13,8 +13,8 @@ import (
 // An Outline is what syntax alone shows of a repository, which need not be in the loaded packages.
 type Outline struct {
 	Path, Package, Name string
-	// Schema says that it or its package has one.
-	Schema bool
+	// Schema says that it or its package has one, and Tables that it or a method lists some.
+	Schema, Tables bool
 	// MayWrite is false if all its methods are in sight and none has a verb that writes.
 	MayWrite bool
 	// Names holds the identifiers in its declaration.
@@ -32,8 +32,10 @@ func (o Outline) NameIn(path string) string {
 }
 
 // IsUnseenBy reports whether a write through the repository may change what another reads, and not drop it.
-// Two that have a schema drop each other's reads by table.
-func (o Outline) IsUnseenBy(hasSchema bool) bool { return o.MayWrite && (!hasSchema || !o.Schema) }
+// Two that have tables, from a schema or by hand, drop each other's reads by those.
+func (o Outline) IsUnseenBy(hasTables bool) bool {
+	return o.MayWrite && (!hasTables || !o.Schema && !o.Tables)
+}
 
 // Repositories outlines every repository of a module. It reads the module once a run.
 func (p *Program) Repositories(m *Module) []Outline {
@@ -91,6 +93,8 @@ func outlines(file Outline, group *ast.GenDecl) (found []Outline) {
 			slices.ContainsFunc(literal.Methods.List, func(field *ast.Field) bool {
 				return field.Names == nil || says(field.Doc, writes...)
 			})
+		outline.Tables = says(doc, "tables") || ok &&
+			slices.ContainsFunc(literal.Methods.List, func(field *ast.Field) bool { return says(field.Doc, "tables") })
 		for node := range ast.Preorder(spec.Type) {
 			if name, ok := node.(*ast.Ident); ok {
 				outline.Names[name.Name] = true

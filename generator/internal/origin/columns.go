@@ -32,10 +32,31 @@ type route struct {
 	// next is the call that moves to the next row. twice says that it may find two, and early that some may be left.
 	next         point
 	twice, early bool
+	// rowless holds the returns by which it may succeed with no row.
+	rowless []point
 }
 
 func (x *route) mayPass(ret point) bool {
 	return x == nil || x.returns[ret.frame] == nil || slices.Contains(x.returns[ret.frame], ret)
+}
+
+// excludes reports whether a point of the method is on no way through the statement, as in the other arm of an if.
+func (x *route) excludes(at point) bool {
+	if x == nil || at.frame.run != x.frame.run {
+		return false
+	}
+	_, _, isApart := part(at, x.point)
+	return isApart && !at.canPrecede(x.point) && !x.canPrecede(at)
+}
+
+// passesBefore reports whether a point comes straight after the statement's call, and so before another in a later block.
+func (x *route) passesBefore(at, later point) bool {
+	if x == nil || later.frame != at.frame {
+		return false
+	}
+	own, statement, ok := part(at, x.point)
+	return ok && len(own) == 1 && own[0].instr.Block() == statement[0].instr.Block() &&
+		dominates(statement[0].instr, at.instr) && later.instr.Block() != at.instr.Block() && !later.canPrecede(x.point)
 }
 
 func (x *route) mustPass(at point) bool { return x != nil && x.always[at] }
@@ -60,6 +81,19 @@ func (x *route) endRow(s state) {
 	maps.DeleteFunc(s, func(t term, _ fact) bool { return t.at.frame != nil })
 }
 
+func (x *route) noteRowless(s state) {
+	for t := range s {
+		if _, ok := t.at.instr.(*ssa.Return); ok {
+			x.rowless = append(x.rowless, t.at)
+		}
+	}
+}
+
+// returnsOnlyRows reports whether the method returns the same way with no row as with some, and so has no default.
+func (x *route) returnsOnlyRows() bool {
+	return !slices.ContainsFunc(x.rowless, func(ret point) bool { return !slices.Contains(x.returns[ret.frame], ret) })
+}
+
 // routeOf returns nil if a failure of the statement can be ignored, or the ways cannot be followed.
 func (r *run) routeOf(e *execution) *route {
 	x := &route{execution: e, returns: map[*frame][]point{}}
@@ -81,6 +115,8 @@ func (r *run) routeOf(e *execution) *route {
 		if r.errorOf(end).kind != isFailure && (end.state[hasRow].kind != 0 || end.state[hasAll].kind == 0) {
 			x.early = x.early || x.next.frame != nil && end.state[hasAll].kind == 0
 			x.endRow(end.state)
+		} else if r.errorOf(end).kind != isFailure {
+			x.noteRowless(end.state)
 		}
 	}
 	if w.lost || x.always == nil {
@@ -206,6 +242,7 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 	leaves, every := x.trace(values), slices.Contains(ref.Path, Each)
 	written := slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool { return !ref.Result && leaf == values[0] })
 	if name := x.columnAt(only(written), every); name != "" && !types.IsInterface(t) && found[name] == nil {
+		ref.Complete = every && x.returnsOnlyRows()
 		found[name] = &ref
 		return
 	}
@@ -260,7 +297,9 @@ func (x *route) hasEveryRow(leaves []term) bool {
 // columnAt returns the name of the column that a leaf is, or "". every says that it is in a slice of all the rows.
 func (x *route) columnAt(leaf term, every bool) string {
 	c := leaf.call()
-	if !x.fills(c, every) {
+	if !every && x.countsRows(leaf) {
+		return affected
+	} else if !x.fills(c, every) {
 		return ""
 	}
 	first, rest := leaf.path.cut()

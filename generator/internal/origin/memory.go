@@ -85,7 +85,7 @@ func (x *tracer) written(t term) (set bool) {
 			continue
 		}
 		x.work++
-		if !t.loaded || !w.path.isShallow() || w.below || w.at.canPrecede(t.at) {
+		if (!t.loaded || !w.path.isShallow() || w.below || w.at.canPrecede(t.at)) && !x.route.excludes(w.at) {
 			writes = append(writes, w)
 		}
 	}
@@ -120,7 +120,10 @@ func (x *tracer) isSure(w write, t term) bool {
 	} else if w.at.frame.run != x.run || t.at.frame == nil && w.at.instr.Block() == t.point().instr.Block() {
 		return true
 	}
-	return t.at.frame != nil && w.at.precedes(t.at) || x.route.mustPass(w.at) && (t.at.frame != w.at.frame || !t.loaded)
+	if t.at.frame != nil && (w.at.precedes(t.at) || x.route.passesBefore(w.at, t.at)) {
+		return true
+	}
+	return x.route.mustPass(w.at) && (t.at.frame != w.at.frame || !t.loaded)
 }
 
 // store records an instruction that stores a value.

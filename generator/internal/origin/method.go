@@ -129,6 +129,8 @@ type Ref struct {
 	Index int
 	// Path holds field names and [Each]. Embedded fields are spelt out.
 	Path []string
+	// Complete says that a result is a list of just the statement's rows, even when there are none.
+	Complete bool
 }
 
 // Each is the step to the elements of a slice. In an argument it stands for some of them, so it

@@ -19,7 +19,7 @@ func TestSqlc(t *testing.T) {
 		"GetUser":   "runs: GetUser (id) -> result.ID, result.Org, result.Name",
 		"ListUsers": "runs: ListUsers (arg.Org, arg.Ids) -> each(result).ID, each(result).Name",
 		"DeleteOrg": "runs: DeleteOrg (org) -> each(result)",
-		"Rename":    "runs: Rename (arg.ID, arg.Name)",
+		"Rename":    "runs: Rename (arg.ID, arg.Name) -> #affected=result",
 	}
 	own := map[string]map[string]string{
 		"withpgx": {

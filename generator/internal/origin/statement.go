@@ -103,7 +103,8 @@ func (r *Ref) equal(other *Ref) bool {
 	if r == nil || other == nil {
 		return r == other
 	}
-	return r.Result == other.Result && r.Index == other.Index && slices.Equal(r.Path, other.Path)
+	return r.Result == other.Result && r.Index == other.Index && slices.Equal(r.Path, other.Path) &&
+		r.Complete == other.Complete
 }
 
 func (r *run) executionsOf(c *call) (list []*execution) {

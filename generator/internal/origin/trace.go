@@ -210,8 +210,12 @@ func (x *tracer) phi(t term, phi *ssa.Phi) {
 		return
 	}
 	for i, edge := range phi.Edges {
-		if from := phi.Block().Preds[i]; t.path == "" {
-			t.at = point{t.frame, from.Instrs[len(from.Instrs)-1]}
+		from := phi.Block().Preds[i]
+		end := point{t.frame, from.Instrs[len(from.Instrs)-1]}
+		if x.route.excludes(end) {
+			continue
+		} else if t.path == "" {
+			t.at = end
 		}
 		x.follow(t.from(t.frame.term(edge), ""))
 	}

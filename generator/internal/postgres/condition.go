@@ -16,6 +16,8 @@ import (
 const (
 	maxAlternatives = 16
 	maxConditions   = 64
+	// Constants seldom rule a write out, so they get fewer alternatives.
+	maxConstantAlternatives = 4
 )
 
 // An equality says that two terms are equal, and so that neither is NULL.
@@ -33,7 +35,7 @@ func equal(a, b term) condition {
 		a, b = b, a
 	}
 	untyped := b.cell.of == nil && b.kind == summary.Inexact
-	isKnown := b.cell.of != nil || b.values != nil
+	isKnown := b.cell.of != nil || b.values != nil || b.row != nil
 	if a.cell.of == nil || a.kind == summary.Inexact || !isKnown || b.kind != a.kind && !untyped {
 		return nil
 	}
@@ -43,19 +45,32 @@ func equal(a, b term) condition {
 // all returns the alternatives under which every condition holds.
 func all(conditions []condition) condition {
 	product := condition{nil}
-	for _, c := range conditions[:min(len(conditions), maxConditions)] {
-		if c == nil || len(product)*len(c) > maxAlternatives {
-			continue
-		}
-		var next condition
-		for _, before := range product {
-			for _, alternative := range c {
-				next = append(next, slices.Concat(before, alternative))
+	for _, ofConstants := range []bool{false, true} {
+		for _, c := range conditions[:min(len(conditions), maxConditions)] {
+			size := len(product) * len(c)
+			isTooLarge := size > maxAlternatives || ofConstants && len(c) > 1 && size > maxConstantAlternatives
+			if c != nil && c.hasOnlyConstants() == ofConstants && !isTooLarge {
+				product = product.and(c)
 			}
 		}
-		product = next
 	}
 	return product
+}
+
+func (c condition) and(other condition) (both condition) {
+	for _, before := range c {
+		for _, alternative := range other {
+			both = append(both, slices.Concat(before, alternative))
+		}
+	}
+	return both
+}
+
+func (c condition) hasOnlyConstants() bool {
+	isOther := func(v summary.Value) bool { return v.Source != summary.Constant }
+	return !slices.ContainsFunc(slices.Concat(c...), func(e equality) bool {
+		return e[1].cell.of != nil || e[1].row != nil || slices.ContainsFunc(e[1].values, isOther)
+	})
 }
 
 func either(sides []condition) (c condition) {
@@ -65,8 +80,8 @@ func either(sides []condition) (c condition) {
 		}
 		c = append(c, side...)
 	}
-	saysSomething := slices.ContainsFunc(c, func(alternative []equality) bool { return len(alternative) > 0 })
-	if len(c) > maxAlternatives || !saysSomething {
+	hasOpenSide := slices.ContainsFunc(c, func(alternative []equality) bool { return len(alternative) == 0 })
+	if len(c) > maxAlternatives || hasOpenSide && c.hasOnlyConstants() {
 		return nil
 	}
 	return c
@@ -95,9 +110,31 @@ func (a *analysis) conditions(node *ast.Node, s *scope) (found []condition) {
 	case test != nil:
 		found = a.comparison(test, s)
 	default:
-		a.expression(node, s)
+		found = append(found, a.test(node, s))
 	}
 	return slices.DeleteFunc(found, func(c condition) bool { return c == nil })
+}
+
+// test reads a predicate that has no operator.
+func (a *analysis) test(node *ast.Node, s *scope) condition {
+	operand, truth := syntax.Truth(node)
+	link := node.GetSubLink()
+	isIn := link.GetSubLinkType() == ast.SubLinkType_ANY_SUBLINK && (link.OperName == nil || qualified(link.OperName) == "=")
+	switch null := syntax.RequiredNull(node); {
+	case null.GetColumnRef() != nil:
+		column := a.expression(null, s)
+		column.takesAnyType()
+		if column.cell.of != nil && !column.cell.of.mayBeNull {
+			return condition{{{column, term{isNull: true}}}}
+		}
+	case operand.GetColumnRef() != nil:
+		return equal(a.expression(operand, s), literal(truth))
+	case isIn:
+		return equal(a.expression(link.Testexpr, s), a.subquery(link, s))
+	default:
+		a.expression(node, s)
+	}
+	return nil
 }
 
 // comparison reads any use of an operator.
@@ -128,7 +165,7 @@ func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
 	}
 	var sides []condition
 	for _, operand := range operands {
-		var right term
+		right := literal(syntax.LiteralOf(operand))
 		if left.kind != summary.Text || operand.GetAConst() == nil { // beside text, 'today' is only a word
 			right = a.expression(operand, s)
 		}
@@ -162,25 +199,18 @@ func (a *analysis) noteComparison(column, value term, operator string) {
 		return
 	}
 	for _, v := range value.values {
-		comparison := summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless}
-		a.out.Comparisons = append(a.out.Comparisons, comparison)
+		if v.Source != summary.Constant {
+			a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless})
+		}
 	}
 }
 
 // solve returns what each alternative of o's conditions fixes.
-func (o *occurrence) solve() (alternatives []fixes) {
+func (o *occurrence) solve() []fixes { return o.solveBy(o.fixed) }
+
+func (o *occurrence) solveBy(fixedBy func([]equality) fixes) (alternatives []fixes) {
 	for _, equalities := range all(o.conditions) {
-		fixed := fixes{}
-		for _, e := range equalities {
-			for _, t := range e {
-				if t.cell.of != o {
-					continue
-				}
-				if values := valuesOf(t.cell, equalities); values != nil {
-					fixed[t.cell.column.Name] = summary.Fix{Kind: t.kind, Values: values}
-				}
-			}
-		}
+		fixed := fixedBy(equalities)
 		if !slices.ContainsFunc(alternatives, func(other fixes) bool { return reflect.DeepEqual(other, fixed) }) {
 			alternatives = append(alternatives, fixed)
 		}
@@ -188,17 +218,54 @@ func (o *occurrence) solve() (alternatives []fixes) {
 	return alternatives
 }
 
-// valuesOf follows equalities from a cell, through other cells, to values.
-func valuesOf(start cell, equalities []equality) (values []summary.Value) {
+// fixed returns what some equalities fix in o.
+func (o *occurrence) fixed(equalities []equality) fixes {
+	fixed := fixes{}
+	for _, e := range equalities {
+		for _, t := range e {
+			if t.cell.of != o {
+				continue
+			}
+			if values := valuesOf(t.cell, equalities); values != nil {
+				fixed[t.cell.column.Name] = summary.Fix{Kind: t.kind, Values: values}
+			}
+		}
+	}
+	return fixed
+}
+
+// nulls returns the columns of o that they require to be NULL.
+func (o *occurrence) nulls(equalities []equality) (columns []string) {
+	for _, e := range equalities {
+		if e[0].cell.of == o && e[1].isNull {
+			columns = union(columns, e[0].cell.column.Name)
+		}
+	}
+	return columns
+}
+
+// equalCells returns a cell, and all that some equalities make equal to it.
+func equalCells(start cell, equalities []equality) []cell {
 	cells := []cell{start}
 	for i := 0; i < len(cells); i++ {
 		for _, e := range equalities {
 			for side, t := range e {
-				if other := e[1-side]; t.cell == cells[i] {
-					values = union(values, other.values...)
-					if other.cell.of != nil {
-						cells = union(cells, other.cell)
-					}
+				if other := e[1-side].cell; t.cell == cells[i] && other.of != nil {
+					cells = union(cells, other)
+				}
+			}
+		}
+	}
+	return cells
+}
+
+// valuesOf follows equalities from a cell, through other cells, to values.
+func valuesOf(start cell, equalities []equality) (values []summary.Value) {
+	for _, c := range equalCells(start, equalities) {
+		for _, e := range equalities {
+			for side, t := range e {
+				if t.cell == c {
+					values = union(values, e[1-side].values...)
 				}
 			}
 		}

@@ -57,11 +57,11 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 		a.comparison(n.AExpr, s)
 		return term{}
 	case *ast.Node_SelectStmt:
-		a.query(n.SelectStmt, s, false)
+		a.inner(n.SelectStmt, s)
 		return term{}
 	case *ast.Node_AConst:
 		a.constant(n.AConst.GetSval().GetSval())
-		return term{}
+		return literal(syntax.LiteralOf(node))
 	case *ast.Node_SqlvalueFunction:
 		if op := n.SqlvalueFunction.Op; op <= ast.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N {
 			a.hazard(summary.Time, "uses "+strings.TrimPrefix(op.String(), "SVFOP_"))
@@ -73,6 +73,9 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 			a.callNamed("", name) // (x).f may mean f(x)
 		}
 	case *ast.Node_SubLink:
+		if n.SubLink.SubLinkType == ast.SubLinkType_EXPR_SUBLINK {
+			return a.subquery(n.SubLink, s)
+		}
 		a.operator(n.SubLink.OperName)
 	case *ast.Node_SortBy:
 		a.operator(n.SortBy.UseOp)
@@ -81,6 +84,13 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 	}
 	syntax.Children(node, func(child *ast.Node) { a.expression(child, s) })
 	return term{}
+}
+
+func literal(l syntax.Literal) term {
+	if l.Kind == summary.Inexact {
+		return term{}
+	}
+	return term{values: []summary.Value{{Source: summary.Constant, Name: l.Text}}, kind: l.Kind}
 }
 
 func (a *analysis) parameter(ref *ast.ParamRef) term {

@@ -78,13 +78,14 @@ func (a *analysis) table(name *ast.RangeVar, binding schema.Binding) *relation {
 	r := &relation{qualifier: t.Schema(), name: name.Relname, open: t.Open}
 	if t.View != nil {
 		rows := a.view(t)
-		r.fields, r.open = rows.fields, rows.open
+		r.fields, r.open, r.flat = rows.fields, rows.open, rows.flat
 		return r
 	}
-	o := &occurrence{table: t, path: a.path, used: summary.Columns{All: t.Open || t.RowSecurity}}
+	o := &occurrence{table: t, path: a.path, tests: &a.tests, used: summary.Columns{All: t.Open || t.RowSecurity}}
 	a.occurrences, r.tables = append(a.occurrences, o), []*occurrence{o}
+	r.flat = r.tables
 	for i, column := range binding.Columns {
-		r.fields = append(r.fields, field{binding.Names[i], term{cell: cell{o, column}, kind: column.Kind()}})
+		r.fields = append(r.fields, field{name: binding.Names[i], term: term{cell: cell{o, column}, kind: column.Kind()}})
 	}
 	if t.RowSecurity {
 		a.hazard(summary.Setting, "is under the row-level security of "+t.String())
@@ -162,7 +163,7 @@ func (a *analysis) unnested(arrays []*ast.Node, from *ast.RangeFunction) *relati
 		if elements.kind == summary.Inexact {
 			return &relation{name: r.name, open: true} // its elements may be rows
 		}
-		r.fields = append(r.fields, field{r.name, elements})
+		r.fields = append(r.fields, field{name: r.name, term: elements})
 	}
 	if len(arrays) == 1 && from.Alias != nil {
 		r.fields[0].name = from.Alias.Aliasname
@@ -186,11 +187,16 @@ func (a *analysis) join(join *ast.JoinExpr, outer, lateral *scope) item {
 	switch join.Jointype {
 	case ast.JoinType_JOIN_INNER:
 		constrain(a.occurrences[start:end], on)
+		whole.flat = slices.Concat(left.whole.flat, right.whole.flat)
 	case ast.JoinType_JOIN_LEFT:
 		constrain(a.occurrences[middle:end], on)
+		whole.flat = slices.Concat(left.whole.flat, a.nullable(right.whole, a.occurrences[middle:end]))
 	case ast.JoinType_JOIN_RIGHT:
 		// A lateral item cannot see the left side of a right join, so only the join depends on it.
 		constrain(a.occurrences[start:middle], on)
+		whole.flat = slices.Concat(a.nullable(left.whole, a.occurrences[start:middle]), right.whole.flat)
+	default:
+		a.nullable(whole, a.occurrences[start:end])
 	}
 	if join.Alias != nil {
 		return itemOf(whole.as(join.Alias))
@@ -213,7 +219,8 @@ func joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []co
 			}
 		}
 		if whole.open {
-			whole.useAll()
+			left.useAll()
+			right.useAll()
 		}
 	}
 	for _, name := range shared {
@@ -232,7 +239,7 @@ func joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []co
 		case join.Jointype == ast.JoinType_JOIN_RIGHT:
 			l = r
 		}
-		whole.fields = append(whole.fields, field{name, l})
+		whole.fields = append(whole.fields, field{name: name, term: l})
 	}
 	for _, f := range slices.Concat(left.fields, right.fields) {
 		if !slices.Contains(shared, f.name) {

@@ -41,7 +41,9 @@ func (t target) matching(conditions []condition) []fixes {
 	}
 	t.of.conditions = nil
 	constrain([]*occurrence{t.of}, conditions)
-	alternatives := t.of.solve()
+	alternatives := t.of.solveBy(func(equalities []equality) fixes {
+		return merged(t.of.fixed(equalities), t.of.borrowed(equalities))
+	})
 	t.of.conditions = nil
 	return alternatives
 }
@@ -180,9 +182,28 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 		a.expressions(s, set.Indirection...)
 		c.columns = c.columns.With(t.column(set.Name))
 		row.fields = append(row.fields, field{term: a.expression(set.Val, s)})
+		if value, ok := a.filling(set.Val); ok && set.Indirection == nil {
+			c.filled = merged(c.filled, fixes{t.column(set.Name): {Kind: summary.NotNull, Values: []summary.Value{value}}})
+		}
 	}
 	c.assigned = t.given(list, row, ast.OverridingKind_OVERRIDING_NOT_SET)
 	return c
+}
+
+// filling returns a value that is not NULL if an expression is not: the time, or an argument.
+func (a *analysis) filling(node *ast.Node) (_ summary.Value, ok bool) {
+	if conversion := node.GetTypeCast(); conversion != nil && len(a.schema.Casts) == 0 {
+		node = conversion.Arg
+	}
+	call, function := node.GetFuncCall(), node.GetSqlvalueFunction()
+	switch {
+	case call != nil && len(call.Args) == 0 && len(a.schema.Callees(call)) == 0:
+		return summary.Value{Source: summary.Constant}, a.schema.Class(call) == schema.Time
+	case function != nil:
+		return summary.Value{Source: summary.Constant}, function.Op <= ast.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N
+	}
+	return summary.Value{Source: summary.Argument, N: int(node.GetParamRef().GetNumber())},
+		node.GetParamRef() != nil && a.routine == nil
 }
 
 func (a *analysis) update(update *ast.UpdateStmt, outer *scope, top bool) *relation {
@@ -214,7 +235,12 @@ func (a *analysis) changeWhere(t target, of clauses, s *scope, top bool) *relati
 		c = a.assignments(t, of.set, s)
 	}
 	result := a.targets(of.returning.GetExprs(), s)
-	c.returned, c.sweeps = t.returned(result, top, t.of != nil && isOneRow(t.Table, alternatives)), sweeps
+	single := top && t.of != nil && (isOneRow(t.Table, alternatives) || a.picksOne(t, of.where, s))
+	c.returned, c.sweeps = t.returned(result, top, single), sweeps
+	if top {
+		reacts := func(t *schema.Table) bool { return len(t.Triggers)+len(t.Rules) > 0 }
+		a.out.Lone = t.of != nil && a.out.Change() == nil && !slices.ContainsFunc(t.Table.Family(), reacts)
+	}
 	a.change(t, c, alternatives...)
 	return result
 }

@@ -119,7 +119,7 @@ func cast(t term, to *schema.Type) term {
 		return term{kind: to.Kind}
 	}
 	if to.Limit == 0 {
-		return term{cell: t.cell, values: t.values, kind: to.Kind}
+		return term{cell: t.cell, values: t.values, kind: to.Kind, row: t.row}
 	}
 	cut := term{values: slices.Clone(t.values), kind: to.Kind}
 	for i, value := range cut.values {

@@ -2,12 +2,14 @@ package postgres_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 const shop = `
@@ -54,30 +56,53 @@ func replay(t testing.TB, script string) *schema.Schema {
 	return s
 }
 
-// drop spells what write drops of a read whose key is its arguments in order.
-func drop(s *schema.Schema, write, read string) string {
+// match returns what write drops of a read whose key is its arguments in order, and spells each value of the write.
+func match(s *schema.Schema, write, read string) (drops []rows.Drop, spell func(rows.Known) string) {
 	var key []summary.Value
 	for n := 1; strings.Contains(read, fmt.Sprint("$", n)); n++ {
 		key = append(key, summary.Value{Source: summary.Argument, N: n})
 	}
-	d := summary.Decide(postgres.Summarize(s, write), postgres.Summarize(s, read), key)
-	if d.Whole {
-		return "whole"
+	w, r := postgres.Summarize(s, write), postgres.Summarize(s, read)
+	if w.WritesAny != "" && len(r.Accesses) > 0 || r.ReadsAny != "" {
+		return []rows.Drop{{}}, nil
 	}
-	var keys []string
-	for _, parts := range d.Keys {
-		var words []string
-		for _, v := range parts {
-			word := map[summary.Source]string{
-				summary.Argument: fmt.Sprint("$", v.N), summary.Element: fmt.Sprint("each $", v.N),
-				summary.OnlyRow: v.Name, summary.SomeRow: "each " + v.Name,
-			}[v.Source]
-			if v.Limit > 0 {
-				word += fmt.Sprintf("[:%d]", v.Limit)
-			}
-			words = append(words, word)
+	always := func(summary.Column) bool { return true }
+	changes, _, slots := w.Changes(summary.Writer{SeesUnmatched: true, Wanted: always, Steady: always})
+	dependencies, _ := r.Dependencies(summary.Reader{
+		Key: key, NeedsRow: true, Lists: func(summary.Value) bool { return true },
+		Wanted: func(a *summary.Access, column string) bool { return a.Refers.Has(column) },
+	})
+	return rows.Drops(changes, dependencies), func(k rows.Known) string {
+		if k.Slot == 0 {
+			return "'" + string(k.Constant) + "'"
 		}
-		keys = append(keys, "("+strings.Join(words, ", ")+")")
+		v := slots[k.Slot-1]
+		word := map[summary.Source]string{
+			summary.Argument: fmt.Sprint("$", v.N), summary.Element: fmt.Sprint("each $", v.N),
+			summary.OnlyRow: v.Name, summary.SomeRow: "each " + v.Name,
+		}[v.Source]
+		if v.Limit > 0 {
+			word += fmt.Sprintf("[:%d]", v.Limit)
+		}
+		return word
+	}
+}
+
+// drop spells the keys that a write names, which is all that Redis goes by.
+func drop(s *schema.Schema, write, read string) string {
+	drops, spell := match(s, write, read)
+	var keys []string
+	for _, d := range drops {
+		if d.Parts == 0 {
+			return "whole"
+		}
+		var words []string
+		for _, p := range d.Pairs[:d.Parts] {
+			words = append(words, spell(p.Change))
+		}
+		if key := "(" + strings.Join(words, ", ") + ")"; !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
 	}
 	return strings.Join(keys, " ")
 }
@@ -99,7 +124,7 @@ func TestDrops(t *testing.T) {
 		{"UPDATE users SET seen = now()", "SELECT u FROM users u", "whole"},
 		{"UPDATE users SET seen = now()", "SELECT xmin FROM users", "whole"},
 		{"UPDATE users SET seen = now()", "SELECT count(*) AS n FROM users ORDER BY n", ""},
-		{"UPDATE users SET id = $1 WHERE id = $2", user, "whole"},
+		{"UPDATE users SET id = $1 WHERE id = $2", user, "($2) ($1)"},
 		{rename, "SELECT upper_name FROM users WHERE id = $1", "($2)"},
 		{rename, "SELECT name FROM users WHERE id > $1", "whole"},
 		{rename, "SELECT name FROM users WHERE id = $1 OR name IS NULL", "whole"},

@@ -36,21 +36,38 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 	if len(a.occurrences) > start {
 		tested = a.occurrences[start].used
 	}
-	windows := a.windows
-	rows := a.targets(q.TargetList, s)
+	list := selectList{occurrences: span{len(a.occurrences), 0}, tests: span{len(a.tests), 0}}
+	windows, sets := a.windows, a.sets
+	rows := a.selected(q.TargetList, s, top && q.GroupClause == nil)
+	list.occurrences.to, list.tests.to = len(a.occurrences), len(a.tests)
 	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
 	for _, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
 		a.operator(node.GetSortBy().GetUseOp())
-		a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s)
+		isColumn := a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s, top)
+		list.ordersByMore = list.ordersByMore || !isColumn
 	}
 	constrain(a.occurrences[start:], where)
 
+	own := a.occurrences[start:]
+	if a.windows == windows && a.sets == sets && keepsRows(q, rows, own, top) {
+		for _, from := range s.unnamed {
+			rows.flat = append(rows.flat, from.flat...)
+		}
+		if top {
+			a.place(q, s, rows, list)
+		}
+	}
+	if q.GroupClause != nil {
+		for _, o := range own {
+			o.mayBeNull = true // as in a ROLLUP
+		}
+	}
 	if top {
 		a.out.Lookup = lookupOf(q, s, rows, tested)
 	}
 	distinctOn := len(q.DistinctClause) > 0 && q.DistinctClause[0].GetNode() != nil
-	if hasLimit(q) || distinctOn || a.windows > windows {
-		return rows.opaque()
+	if !top && (hasLimit(q) || distinctOn || a.windows > windows) {
+		return rows.sealed(len(q.LockingClause) > 0)
 	}
 	return rows
 }
@@ -76,7 +93,7 @@ func (a *analysis) values(lists []*ast.Node, s *scope) (rows []*relation) {
 		row := &relation{}
 		for i, value := range list.GetList().GetItems() {
 			row.open = row.open || isStar(value)
-			row.fields = append(row.fields, field{fmt.Sprint("column", i+1), a.expression(value, s)})
+			row.fields = append(row.fields, field{name: fmt.Sprint("column", i+1), term: a.expression(value, s)})
 		}
 		if row.open {
 			row.fields = nil
@@ -99,20 +116,31 @@ func (a *analysis) with(with *ast.WithClause, outer *scope) *scope {
 	}
 	for _, node := range with.Ctes {
 		cte := node.GetCommonTableExpr()
-		rows := a.command(cte.Ctequery, s).opaque().withNames(syntax.Names(cte.Aliascolnames))
+		rows := a.command(cte.Ctequery, s).sealed(false).withNames(syntax.Names(cte.Aliascolnames))
 		rows.name, rows.open = cte.Ctename, rows.open || cte.SearchClause != nil || cte.CycleClause != nil
 		s.queries[cte.Ctename] = rows
 	}
 	return s
 }
 
-func (a *analysis) targets(list []*ast.Node, s *scope) *relation {
+func (a *analysis) targets(list []*ast.Node, s *scope) *relation { return a.selected(list, s, false) }
+
+// selected reads a select list. A column that only passes through is not tested. Nor is any, if each expression
+// is worked out from one row and goes straight to the caller.
+func (a *analysis) selected(list []*ast.Node, s *scope, toCaller bool) *relation {
 	rows := &relation{}
 	for _, node := range list {
 		target := node.GetResTarget()
 		if !isStar(target.Val) {
-			name := cmp.Or(target.Name, outputName(target.Val))
-			rows.fields = append(rows.fields, field{name, a.expression(target.Val, s)})
+			tests := len(a.tests)
+			f := field{name: cmp.Or(target.Name, outputName(target.Val)), term: a.expression(target.Val, s)}
+			if f.cell.of == nil {
+				f.source = target.Val
+			}
+			if toCaller || f.cell.of != nil {
+				a.tests = a.tests[:tests]
+			}
+			rows.fields = append(rows.fields, f)
 			continue
 		}
 		expanded := s.unnamed
@@ -125,9 +153,11 @@ func (a *analysis) targets(list []*ast.Node, s *scope) *relation {
 		}
 		for _, r := range expanded {
 			rows.open = rows.open || r.open
+			tests := len(a.tests)
 			for _, f := range r.fields {
-				rows.fields = append(rows.fields, field{f.name, f.use()})
+				rows.fields = append(rows.fields, field{name: f.name, term: f.use()})
 			}
+			a.tests = a.tests[:tests]
 		}
 	}
 	return rows
@@ -164,13 +194,26 @@ func outputName(node *ast.Node) string {
 }
 
 // ordering reads an entry of ORDER BY, GROUP BY or DISTINCT ON, which may name a column of the result.
-func (a *analysis) ordering(node *ast.Node, rows *relation, s *scope) {
-	if names := syntax.Names(node.GetColumnRef().GetFields()); len(names) == 1 &&
-		slices.ContainsFunc(rows.fields, func(f field) bool { return f.name == names[0] }) {
-		s.column(names[0])
-		return
+// It reports whether that is just a column of a table.
+func (a *analysis) ordering(node *ast.Node, rows *relation, s *scope, top bool) (isColumn bool) {
+	names, place := syntax.Names(node.GetColumnRef().GetFields()), node.GetAConst().GetIval().GetIval()
+	isColumn, isOutput := true, false
+	for i, f := range rows.fields {
+		if int(place) != i+1 && (len(names) != 1 || f.name != names[0]) {
+			continue
+		}
+		// The select list has not counted it as a test.
+		isColumn, isOutput = f.use().cell.of != nil && isColumn, true
+		if top {
+			a.expression(f.source, s)
+		}
 	}
-	a.expression(node, s)
+	if !isOutput {
+		return a.expression(node, s).cell.of != nil
+	} else if len(names) == 1 {
+		s.column(names[0])
+	}
+	return isColumn
 }
 
 // lookupOf describes q if it only selects columns of one table.
@@ -214,12 +257,21 @@ func isEquated(column *schema.Column, predicate *ast.Node, s *scope) bool {
 // isFixed reports whether a column has one value in all the rows that alternatives allow.
 func isFixed(column *schema.Column, alternatives []fixes) bool {
 	isArgument := func(v summary.Value) bool { return v.Source == summary.Argument }
-	return len(alternatives) == 1 && slices.ContainsFunc(alternatives[0][column.Name].Values, isArgument)
+	return !slices.ContainsFunc(alternatives, func(fixed fixes) bool {
+		i := slices.IndexFunc(alternatives[0][column.Name].Values, isArgument)
+		return i < 0 || !slices.Contains(fixed[column.Name].Values, alternatives[0][column.Name].Values[i])
+	})
+}
+
+// isConstant is isFixed for a constant.
+func isConstant(column *schema.Column, alternatives []fixes) bool {
+	isConstant := func(v summary.Value) bool { return v.Source == summary.Constant }
+	return len(alternatives) == 1 && slices.ContainsFunc(alternatives[0][column.Name].Values, isConstant)
 }
 
 // isOneRow reports whether alternatives fix a unique key.
 func isOneRow(t *schema.Table, alternatives []fixes) bool {
-	isFree := func(column *schema.Column) bool { return !isFixed(column, alternatives) }
+	isFree := func(c *schema.Column) bool { return !isFixed(c, alternatives) && !isConstant(c, alternatives) }
 	return slices.ContainsFunc(t.UniqueKeys(), func(key *schema.Key) bool {
 		return !slices.ContainsFunc(key.Columns, isFree)
 	})

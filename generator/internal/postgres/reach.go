@@ -18,6 +18,8 @@ type change struct {
 	fixed fixes
 	// assigned holds the values that an update sets, before any trigger.
 	assigned fixes
+	// filled holds the columns that it sets to something other than NULL.
+	filled fixes
 	// returned holds for the rows as they end up.
 	returned fixes
 	// found and left are what policies fix in the rows before and after the change.
@@ -34,7 +36,7 @@ var (
 
 // apply records a change, and all that follows from it.
 func (a *analysis) apply(c change, via step) {
-	rows := []fixes{c.fixed, c.assigned, c.returned, c.found, c.left}
+	rows := []fixes{c.fixed, c.assigned, c.filled, c.returned, c.found, c.left}
 	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, rows) {
 		return
 	}
@@ -53,8 +55,9 @@ func (a *analysis) apply(c change, via step) {
 			Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct, Sweeps: c.sweeps,
 		}
 		if c.op == summary.Update {
-			assigned := except(c.assigned, a.setByTriggers(family, schema.OnUpdate))
-			access.After = merged(early, assigned, c.returned, c.left)
+			byTriggers := a.setByTriggers(family, schema.OnUpdate)
+			access.Before, access.Filled = merged(c.fixed, late), except(c.filled, byTriggers)
+			access.After = merged(early, except(c.assigned, byTriggers), c.returned, c.left)
 		}
 		a.record(c.table, access)
 		for _, t := range family {

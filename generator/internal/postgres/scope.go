@@ -19,6 +19,9 @@ type occurrence struct {
 	// confined is what policies fix in the rows that it can see.
 	confined fixes
 	path     []step
+	// tests is the analysis's.
+	tests *[]cell
+	placement
 }
 
 // A cell is a column of an occurrence.
@@ -36,17 +39,23 @@ type term struct {
 	kind summary.Kind
 	// use is set for an argument that nothing has given a type yet.
 	use *use
+	// row is set if it is a unique key of a row that a subquery has found.
+	row *foundRow
+	// isNull is set only on the right of an equality, which then says that the left is NULL.
+	isNull bool
 }
 
 // A field is a column of a relation.
 type field struct {
 	name string
 	term
+	// source is its expression in a select list, unless that is just a column.
+	source *ast.Node
 }
 
 func (f field) use() term {
 	if o := f.cell.of; o != nil {
-		o.used = o.used.With(f.cell.column.Name)
+		o.used, *o.tests = o.used.With(f.cell.column.Name), append(*o.tests, f.cell)
 	}
 	return f.term
 }
@@ -59,12 +68,20 @@ type relation struct {
 	open bool
 	// tables are those whose rows it gives unchanged.
 	tables []*occurrence
+	// flat are those that reach it through joins and plain subqueries alone, so that each of its rows has one of theirs.
+	flat []*occurrence
 }
 
 // useAll is for a whole row, and for a name that may be a system column or one that the schema lacks.
 func (r *relation) useAll() {
 	for _, o := range r.tables {
 		o.used.All = true
+	}
+	for _, o := range r.flat {
+		*o.tests = append(*o.tests, cell{of: o})
+	}
+	for _, f := range r.fields {
+		f.use() // it may pass on a column of an outer query
 	}
 }
 
@@ -95,6 +112,7 @@ func (r *relation) withNames(names []string) *relation {
 func (r *relation) opaque() *relation {
 	bare := &relation{name: r.name, open: r.open}
 	for _, f := range r.fields {
+		f.use() // its later uses go unseen
 		bare.fields = append(bare.fields, field{name: f.name})
 	}
 	return bare

@@ -30,6 +30,8 @@ type analysis struct {
 	top *ast.Node
 
 	occurrences []*occurrence
+	// tests lists each use of a column that does more than pass it on. One with no column is of them all.
+	tests []cell
 	// followed holds the changes and the calls that are already accounted for.
 	followed map[string]bool
 	// unsteady lists the settings that may change while the statement runs.
@@ -64,11 +66,16 @@ func Summarize(s *schema.Schema, sql string, constants ...string) *summary.Summa
 	return summarize(s, false, sql, constants)
 }
 
-func summarize(s *schema.Schema, skims bool, sql string, constants []string) *summary.Summary {
-	a := &analysis{
-		schema: s, skims: skims, out: &summary.Summary{},
+func newAnalysis(s *schema.Schema) *analysis {
+	return &analysis{
+		schema: s, out: &summary.Summary{},
 		followed: map[string]bool{}, coded: map[string]bool{}, uses: map[*ast.ParamRef]*use{},
 	}
+}
+
+func summarize(s *schema.Schema, skims bool, sql string, constants []string) *summary.Summary {
+	a := newAnalysis(s)
+	a.skims = skims
 	a.code(syntax.Canonical(sql))
 	for _, constant := range constants {
 		a.constant(constant)
@@ -86,9 +93,8 @@ func summarize(s *schema.Schema, skims bool, sql string, constants []string) *su
 	for _, cast := range s.Casts {
 		a.enter(cast, step{"may cast with", cast.Name}, &routine{})
 	}
-	for _, o := range a.occurrences {
-		a.recordRead(o)
-	}
+	a.recordReads()
+	a.out.Lone = a.out.Lone && len(s.Casts) == 0 && a.out.WritesAny == ""
 	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
 		a.out.Lookup = nil
 	}
@@ -109,23 +115,6 @@ func (a *analysis) holdsThroughout(v summary.Value, kind summary.Kind) (summary.
 	return v, true
 }
 
-func (a *analysis) recordRead(o *occurrence) {
-	for _, fixed := range o.solve() {
-		if len(o.confined) > 0 {
-			fixed = merged(fixed, o.confined)
-		}
-		a.record(o.table, &summary.Access{
-			Op: summary.Read, Columns: o.used, Fixed: fixed, Path: through(o.path), Direct: len(o.path) == 0,
-		})
-	}
-	a.codeOf(o.table.Filled)
-	for _, column := range o.table.Columns {
-		if o.used.Has(column.Name) {
-			a.codeOf(column.Generated)
-		}
-	}
-}
-
 // code records the text of something that decides the statement's result.
 func (a *analysis) code(text string) {
 	if !a.coded[text] {
@@ -144,6 +133,16 @@ func (a *analysis) codeOf(stored ...*ast.Node) {
 
 func (a *analysis) record(t *schema.Table, access *summary.Access) {
 	access.Table, access.Keys = t.Root(), keyColumns(t)
+	for _, member := range t.Family() {
+		for _, key := range member.Keys {
+			if key.Primary || access.Primary.IsEmpty() {
+				access.Primary = columnSet(key.Columns)
+			}
+		}
+		for _, key := range member.ForeignKeys {
+			access.Refers = access.Refers.With(schema.Names(key.Columns)...)
+		}
+	}
 	a.out.Accesses = append(a.out.Accesses, access)
 }
 
@@ -190,6 +189,7 @@ func (a *analysis) utility(node *ast.Node, outer *scope) {
 	case *ast.Node_RefreshMatViewStmt:
 		if t := a.written(n.RefreshMatViewStmt.Relation).Table; t != nil {
 			a.apply(change{table: t, op: summary.Insert}, step{"refreshes", t.String()})
+			a.apply(change{table: t, op: summary.Delete}, step{"refreshes", t.String()})
 		}
 	case *ast.Node_CopyStmt:
 		if !n.CopyStmt.IsFrom {

@@ -1,5 +1,5 @@
-// Package summary says what statements do to tables, in no dialect, and decides
-// from that what a write drops of a read.
+// Package summary says what statements do to tables, in no dialect, and turns
+// that into the dependencies and the changes of package rows.
 //
 // A summary may claim more than happens, and never less: more tables, more
 // columns, and fewer fixed values.
@@ -8,6 +8,8 @@ package summary
 import (
 	"cmp"
 	"slices"
+
+	"github.com/cachewright/cachewright/internal/rows"
 )
 
 // A Summary is all that one statement, or all of a method's, can read and change.
@@ -29,6 +31,8 @@ type Summary struct {
 	Sets []Assignment
 	// Qualified says that it names a table whose schema the session's search path does not choose.
 	Qualified bool
+	// Lone says that it is one update or delete, and changes nothing at all if that matches no row.
+	Lone bool
 }
 
 // An Assignment is a change to a setting of the session.
@@ -40,14 +44,14 @@ type Assignment struct {
 }
 
 // Op is what an [Access] does.
-type Op uint8
+type Op = rows.Op
 
 // The operations.
 const (
-	Read Op = iota
-	Insert
-	Update
-	Delete
+	Read   Op = 0
+	Insert    = rows.Insert
+	Update    = rows.Update
+	Delete    = rows.Delete
 )
 
 // An Access is one occurrence of a table. One whose condition has an OR is an Access for each side.
@@ -59,64 +63,58 @@ type Access struct {
 	// Fixed holds, by column, what every row that counts has there unless it has NULL.
 	// That is so both before and after a change.
 	Fixed map[string]Fix
-	// After is Fixed for the rows as an update leaves them, so it also has the columns that are set.
-	After map[string]Fix
+	// Before and After are Fixed for the rows as an update finds and leaves them, so they may have columns that it sets.
+	Before, After map[string]Fix
+	// Filled holds the columns that an update surely makes other than NULL, or does if their values are not NULL.
+	Filled map[string]Fix
 	// Path says how a write gets here, as in "deletes from users, which cascades to tokens (2.sql:4)",
 	// or what a read looks through, as in "the view active".
 	Path string
 	// Keys are the table's columns that are part of a unique key.
 	Keys Columns
+	// Primary are those of its primary key, or else of another, and Refers those of its foreign keys.
+	Primary, Refers Columns
 	// Direct says that the statement itself names the table.
 	Direct bool
 	// Sweeps says that the statement's condition tests no part of a unique key, so that it finds any number of rows.
 	Sweeps bool
+	// Tenancy is filled in by whoever knows the method's tenant.
+	Tenancy rows.Tenancy
+	Reading
+}
+
+// A Reading says how the rows of an access reach a statement's result. [rows.Dependency] explains the fields.
+type Reading struct {
+	Tests Columns
+	Null  []string
+	// Held holds the outputs that each row reaches the result with.
+	// Attached holds those that a row must equal to matter at all.
+	Held, Attached    map[string]Fix
+	Plain, Referenced bool
+	// Single says that it finds at most one row, and that the statement has none without it.
+	Single bool
+	// Unique lists the columns that are a unique key by themselves, and that a held row has a value in.
+	Unique []string
 }
 
 // A Table is a table, or the root of a tree of partitions.
 type Table struct{ Schema, Name string }
 
 // Columns is a set of the columns of one table.
-type Columns struct {
-	All   bool
-	Names []string // sorted
-}
-
-// Has reports whether the set holds name.
-func (c Columns) Has(name string) bool {
-	_, found := slices.BinarySearch(c.Names, name)
-	return c.All || found
-}
-
-// With returns the set with more names.
-func (c Columns) With(names ...string) Columns {
-	for _, name := range names {
-		if i, found := slices.BinarySearch(c.Names, name); !found {
-			c.Names = slices.Insert(slices.Clip(c.Names), i, name)
-		}
-	}
-	return c
-}
-
-// Holds reports whether the set has every column of other.
-func (c Columns) Holds(other Columns) bool {
-	return c.All || !other.All && !slices.ContainsFunc(other.Names, func(name string) bool { return !c.Has(name) })
-}
-
-// Meets reports whether two sets have a column in common.
-func (c Columns) Meets(other Columns) bool {
-	return c.All && (other.All || len(other.Names) > 0) || slices.ContainsFunc(c.Names, other.Has)
-}
+type Columns = rows.Columns
 
 // Kind is a type whose equal values are the same value, so that they have one key.
-type Kind uint8
+type Kind = rows.Kind
 
 // The kinds. Nothing of an Inexact type is ever fixed.
 const (
-	Inexact Kind = iota
-	Integer
-	Boolean
-	UUID
-	Text
+	Inexact = rows.Inexact
+	Integer = rows.Integer
+	Boolean = rows.Boolean
+	UUID    = rows.UUID
+	Text    = rows.Text
+	// NotNull is only in [Access.Filled], where it asks for a value that cannot be NULL.
+	NotNull = Text + 1
 )
 
 // A Fix is the value of a column, under each name that it has.
@@ -130,7 +128,8 @@ type Source uint8
 
 // The sources, from the best for a key to the worst.
 const (
-	Argument Source = iota + 1 // the argument N, from 1
+	Constant Source = iota + 1 // the text in Name, as package rows spells it
+	Argument                   // the argument N, from 1
 	Element                    // some element of the argument N
 	Session                    // the setting Name of the caller's session, read as a value of the column's kind
 	OnlyRow                    // the column N, from 0, of the one row that the statement can return
@@ -148,6 +147,15 @@ type Value struct {
 	Loop string
 	// Limit, unless it is 0, says that only this many characters of the value count, as in a varchar(n).
 	Limit int
+	// Through, unless it is zero, is a column of a row that a subquery has found without locking it.
+	// The value counts only if no other write changes that column meanwhile.
+	Through Column
+}
+
+// A Column is one column of a table.
+type Column struct {
+	Table Table
+	Name  string
 }
 
 // Returned reports whether the value is known only once the statement has run.
@@ -201,14 +209,22 @@ func (s *Summary) Change() *Access {
 // Bind returns s with its values renamed. It forgets those that name refuses, or gives without their Limit.
 func (s *Summary) Bind(name func(Value, Kind) (Value, bool)) *Summary {
 	rename := func(value Value, kind Kind) (Value, bool) {
+		if value.Source == Constant {
+			return value, true
+		}
 		renamed, ok := name(value, kind)
+		renamed.Through = value.Through
 		return renamed, ok && renamed.Limit == value.Limit
 	}
 	bound := *s
 	bound.Accesses, bound.Comparisons, bound.Sets = nil, nil, nil
 	for _, access := range s.Accesses {
 		renamed := *access
-		renamed.Fixed, renamed.After = renameAll(access.Fixed, rename), renameAll(access.After, rename)
+		for _, fixed := range []*map[string]Fix{
+			&renamed.Fixed, &renamed.Before, &renamed.After, &renamed.Filled, &renamed.Held, &renamed.Attached,
+		} {
+			*fixed = renameAll(*fixed, rename)
+		}
 		bound.Accesses = append(bound.Accesses, &renamed)
 	}
 	for _, comparison := range s.Comparisons {
@@ -230,6 +246,9 @@ func (s *Summary) Bind(name func(Value, Kind) (Value, bool)) *Summary {
 }
 
 func renameAll(fixed map[string]Fix, rename func(Value, Kind) (Value, bool)) map[string]Fix {
+	if len(fixed) == 0 {
+		return nil
+	}
 	renamed := map[string]Fix{}
 	for column, fix := range fixed {
 		for _, value := range fix.Values {

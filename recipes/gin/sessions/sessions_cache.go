@@ -69,20 +69,16 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		Detach: wire.Same[struct{}],
 	})
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "Save",
-		Drops: []wrap.Reader{c.count.Reader},
+		Name: "Save",
 	})
 	c.purge = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "Purge",
-		Drops: []wrap.Reader{c.count.Reader},
+		Name: "Purge",
 	})
 	c.archive = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "Archive",
-		Drops: []wrap.Reader{c.count.Reader},
+		Name: "Archive",
 	})
 	c.restore = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "Restore",
-		Drops: []wrap.Reader{c.count.Reader},
+		Name: "Restore",
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err

@@ -63,7 +63,8 @@ type Catalog struct {
 type Repository struct {
 	Name, Declared string
 	Shape          uint64
-	Tables         []string `json:",omitempty"`
+	Tables         []string          `json:",omitempty"`
+	Fields         map[string]uint64 `json:",omitempty"` // in the tables' tags
 	Reads          []Read
 }
 

@@ -40,6 +40,7 @@ func New(f *fleet.Fleet, settings read.Settings, modes ByName[read.Mode], auditR
 		newLimiter:   newLimiter,
 		repositories: map[string]*Repository{}, modes: modes, auditRates: auditRates,
 	}
+	f.Matcher = &c.env.Planner
 	if len(c.unmatched()) > 0 {
 		f.Go(c.warnOfUnmatched)
 	}

@@ -76,12 +76,14 @@ func (c *Cache) describe() *description {
 	var catalog control.Catalog
 	catalog.Program, catalog.Release = versions()
 	for _, r := range c.byName() {
-		repository := control.Repository{Name: r.Name, Declared: r.Declared, Shape: r.Shape, Tables: r.allTables()}
+		repository := control.Repository{
+			Name: r.Name, Declared: r.Declared, Shape: r.Shape, Tables: r.allTables(), Fields: r.Fields,
+		}
 		for _, m := range r.Reads {
 			_, overridden := c.overrides.Of(r.Name, m.Name)
 			repository.Reads = append(repository.Reads, control.Read{
 				Name: m.Name, Mode: m.Mode().String(), Overridden: overridden, Filter: m.Bloom() != nil,
-				Tags: m.Tags(), Tables: m.Tables,
+				Tags: m.Tags(), Tables: m.Tables(),
 			})
 			if m.Bloom() != nil {
 				c.described.filters = append(c.described.filters, m.Bloom())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/control"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/meter"
@@ -36,8 +37,11 @@ type method struct {
 // NewRepository starts a wrapper. The shape is a digest of its annotations.
 func NewRepository(name, shape string) *Repository {
 	return &Repository{
-		Repository: read.Repository{Name: name, Declared: name, Shape: xxhash.Sum64String(shape) | 1},
-		methods:    map[string]*method{},
+		Repository: read.Repository{
+			Name: name, Declared: name, Shape: xxhash.Sum64String(shape) | 1,
+			Schema: map[string]rows.Definition{}, Spared: map[string][]*read.Method{},
+		},
+		methods: map[string]*method{},
 	}
 }
 
@@ -69,7 +73,7 @@ func (r *Repository) AddBatch(of *read.Method, name string, load read.Loader) *r
 
 // AddWrite adds a write, update or delete method.
 func (r *Repository) AddWrite(spec write.Spec) *write.Method {
-	r.tables = append(r.tables, spec.Tables...)
+	r.tables = append(r.tables, read.TablesChanged(spec.Changes)...)
 	return write.New(&r.Repository, spec, r.Meter(spec.Name))
 }
 
@@ -79,7 +83,7 @@ func (r *Repository) Everything() []fleet.Item { return r.DropAll(r.allTables())
 func (r *Repository) allTables() []string {
 	tables := slices.Clone(r.tables)
 	for _, m := range r.Reads {
-		tables = append(tables, m.Tables...)
+		tables = append(tables, m.Tables()...)
 	}
 	slices.Sort(tables)
 	return slices.Compact(tables)
@@ -92,15 +96,13 @@ func (c *Cache) Open(r *Repository) error {
 	if err := c.admit(r); err != nil {
 		return err
 	}
-	r.Env = c.env
 	if r.Limiter == nil {
 		r.Limiter = c.newLimiter()
 	}
-	for _, m := range r.Reads {
-		if err := m.Attach(); err != nil {
-			return fmt.Errorf("%s: %w", m.FullName(), err)
-		}
+	if err := r.Attach(c.env); err != nil {
+		return err
 	}
+	r.Register()
 	c.env.Opened()
 	c.repositories[r.Name] = r
 	c.configure(r)
@@ -152,8 +154,12 @@ func (r *Repository) report(s *stats.Snapshot, overrides control.Overrides) {
 			counts.Mode = m.read.Mode().String()
 			_, counts.Overridden = overrides.Of(r.Name, m.read.Name)
 		}
+		isGet := m.read != nil && m.read.Name == counts.Name
+		if isGet {
+			counts.Lost = m.read.Losses()
+		}
 		s.Methods = append(s.Methods, counts)
-		if m.read != nil && m.read.Name == counts.Name && m.read.Bloom() != nil {
+		if isGet && m.read.Bloom() != nil {
 			f := m.read.Bloom().Snapshot()
 			f.Repository, f.Name = r.Name, counts.Name
 			s.Filters = append(s.Filters, f)

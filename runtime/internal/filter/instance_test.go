@@ -105,7 +105,7 @@ func (in *instance) guard(name string, config filter.Config, scan scanFunc) *hos
 	h := &host{instance: in, tag: in.NewTag("filter:" + name), scan: scan}
 	config.N, config.P, config.Settle = cmp.Or(config.N, 100), 1e-6, cmp.Or(config.Settle, in.Settle)
 	config.Host, config.Schedule, config.Scans, config.Logger = h, time.Hour, in.scans, in.Logger
-	config.Deps = local.Deps{&in.Tier.All, in.Tier.FixedTag(h.tag.Hash, 0)}
+	config.Deps = local.Deps{&in.Tier.All, in.Tier.FixedTag(h.tag.Hash, 0, false)}
 	config.Tags = store.Tags{{Key: in.Epoch.Key, Field: store.PlainField}, {Key: h.tag.Key, Field: store.PlainField}}
 	config.Link, config.Store, config.Key = in.Link, in.Store, recordKey(name)
 	h.filter = filter.New(config)

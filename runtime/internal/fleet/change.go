@@ -24,6 +24,8 @@ const (
 	scriptWeight = 1024
 	// An item weighs one, but a new key of a filter sets several bits.
 	filterAddWeight = 7
+	// A fact weighs one more for so many bytes.
+	factBytesPerWeight = 128
 )
 
 // fitInScript returns how many of the first items one script takes, and their weight.
@@ -31,11 +33,23 @@ func fitInScript(items []Item) (n, weight int) {
 	for ; n < len(items) && weight < scriptWeight; n++ {
 		if items[n].Op.Action == journal.FilterAdd {
 			weight += filterAddWeight
+		} else if fact := items[n].Fact; fact != "" {
+			weight += 1 + (len(fact)+len(items[n].Write))/factBytesPerWeight
 		} else {
 			weight++
 		}
 	}
 	return n, weight
+}
+
+// tagsOnly returns items that need no facts, and so can travel apart. Facts go only in one message with all that they
+// cover: an instance that applied one before Redis had the marks could fetch the old entry again, and keep it.
+func tagsOnly(items []Item) []Item {
+	items = slices.DeleteFunc(slices.Clone(items), func(it Item) bool { return it.Fact != "" })
+	for i := range items {
+		items[i].Covered = false
+	}
+	return items
 }
 
 // change is a list of items in the form that the script takes.
@@ -48,10 +62,8 @@ type change struct {
 }
 
 func (f *Fleet) changeOf(items []Item) (ch change) {
-	ops := make([]byte, 0, journal.OpBytes*len(items))
 	ch.entries = make([]string, 0, len(items))
 	for _, it := range items {
-		ops = it.Op.Append(ops)
 		switch {
 		case it.Filter != nil:
 			ch.feed(it)
@@ -63,7 +75,8 @@ func (f *Fleet) changeOf(items []Item) (ch change) {
 		}
 	}
 	// The digest is read first, so that it does not stand for a wrapper that opens during the search.
-	ch.message = journal.Message{Ops: string(ops), HarmlessTo: f.Tier.Interests()}
+	ch.message = journal.NewMessage(messageOf(items))
+	ch.message.HarmlessTo = f.Tier.Interests()
 	if slices.ContainsFunc(items, f.matters) {
 		ch.message.HarmlessTo = 0
 	}
@@ -72,7 +85,10 @@ func (f *Fleet) changeOf(items []Item) (ch change) {
 
 // matters reports whether an item may touch something that this instance caches.
 func (f *Fleet) matters(it Item) bool {
-	return it.Extent != Other || it.Op.Action != journal.DropTag || f.Tier.Interested(it.Op.Subject, it.Op.Detail)
+	if it.Fact != "" {
+		return f.Matcher.Matters(it.Write)
+	}
+	return it.Extent != Other || it.Op.Action != journal.DropTag || f.Tier.Interested(it.tagDrop())
 }
 
 func (ch *change) feed(it Item) {

@@ -44,6 +44,9 @@ type Fleet struct {
 	// OpenWrites counts this process's writes and transactions that have yet to invalidate for the last time.
 	OpenWrites atomic.Int64
 
+	// Matcher is set before Connect. It is nil for a process that has no reads.
+	Matcher Matcher
+
 	// These are nil without Redis.
 	Link    link.Link
 	Store   *store.Store

@@ -96,6 +96,9 @@ func (f *Fleet) publish(items []Item, last parcel) (journal.Receipt, error) {
 		f.applyHere(items)
 		return journal.Receipt{}, nil
 	}
+	if _, weight := fitInScript(items); weight >= scriptWeight {
+		items = tagsOnly(items)
+	}
 	for rest := items; len(rest) > 0; {
 		p := &last
 		n, weight := fitInScript(rest)
@@ -114,7 +117,7 @@ func (f *Fleet) publish(items []Item, last parcel) (journal.Receipt, error) {
 
 // giveUp queues the items. Its receipt waits out the holders that are in the same outage.
 func (f *Fleet) giveUp(items []Item, cause error) (journal.Receipt, error) {
-	since := f.enqueue(items, cause)
+	since := f.enqueue(tagsOnly(items), cause)
 	// Now that reads avoid Redis, refuse what they fetched from it meanwhile.
 	f.applyHere(items)
 	if f.Closed() {

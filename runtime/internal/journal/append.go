@@ -12,7 +12,7 @@ import (
 
 // Message is what one invalidation tells the other instances.
 type Message struct {
-	Ops string
+	Ops, Notes string
 	// Final is set after a commit, when the writer will wait for the holders. Before one it only warns them.
 	Final bool
 	// HarmlessTo is a digest of interests that the ops do not touch, or zero.
@@ -52,7 +52,7 @@ func (j *Journal) AppendTo(call *link.Call, m Message) Append {
 	}
 	j.appended.Raise(clock.Now())
 	x := j.start(call, action, "")
-	x.KeyAt(&j.keys.holders).KeyAt(&j.keys.acks).Arg(m.Ops, span.Microseconds(), m.HarmlessTo)
+	x.KeyAt(&j.keys.holders).KeyAt(&j.keys.acks).Arg(m.Ops, m.Notes, span.Microseconds(), m.HarmlessTo)
 	return Append{x, m}
 }
 
@@ -69,7 +69,7 @@ func (a Append) Done() (receipt Receipt, err error) {
 	defer j.mu.Unlock()
 	// A warning may not be in the log yet, and a backlog is other writers' concern.
 	if !a.message.Final || !at.current {
-		apply(j.State, a.message.Ops)
+		apply(j.State, a.message.Ops, a.message.Notes)
 	}
 	if sleep > 0 {
 		receipt.SleepTo = at.received.Add(sleep)

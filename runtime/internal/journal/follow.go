@@ -113,7 +113,7 @@ func (f *follower) applyAll(entries []link.Entry) (whole bool) {
 		if !whole {
 			break
 		}
-		f.take(entry.Number, entry.Field("m"))
+		f.take(entry.Number, entry.Field("m"), entry.Field("f"))
 		f.read++
 		if due := entry.Field("due"); due != "" {
 			f.owes, late = true, late || arrival > link.Int(due)

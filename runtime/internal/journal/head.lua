@@ -6,7 +6,7 @@ local reply = {}
 local function say(part) reply[#reply + 1] = part end
 
 local h = pcall_('HMGET', head, 'epoch', 'last', 'holder', 'first', 'second', 'window', 'nodes',
-  'deferred', 'quiet', 'quietFor', 'sweep', 'trimAt')
+  'deferred', 'quiet', 'quietFor', 'sweep', 'trimAt', 'deferredNotes', 'quietNotes')
 local epoch, last, nodes, sweep = h[1], tonumber(h[2] or ''), h[7] or '', h[11] or ''
 -- first is when the longest trust ends, and holder has it; second is the same among all other instances. Leases
 -- all go under the name "*". So second then bounds the trust that nobody will acknowledge, as earlier formats took.
@@ -14,11 +14,13 @@ local holder, first, second = h[3], tonumber(h[4] or ''), tonumber(h[5] or '')
 local longest = math.max(tonumber(h[6] or '') or 0, window)
 -- These messages leave with the next one. append.lua says why they may wait.
 local deferred, quiet, quietFor = h[8] or '', h[9] or '', h[10]
+local deferredNotes, quietNotes = deferred ~= '' and h[13] or '', quiet ~= '' and h[14] or ''
 -- Only the checks of earlier formats set this time, so it shows when one of their instances was last alive.
 local earlierFormatAt = tonumber(h[12] or '') or 0
 
 local function newEpoch()
   epoch, last, deferred, quiet, sweep = token(match(me, '^%w*')), 0, '', '', ''
+  deferredNotes, quietNotes = '', ''
   call('DEL', head, log, epochTag)
   call('HSET', head, 'epoch', epoch, 'last', 0, 'holder', holder, 'first', digits(first), 'second', digits(second),
     'window', longest, 'nodes', nodes, 'trimAt', digits(earlierFormatAt))
@@ -32,18 +34,19 @@ local function recoverFromLoss()
 end
 
 -- add appends what has waited, and then the message. Holders acknowledge it if it has a due time.
-local added
-local function add(message, due)
-  added = quiet .. (deferred == message and '' or deferred) .. message
+local added, addedNotes
+local function add(message, notes, due)
+  if deferred == message and deferredNotes == notes then deferred, deferredNotes = '', '' end
+  added, addedNotes = quiet .. deferred .. message, quietNotes .. deferredNotes .. notes
   local function try(run)
     return run('XADD', log, 'MAXLEN', full and '128' or '100000', '0-' .. digits(last + 1),
-      'm', added, 'e', epoch, 'due', due)
+      'm', added, 'e', epoch, 'due', due, 'f', addedNotes)
   end
   if type(try(pcall_)) ~= 'string' then
     newEpoch()
     try(call)
   end
-  last, deferred, quiet = last + 1, '', ''
+  last, deferred, quiet, deferredNotes, quietNotes = last + 1, '', '', '', ''
   call('HSET', head, 'last', digits(last), 'deferred', '', 'quiet', '')
 end
 
@@ -52,4 +55,4 @@ local whole = epoch and last and first and second and tonumber(h[6] or '')
 if not whole or seenEpoch == epoch and seen > last or sweep ~= '' and not match(sweep, '^%d+ %d+ %d+$') then
   recoverFromLoss()
 end
-if quiet ~= '' and quietFor ~= interests then add('', '') end
+if quiet ~= '' and quietFor ~= interests then add('', '', '') end

@@ -206,8 +206,8 @@ func (x exchange) finish() (position, error) {
 		j.State.Forget()
 		j.seen = at.last
 	default:
-		for i, message := range *reply {
-			j.take(from+int64(i)+1, message)
+		for number := from + 1; len(*reply) > 0; number++ {
+			j.take(number, reply.Text(), reply.Text())
 		}
 	}
 	at.current = j.seen >= at.last
@@ -223,9 +223,9 @@ func takeSpan(reply *link.Reply) time.Duration {
 }
 
 // take applies a message if it is the next. It needs j.mu.
-func (j *Journal) take(number int64, message string) {
+func (j *Journal) take(number int64, message, notes string) {
 	if number == j.seen+1 {
-		apply(j.State, message)
+		apply(j.State, message, notes)
 		j.seen++
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 type recorder struct {
 	applied   []uint64
+	notes     []Note
 	forgotten int
 	sweeps    []local.Sweep
 	onApply   func()
@@ -26,11 +27,17 @@ type recorder struct {
 func (r *recorder) Forget()             { r.forgotten++ }
 func (r *recorder) Sweep(s local.Sweep) { r.sweeps = append(r.sweeps, s) }
 
-func (r *recorder) Apply(op Op) bool {
-	if r.applied = append(r.applied, op.Subject); r.onApply != nil {
-		r.onApply()
+func (r *recorder) Apply(ops []Op, notes []Note) bool {
+	r.notes = append(r.notes, notes...)
+	for _, op := range ops {
+		if r.applied = append(r.applied, op.Subject); r.onApply != nil {
+			r.onApply()
+		}
+		if op.Action != DropKey {
+			return false
+		}
 	}
-	return op.Action == DropKey
+	return true
 }
 
 // member is one instance's journal.

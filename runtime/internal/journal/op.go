@@ -36,8 +36,8 @@ func (op Op) Append(message []byte) []byte {
 
 // State is what follows the log.
 type State interface {
-	// Apply reports false for an action that it does not know.
-	Apply(Op) bool
+	// Apply is given a message's ops, and the notes beside them. It reports false for an action that it does not know.
+	Apply(ops []Op, notes []Note) bool
 	// Forget drops all that the state holds and all that is in flight.
 	Forget()
 	// Sweep is told that a member has fallen silent.
@@ -45,13 +45,13 @@ type State interface {
 }
 
 // apply forgets everything on a message that it cannot read whole, such as a later release's.
-func apply(state State, message string) {
-	known := len(message)%OpBytes == 0
-	for ; known && message != ""; message = message[OpBytes:] {
-		op := []byte(message[:OpBytes])
-		known = state.Apply(Op{Action(op[0]), binary.BigEndian.Uint64(op[1:]), binary.BigEndian.Uint64(op[9:])})
+func apply(state State, message, notes string) {
+	ops := make([]Op, len(message)/OpBytes)
+	for i := range ops {
+		op := []byte(message[i*OpBytes:][:OpBytes])
+		ops[i] = Op{Action(op[0]), binary.BigEndian.Uint64(op[1:]), binary.BigEndian.Uint64(op[9:])}
 	}
-	if !known {
+	if len(message)%OpBytes != 0 || !state.Apply(ops, readNotes(notes, message)) {
 		state.Forget()
 	}
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"math"
 	"sync/atomic"
@@ -44,6 +45,11 @@ type Entry struct {
 	Payload string // the encoded value, which its strings point into
 	Weight  uint32
 	digest  atomic.Pointer[Digest]
+
+	// Index is that of its read. Its lock guards listed, and where the links lead.
+	Index  *Index
+	links  []link
+	listed bool
 }
 
 // Digest identifies an encoded value.
@@ -67,7 +73,9 @@ func (e *Entry) Digest() Digest {
 
 // Weigh sets the entry's weight, given the bytes that its key and value hold.
 func (e *Entry) Weigh(bytes int) {
-	const perNode = 112 // otter's node, and its share of the table and the sketch
+	const perNode = 112                              // otter's node, and its share of the table and the sketch
+	const perLabel = int(unsafe.Sizeof(link{})) + 24 // and its share of the index's map
+	bytes += perLabel * len(e.links)
 	e.Weight = uint32(min(bytes+bytes/16+int(unsafe.Sizeof(*e))+perNode, math.MaxUint32))
 }
 
@@ -108,6 +116,7 @@ func NewTier(bytes int64) *Tier {
 			OnAtomicDeletion: func(event otter.DeletionEvent[uint64, *Entry]) {
 				event.Value.removed.Store(true)
 				t.hotSlot(event.Key).CompareAndSwap(event.Value, nil)
+				event.Value.Index.unlist(event.Value)
 			},
 		})
 	}
@@ -145,9 +154,12 @@ func (t *Tier) find(hash uint64, promote bool) *Entry {
 	return e
 }
 
-// Put admits an entry unless its key was invalidated while it was being read.
+// Put admits an entry unless its key or its labels were dropped while it was being read.
 func (t *Tier) Put(hash uint64, e *Entry) {
 	e.hash = hash
+	if !e.Index.list(e) {
+		return
+	}
 	home, other := t.rows, t.absences
 	if e.Kind == Absence {
 		home, other = other, home
@@ -155,7 +167,14 @@ func (t *Tier) Put(hash uint64, e *Entry) {
 	// Drop stamps first and removes second, so either this sees the stamp or the removal sees this.
 	home.Compute(hash, func(old *Entry, found bool) (*Entry, otter.ComputeOp) {
 		if t.Key(hash).Load() >= e.Since || found && old.Since > e.Since {
+			e.Index.unlist(e)
 			return nil, otter.CancelOp
+		}
+		// An entry that a tag has ended stays until it is replaced, and is counted then.
+		if found {
+			if write, ended := old.Deps.blame(old.Since); ended {
+				old.Index.lose(write)
+			}
 		}
 		return e, otter.WriteOp
 	})
@@ -164,18 +183,34 @@ func (t *Tier) Put(hash uint64, e *Entry) {
 	}
 }
 
-// Drop invalidates a key, for the reads in flight too.
-func (t *Tier) Drop(hash uint64) {
+// Drop invalidates a key, for the reads in flight too. The write is nil if it is not known.
+func (t *Tier) Drop(hash uint64, write *string) {
 	t.Key(hash).Raise(clock.Now())
-	t.Remove(hash)
+	if e := t.Remove(hash); e != nil {
+		if earlier, ended := e.Deps.blame(e.Since); ended {
+			write = earlier
+		}
+		e.Index.lose(write)
+	}
 }
 
-// Remove forgets a key's entry.
-func (t *Tier) Remove(hash uint64) {
+// DropLabelled invalidates the entries of an index that have all the labels, for the reads in flight too.
+func (t *Tier) DropLabelled(x *Index, labels []Label, write *string) {
+	for _, hash := range x.drop(labels) {
+		t.Drop(hash, write)
+	}
+}
+
+// Remove forgets a key's entry, and returns it.
+func (t *Tier) Remove(hash uint64) (removed *Entry) {
 	// Compute always takes the lock that Put holds.
-	remove := func(*Entry, bool) (*Entry, otter.ComputeOp) { return nil, otter.InvalidateOp }
+	remove := func(old *Entry, _ bool) (*Entry, otter.ComputeOp) {
+		removed = cmp.Or(removed, old)
+		return nil, otter.InvalidateOp
+	}
 	t.rows.Compute(hash, remove)
 	t.absences.Compute(hash, remove)
+	return removed
 }
 
 // Size returns the number of entries and their weight.

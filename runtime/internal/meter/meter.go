@@ -63,8 +63,8 @@ type Method struct {
 	AbsentLoads, LoadErrors                   atomic.Uint64
 	SharedLoads, LeaseWaits, Refreshes, Unfit atomic.Uint64
 
-	Verified, Mismatches                      atomic.Uint64
-	Writes, KeyDrops, PrefixDrops, WholeDrops atomic.Uint64
+	Verified, Mismatches                                atomic.Uint64
+	Writes, KeyDrops, PrefixDrops, RowDrops, WholeDrops atomic.Uint64
 }
 
 // Snapshot returns the counts.
@@ -80,6 +80,6 @@ func (m *Method) Snapshot() stats.Method {
 		Refreshes: m.Refreshes.Load(), Unfit: m.Unfit.Load(),
 		Verified: m.Verified.Load(), Mismatches: m.Mismatches.Load(),
 		Writes: m.Writes.Load(), KeyDrops: m.KeyDrops.Load(),
-		PrefixDrops: m.PrefixDrops.Load(), WholeDrops: m.WholeDrops.Load(),
+		PrefixDrops: m.PrefixDrops.Load(), RowDrops: m.RowDrops.Load(), WholeDrops: m.WholeDrops.Load(),
 	}
 }

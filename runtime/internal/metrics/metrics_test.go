@@ -28,6 +28,8 @@ func TestEveryNumberIsExportedOnce(t *testing.T) {
 			switch {
 			case field.Type == reflect.TypeFor[[]string]():
 				value.Set(reflect.ValueOf([]string{"name"}))
+			case value.Kind() == reflect.Map:
+				value.Set(reflect.ValueOf(map[string]uint64{"name": 1}))
 			case value.Kind() == reflect.Bool:
 				value.SetBool(true)
 			case value.Kind() == reflect.String, value.Kind() == reflect.Slice:

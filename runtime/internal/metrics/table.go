@@ -39,6 +39,8 @@ var All = []Metric{
 		count(func(m *stats.Method) uint64 { return m.Verified })),
 	ofRead("mismatches", "", "Cached answers that differed from the origin's.",
 		count(func(m *stats.Method) uint64 { return m.Mismatches })),
+	ofRead("lost_entries", "", "Entries in memory that the write has ended.",
+		countBy("write", func(m *stats.Method) map[string]uint64 { return m.Lost })),
 	ofRead("mode", "", "1 for the read's current mode.",
 		oneOf("mode", func(m *stats.Method) string { return m.Mode }, "on", "writes-only", "verify")),
 	ofRead("mode_overridden", "", "1 while an operator's command sets the read's mode, in place of the program.",
@@ -48,9 +50,11 @@ var All = []Metric{
 		count(func(m *stats.Method) uint64 { return m.Refusals })),
 	ofWrite("writes", "", "Writes.",
 		count(func(m *stats.Method) uint64 { return m.Writes })),
-	ofWrite("drops", "", "What writes dropped: entries by key, prefixes of keys, or reads and tenants whole.",
+	ofWrite("drops", "", "What writes dropped: entries by key, by prefix or by their rows, or reads and tenants whole.",
 		countBy("scope", func(m *stats.Method) map[string]uint64 {
-			return map[string]uint64{"key": m.KeyDrops, "prefix": m.PrefixDrops, "whole": m.WholeDrops}
+			return map[string]uint64{
+				"key": m.KeyDrops, "prefix": m.PrefixDrops, "rows": m.RowDrops, "whole": m.WholeDrops,
+			}
 		})),
 
 	ofFilter("state", "", "1 for the filter's current state.",

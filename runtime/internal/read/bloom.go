@@ -31,9 +31,9 @@ func (m *Method) attachFilter() error {
 	name := "filter:" + repo.Name + ":" + m.Name
 	key := env.ControlKey(name + ":" + field(repo.Shape).String())
 	m.filterTag, m.filterHash = env.NewTag(name), xxhash.Sum64String(key)
-	deps := repo.base()
+	deps := repo.base(false)
 	repo.depend(&deps, m.filterTag, plain)
-	repo.dependOnTables(&deps, inserts, m.Tables)
+	repo.dependOnKeys(&deps, m.Tables(), m.Filter.AnyUpdate)
 	m.memory.filter = filter.New(filter.Config{
 		Host: filterHost{m}, N: m.Filter.N, P: p, Placement: env.FilterPlacement,
 		Settle: env.Settle, Schedule: env.FilterRebuild, Scans: env.Scans,

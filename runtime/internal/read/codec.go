@@ -33,7 +33,7 @@ func (c *codec) encode(dst []byte, k *key) ([]byte, error) {
 
 // decode makes the key's entry. Its value is owned if one caller gets it, and nobody else.
 func (c *codec) decode(k *key, from content, owned bool) (err error) {
-	e := &local.Entry{Key: k.text, Deps: k.deps, Since: k.since}
+	e := &local.Entry{Key: k.text, Deps: k.deps, Since: k.since, Index: &c.read.index}
 	e.Kind, e.Life, e.Payload = from.kind, from.life, from.payload
 	var heap int
 	switch from.kind {
@@ -45,6 +45,9 @@ func (c *codec) decode(k *key, from content, owned bool) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if c.read.labeller != nil && c.read.memory.tier != nil && from.kind != local.Pointer {
+		e.SetLabels(c.read.labeller.labels(k, e))
 	}
 	if len(c.read.prefixes) > 0 {
 		heap += 8 * cap(k.deps)

@@ -41,6 +41,8 @@ type Env struct {
 	*fleet.Fleet
 	Scans *semaphore.Weighted // that the filters are running
 
+	Planner Planner
+
 	flights   flights
 	refresher refresher
 	verifier  verifier

@@ -58,9 +58,9 @@ func startAt(t *testing.T, addr string, changes []func(*Policy, *Typed)) *instan
 	for _, change := range changes {
 		change(&policy, &typed)
 	}
-	repo := &Repository{Name: "Names", Shape: 1, Limiter: limit.New(8, 0, 0, 0), Env: NewTestEnv(t, in.tap.Addr)}
+	repo := &Repository{Name: "Names", Shape: 1, Limiter: limit.New(8, 0, 0, 0)}
 	in.Method = repo.Add(policy, typed, new(meter.Method))
-	must(t, in.Attach())
+	must(t, repo.Attach(NewTestEnv(t, in.tap.Addr)))
 	in.Configure(On, 0)
 	return in
 }

@@ -43,7 +43,7 @@ func (all *flights) join(c *call, keys []*key) (led, followed []*key) {
 		name := flightName{k.Key, c.refused}
 		// Nobody waits for a load that a write has overtaken, or that has run too long.
 		f := all.byName[name]
-		if f == nil || f.began <= max(k.touched(c.env), now.Add(-c.env.LoadTimeout)) {
+		if f == nil || f.began <= max(c.touched(k, nil), now.Add(-c.env.LoadTimeout)) {
 			k.flight = &flight{name: name, began: now}
 			all.byName[name] = k.flight
 			return true

@@ -10,7 +10,7 @@ func TestABatchLeadsSomeFlightsAndFollowsOthers(t *testing.T) {
 	in := start(t)
 	in.env.flights.join(in.begin(t.Context(), "ann", "bob"))
 	c, keys := in.begin(t.Context(), "ann", "bob", "cy")
-	in.env.Tier.Drop(keys[1].hash) // a write overtakes the flight
+	in.env.Tier.Drop(keys[1].hash, nil) // a write overtakes the flight
 	led, followed := in.env.flights.join(c, keys)
 	equal(t, "it leads the overtaken key and the new one", slices.Equal(led, keys[1:]), true)
 	equal(t, "it follows the other", slices.Equal(followed, keys[:1]), true)

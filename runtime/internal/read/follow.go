@@ -65,7 +65,7 @@ func (w *follower) await(k *key) (ended bool, err error) {
 	f := k.flight
 	earlier := f.began < w.began
 	for {
-		overtaken := earlier && k.touched(w.env) >= f.began
+		overtaken := earlier && w.touched(k, nil) >= f.began
 		if overtaken || w.outOfPatience() || w.overdue() || clock.Now().Sub(f.began) > w.env.LoadTimeout {
 			return false, nil
 		}

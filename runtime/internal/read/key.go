@@ -13,7 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/cachewright/cachewright/runtime/internal/clock"
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
@@ -65,6 +65,9 @@ func (t *Tenant) Append(ctx context.Context, k *wire.Key) (known bool) {
 	return t.Key(ctx, k) && !k.Failed()
 }
 
+// TenantHash is what a fact knows of a tenant. It is not zero.
+func TenantHash(key []byte) uint64 { return xxhash.Sum64(key) | 1 }
+
 // Recover must be deferred by whatever appends the parts. The origin decides what a nil on the way to one means.
 func (k *KeyBuffer) Recover() {
 	if recover() != nil {
@@ -106,16 +109,12 @@ func shorten(key []byte) []byte {
 
 // identity names an entry in this process.
 type identity struct {
-	args any
-	text string // its key, shortened
-	hash uint64
-	item filter.Item
-	deps local.Deps
-}
-
-// touched returns the last time that the key was invalidated, as far as this process knows.
-func (id *identity) touched(env *Env) clock.Time {
-	return max(id.deps.Latest(), env.Tier.Key(id.hash).Load())
+	args   any
+	text   string // its key, shortened
+	hash   uint64
+	item   filter.Item
+	deps   local.Deps
+	tenant uint64 // the hash of its tenant, if facts drop it
 }
 
 // describe makes k stand for the key in the buffer.
@@ -128,6 +127,9 @@ func (m *Method) describe(k *key, buffer *KeyBuffer) {
 	}
 	if m.Bloom() != nil {
 		k.item = buffer.item()
+	}
+	if m.Tenant != nil && m.labeller != nil {
+		k.tenant = TenantHash(buffer.Bytes()[:buffer.tenant])
 	}
 	for _, parts := range m.prefixes {
 		t := m.prefixTag(firstParts(buffer.Bytes(), parts))
@@ -186,6 +188,35 @@ func (m *Method) WatchPrefix(parts int) {
 	}
 }
 
+// Nameable returns how many of so many first parts of a key, not counting the tenant, an item can name.
+func (m *Method) Nameable(parts int) (n int, extent fleet.Extent) {
+	if parts == m.KeyParts && parts > 0 {
+		return parts, fleet.OneKey
+	}
+	skipped := 0
+	if m.Tenant != nil {
+		skipped = m.Tenant.Parts
+	}
+	for ; parts > 0; parts-- {
+		if slices.Contains(m.prefixes, skipped+parts) {
+			return parts, fleet.Prefix
+		}
+	}
+	return 0, fleet.Whole
+}
+
+// Spell appends a column's value as the part of the key that the column is.
+func (m *Method) Spell(k *wire.Key, column rows.Known, value rows.Value) {
+	switch spell := m.typed.Parts[column.Part]; {
+	case spell != nil:
+		spell(k, value)
+	case column.Kind == rows.UUID:
+		k.Raw([]byte(value))
+	default:
+		k.Text(string(value)) // a number or a bool is spelt as its text is
+	}
+}
+
 // Drop returns the item that drops one entry, the entries that start with a prefix, or with neither the whole read.
 func (m *Method) Drop(extent fleet.Extent, key []byte) (it fleet.Item) {
 	if extent == fleet.OneKey {
@@ -214,7 +245,7 @@ func (m *Method) Named(ctx context.Context, args any) (items []fleet.Item, ok bo
 	if hasTenant {
 		drop = m.Drop(fleet.OneKey, k.Bytes())
 	}
-	items = append(m.repo.DropOthers(m.Tables, m.Tables), drop)
+	items = append(m.repo.DropTables(m.Tables()), drop)
 	if m.Bloom() != nil {
 		items = append(items, m.Feed(journal.FilterAdd, k.parts()))
 	}

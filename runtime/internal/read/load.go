@@ -77,16 +77,13 @@ func (l loading) store(k *key) bool {
 
 // makeEntry makes the entry of a loaded key, and returns its value for Redis.
 func (l loading) makeEntry(k *key) (value string, err error) {
-	facts := circumstances{
+	how := circumstances{
 		absent: k.absent(), began: k.since, marked: k.Marked, until: clock.Never, unleased: l.redis.used && !k.Won,
 	}
-	if !k.Won {
-		facts.marked = max(k.Marked, k.touched(l.env).Add(l.env.Settle))
-	}
 	kind, data := local.Absence, append((*l.buffer)[:0], make([]byte, store.Overhead)...)
-	if !facts.absent {
+	if !how.absent {
 		kind = l.codec.kind
-		facts.until, err = l.until(k)
+		how.until, err = l.until(k)
 		if err != nil {
 			return "", err
 		}
@@ -96,11 +93,11 @@ func (l loading) makeEntry(k *key) (value string, err error) {
 		}
 	}
 	if kind == local.Pointer {
-		facts.marked = 0 // it is checked against its row at every use
+		how.marked = 0 // it is checked against its row at every use
 	}
 	*l.buffer = data
 
-	life := l.life(facts, l.env.Settle)
+	life := l.life(how, l.env.Settle)
 	if k.Won {
 		l.codec.seal(data, k, kind, life)
 	}
@@ -109,7 +106,23 @@ func (l loading) makeEntry(k *key) (value string, err error) {
 	if err := l.codec.decode(k, content{kind, life, value[store.Overhead:]}, false); err != nil {
 		return "", err
 	}
+	if marked := l.markInMemory(k); marked != how.marked && kind != local.Pointer {
+		how.marked = marked
+		k.entry.Life = l.life(how, l.env.Settle)
+	}
 	return value, nil
+}
+
+// markInMemory returns until when a write may change a loaded entry unannounced.
+func (l loading) markInMemory(k *key) clock.Time {
+	if k.Won && (k.Marked == 0 || l.labeller == nil) {
+		return k.Marked
+	}
+	known := l.touched(k, k.entry).Add(l.env.Settle)
+	if k.Won {
+		return min(k.Marked, known) // frequent writes to other rows keep a tag marked
+	}
+	return max(k.Marked, known)
 }
 
 // worthKeeping reports whether a key's entry is for more than the callers that wait for it.

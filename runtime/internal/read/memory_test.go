@@ -41,7 +41,7 @@ func TestMemoryIsNotBelievedWithoutTheLog(t *testing.T) {
 func TestMemoryKeepsNothingThatWasDroppedWhileItWasRead(t *testing.T) {
 	in := start(t)
 	k := in.store("ann")
-	in.env.Tier.Drop(k.hash)
+	in.env.Tier.Drop(k.hash, nil)
 	in.memory.keep(k)
 	equal(t, "the entry", in.env.Tier.Get(k.hash, k.text, clock.Now()), nil)
 }

@@ -3,12 +3,14 @@ package read
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
 	"github.com/cachewright/cachewright/runtime/internal/local"
@@ -29,6 +31,9 @@ type Typed struct {
 	Encode       func(dst []byte, row any, limit int) ([]byte, error)
 	// Decode may return a row that shares the payload's memory, unless a caller is to own it.
 	Decode func(payload string, owned bool) (row any, heap int, err error)
+	// Values lists those that the dependencies name. Parts spells one as a part of the key, where that is not plain.
+	Values func(v *rows.Values, args, row any) // optional
+	Parts  map[int]func(*wire.Key, rows.Value)
 	Detach func(args any) (_ any, ok bool)                            // optional
 	Scan   func(ctx context.Context, yield func(args any) bool) error // optional
 }
@@ -51,6 +56,13 @@ type Method struct {
 	deps     dependencies
 	prefixes []int // the lengths, in parts, of the key prefixes that have tags
 
+	// precise says that the local tier goes by facts, and passes over the tags that they cover.
+	precise    bool
+	labeller   *labeller // nil unless facts drop its entries
+	index      local.Index
+	whole      local.Stamp // set by a fact that matches every entry
+	classStamp *local.Stamp
+
 	memory memory
 	redis  redisTier
 	origin origin
@@ -65,15 +77,18 @@ type Method struct {
 // Add adds a get method to the repository.
 func (r *Repository) Add(policy Policy, typed Typed, counters *meter.Method) *Method {
 	m := &Method{Policy: policy, Meter: counters, typed: typed, repo: r}
-	m.origin.read = m
+	if m.Depends == nil {
+		m.Depends = []rows.Dependency{rows.Unread(rows.NoGroup)}
+	}
+	m.origin.read, m.precise = m, rows.Precise(m.Depends)
 	m.codec = codec{read: m, kind: local.Row, fingerprint: xxhash.Sum64String(typed.Fingerprint + policy.Code)}
 	m.WatchPrefix(0)
 	r.Reads = append(r.Reads, m)
 	return m
 }
 
-// Attach prepares the method once its repository has an Env.
-func (m *Method) Attach() error {
+// attach prepares the method once its repository has an Env.
+func (m *Method) attach() error {
 	repo, env := m.repo, m.repo.Env
 	if env.Alone() {
 		m.Tier = TierLocal
@@ -88,13 +103,14 @@ func (m *Method) Attach() error {
 	m.class = env.NewTag("tag:" + repo.Name + ":" + cmp.Or(m.Tag, m.Name))
 	m.absences = limit.NewBudget(env.AbsenceRate, 5)
 
-	m.deps = repo.base()
-	repo.depend(&m.deps, m.class, plain)
+	m.deps = repo.base(m.precise)
+	m.classStamp = repo.depend(&m.deps, m.class, plain)
 	if m.Lag == 0 {
-		for _, other := range m.On {
-			repo.depend(&m.deps, repo.writtenTag(other), plain)
-		}
-		repo.dependOnTables(&m.deps, changes, m.Tables)
+		repo.dependOnTables(&m.deps, m.Depends)
+	}
+	if m.precise && m.Lag == 0 {
+		m.labeller, m.deps.stamps = newLabeller(m), slices.Clip(append(m.deps.stamps, &m.whole))
+		m.index.Memory = env.Settle + env.LoadTimeout
 	}
 	if m.Filter != nil {
 		return m.attachFilter()
@@ -113,6 +129,9 @@ func (m *Method) Configure(mode Mode, auditRate float64) {
 
 // Mode returns the method's mode.
 func (m *Method) Mode() Mode { return Mode(m.mode.Load()) }
+
+// Precise reports whether the local tier goes by facts.
+func (m *Method) Precise() bool { return m.precise }
 
 // FullName returns "Repository.Method".
 func (m *Method) FullName() string { return m.repo.Name + "." + m.Name }

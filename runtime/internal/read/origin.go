@@ -153,7 +153,7 @@ func (o *origin) wroteInto(args any, before spelling) bool {
 	if after.unkeyed != before.unkeyed {
 		// A caller that reuses its argument would hide the next change.
 		o.writesUnkeyed.Store(true)
-		o.read.env.Tier.DropTag(o.read.class.Hash, 0)
+		o.read.classStamp.Set(nil)
 	}
 	if after != before {
 		o.read.warn("a result was returned uncached", errWritesArgument)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/local"
 	"github.com/cachewright/cachewright/runtime/wrap/wire"
@@ -23,14 +24,26 @@ const (
 // Tenant is one list of tenant functions. Reads and writes that have the same list share the pointer.
 type Tenant struct {
 	Parts int
+	// Digest stands for how the parts are spelt.
+	Digest string
 	// Key appends the parts, and returns false if any is zero.
 	Key func(ctx context.Context, k *wire.Key) bool
+}
+
+// Name is the same for tenants that are spelt alike in keys, and empty for a nil.
+func (t *Tenant) Name() string {
+	if t == nil {
+		return ""
+	}
+	return "tenant " + t.Digest
 }
 
 // Filter holds the options of a bloom directive. Zero means the default.
 type Filter struct {
 	N uint64
 	P float64
+	// AnyUpdate says that the read tests more than a key, so that any update may make a key exist.
+	AnyUpdate bool
 }
 
 // Policy holds the options of one read.
@@ -47,10 +60,11 @@ type Policy struct {
 	Tier             Tier
 	Shared, Optional bool
 	Tenant           *Tenant
-	On               []string
 	Filter           *Filter
-	// Tables are shared with other repositories, whose writes to them drop this read.
-	Tables []string
+	// Depends says which changes can reach the read. Nil means that every write of its repository can.
+	Depends []rows.Dependency
+	// KeyParts counts the parts of the key, without the tenant, if a dependency names any.
+	KeyParts int
 	// Text says that the key may hold a secret, so Redis sees only its hash.
 	Text bool
 	// Loose says that the origin may take different strings in a key for the same.
@@ -59,7 +73,8 @@ type Policy struct {
 	// Only cachetest reads these two. Listed holds the functions of tx= and ignore=, or
 	// context.Context.Value if a rule may look at any value.
 	Listed []any
-	Groups []string
+	// Claimed says that a directive gives its tables.
+	Claimed bool
 }
 
 // circumstances are what decide the life of an entry, besides the policy.

@@ -1,11 +1,12 @@
 package read
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/limit"
 	"github.com/cachewright/cachewright/runtime/internal/local"
@@ -20,91 +21,88 @@ type Repository struct {
 	Shape   uint64
 	Limiter *limit.Limiter
 	Reads   []*Method
+	// Schema holds the tables that it uses, and those whose changes can reach them.
+	Schema map[string]rows.Definition
+	// Spared holds, by write, the reads for which a directive takes the place of matching.
+	Spared map[string][]*Method
+	// Fields holds its field in the tag of each table that it reads. That digests how it reads the table,
+	// since a writer that spares the field must know every read that depends on it.
+	Fields map[string]uint64
 
 	*Env // set when the wrapper is opened
 }
 
-// field is one of several tokens in a tag. A write spares its own, and drops the others.
-type field uint64
-
-const plain field = 0
-
-func (f field) String() string {
-	if f == plain {
-		return store.PlainField
-	}
-	return strconv.FormatUint(uint64(f), 36)
-}
-
-func dropOthers(t fleet.Tag, own field) fleet.Item {
-	it := t.Drop()
-	it.Op.Detail, it.Spared = uint64(own), own.String()
-	return it
-}
-
-// The repository's own tag has a field for each shape, and a table's tag one for each wrapper and shape.
-func (r *Repository) tag() fleet.Tag    { return r.NewTag("repo:" + r.Name) }
-func (r *Repository) tableField() field { return field(xxhash.Sum64String(r.Name) ^ r.Shape | 1) }
-
-// writtenTag is dropped by every write through the named interface, for reads that are "on" it.
-func (r *Repository) writtenTag(declared string) fleet.Tag { return r.NewTag("written:" + declared) }
-
-// AllTables stands for every table in a list of them.
-const AllTables = "*"
-
-// A table has one tag for any change, and one for new keys, on which filters depend. Each kind also has
-// a tag that stands for all tables, and a nameless one that a change to any table drops.
-const changes, inserts = "table:", "keys:"
-
-// DropOthers returns what every write does to the entries that it cannot name: those of other
-// releases, and of other repositories that are "on" this one or read the tables.
-func (r *Repository) DropOthers(changed, inserted []string) []fleet.Item {
-	items := []fleet.Item{dropOthers(r.tag(), field(r.Shape)), r.writtenTag(r.Declared).Drop()}
-	drop := func(kind string, tables []string) {
-		if len(tables) > 0 {
-			for _, table := range append(slices.Clip(tables), "") {
-				items = append(items, dropOthers(r.NewTag(kind+table), r.tableField()))
+// Attach prepares the reads to run in a cache.
+func (r *Repository) Attach(env *Env) error {
+	r.Env, r.Fields = env, map[string]uint64{}
+	for _, m := range r.Reads {
+		for _, d := range m.Depends {
+			if d.Table.Scope == rows.Shared {
+				r.Fields[d.Table.Name] += xxhash.Sum64(fmt.Appendf(nil, "%s %+v", m.Name, d)) << 1
 			}
 		}
 	}
-	drop(changes, changed)
-	drop(inserts, inserted)
-	return items
+	for _, m := range r.Reads {
+		if err := m.attach(); err != nil {
+			return fmt.Errorf("%s: %w", m.FullName(), err)
+		}
+	}
+	return nil
 }
 
-// DropAll returns the items that drop every entry, and suspend every filter.
-func (r *Repository) DropAll(tables []string) []fleet.Item {
-	items := r.DropOthers(tables, tables)
-	items[0] = r.tag().Drop()
-	return items
-}
+func (r *Repository) schemaDigest() uint64 { return xxhash.Sum64(fmt.Append(nil, r.Name, r.Schema)) }
 
 // dependencies are the tags whose drop voids something, in Redis and in this process.
 type dependencies struct {
-	tags   store.Tags
-	stamps local.Deps // that of everything, and then those of the tags
+	tags    store.Tags
+	stamps  local.Deps // that of everything, and then those of the tags
+	precise bool
 }
 
 // base returns the dependencies that void even what writes leave alone.
-func (r *Repository) base() dependencies {
-	d := dependencies{stamps: local.Deps{&r.Tier.All}}
+func (r *Repository) base(precise bool) dependencies {
+	d := dependencies{stamps: local.Deps{&r.Tier.All}, precise: precise}
 	r.depend(&d, r.Epoch, plain)
 	r.depend(&d, r.tag(), field(r.Shape))
 	return d
 }
 
-func (r *Repository) depend(d *dependencies, t fleet.Tag, f field) {
-	d.tags = append(d.tags, store.Tag{Key: t.Key, Field: f.String()})
-	d.stamps = slices.Clip(append(d.stamps, r.Tier.FixedTag(t.Hash, uint64(f))))
+func (r *Repository) depend(d *dependencies, t fleet.Tag, f field) *local.Stamp {
+	stamp := r.Tier.FixedTag(t.Hash, uint64(f), d.precise)
+	if tag := (store.Tag{Key: t.Key, Field: f.String()}); !slices.Contains(d.tags, tag) {
+		d.tags, d.stamps = append(d.tags, tag), slices.Clip(append(d.stamps, stamp))
+	}
+	return stamp
 }
 
-func (r *Repository) dependOnTables(d *dependencies, kind string, tables []string) {
-	if slices.Contains(tables, AllTables) {
-		tables = []string{""}
-	} else if len(tables) > 0 {
-		tables = append(slices.Clip(tables), AllTables)
+// dependOnTables adds the tags by which other repositories, and other releases, drop a read.
+func (r *Repository) dependOnTables(d *dependencies, on []rows.Dependency) {
+	for _, dependency := range on {
+		if dependency.Table.Scope == rows.Repository {
+			r.depend(d, r.writtenTag(dependency.Table.Name), plain)
+		}
 	}
-	for _, table := range tables {
-		r.depend(d, r.NewTag(kind+table), r.tableField())
+	for _, table := range tagNames(tablesOf(on)) {
+		r.depend(d, r.NewTag(changes+table), r.tableField(table))
 	}
+}
+
+// dependOnKeys adds the tags by which they suspend a filter.
+func (r *Repository) dependOnKeys(d *dependencies, tables []string, anyUpdate bool) {
+	for _, table := range tagNames(tables) {
+		r.depend(d, r.NewTag(inserts+table), r.tableField(""))
+		if anyUpdate && table != "" && table != AllTables {
+			r.depend(d, r.NewTag(inserts+table+updates), r.tableField(""))
+		}
+	}
+}
+
+// Tables returns the names of those that the read shares with other repositories.
+func (m *Method) Tables() []string { return tablesOf(m.Depends) }
+
+func tablesOf(dependencies []rows.Dependency) (tables []string) {
+	for _, d := range dependencies {
+		tables = appendName(tables, d.Table)
+	}
+	return tables
 }

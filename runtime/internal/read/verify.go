@@ -72,7 +72,7 @@ func (v *verifier) compare(c *call, keys []*key, entries []*local.Entry) error {
 		}
 		c.meter.Verified.Add(1)
 		if field := c.codec.difference(k, entries[i]); field != "" {
-			v.confirm(c, k.identity, field)
+			v.confirm(c, &key{identity: k.identity}, entries[i], field)
 		}
 	}
 	return nil
@@ -80,10 +80,10 @@ func (v *verifier) compare(c *call, keys []*key, entries []*local.Entry) error {
 
 // confirm reports a difference unless a write explains it. A write that has
 // committed may still be on its way to invalidating, so that takes time to tell.
-func (v *verifier) confirm(c *call, id identity, field string) {
-	env, m, began := c.env, c.meter, c.began
+func (v *verifier) confirm(c *call, k *key, e *local.Entry, field string) {
+	env, read, m, began := c.env, c.Method, c.meter, c.began
 	report := func() {
-		if id.touched(env) >= began {
+		if read.touched(k, e) >= began {
 			return
 		}
 		m.Mismatches.Add(1)

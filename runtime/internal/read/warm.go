@@ -25,8 +25,8 @@ const (
 // ErrInvalidArgument is the error of a call whose arguments are refused.
 var ErrInvalidArgument = errors.New("cachewright: invalid argument")
 
-// Plan says which entries Warm fills.
-type Plan struct {
+// WarmPlan says which entries Warm fills.
+type WarmPlan struct {
 	Keys          []any
 	All           bool
 	Progress      func(done int)
@@ -35,7 +35,7 @@ type Plan struct {
 
 // Warm fills the entries that are missing, in any mode. It yields the origin to
 // other loads, and stops at the origin's first error.
-func (m *Method) Warm(ctx context.Context, plan Plan) error {
+func (m *Method) Warm(ctx context.Context, plan WarmPlan) error {
 	keys, size, err := m.warmKeys(ctx, plan)
 	if err != nil {
 		return fmt.Errorf("cachewright: warming %s: %w", m.FullName(), err)
@@ -69,7 +69,7 @@ func (m *Method) Warm(ctx context.Context, plan Plan) error {
 }
 
 // warmKeys returns the plan's keys, and how many of them one load may take.
-func (m *Method) warmKeys(ctx context.Context, plan Plan) (keys []any, size int, err error) {
+func (m *Method) warmKeys(ctx context.Context, plan WarmPlan) (keys []any, size int, err error) {
 	k := m.StartKey(ctx)
 	defer k.free()
 	switch {

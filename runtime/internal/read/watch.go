@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/clock"
 	"github.com/cachewright/cachewright/runtime/internal/diff"
 	"github.com/cachewright/cachewright/runtime/internal/filter"
@@ -23,10 +24,12 @@ type Watcher interface {
 
 // Claims are what a write says of itself.
 type Claims struct {
-	Repository     *Repository
-	Name, Verb     string
-	Names, Drops   []*Method
-	Groups, Tables []string
+	Repository *Repository
+	Name, Verb string
+	Changes    []rows.Change
+	Claimed    bool
+	// Names holds the reads whose keys a directive names, and Drops those that it drops whole, or for one tenant.
+	Names, Keeps, Drops []*Method
 }
 
 // Memo is a key that has been read, with all that it takes to load it again.

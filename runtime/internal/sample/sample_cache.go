@@ -50,7 +50,7 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Users", "5c3e4c271d6a", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Digest: "45305c64f721", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
 			return false
@@ -59,7 +59,10 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "ByID", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Groups: []string{"users"}, Listed: []any{Log, InTx}},
+		Policy: wrap.Policy{Name: "ByID", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Listed: []any{Log, InTx}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "users", Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+		}},
 		Codec:    wire.Erase(usersUserCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.ByID(ctx, id) },
@@ -68,7 +71,10 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		Detach:   wire.Same[int64],
 	})
 	c.name = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy:   wrap.Policy{Name: "Name", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Groups: []string{"users"}, Listed: []any{Log, InTx}, Filter: &wrap.Filter{}},
+		Policy: wrap.Policy{Name: "Name", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Listed: []any{Log, InTx}, Filter: &wrap.Filter{}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "users", Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+		}},
 		Codec:    wire.Erase(usersStringCodec),
 		Key:      (*wire.Key).Int,
 		Load:     func(ctx context.Context, id int64) (any, error) { return origin.Name(ctx, id) },
@@ -89,7 +95,11 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		},
 	})
 	c.count = wrap.NewRead(c.repo, wrap.ReadSpec[struct{}]{
-		Policy:   wrap.Policy{Name: "Count", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Groups: []string{"users", "teams"}, Listed: []any{Log, InTx}},
+		Policy: wrap.Policy{Name: "Count", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{Log, InTx}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "users", Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "teams", Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+		}},
 		Codec:    wire.Erase(usersIntCodec),
 		Key:      func(k *wire.Key, args struct{}) {},
 		Load:     func(ctx context.Context, args struct{}) (any, error) { return origin.Count(ctx) },
@@ -97,7 +107,10 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 		NotFound: func(args struct{}) error { return ErrNotFound },
 	})
 	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy:   wrap.Policy{Name: "ByEmail", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true, Groups: []string{"users"}, Listed: []any{Log, InTx}},
+		Policy: wrap.Policy{Name: "ByEmail", Code: "cd58f16c5dd5", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true, Listed: []any{Log, InTx}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+			{Table: wrap.Table{Name: "users", Scope: wrap.OfGroup}, Uses: wrap.Columns{All: true}, Tests: wrap.Columns{All: true}},
+		}},
 		Codec:    wire.Erase(usersUserCodec),
 		Key:      (*wire.Key).Text,
 		Load:     func(ctx context.Context, email string) (any, error) { return origin.ByEmail(ctx, email) },
@@ -117,46 +130,44 @@ func NewCachedUsers(origin Users, cache *runtime.Cache, options ...runtime.Repos
 	c.save = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "Save",
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.name.Reader}},
-		Drops:   []wrap.Reader{c.byEmail.Reader, c.count.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.badKeep = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "BadKeep",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.name.Reader}},
-		Drops:   []wrap.Reader{c.byEmail.Reader, c.count.Reader},
+		Keeps:   []wrap.Reader{c.byID.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.badVia = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "BadVia",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.name.Reader}},
-		Drops:   []wrap.Reader{c.count.Reader},
+		Keeps:   []wrap.Reader{c.byEmail.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.badKey = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "BadKey",
 		Verb:    wrap.VerbUpdate,
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.name.Reader}},
-		Drops:   []wrap.Reader{c.byEmail.Reader, c.count.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.badGroup = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:   "BadGroup",
-		Verb:   wrap.VerbUpdate,
-		Drops:  []wrap.Reader{c.count.Reader},
-		Groups: []string{"teams"},
+		Name: "BadGroup",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "teams", Scope: wrap.OfGroup}, Op: wrap.Insert},
+			{Table: wrap.Table{Name: "*", Scope: wrap.OfGroup}, Op: wrap.Insert},
+		},
 	})
 	c.badVerb = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:  "BadVerb",
-		Verb:  wrap.VerbUpdate,
-		Drops: []wrap.Reader{c.byEmail.Reader, c.byID.Reader, c.count.Reader, c.name.Reader},
+		Name: "BadVerb",
+		Verb: wrap.VerbUpdate,
 	})
 	c.badTenant = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name:    "BadTenant",
 		Tenant:  tenant,
 		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.name.Reader}},
-		Drops:   []wrap.Reader{c.byEmail.Reader, c.count.Reader},
 		Refused: wrap.RefusedByDatabase,
 	})
 	if err := c.repo.Open(cache); err != nil {
@@ -460,7 +471,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Pages", "fa7dcfb88e32", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant := &wrap.Tenant{Parts: 1, Digest: "4ea0a3b88a1f", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(TenantOf)(ctx)
 		if id == "" {
 			return false
@@ -468,7 +479,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 		k.Text(id)
 		return true
 	}}
-	tenant2 := &wrap.Tenant{Parts: 1, Key: func(ctx context.Context, k *wire.Key) bool {
+	tenant2 := &wrap.Tenant{Parts: 1, Digest: "067017eb2ca9", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(TenantOfCopyable)(ctx)
 		if id == "" {
 			return false
@@ -498,6 +509,7 @@ func NewCachedPages(origin Pages, cache *runtime.Cache, options ...runtime.Repos
 		Name:   "BadRetitle",
 		Verb:   wrap.VerbUpdate,
 		Tenant: tenant,
+		Keeps:  []wrap.Reader{c.title.Reader, c.heading.Reader},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err

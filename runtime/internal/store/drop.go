@@ -15,8 +15,11 @@ var DropLua = tagsLua + dropLua
 
 var dropScript = link.NewScript(DropLua, "return {}")
 
-// Drop names a tag to drop, but for the field Spared if that is not empty.
+// Drop names a tag to drop, but for the fields in Spared.
 type Drop struct{ Key, Spared string }
+
+// Between separates the fields in Spared. No field has it, and earlier formats take the list for a field of another's.
+const Between = "X"
 
 // DropTo adds the arguments of DropLua to a call that has none yet. The first
 // key is overwritten, so scratch names one that nobody uses.

@@ -17,9 +17,12 @@ do
   for _ = 1, count() do
     local name, spared = key(), arg()
     local own, others, writer, fields = readTag(get(name))
-    local kept = spared ~= '' and tokenOf(fields, spared)
-    kept = kept and ',' .. spared .. '=' .. kept or ''
-    droppedToken = droppedToken or fields ~= kept
+    local kept = ''
+    for field in string.gmatch(spared, '[^X]+') do
+      local current = tokenOf(fields, field)
+      if current then kept = kept .. ',' .. field .. '=' .. current end
+    end
+    droppedToken = droppedToken or #fields ~= #kept
     if spared == '' then
       replace(name, '1|' .. mark .. '||')
     else

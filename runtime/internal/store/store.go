@@ -53,7 +53,7 @@ func New(l link.Link, largeKey string) *Store {
 // Tag names one field of a tag. All tags of a namespace share a slot.
 type Tag struct {
 	Key   string
-	Field string        // letters and digits
+	Field string        // small letters and digits
 	Life  time.Duration // from its last use; zero for a tag that stays
 }
 
@@ -98,8 +98,11 @@ func tokenOf(tag, field string) string {
 func markOf(tag, field string) string {
 	own, tag, _ := strings.Cut(strings.TrimPrefix(tag, "1"), "|")
 	others, tag, _ := strings.Cut(tag, "|")
-	if writer, _, _ := strings.Cut(tag, "|"); writer == field {
-		return own
+	spared, _, _ := strings.Cut(tag, "|")
+	for writers := range strings.SplitSeq(spared, Between) {
+		if writers == field {
+			return own
+		}
 	}
 	return others
 }

@@ -1,4 +1,4 @@
--- A tag is "1<own mark>|<others' mark>|<last writer's field>|" and then ",<field>=<token>" for each field.
+-- A tag is "1<own mark>|<others' mark>|<last writer's fields>|" and then ",<field>=<token>" for each field.
 local function readTag(value)
   local own, others, writer, fields = match(value, '^1(%d*)|(%d*)|(%w*)|([%w.,=]*)$')
   return own or '', others or '', writer or '', fields or ''

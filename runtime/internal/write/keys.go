@@ -3,8 +3,10 @@ package write
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/journal"
 	"github.com/cachewright/cachewright/runtime/internal/read"
@@ -17,20 +19,24 @@ type outcome uint8
 const (
 	notCalled outcome = iota
 	succeeded
-	refused   // it wrote nothing
+	refused   // it wrote nothing, or matched no row
 	uncertain // it failed, but may have committed
 )
 
 // naming reads the keys of one call of a write, as often as they may have changed.
 type naming struct {
 	*Method
+	values  func(*rows.Values)  // may be nil
 	lists   []func(*Keys) error // one for each target
 	tenant  []byte              // nil if the write has none that is known
 	outcome outcome
+
+	arguments    rows.Values
+	hasArguments bool
 }
 
-func (w *Method) newNaming(ctx context.Context, lists []func(*Keys) error) *naming {
-	n := &naming{Method: w, lists: lists}
+func (w *Method) newNaming(ctx context.Context, values func(*rows.Values), lists []func(*Keys) error) *naming {
+	n := &naming{Method: w, values: values, lists: lists}
 	if w.spec.Tenant != nil {
 		if k := new(wire.Key); w.spec.Tenant.Append(ctx, k) {
 			n.tenant = slices.Clip(k.Bytes())
@@ -43,7 +49,7 @@ func (n *naming) settle(err error) {
 	switch {
 	case err == nil:
 		n.outcome = succeeded
-	case n.spec.Refused != nil && n.spec.Refused(err):
+	case n.spec.Refused != nil && n.spec.Refused(err), errors.Is(err, n.spec.Unmatched):
 		n.outcome = refused
 	default:
 		n.outcome = uncertain
@@ -51,11 +57,12 @@ func (n *naming) settle(err error) {
 }
 
 func (n *naming) before() []fleet.Item {
-	always := n.always()
-	k := &Keys{naming: n, items: append(make([]fleet.Item, 0, len(always)+len(n.spec.Drops)+3*len(n.lists)), always...)}
-	for _, r := range n.spec.Drops {
-		k.dropWhole(r)
+	plan := n.plan()
+	k := &Keys{naming: n, items: make([]fleet.Item, 0, len(plan.Others())+3*len(n.lists)+8)}
+	for _, it := range plan.Others() {
+		k.add(it)
 	}
+	k.match(plan)
 	for i, t := range n.spec.Targets {
 		if !t.FromResults {
 			k.collect(t, n.lists[i])
@@ -67,10 +74,14 @@ func (n *naming) before() []fleet.Item {
 // after reads the keys again, since the origin may have assigned them.
 func (n *naming) after() []fleet.Item {
 	k := &Keys{naming: n}
+	if n.outcome != refused && (n.waits || n.spec.Claimed) {
+		k.match(n.plan())
+	}
 	for i, t := range n.spec.Targets {
 		switch {
 		case n.outcome == refused:
 		case n.outcome == uncertain && t.FromResults:
+			k.target = t
 			k.unknown(t.Read)
 		default:
 			k.collect(t, n.lists[i])
@@ -85,7 +96,9 @@ type Keys struct {
 
 	naming *naming
 	target Target
-	items  []fleet.Item
+	// covered says that a fact comes with the items that are being added.
+	covered bool
+	items   []fleet.Item
 }
 
 func (k *Keys) collect(t Target, list func(*Keys) error) {
@@ -113,16 +126,22 @@ func (k *Keys) Done() {
 	default:
 		k.dropWhole(r)
 	}
-	switch {
-	case r.Bloom() == nil:
-	case k.target.Prefix:
+	if k.target.Prefix {
 		k.suspend(r)
-	default:
-		// Even a delete may make a key exist: that of a read of deleted rows.
-		k.add(r.Feed(journal.FilterAdd, k.Bytes()))
-		if n.spec.Verb == VerbDelete && n.outcome != notCalled {
-			k.add(r.Feed(journal.FilterRemove, k.Bytes()))
-		}
+	} else {
+		k.feed(r)
+	}
+}
+
+// feed tells the read's filter, if it has one, of the key.
+func (k *Keys) feed(r *read.Method) {
+	if r.Bloom() == nil {
+		return
+	}
+	// Even a delete may make a key exist: that of a read of deleted rows.
+	k.add(r.Feed(journal.FilterAdd, k.Bytes()))
+	if n := k.naming; n.spec.Verb == VerbDelete && n.outcome != notCalled {
+		k.add(r.Feed(journal.FilterRemove, k.Bytes()))
 	}
 }
 
@@ -134,6 +153,7 @@ func hasZeroPart(key []byte) bool {
 
 // add leaves out the repeats that many keys of one prefix, or of no known tenant, would make.
 func (k *Keys) add(it fleet.Item) {
+	it.Write = k.naming.encoded
 	if !slices.Contains(k.items[max(len(k.items)-3, 0):], it) {
 		k.items = append(k.items, it)
 	}
@@ -142,15 +162,21 @@ func (k *Keys) add(it fleet.Item) {
 // drop drops the entries whose keys, after the tenant, are or start with these parts.
 func (k *Keys) drop(r *read.Method, extent fleet.Extent, parts []byte) {
 	n := k.naming
+	var it fleet.Item
 	switch {
 	case r.Lag > 0:
+		return
 	case r.Tenant == nil:
-		k.add(r.Drop(extent, parts))
-	case r.Tenant == n.spec.Tenant && n.tenant != nil && !slices.Contains(n.spec.AllTenants, r):
-		k.add(r.Drop(extent, append(n.tenant, parts...)))
+		it = r.Drop(extent, parts)
+	case r.Tenant.Name() == n.spec.Tenant.Name() && n.tenant != nil && !k.target.AllTenants:
+		it = r.Drop(extent, append(n.tenant, parts...))
+	case extent == fleet.Rows:
+		it = r.Drop(extent, nil)
 	default:
-		k.add(r.Drop(fleet.Whole, nil)) // the write may touch any tenant's
+		it = r.Drop(fleet.Whole, nil) // the write may touch any tenant's
 	}
+	it.Covered = k.covered
+	k.add(it)
 }
 
 func (k *Keys) dropWhole(r *read.Method) { k.drop(r, fleet.Whole, nil) }
@@ -159,7 +185,13 @@ func (k *Keys) dropWhole(r *read.Method) { k.drop(r, fleet.Whole, nil) }
 func (k *Keys) unknown(r *read.Method) {
 	k.dropWhole(r)
 	// A key that is unknown before the call is read again after it.
-	if n := k.naming; n.outcome != notCalled && k.suspend(r) && n.outcome == uncertain {
+	if k.naming.outcome != notCalled && k.suspend(r) {
+		k.naming.warnIfFailed()
+	}
+}
+
+func (n *naming) warnIfFailed() {
+	if n.outcome == uncertain {
 		n.unknown.Do(func() {
 			n.repo.Logger.Warn("cachewright: a failed write suspended a filter; "+
 				"if its error means that nothing was written, list it in //cache:refused",

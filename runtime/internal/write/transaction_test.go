@@ -38,7 +38,7 @@ func newCounter(t *testing.T, cache *runtime.Cache, committed *atomic.Int64) *co
 		Key:  (*wire.Key).Int,
 		Load: func(context.Context, int64) (any, error) { return committed.Load(), nil },
 	})
-	c.set = wrap.NewWrite(c.repo, wrap.WriteSpec{Name: "Set", Drops: []wrap.Reader{c.get.Reader}})
+	c.set = wrap.NewWrite(c.repo, wrap.WriteSpec{Name: "Set"})
 	check.OK(t, c.repo.Open(cache))
 	return c
 }

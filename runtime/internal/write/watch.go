@@ -3,6 +3,7 @@ package write
 import (
 	"slices"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/read"
 )
 
@@ -12,7 +13,12 @@ var verbNames = [...]string{VerbWrite: "write", VerbUpdate: "update", VerbDelete
 func (w *Method) show(to read.Watcher, around surroundings) {
 	claims := read.Claims{
 		Repository: w.repo, Name: w.spec.Name, Verb: verbNames[w.spec.Verb],
-		Drops: w.spec.Drops, Groups: w.spec.Groups, Tables: w.spec.Tables,
+		Changes: w.spec.Changes, Claimed: w.spec.Claimed, Keeps: w.spec.Keeps,
+	}
+	for _, effect := range w.plan().Effects(rows.Done) {
+		if slices.ContainsFunc(effect.Drops, func(d rows.Drop) bool { return len(d.Pairs) == 0 && !d.Absences }) {
+			claims.Drops = append(claims.Drops, effect.Read)
+		}
 	}
 	for _, t := range w.spec.Targets {
 		claims.Names = append(claims.Names, t.Read)

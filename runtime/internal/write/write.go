@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/runtime/internal/fleet"
 	"github.com/cachewright/cachewright/runtime/internal/intent"
 	"github.com/cachewright/cachewright/runtime/internal/meter"
@@ -23,7 +24,7 @@ const (
 	VerbDelete
 )
 
-// Target is a read whose keys a write names.
+// Target is a read whose keys a directive names.
 type Target struct {
 	Read *read.Method
 	// Prefix is set if the write names only the first Parts parts, not counting the tenant.
@@ -31,24 +32,26 @@ type Target struct {
 	Parts  int
 	// FromResults is set if the keys are known only once the write has succeeded.
 	FromResults bool
+	// AllTenants is set if it drops the read whole for every tenant, although it has theirs.
+	AllTenants bool
 }
 
 // Spec describes a write, update or delete method.
 type Spec struct {
-	Name    string
-	Verb    Verb
-	Tenant  *read.Tenant
+	Name   string
+	Verb   Verb
+	Tenant *read.Tenant
+	// Changes says what it can do to rows. Nil means anything, to every read of its repository.
+	Changes []rows.Change
+	// Claimed says that a directive gives some of those.
+	Claimed bool
+	// The reads in Targets and Keeps are not matched against those.
 	Targets []Target
-	// Drops has one read of each class that the write drops whole.
-	Drops []*read.Method
-	// AllTenants holds the reads that it drops whole for every tenant, although it has theirs.
-	AllTenants []*read.Method
+	Keeps   []*read.Method
 	// Refused recognises the errors after which nothing has been written. It may be nil.
 	Refused func(error) bool
-	// Tables are those that it changes, and Inserts those that it may add keys to, for other repositories' reads.
-	Tables, Inserts []string
-	// Groups is for cachetest's advice.
-	Groups []string
+	// Unmatched is the error that says it has matched no row, if it has one.
+	Unmatched error
 }
 
 // Method is a write, update or delete method of a generated wrapper.
@@ -56,26 +59,50 @@ type Method struct {
 	spec    Spec
 	repo    *read.Repository
 	meter   *meter.Method
-	always  func() []fleet.Item // what each call does, whatever its arguments
-	unknown sync.Once
+	encoded string // its description for the log
+	// hasFacts says that they go in the log, and waits that they may differ once the call has succeeded.
+	hasFacts, waits bool
+	unknown         sync.Once
 }
 
-// New adds a write to a repository.
+// New adds a write to a repository that has all its reads.
 func New(repo *read.Repository, spec Spec, counters *meter.Method) *Method {
+	if spec.Changes == nil {
+		spec.Changes = []rows.Change{rows.Unseen(rows.NoGroup)}
+	}
+	w := &Method{spec: spec, repo: repo, meter: counters, hasFacts: rows.Complete(spec.Changes)}
+	description := &rows.Write{
+		Repository: repo.Name, Name: spec.Name, Shape: repo.Shape, Tenant: spec.Tenant.Name(), Changes: spec.Changes,
+	}
+	for _, c := range spec.Changes {
+		description.Digests = append(description.Digests, repo.Schema[c.Table.Name].Digest)
+		w.waits = w.waits || c.Lone || slices.ContainsFunc(c.Known, func(k rows.Known) bool { return k.Late })
+	}
+	w.encoded = description.Encode()
+
+	spared := slices.Clone(spec.Keeps)
 	for _, t := range spec.Targets {
+		spared = append(spared, t.Read)
 		if t.Prefix {
 			t.Read.WatchPrefix(t.Parts)
 		}
 	}
-	always := sync.OnceValue(func() []fleet.Item { return repo.DropOthers(spec.Tables, spec.Inserts) })
-	return &Method{spec: spec, repo: repo, meter: counters, always: always}
+	repo.Spared[spec.Name] = spared
+	repo.WatchPrefixes(description)
+	return w
 }
 
-// Do invalidates, runs call, and invalidates again, however call ends.
+// Do is Run for a write whose changes name no values.
+func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context) error,
+	keys ...func(*Keys) error) error {
+	return w.Run(ctx, scope, call, nil, keys...)
+}
+
+// Run invalidates, runs call, and invalidates again, however call ends.
 // Reads with the context that call gets go to the origin.
 // There is one function in keys for each target; if it fails or panics, the read is dropped whole.
-func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context) error,
-	keys ...func(*Keys) error) (err error) {
+func (w *Method) Run(ctx context.Context, scope Scope, call func(context.Context) error,
+	values func(*rows.Values), keys ...func(*Keys) error) (err error) {
 	env, around := w.repo.Env, scope.around(ctx, w.repo)
 	if around.unseen {
 		w.meter.Refusals.Add(1)
@@ -84,7 +111,7 @@ func (w *Method) Do(ctx context.Context, scope Scope, call func(context.Context)
 	_, endSpan := env.Trace(ctx, stats.OpWrite, w.meter)
 	defer func() { endSpan(err) }()
 
-	named := w.newNaming(ctx, keys)
+	named := w.newNaming(ctx, values, keys)
 	open, operation := newPending(env.Fleet, named.before()), &intent.Operation{Kind: intent.Write}
 	awaitAnswer := func() {}
 	if !env.StrictWrites {
@@ -131,6 +158,7 @@ func (w *Method) count(items []fleet.Item) {
 	w.meter.Writes.Add(1)
 	w.meter.KeyDrops.Add(drops[fleet.OneKey])
 	w.meter.PrefixDrops.Add(drops[fleet.Prefix])
+	w.meter.RowDrops.Add(drops[fleet.Rows])
 	w.meter.WholeDrops.Add(drops[fleet.Whole])
 }
 

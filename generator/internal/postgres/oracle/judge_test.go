@@ -1,116 +1,136 @@
 package oracle
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/postgres"
+	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/internal/rows"
+	"github.com/cachewright/cachewright/runtime/wrap"
 )
 
-const noRows = "{}"
+const noRows = "[]"
 
-// judge compares what a write changed with what it is said to drop.
-func (t *trial) judge(write statement, arguments []any, returned [][]any, before, after []string) {
-	// As in a wrapper, a string names no integer: it has several spellings.
+type write struct {
+	statement
+	summary *summary.Summary
+	changes []rows.Change
+	slots   summary.Slots
+	method  *wrap.Write
+}
+
+// An outcome is one run of a write.
+type outcome struct {
+	arguments []any
+	returned  [][]any
+	affected  int64
+}
+
+func describeWrite(s *schema.Schema, of statement) *write {
+	// As in a wrapper, a string names no integer, since it has several spellings, and only a time is never NULL.
 	fits := func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
-		return v, v.Source != summary.Argument || write.arguments[v.N-1] != "digits" || kind != summary.Integer
+		isDigits := v.Source == summary.Argument && of.arguments[v.N-1] == "digits" && kind == summary.Integer
+		return v, !isDigits && kind != summary.NotNull
 	}
-	effect := postgres.Summarize(t.schema, write.sql).Bind(fits)
-	var dumped *summary.Summary
-	if t.dumped != nil {
-		dumped = postgres.Summarize(t.dumped, write.sql).Bind(fits)
-	}
+	always := func(summary.Column) bool { return true }
+	w := &write{statement: of, summary: postgres.Summarize(s, of.sql).Bind(fits)}
+	w.changes, _, w.slots = w.summary.Changes(summary.Writer{SeesUnmatched: true, Wanted: always, Steady: always})
+	return w
+}
+
+// describe holds every column that can be held, where a wrapper holds only those that its writes know.
+func (r *read) describe(s *summary.Summary) ([]rows.Dependency, summary.Slots) {
+	return s.Dependencies(summary.Reader{
+		Key: r.key, NeedsRow: r.needsRow,
+		Lists:  func(summary.Value) bool { return true },
+		Wanted: func(*summary.Access, string) bool { return true },
+	})
+}
+
+// judge compares what a write changed with what the runtime has dropped.
+func (t *trial) judge(w *write, made outcome, before, after []string) {
+	t.publish(w, made)
 	t.writes++
-	t.opaque += count(effect.WritesAny != "")
+	t.opaque += count(w.summary.WritesAny != "")
 	t.changing += count(!slices.Equal(before, after))
-	for _, r := range t.reads {
-		drop := summary.Decide(effect, r.summary, r.key)
+	for n, r := range t.reads {
+		drops := rows.Drops(w.changes, r.dependencies)
 		fail := func(i int, problem string) {
-			t.Fatalf("seed %d: %s\n\n%s\nwrite %s\nwith %v, returning %v\nread %s\nwith %v: %s became %s\ndropped %v "+
-				"of the key %v",
-				t.seed, problem, t.script, write.sql, arguments, returned, r.sql, r.calls[i], before[r.first+i],
-				after[r.first+i], drop.Keys, r.key)
+			t.Fatalf("seed %d: %s\n\n%s\nwrite %s\nwith %v, returning %v\nread %s\nwith %v: %s became %s\n"+
+				"changes %+v\ndependencies %+v", t.seed, problem, t.script, w.sql, made.arguments, made.returned,
+				r.sql, r.calls[i], before[r.first+i], after[r.first+i], w.changes, r.dependencies)
 		}
-		if t.dumped != nil {
-			other := summary.Decide(dumped, r.dumped, r.key)
-			if other.Whole != drop.Whole || len(other.Keys) != len(drop.Keys) {
-				fail(0, fmt.Sprintf("the dump gives another drop: whole is %v, and the keys are %v", other.Whole,
-					other.Keys))
-			}
-		}
-		needed := false
-		for i, call := range r.calls {
+		dropped, needed := false, false
+		for i := range r.calls {
 			old, now := before[r.first+i], after[r.first+i]
-			covers := func(d summary.Drop) bool {
-				return d.Whole || slices.ContainsFunc(d.Keys,
-					func(key []summary.Value) bool { return r.names(key, call, arguments, returned) })
-			}
-			dropped := covers(drop)
-			needed = needed || old != now
-			t.entries, t.dropped, t.changed = t.entries+1, t.dropped+count(dropped), t.changed+count(old != now)
-			if old != now && !dropped {
-				fail(i, "an entry is stale")
-			}
-			if old == noRows && now != noRows && !covers(summary.Decide(effect.Arrivals(r.summary), r.summary, r.key)) {
-				fail(i, "a row appeared where none could")
-			}
-			if r.via != nil && old != noRows && slices.Contains(after[r.via.first:][:len(r.via.calls)], old) {
-				if t.redirects++; old != now {
-					fail(i, "the primary key's read gives the same row, but this one does not")
+			for j, wrapper := range t.wrappers {
+				cached, isCached := t.get(wrapper, n, i)
+				if isCached && cached != now {
+					fail(i, "an entry of "+wrapper.name+" is stale")
+				}
+				if j == 0 {
+					dropped, t.dropped = dropped || !isCached, t.dropped+count(!isCached)
+				} else {
+					t.elsewhere += count(isCached)
 				}
 			}
+			needed, t.entries, t.changed = needed || old != now, t.entries+1, t.changed+count(old != now)
+			if problem := t.judgeArrival(w, r, drops, old, now, after); problem != "" {
+				fail(i, problem)
+			}
 		}
-		t.countPair(drop, needed, slices.Equal(before, after))
+		t.countPair(dropped, needed, slices.Equal(before, after))
+	}
+	t.compareWithDump(w)
+}
+
+// judgeArrival checks what a filter and a via read rely on.
+func (t *trial) judgeArrival(w *write, r *read, drops []rows.Drop, old, now string, after []string) (problem string) {
+	if old == noRows && now != noRows && w.summary.WritesAny == "" && len(rows.Arrivals(slices.Clone(drops))) == 0 {
+		return "a row appeared where none could"
+	}
+	if r.via != nil && old != noRows && slices.Contains(after[r.via.first:][:len(r.via.calls)], old) {
+		if t.redirects++; old != now {
+			return "the primary key's read gives the same row, but this one does not"
+		}
+	}
+	return ""
+}
+
+// compareWithDump requires the same keys from both schemas.
+// It leaves out new parents, since a dump is sure of the foreign keys that migrations leave in doubt.
+func (t *trial) compareWithDump(w *write) {
+	if t.dumped == nil {
+		return
+	}
+	keys := func(changes []rows.Change, dependencies []rows.Dependency) (parts []int) {
+		changes = slices.Clone(changes)
+		for i := range changes {
+			changes[i].New = false
+		}
+		for _, drop := range rows.Drops(changes, dependencies) {
+			parts = append(parts, drop.Parts)
+		}
+		slices.Sort(parts)
+		return slices.Compact(parts)
+	}
+	dumped := describeWrite(t.dumped, w.statement)
+	for _, r := range t.reads {
+		own, other := keys(w.changes, r.dependencies), keys(dumped.changes, r.dumped)
+		if !slices.Equal(own, other) {
+			t.Fatalf("seed %d: the dump names keys of %v parts, not %v\n\n%s\nwrite %s\nread %s",
+				t.seed, other, own, t.script, w.sql, r.sql)
+		}
 	}
 }
 
 // countPair counts what one write dropped of one read.
-func (t *trial) countPair(drop summary.Drop, needed, unchanged bool) {
+func (t *trial) countPair(dropped, needed, unchanged bool) {
 	t.pairs++
-	t.drops += count(!drop.Nothing())
-	t.keyed += count(len(drop.Keys) > 0)
-	t.needless += count(!drop.Nothing() && !needed)
-	t.idle += count(!drop.Nothing() && unchanged)
-}
-
-// names reports whether a key that a write names covers the entry for call. As in a wrapper, the
-// parts that come from returned rows come from the same row, and OnlyRow sees just the first.
-func (r *read) names(key []summary.Value, call, arguments []any, returned [][]any) bool {
-	rows := returned
-	if !slices.ContainsFunc(key, summary.Value.Returned) {
-		rows = [][]any{nil}
-	}
-	return slices.ContainsFunc(rows, func(row []any) bool {
-		for i, part := range key {
-			same := func(value any) bool {
-				text := fmt.Sprint(value)
-				if part.Limit > 0 {
-					text = text[:min(len(text), part.Limit)]
-				}
-				return text == fmt.Sprint(call[r.key[i].N-1])
-			}
-			switch part.Source {
-			case summary.Argument:
-				if !same(arguments[part.N-1]) {
-					return false
-				}
-			case summary.Element:
-				if !slices.ContainsFunc(arguments[part.N-1].([]int), func(element int) bool { return same(element) }) {
-					return false
-				}
-			case summary.OnlyRow:
-				if !same(returned[0][part.N]) {
-					return false
-				}
-			case summary.SomeRow:
-				if !same(row[part.N]) {
-					return false
-				}
-			}
-		}
-		return true
-	})
+	t.drops += count(dropped)
+	t.needless += count(dropped && !needed)
+	t.idle += count(dropped && unchanged)
 }
 
 func count(yes bool) int {

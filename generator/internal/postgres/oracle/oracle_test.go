@@ -14,7 +14,9 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/internal/rows"
 	"github.com/cachewright/cachewright/internal/testenv"
+	"github.com/cachewright/cachewright/runtime"
 )
 
 var (
@@ -30,6 +32,7 @@ const (
 // A short column cuts "p " to "p", and an integer makes "01" into "1".
 var domains = map[string][]any{
 	"int": {1, 2, 3, 4}, "text": {"p", "P", "q", "p ", "1"}, "citext": {"p", "P", "q"}, "digits": {"1", "01"},
+	"int[]": {[]int{1, 2}, []int{2, 3}, []int{4, 1}, []int{3}},
 }
 
 func connect(t *testing.T) *pgx.Conn {
@@ -51,10 +54,12 @@ func exec(t *testing.T, conn *pgx.Conn, sql string) {
 // A tally counts what was dropped. A drop is one write's of one read, and an entry is a read with its arguments.
 type tally struct {
 	schemas, writes, changing, opaque int
-	pairs, drops, keyed, needless     int
+	pairs, drops, needless            int
 	// Of the drops, idle are those of writes that changed no result at all: most match no row.
 	idle                                 int
 	entries, dropped, changed, redirects int
+	// elsewhere counts the entries that were left in Redis, in another repository or in another release.
+	elsewhere int
 }
 
 func TestPostgres(t *testing.T) {
@@ -62,32 +67,33 @@ func TestPostgres(t *testing.T) {
 	exec(t, conn, "CREATE SCHEMA extensions; CREATE EXTENSION citext SCHEMA extensions")
 	t.Run("no result changes without a drop", func(t *testing.T) {
 		var n tally
+		redis := testenv.AnyRedis(t)
 		for seed := *firstSeed; n.writes < *writes; seed++ {
-			(&trial{T: t, conn: conn, world: newWorld(seed), seed: seed, tally: &n}).run()
+			(&trial{T: t, conn: conn, redis: redis, world: newWorld(seed), seed: seed, tally: &n}).run()
 		}
 		percent := func(part, whole int) float64 { return 100 * float64(part) / float64(whole) }
 		t.Logf("%d writes on %d schemas, of which %d changed a result and %d reached EXECUTE: 0 stale entries of %d "+
 			"that changed",
 			n.writes, n.schemas, n.changing, n.opaque, n.changed)
-		t.Logf("of %d pairs of a write and a read, %.1f%% had a drop; %.1f%% of those named keys, and %.1f%% were "+
-			"needless: the read did not change",
-			n.pairs, percent(n.drops, n.pairs), percent(n.keyed, n.drops), percent(n.needless, n.drops))
+		t.Logf("of %d pairs of a write and a read, %.1f%% lost an entry; %.1f%% of those "+
+			"needlessly: the read did not change",
+			n.pairs, percent(n.drops, n.pairs), percent(n.needless, n.drops))
 		t.Logf("of the drops by writes that changed some result, %.1f%% were needless",
 			percent(n.needless-n.idle, n.drops-n.idle))
 		t.Logf("of %d entries, %.1f%% were dropped, %.1f%% of those needlessly; %d answers through a second key were "+
 			"right",
 			n.entries, percent(n.dropped, n.entries), percent(n.dropped-n.changed, n.dropped), n.redirects)
 		// Dropping everything would never be stale.
-		if n.changing < n.writes/5 || n.keyed < n.drops/20 || n.dropped > n.entries*2/3 {
+		if n.changing < n.writes/5 || n.dropped > n.entries/3 || *firstSeed == 1 && n.elsewhere == 0 {
 			t.Errorf("too little was put to the test: %+v", n)
 		}
 	})
 	t.Run("a setting confines what it is said to", func(t *testing.T) { checkPolicies(t, conn) })
 	t.Run("functions listed as pure are not volatile", func(t *testing.T) {
-		rows, _ := conn.Query(t.Context(), "SELECT proname, provolatile = 'v', proretset FROM pg_proc")
+		functions, _ := conn.Query(t.Context(), "SELECT proname, provolatile = 'v', proretset FROM pg_proc")
 		var name string
 		var volatile, several bool
-		if _, err := pgx.ForEachRow(rows, []any{&name, &volatile, &several}, func() error {
+		if _, err := pgx.ForEachRow(functions, []any{&name, &volatile, &several}, func() error {
 			class := schema.Builtin(name)
 			if class == schema.Pure && (volatile || several) || class == schema.PureSet && volatile {
 				t.Errorf("%s is listed as %s", name, class)
@@ -104,6 +110,7 @@ type trial struct {
 	*testing.T
 	*tally
 	conn   *pgx.Conn
+	redis  string
 	world  *world
 	seed   uint64
 	script string
@@ -113,54 +120,93 @@ type trial struct {
 	reads  []*read
 	// snapshot gives the result of each entry of each read.
 	snapshot string
+
+	statements []*write
+	caches     []*runtime.Cache
+	wrappers   []*wrapper
+	// answers is the snapshot that loads take their results from. While it is nil, they fail.
+	answers []string
+}
+
+func (t *trial) must(err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("seed %d: %v", t.seed, err)
+	}
 }
 
 type read struct {
 	statement
-	summary, dumped *summary.Summary
-	key             []summary.Value
+	summary *summary.Summary
+	key     []summary.Value
+	// needsRow says that it is an absence if it finds no row.
+	needsRow             bool
+	dependencies, dumped []rows.Dependency
+	slots                summary.Slots
 	// calls holds every list of arguments, and first the place of the first one's result in a snapshot.
 	calls [][]any
 	first int
 	via   *read
 }
 
+// run makes all its writes in one transaction, in which a deferred foreign key need not hold.
 func (t *trial) run() {
 	t.create()
-	t.prepareReads()
 	w := t.world
 	for range 12 * len(w.tables) {
 		fill := w.statement(func() string { return w.insert(w.table()) })
-		_, _ = t.try(fill, t.draw(fill)) // many break a constraint
+		_, _ = t.try(fill) // many break a constraint
 	}
+	t.define(w.lateDDL)
+	t.readSchema()
+	t.prepareReads()
+	for range attemptsPerSchema {
+		t.statements = append(t.statements, describeWrite(t.schema, w.statement(w.write)))
+	}
+	t.openWrappers()
 	before := t.results()
-	for attempt := 0; attempt < attemptsPerSchema && t.writes < *writes; attempt++ {
-		write := w.statement(w.write)
-		arguments := t.draw(write)
-		exec(t.T, t.conn, "BEGIN")
-		returned, ok := t.try(write, arguments)
-		ending := "ROLLBACK"
-		if ok {
-			after := t.results()
-			t.judge(write, arguments, returned, before, after)
-			// Keeping every delete would soon leave nothing to read.
-			if w.chance(30) && (strings.HasPrefix(write.sql, "INSERT") || strings.HasPrefix(write.sql, "UPDATE")) {
-				before, ending = after, "COMMIT"
-			}
+	exec(t.T, t.conn, "BEGIN")
+	for _, write := range t.statements {
+		if t.writes < *writes {
+			before = t.attempt(write, before)
 		}
-		exec(t.T, t.conn, ending)
+	}
+	exec(t.T, t.conn, "ROLLBACK")
+	for _, cache := range t.caches {
+		t.must(cache.Close())
 	}
 	t.schemas++
+}
+
+// attempt judges a write if PostgreSQL takes it, and returns the results that then stand.
+func (t *trial) attempt(w *write, before []string) []string {
+	exec(t.T, t.conn, "SAVEPOINT attempt")
+	if made, ok := t.try(w.statement); ok {
+		after := t.results()
+		t.fill(before)
+		t.judge(w, made, before, after)
+		// Keeping every delete would soon leave nothing to read.
+		if t.world.chance(30) && (strings.HasPrefix(w.sql, "INSERT") || strings.HasPrefix(w.sql, "UPDATE")) {
+			exec(t.T, t.conn, "RELEASE attempt")
+			return after
+		}
+	}
+	exec(t.T, t.conn, "ROLLBACK TO attempt; RELEASE attempt")
+	return before
 }
 
 // create runs the world's DDL, and keeps the statements that PostgreSQL accepts.
 func (t *trial) create() {
 	exec(t.T, t.conn, "DROP SCHEMA IF EXISTS public, shop CASCADE; CREATE SCHEMA public")
-	exec(t.T, t.conn, "SET search_path = public, extensions")
 	if err := t.conn.DeallocateAll(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for _, ddl := range t.world.ddl {
+	t.define(t.world.ddl)
+}
+
+func (t *trial) define(statements []string) {
+	exec(t.T, t.conn, "SET search_path = public, extensions")
+	for _, ddl := range statements {
 		// Only a foreign key may be refused: a generated column allows few actions.
 		if _, err := t.conn.Exec(t.Context(), ddl); err == nil {
 			t.script += ddl + ";\n"
@@ -169,6 +215,9 @@ func (t *trial) create() {
 		}
 	}
 	exec(t.T, t.conn, "SET search_path = "+t.world.searchPath)
+}
+
+func (t *trial) readSchema() {
 	t.schema = t.replay(t.script)
 	if t.seed%3 == 0 {
 		dump, err := osexec.Command(testenv.Program(t, "pg_dump"), t.conn.Config().ConnString()).Output()
@@ -208,9 +257,9 @@ func (t *trial) prepareReads() {
 		for _, call := range r.calls {
 			sql := r.sql
 			for i, value := range call {
-				sql = strings.ReplaceAll(sql, fmt.Sprint("$", i+1), fmt.Sprintf("'%v'", value))
+				sql = strings.ReplaceAll(sql, fmt.Sprint("$", i+1), "'"+arrayText(value)+"'")
 			}
-			results = append(results, "ARRAY(SELECT r::text FROM ("+sql+") r ORDER BY 1)::text")
+			results = append(results, "(SELECT coalesce(json_agg(r ORDER BY r::text), '[]')::text FROM ("+sql+") r)")
 		}
 	}
 	t.snapshot = "SELECT ARRAY[" + strings.Join(results, ",\n") + "]"
@@ -220,9 +269,6 @@ func (t *trial) addRead(s statement) *read {
 	r := &read{statement: s, summary: postgres.Summarize(t.schema, s.sql), calls: [][]any{nil}}
 	if r.summary.ReadsAny != "" {
 		t.Fatalf("seed %d: %s\n%s", t.seed, r.summary.ReadsAny, s.sql)
-	}
-	if t.dumped != nil {
-		r.dumped = postgres.Summarize(t.dumped, s.sql)
 	}
 	for i, of := range s.arguments {
 		r.key = slices.Insert(r.key, t.world.IntN(i+1), summary.Value{Source: summary.Argument, N: i + 1})
@@ -234,10 +280,23 @@ func (t *trial) addRead(s statement) *read {
 		}
 		r.calls = longer
 	}
+	r.needsRow = len(t.reads)%2 == 0
+	r.dependencies, r.slots = r.describe(r.summary)
+	if t.dumped != nil {
+		r.dumped, _ = r.describe(postgres.Summarize(t.dumped, s.sql))
+	}
 	// Some of the entries of a longer key are enough.
 	t.world.Shuffle(len(r.calls), func(i, j int) { r.calls[i], r.calls[j] = r.calls[j], r.calls[i] })
 	r.calls, t.reads = r.calls[:min(len(r.calls), 6)], append(t.reads, r)
 	return r
+}
+
+// arrayText spells a list as PostgreSQL does, and any other value as it is.
+func arrayText(value any) string {
+	if _, isList := value.([]int); isList {
+		return strings.NewReplacer("[", "{", " ", ",", "]", "}").Replace(fmt.Sprint(value))
+	}
+	return fmt.Sprint(value)
 }
 
 func (t *trial) results() (results []string) {
@@ -259,11 +318,14 @@ func (t *trial) draw(s statement) (arguments []any) {
 }
 
 // try runs a write, which the schema may refuse.
-func (t *trial) try(s statement, arguments []any) (returned [][]any, ok bool) {
-	rows, _ := t.conn.Query(t.Context(), s.sql, append([]any{pgx.QueryExecModeExec}, arguments...)...)
-	returned, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) ([]any, error) { return row.Values() })
+func (t *trial) try(s statement) (made outcome, ok bool) {
+	made.arguments = t.draw(s)
+	result, _ := t.conn.Query(t.Context(), s.sql, append([]any{pgx.QueryExecModeExec}, made.arguments...)...)
+	var err error
+	made.returned, err = pgx.CollectRows(result, func(row pgx.CollectableRow) ([]any, error) { return row.Values() })
 	if err != nil && strings.Contains(err.Error(), "syntax error") {
 		t.Fatalf("seed %d: %v\n%s", t.seed, err, s.sql)
 	}
-	return returned, err == nil
+	made.affected = result.CommandTag().RowsAffected()
+	return made, err == nil
 }

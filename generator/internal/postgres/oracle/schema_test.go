@@ -10,7 +10,8 @@ import (
 // A world is a random schema, and makes random statements for it. Values are few, so that they often meet.
 type world struct {
 	*rand.Rand
-	ddl []string
+	// lateDDL runs once the tables have rows.
+	ddl, lateDDL []string
 	// tables all have the columns id, a, b, c, s, ci and g, and views have id, a, b and c.
 	tables, views, partitions []string
 	keys                      map[string][]string // the column lists that are unique, by table

@@ -32,6 +32,10 @@ func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool) {
 		r.addConstraint(t, nil, cmd.Def.GetConstraint())
 	case ast.AlterTableType_AT_DropConstraint:
 		r.dropConstraint(t, cmd.Name)
+	case ast.AlterTableType_AT_ValidateConstraint, ast.AlterTableType_AT_AlterConstraint:
+		r.alterForeignKeys(t, cmd)
+	case ast.AlterTableType_AT_DisableTrigAll:
+		t.Unguarded = true
 	case ast.AlterTableType_AT_EnableRowSecurity:
 		t.RowSecurity, t.Enforced = true, t.Enforced || !r.maybe
 	case ast.AlterTableType_AT_DisableRowSecurity:

@@ -25,16 +25,35 @@ func (r *replay) addConstraint(t *Table, def *ast.ColumnDef, c *ast.Constraint) 
 		r.bind(c.RawExpr)
 		t.Checks = append(t.Checks, &Check{c.Conname, c.RawExpr})
 	case ast.ConstrType_CONSTR_PRIMARY, ast.ConstrType_CONSTR_UNIQUE:
-		r.addKey(t, columns, c, slices.ContainsFunc(def.GetConstraints(), func(node *ast.Node) bool {
-			kind := node.GetConstraint().GetContype()
-			return kind == ast.ConstrType_CONSTR_ATTR_DEFERRABLE || kind == ast.ConstrType_CONSTR_ATTR_DEFERRED
-		}))
+		r.addKey(t, columns, c, isLax(def, c))
 	case ast.ConstrType_CONSTR_FOREIGN:
-		r.addForeignKey(t, columns, c)
+		r.addForeignKey(t, columns, c, isLax(def, c))
 	}
 }
 
-func (r *replay) addForeignKey(t *Table, columns []*Column, c *ast.Constraint) {
+var laxAttributes = []ast.ConstrType{
+	ast.ConstrType_CONSTR_ATTR_DEFERRABLE, ast.ConstrType_CONSTR_ATTR_DEFERRED, ast.ConstrType_CONSTR_ATTR_NOT_ENFORCED,
+}
+
+// isLax reports whether a constraint, of the column def if that is not nil, may be checked later or never.
+func isLax(def *ast.ColumnDef, c *ast.Constraint) bool {
+	return c.Deferrable || c.Initdeferred || slices.ContainsFunc(def.GetConstraints(), func(node *ast.Node) bool {
+		return slices.Contains(laxAttributes, node.GetConstraint().GetContype())
+	})
+}
+
+// alterForeignKeys validates one, or takes them all for lax, since any change may make one so.
+func (r *replay) alterForeignKeys(t *Table, cmd *ast.AlterTableCmd) {
+	for _, key := range t.ForeignKeys {
+		if cmd.Subtype == ast.AlterTableType_AT_AlterConstraint {
+			key.lax = true
+		} else if key.Name == cmd.Name && !key.guessed && !r.maybe {
+			key.unvalidated = false
+		}
+	}
+}
+
+func (r *replay) addForeignKey(t *Table, columns []*Column, c *ast.Constraint, lax bool) {
 	if len(r.meanings(c.Pktable)) > maxTargets {
 		r.refuse("this foreign key points to a table whose name is computed")
 		return
@@ -43,6 +62,7 @@ func (r *replay) addForeignKey(t *Table, columns []*Column, c *ast.Constraint) {
 		label: r.label(t, c.Conname, Names(columns), "fkey"), Where: r.where(c.Location),
 		Table: t, Columns: columns, Cleared: columns,
 		OnDelete: Action(c.FkDelAction), OnUpdate: Action(c.FkUpdAction), doubtful: r.maybe,
+		unvalidated: c.SkipValidation, lax: lax || !c.IsEnforced || c.FkWithPeriod,
 	}
 	if len(c.FkDelSetCols) > 0 {
 		declared.Cleared = t.columns(syntax.Names(c.FkDelSetCols)...)
@@ -60,9 +80,9 @@ func (r *replay) addForeignKey(t *Table, columns []*Column, c *ast.Constraint) {
 	})
 }
 
-func (r *replay) addKey(t *Table, columns []*Column, c *ast.Constraint, deferrable bool) {
+func (r *replay) addKey(t *Table, columns []*Column, c *ast.Constraint, lax bool) {
 	key := &Key{Columns: columns, Primary: c.Contype == ast.ConstrType_CONSTR_PRIMARY}
-	key.Weak = r.maybe || deferrable || c.Deferrable || c.Initdeferred || c.WithoutOverlaps
+	key.Weak = r.maybe || lax || c.WithoutOverlaps
 	switch i := slices.IndexFunc(t.Keys, func(k *Key) bool { return k.Name == c.Indexname }); {
 	case c.Indexname != "" && i < 0:
 		t.doubtKeys(c.Indexname)
@@ -88,17 +108,25 @@ func (r *replay) createIndex(t *Table, create *ast.IndexStmt) {
 	if !create.Unique || slices.ContainsFunc(t.Keys, func(k *Key) bool { return k.Name == create.Idxname }) {
 		return
 	}
-	key := &Key{Weak: r.maybe || mayExist || create.WhereClause != nil}
+	key := &Key{Weak: r.maybe || mayExist}
+	if create.WhereClause != nil {
+		key.require(t, create.WhereClause)
+	}
 	var names []string
 	for _, node := range create.IndexParams {
 		part := node.GetIndexElem()
 		columns := t.columns(cmp.Or(part.Name, syntax.Bare(part.Expr.GetColumnRef().GetFields())))
 		if len(columns) == 0 {
-			key.Weak, key.Columns = true, append(key.Columns, t.mentioned(part.Expr)...)
+			mentioned := t.mentioned(part.Expr)
+			isLowered := syntax.Lowered(part.Expr).GetColumnRef() != nil && len(r.Functions("", "lower")) == 0
+			key.Weak = key.Weak || !isLowered || len(part.Collation) > 0 || r.isLoose(part)
+			key.Columns, key.Lowered = append(key.Columns, mentioned...), append(key.Lowered, mentioned...)
 			names = append(names, cmp.Or(syntax.Bare(part.Expr.GetFuncCall().GetFuncname()), "expr"))
 			continue
 		}
 		columns[0].LooseIndex = columns[0].LooseIndex || r.isLoose(part)
+		// An index that tells apart what its column takes for equal lets a search find two rows.
+		key.Weak = key.Weak || columns[0].Caseless && len(part.Collation)+len(part.Opclass) > 0
 		key.Columns, names = append(key.Columns, columns[0]), append(names, columns[0].Name)
 	}
 	for _, node := range create.IndexIncludingParams {
@@ -106,6 +134,15 @@ func (r *replay) createIndex(t *Table, create *ast.IndexStmt) {
 	}
 	key.label = r.label(t, create.Idxname, names, "idx")
 	t.Keys = append(t.Keys, key)
+}
+
+// require reads the condition of a partial index.
+func (k *Key) require(t *Table, predicate *ast.Node) {
+	for _, part := range syntax.Conjuncts(predicate) {
+		column, literal := syntax.Required(part)
+		found := t.Column(syntax.Bare(column.GetColumnRef().GetFields()))
+		k.Weak, k.Only = k.Weak || found == nil, append(k.Only, Requirement{found, literal})
+	}
 }
 
 // isLoose reports whether an index may take different values of a column for equal.

@@ -54,7 +54,7 @@ func (r *replay) dropNamed(name *ast.RangeVar, ifExists bool) {
 }
 
 func (r *replay) dropSchema(name string) {
-	for _, t := range inSchema(r.allTables(), name) {
+	for _, t := range inSchema(r.Tables(), name) {
 		if r.maybe || !t.same(homes{name}) {
 			t.doubtful = true
 		} else {

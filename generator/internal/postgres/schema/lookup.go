@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,14 +14,6 @@ import (
 // isVague reports whether a name has a part that may be anything, and something else each time.
 func isVague(name string) bool { return strings.Contains(name, syntax.Anything) }
 
-// allTables returns the tables in the order of their names.
-func (r *replay) allTables() (all []*Table) {
-	for _, name := range slices.Sorted(maps.Keys(r.tables)) {
-		all = append(all, r.tables[name]...)
-	}
-	return all
-}
-
 type computed struct {
 	table   *Table
 	matches func(name string) bool
@@ -33,7 +24,7 @@ func (r *replay) meanings(name *ast.RangeVar) []*Table {
 	qualifier, candidates := name.GetSchemaname(), r.tables[name.GetRelname()]
 	if isVague(name.GetRelname()) || len(candidates) == 0 && syntax.HasPlaceholder(name.GetRelname()) {
 		matches := syntax.Matcher(name.Relname)
-		return inSchema(slices.DeleteFunc(r.allTables(), func(t *Table) bool { return !matches(t.Name) }), qualifier)
+		return inSchema(slices.DeleteFunc(r.Tables(), func(t *Table) bool { return !matches(t.Name) }), qualifier)
 	}
 	for _, c := range r.computed {
 		if len(r.tables[name.GetRelname()]) == 0 && !c.table.dropped && c.matches(name.GetRelname()) {

@@ -71,7 +71,7 @@ func (r *replay) renameSchema(from, to string) {
 		}
 		return h
 	}
-	for _, t := range r.allTables() {
+	for _, t := range r.Tables() {
 		t.homes = rename(t.homes)
 	}
 	for _, overloads := range r.functions {

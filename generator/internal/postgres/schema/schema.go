@@ -3,6 +3,7 @@ package schema
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -78,6 +79,8 @@ type Table struct {
 	Policies               []*Policy
 	// RowSecurity says that its policies may apply, and Enforced that they do.
 	RowSecurity, Enforced bool
+	// Unguarded says that the triggers which check foreign keys have been disabled at some time.
+	Unguarded bool
 }
 
 // A View is a stored query.
@@ -120,8 +123,17 @@ type Key struct {
 	label
 	Columns []*Column
 	Primary bool
-	// Weak says that two rows may share it: it is partial, deferrable, over an expression, or may not exist.
+	// Weak says that two rows may share it: it is deferrable, may not exist, or has parts that are not understood.
 	Weak bool
+	// Lowered lists the columns that are unique in lower case. Only lists what the rows of a partial index have.
+	Lowered []*Column
+	Only    []Requirement
+}
+
+// A Requirement is that a column equals a constant or, if that has no kind, that it is NULL.
+type Requirement struct {
+	Column *Column
+	syntax.Literal
 }
 
 // Action is what a foreign key does to the rows that refer to a changed one.
@@ -145,7 +157,32 @@ type ForeignKey struct {
 	Cleared []*Column
 	// doubtful says that it may not exist.
 	doubtful bool
+	// unvalidated says that old rows were not checked, and lax that a check may be put off or left out.
+	unvalidated, lax bool
 }
+
+// Holds reports whether every row that refers to another by this key finds it, whenever a statement ends.
+func (k *ForeignKey) Holds() bool {
+	isSure := func(t *Table) bool { return !t.doubtful && !t.Unguarded && t.Unknown == "" && t.isWhole() }
+	if k.doubtful || k.unvalidated || k.lax || k.ToColumns == nil || !isSure(k.Table) || !isSure(k.To) {
+		return false
+	}
+	// A trigger or a rule can keep an action from a row, which is then left without its parent.
+	var events Event
+	if k.OnDelete == Cascade {
+		events |= OnDelete
+	}
+	if k.OnUpdate.ChangesRows() || k.OnDelete != Cascade && k.OnDelete.ChangesRows() {
+		events |= OnUpdate
+	}
+	return !slices.ContainsFunc(k.Table.Family(), func(t *Table) bool {
+		return len(t.Rules) > 0 ||
+			slices.ContainsFunc(t.Triggers, func(trigger *Trigger) bool { return trigger.Before && trigger.Events&events != 0 })
+	})
+}
+
+// ChangesRows reports whether the action does more than refuse.
+func (a Action) ChangesRows() bool { return a == Cascade || a == SetNull || a == SetDefault }
 
 // Event is a set of kinds of change, with PostgreSQL's bits.
 type Event int32
@@ -274,10 +311,23 @@ func (t *Table) Root() summary.Table {
 
 // UniqueKeys returns the keys that no two rows in t's whole family share.
 func (t *Table) UniqueKeys() []*Key {
-	if len(t.Parents) > 0 || len(t.Children) > 0 && !t.Partitioned {
-		return nil
+	return slices.DeleteFunc(t.SureKeys(), func(k *Key) bool { return k.Lowered != nil || k.Only != nil })
+}
+
+// SureKeys is UniqueKeys with those too that are partial, or in lower case.
+func (t *Table) SureKeys() []*Key {
+	return slices.DeleteFunc(slices.Clone(t.Keys), func(k *Key) bool { return k.Weak || !t.isWhole() })
+}
+
+// isWhole reports whether t's constraints cover all the rows of its family.
+func (t *Table) isWhole() bool { return len(t.Parents) == 0 && (len(t.Children) == 0 || t.Partitioned) }
+
+// Tables returns all tables and views, in the order of their names.
+func (s *Schema) Tables() (all []*Table) {
+	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
+		all = append(all, s.tables[name]...)
 	}
-	return slices.DeleteFunc(slices.Clone(t.Keys), func(k *Key) bool { return k.Weak })
+	return all
 }
 
 // String returns the name that a statement would use.

@@ -139,7 +139,7 @@ func (r *replay) dropType(name string) {
 		return
 	}
 	delete(r.types, name)
-	for _, t := range r.allTables() {
+	for _, t := range r.Tables() {
 		for _, column := range t.Columns {
 			for of := column.Type; of != nil; of = of.base {
 				// The name may be another schema's, so the column only loses its place and its kind.

@@ -26,10 +26,11 @@ func Shop() Source {
 			{
 				Repository: "Products", Name: "ByID", Mode: "on", Overridden: true,
 				Rejections: 1, LocalHits: 2, RedisHits: 3, Misses: 4, Bypasses: 5,
+				Lost: map[string]uint64{"Products.Save": 3},
 				// One load is longer than the last bound.
 				Loads: stats.Histogram{Count: 6, Sum: 7500 * time.Millisecond, Buckets: [12]uint64{0: 2, 3: 3}},
 			},
-			{Repository: "Products", Name: "Save", Writes: 7, KeyDrops: 8, PrefixDrops: 10, WholeDrops: 9},
+			{Repository: "Products", Name: "Save", Writes: 7, KeyDrops: 8, PrefixDrops: 10, RowDrops: 11, WholeDrops: 9},
 		},
 		Filters: []stats.Filter{
 			{Repository: "Products", Name: "ByID", State: stats.FilterReady, Age: 90 * time.Second, Fill: 0.25},

@@ -1,0 +1,61 @@
+package origin
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+)
+
+// Rowless is what a method does when its one statement finds no row.
+type Rowless struct {
+	// Fails says that it returns an error, and FailsOrNil that it returns that or a nil.
+	Fails, FailsOrNil bool
+	// Err is an error that it returns then, and never once the statement has found a row. It may be nil.
+	Err *types.Var
+	// Count is the result that holds the number of rows affected. It may be nil.
+	Count *Ref
+}
+
+// affected is the name under which [Statement.columns] has the number of rows affected.
+const affected = "#affected"
+
+// Rowless says nothing unless the method runs one statement, once.
+func (m *Method) Rowless() (rowless Rowless) {
+	if len(m.Statements) != 1 || len(m.Statements[0].executions) != 1 || m.Statements[0].executions[0].repeats() {
+		return rowless
+	}
+	finders := slices.DeleteFunc(m.fallible(), func(c *call) bool { return !findsOne(c) || c.frame.mode == eachRow })
+	if len(finders) != 1 {
+		return Rowless{Count: m.Statements[0].columns()[affected]}
+	}
+	r := m.run
+	exits, lost := r.endings(finders[0], noSuchRow)
+	if lost || len(exits) == 0 {
+		return rowless
+	}
+	succeeds := func(e exit) bool { return r.errorOf(e).kind != isFailure }
+	givesRow := func(e exit) bool { return succeeds(e) && (!r.saysMissing(e) || e.results[0].kind != isZero) }
+	rowless.Fails, rowless.FailsOrNil = !slices.ContainsFunc(exits, succeeds), !slices.ContainsFunc(exits, givesRow)
+
+	exits, lost = r.endings(finders[0], fact{kind: isZero})
+	mayFailLater := lost || slices.ContainsFunc(exits, func(e exit) bool { return r.errorOf(e).kind != isZero })
+	if absence := m.Absence(); absence != nil && absence.Err != nil && !mayFailLater &&
+		m.Mistakes([]types.Object{absence.Err}, false) == nil {
+		rowless.Err, _ = absence.Err.(*types.Var)
+	}
+	return rowless
+}
+
+// countsRows reports whether a leaf is the number of rows that the route's statement has affected.
+func (x *route) countsRows(leaf term) bool {
+	c := leaf.call()
+	if c.fn == nil || len(c.args) != 1 || leaf.index != 0 || leaf.path != "" || x.role != library.Exec ||
+		!slices.Contains([]string{"Result.RowsAffected", "CommandTag.RowsAffected"}, library.Name(c.fn)) {
+		return false
+	}
+	result, _ := x.instr.(*ssa.Call)
+	return only(x.trace([]term{c.args[0].term})) == x.frame.term(result)
+}
