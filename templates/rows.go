@@ -75,6 +75,7 @@ func (b *builder) changes(list []rows.Change) jen.Code {
 		fields := literal{keyed("Table", b.table(c.Table)), keyed("Op", b.wrap(opNames[c.Op]))}
 		b.addColumns(&fields, "Columns", c.Columns)
 		fields.addStrings("Filled", c.Filled)
+		fields.addStrings("Null", c.Null)
 		b.addKnown(&fields, "Known", c.Known)
 		fields.addFlag("Rekeys", c.Rekeys)
 		fields.addFlag("New", c.New)

@@ -52,10 +52,10 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Store", "02f8d31dee1b", options),
 	}
-	c.repo.Define("accounts", wrap.Definition{Digest: "9ab841809e5a", Reaches: []string{"spending", "transfers"}})
-	c.repo.Define("owners", wrap.Definition{Digest: "a2836236cce1", Reaches: []string{"accounts", "spending", "transfers"}})
-	c.repo.Define("spending", wrap.Definition{Digest: "09b537884ade"})
-	c.repo.Define("transfers", wrap.Definition{Digest: "07d3300621ea", Reaches: []string{"spending"}})
+	c.repo.Define("accounts", wrap.Definition{Digest: "fd8a9ad346c7", Reaches: []string{"spending", "transfers"}})
+	c.repo.Define("owners", wrap.Definition{Digest: "163b770247d9", Reaches: []string{"accounts", "spending", "transfers"}})
+	c.repo.Define("spending", wrap.Definition{Digest: "dadbf280105b"})
+	c.repo.Define("transfers", wrap.Definition{Digest: "f8e1041b6608", Reaches: []string{"spending"}})
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "accounts"}, Uses: wrap.Named("balance", "id", "owner_id"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "owner_id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},

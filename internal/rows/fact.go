@@ -88,6 +88,7 @@ func (w *Write) code(c *coder) {
 		c.flags(&change.Columns.All, &change.New, &change.Lone, &tenancy.Claimed, &tenancy.Ignores, &tenancy.Insists)
 		list(c, &change.Columns.Names, c.text)
 		list(c, &change.Filled, c.text)
+		list(c, &change.Null, c.text)
 		list(c, &tenancy.Places, c.text)
 		list(c, &change.Known, func(k *Known) {
 			c.text(&k.Column)

@@ -74,12 +74,18 @@ func Match(c *Change, d *Dependency) (drops []Drop) {
 	case c.Op != Insert:
 		add(Before, nil, false)
 	}
-	isSoftDelete := slices.ContainsFunc(c.Filled, func(column string) bool { return slices.Contains(d.Null, column) })
-	isUnreferenced := c.New && d.Referenced
-	if c.Op != Delete && !isSoftDelete && !isUnreferenced {
+	if c.Op != Delete && mayArrive(c, d) {
 		add(After, nil, d.Unique)
 	}
 	return drops
+}
+
+// mayArrive reports false if the rows that a change leaves cannot be the dependency's, as after a soft delete.
+func mayArrive(c *Change, d *Dependency) bool {
+	mustBeNull := func(column string) bool { return slices.Contains(d.Null, column) }
+	isNull := func(k Known) bool { return slices.Contains(c.Null, k.Column) }
+	isUnreferenced := c.New && d.Referenced
+	return !isUnreferenced && !slices.ContainsFunc(c.Filled, mustBeNull) && !slices.ContainsFunc(d.Fixed, isNull)
 }
 
 // narrow gives the drop all that is known of the rows on one side of its change.

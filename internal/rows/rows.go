@@ -144,9 +144,10 @@ const (
 type Change struct {
 	Table Table
 	Op    Op
-	// Columns are those that an update can change. Of them, Filled are not NULL afterwards.
+	// Columns are those that an update can change.
 	Columns Columns
-	Filled  []string
+	// Filled lists columns that are not NULL afterwards, and Null some that are.
+	Filled, Null []string
 	// Known has the best value for a column first.
 	Known []Known
 	// Rekeys says that an update can change a unique key.

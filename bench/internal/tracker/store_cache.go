@@ -65,16 +65,16 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedStore{
 		origin: origin,
-		repo:   wrap.NewRepository("Store", "c3c801b60d03", options),
+		repo:   wrap.NewRepository("Store", "2a2bef3b0207", options),
 	}
-	c.repo.Define("audit_log", wrap.Definition{Digest: "3e246686c462"})
-	c.repo.Define("comments", wrap.Definition{Digest: "434c73f36090"})
-	c.repo.Define("issues", wrap.Definition{Digest: "cc886a7026a1", Reaches: []string{"comments", "labels"}})
-	c.repo.Define("jobs", wrap.Definition{Digest: "c9e9b132c2be"})
-	c.repo.Define("labels", wrap.Definition{Digest: "0c32ebc6c428"})
-	c.repo.Define("members", wrap.Definition{Digest: "ce849816193d"})
-	c.repo.Define("projects", wrap.Definition{Digest: "6341a4e554f1", Reaches: []string{"audit_log", "comments", "issues", "labels", "members"}})
-	c.repo.Define("users", wrap.Definition{Digest: "0fc6b3bddfa2", Reaches: []string{"issues", "members"}})
+	c.repo.Define("audit_log", wrap.Definition{Digest: "138611bfab57"})
+	c.repo.Define("comments", wrap.Definition{Digest: "6a6cf2f078ba"})
+	c.repo.Define("issues", wrap.Definition{Digest: "b06aa015170a", Reaches: []string{"comments", "labels"}})
+	c.repo.Define("jobs", wrap.Definition{Digest: "3373635dcfd8"})
+	c.repo.Define("labels", wrap.Definition{Digest: "9c941dfbd84b"})
+	c.repo.Define("members", wrap.Definition{Digest: "7101a9a7c48d"})
+	c.repo.Define("projects", wrap.Definition{Digest: "ce61ff45eb2c", Reaches: []string{"audit_log", "comments", "issues", "labels", "members"}})
+	c.repo.Define("users", wrap.Definition{Digest: "5d9c90bc8297", Reaches: []string{"issues", "members"}})
 	c.user = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "User", Code: "ad7ae7c0808e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("email", "id", "last_seen_at", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
@@ -141,7 +141,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	})
 	c.projectsOfUser = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "ProjectsOfUser", Code: "53a9a8171365", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
-			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name", "owner_id", "slug"), Tests: wrap.Named("id", "slug"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Referenced: true},
+			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name", "owner_id", "slug"), Tests: wrap.Named("id"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Referenced: true},
 			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("project_id", "user_id"), Tests: wrap.Named("project_id", "user_id"), Fixed: []wrap.Known{{Column: "user_id", Kind: wrap.Integer, Slot: 2, Part: 1}}, Held: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1}}, Plain: true},
 		}},
 		Codec:    wire.Erase(storeProjectListCodec),
@@ -183,7 +183,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	c.members = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "Members", Code: "1df6ec8e1930", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("project_id", "role", "user_id"), Tests: wrap.Named("project_id", "user_id"), Fixed: []wrap.Known{{Column: "project_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "user_id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
-			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id", "name"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Referenced: true},
+			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Referenced: true},
 		}},
 		Codec:    wire.Erase(storeMemberListCodec),
 		Key:      (*wire.Key).Int,
@@ -244,7 +244,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	})
 	c.assignedIssues = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "AssignedIssues", Code: "0793fe9c9a69", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
-			{Table: wrap.Table{Name: "issues"}, Uses: wrap.Named("assignee_id", "id", "project_id", "status", "title"), Tests: wrap.Named("assignee_id", "id", "project_id", "status"), Fixed: []wrap.Known{{Column: "assignee_id", Kind: wrap.Integer, Slot: 1, Part: 1}, {Column: "status", Kind: wrap.Text, Constant: "open"}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+			{Table: wrap.Table{Name: "issues"}, Uses: wrap.Named("assignee_id", "id", "project_id", "status", "title"), Tests: wrap.Named("assignee_id", "project_id", "status"), Fixed: []wrap.Known{{Column: "assignee_id", Kind: wrap.Integer, Slot: 1, Part: 1}, {Column: "status", Kind: wrap.Text, Constant: "open"}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
 			{Table: wrap.Table{Name: "projects"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Plain: true, Referenced: true},
 		}},
 		Codec:    wire.Erase(storeAssignmentListCodec),
@@ -281,7 +281,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	})
 	c.comments = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "Comments", Code: "d68643258135", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
-			{Table: wrap.Table{Name: "comments"}, Uses: wrap.Named("author_id", "body", "created_at", "id", "issue_id"), Tests: wrap.Named("author_id", "id", "issue_id"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+			{Table: wrap.Table{Name: "comments"}, Uses: wrap.Named("author_id", "body", "created_at", "id", "issue_id"), Tests: wrap.Named("author_id", "issue_id"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
 			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 3}}, Plain: true, Referenced: true},
 		}},
 		Codec:    wire.Erase(storeCommentListCodec),
@@ -303,7 +303,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	})
 	c.labelsOfIssues = wrap.NewRead(c.repo, wrap.ReadSpec[[]int64]{
 		Policy: wrap.Policy{Name: "LabelsOfIssues", Code: "d5065049bb5e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
-			{Table: wrap.Table{Name: "labels"}, Uses: wrap.Named("issue_id", "name"), Tests: wrap.Named("issue_id", "name"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1}}, Held: []wrap.Known{{Column: "name", Kind: wrap.Text, Slot: 2}}, Plain: true, Lookup: true},
+			{Table: wrap.Table{Name: "labels"}, Uses: wrap.Named("issue_id", "name"), Tests: wrap.Named("issue_id"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1}}, Held: []wrap.Known{{Column: "name", Kind: wrap.Text, Slot: 2}}, Plain: true, Lookup: true},
 		}},
 		Codec: wire.Erase(storeLabelListCodec),
 		Key: func(k *wire.Key, issueIDs []int64) {
@@ -418,7 +418,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 	c.createIssue = wrap.NewWrite(c.repo, wrap.WriteSpec{
 		Name: "CreateIssue",
 		Changes: []wrap.Change{
-			{Table: wrap.Table{Name: "issues"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "author_id", Kind: wrap.Integer, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "project_id", Kind: wrap.Integer, Slot: 3}}, New: true},
+			{Table: wrap.Table{Name: "issues"}, Op: wrap.Insert, Null: []string{"assignee_id"}, Known: []wrap.Known{{Column: "author_id", Kind: wrap.Integer, Slot: 1}, {Column: "id", Kind: wrap.Integer, Slot: 2, Late: true}, {Column: "project_id", Kind: wrap.Integer, Slot: 3}}, New: true},
 		},
 		Refused: wrap.RefusedByDatabase,
 	})

@@ -55,7 +55,7 @@ func define(s *schema.Schema, name string, tables []*schema.Table) (d rows.Defin
 func describeTable(w io.Writer, t *schema.Table) {
 	var lines []string
 	for _, c := range t.Columns {
-		lines = append(lines, fmt.Sprint("column ", c.Name, c.Kind(), c.Type.Limit, schema.Names(c.Inputs)))
+		lines = append(lines, fmt.Sprint("column ", c.Name, c.Kind(), c.Type.Limit, c.StartsNull, schema.Names(c.Inputs)))
 	}
 	for _, trigger := range t.Triggers {
 		lines = append(lines, fmt.Sprint("trigger ", trigger.Events, trigger.Before, schema.Names(trigger.Columns)))

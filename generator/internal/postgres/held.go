@@ -35,6 +35,8 @@ type span struct{ from, to int }
 // selectList is what the select list of a query has added to the analysis.
 type selectList struct {
 	occurrences, tests span
+	// order holds the tests of its ORDER BY.
+	order span
 	// ordersByMore says that the query is ordered or grouped by something other than columns.
 	ordersByMore bool
 }
@@ -86,38 +88,45 @@ func (a *analysis) place(q *ast.SelectStmt, s *scope, rows *relation, list selec
 		o.isAttached = o.side != nil && keepsPlaces && !isTested(lastOutsideList)
 		o.isPlain = !grouped && q.LimitOffset == nil
 	}
+	if !hasLimit(q) {
+		a.orders = append(a.orders, a.tests[list.order.from:list.order.to]...)
+		a.tests = slices.Delete(a.tests, list.order.from, list.order.to)
+	}
 	a.pin(q.WhereClause, s)
 }
 
 // recordReads adds the accesses of the occurrences, once all their uses are known.
 func (a *analysis) recordReads() {
-	tested := map[*occurrence]summary.Columns{}
-	for _, test := range a.tests {
-		if test.column == nil {
-			tested[test.of] = allColumns
-		} else {
-			tested[test.of] = tested[test.of].With(test.column.Name)
-		}
-	}
-	referrers := referrers{}
+	tested, ordered, referrers := byOccurrence(a.tests), byOccurrence(a.orders), referrers{}
 	for _, o := range a.occurrences {
-		tests := o.used
-		if o.isFlat && !o.table.Open && !o.table.RowSecurity && !tested[o].All {
-			tests = tested[o]
+		reading := summary.Reading{Tests: o.used, Plain: o.isPlain}
+		if o.isFlat && !o.table.Open && !o.table.RowSecurity && !tested[o].All && !ordered[o].All {
+			reading.Tests, reading.Orders = tested[o], ordered[o]
 		}
-		a.recordRead(o, tests, referrers)
+		a.recordRead(o, reading, referrers)
 	}
 }
 
-func (a *analysis) recordRead(o *occurrence, tests summary.Columns, referrers referrers) {
+func byOccurrence(tests []cell) map[*occurrence]summary.Columns {
+	columns := map[*occurrence]summary.Columns{}
+	for _, test := range tests {
+		if test.column == nil {
+			columns[test.of] = allColumns
+		} else {
+			columns[test.of] = columns[test.of].With(test.column.Name)
+		}
+	}
+	return columns
+}
+
+func (a *analysis) recordRead(o *occurrence, reading summary.Reading, referrers referrers) {
 	alternatives, before := all(o.conditions), len(a.out.Accesses)
 	for _, equalities := range alternatives {
 		access := &summary.Access{
 			Op: summary.Read, Columns: o.used, Fixed: merged(o.fixed(equalities), o.confined),
-			Path: through(o.path), Direct: len(o.path) == 0,
+			Path: through(o.path), Direct: len(o.path) == 0, Reading: reading,
 		}
-		access.Tests, access.Null, access.Plain = tests, o.nulls(equalities), o.isPlain
-		access.Referenced = referrers.guard(o, equalities)
+		access.Null, access.Referenced = o.nulls(equalities), referrers.guard(o, equalities)
 		o.hold(access, equalities)
 		if o.isFlat && o.side == nil {
 			access.Single, access.Unique = len(alternatives) == 1 && o.isSingle(access), loneKeys(o.table)

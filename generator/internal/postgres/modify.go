@@ -74,6 +74,20 @@ func (t target) given(list []*ast.Node, row *relation, override ast.OverridingKi
 	return fixed
 }
 
+// omitted returns the columns that an insert leaves NULL by not listing them.
+func (t target) omitted(list []*ast.Node) (columns summary.Columns) {
+	if t.of == nil || list == nil || t.Table.Open || t.Table.Unknown != "" {
+		return columns
+	}
+	for _, column := range t.Table.Columns {
+		isListed := func(node *ast.Node) bool { return t.column(node.GetResTarget().Name) == column.Name }
+		if column.StartsNull && !slices.ContainsFunc(list, isListed) {
+			columns = columns.With(column.Name)
+		}
+	}
+	return columns
+}
+
 // returned says which of t's columns the caller gets back.
 func (t target) returned(rows *relation, top, single bool) fixes {
 	if !top || t.of == nil || rows.open {
@@ -133,7 +147,7 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 	for _, row := range rows {
 		proposed = append(proposed, t.given(insert.Cols, row, insert.Override))
 	}
-	a.change(t, change{op: summary.Insert, returned: returned}, proposed...)
+	a.change(t, change{op: summary.Insert, returned: returned, cleared: t.omitted(insert.Cols)}, proposed...)
 	if conflict := insert.OnConflictClause; conflict.GetAction() == ast.OnConflictAction_ONCONFLICT_UPDATE {
 		s.named = append(s.named, &relation{name: "excluded", open: true})
 		a.expression(conflict.WhereClause, s)
@@ -182,6 +196,9 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 		a.expressions(s, set.Indirection...)
 		c.columns = c.columns.With(t.column(set.Name))
 		row.fields = append(row.fields, field{term: a.expression(set.Val, s)})
+		if set.Val.GetAConst().GetIsnull() && set.Indirection == nil {
+			c.cleared = c.cleared.With(t.column(set.Name))
+		}
 		if value, ok := a.filling(set.Val); ok && set.Indirection == nil {
 			c.filled = merged(c.filled, fixes{t.column(set.Name): {Kind: summary.NotNull, Values: []summary.Value{value}}})
 		}

@@ -41,10 +41,14 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 	rows := a.selected(q.TargetList, s, top && q.GroupClause == nil)
 	list.occurrences.to, list.tests.to = len(a.occurrences), len(a.tests)
 	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
-	for _, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
+	list.order = span{len(a.tests), len(a.tests)}
+	for i, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
 		a.operator(node.GetSortBy().GetUseOp())
 		isColumn := a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s, top)
 		list.ordersByMore = list.ordersByMore || !isColumn
+		if i < len(q.SortClause) {
+			list.order.to = len(a.tests)
+		}
 	}
 	constrain(a.occurrences[start:], where)
 

@@ -12,7 +12,7 @@ import (
 type change struct {
 	table *schema.Table
 	op    summary.Op
-	// columns are those that an update sets. Of them, cleared only become NULL.
+	// columns are those that an update sets. cleared are those that it, or an insert, makes NULL.
 	columns, cleared summary.Columns
 	// fixed holds for the rows before an update or a delete, and for those proposed to an insert.
 	fixed fixes
@@ -54,8 +54,9 @@ func (a *analysis) apply(c change, via step) {
 		access := &summary.Access{
 			Op: c.op, Columns: changed, Fixed: late, Path: a.tell(), Direct: direct, Sweeps: c.sweeps,
 		}
+		byTriggers := a.setByTriggers(family, events[c.op])
+		access.Cleared = slices.DeleteFunc(slices.Clone(c.cleared.Names), byTriggers.Has)
 		if c.op == summary.Update {
-			byTriggers := a.setByTriggers(family, schema.OnUpdate)
 			access.Before, access.Filled = merged(c.fixed, late), except(c.filled, byTriggers)
 			access.After = merged(early, except(c.assigned, byTriggers), c.returned, c.left)
 		}

@@ -31,7 +31,8 @@ type analysis struct {
 
 	occurrences []*occurrence
 	// tests lists each use of a column that does more than pass it on. One with no column is of them all.
-	tests []cell
+	// orders has those of the statement's own ORDER BY instead, if it has no LIMIT.
+	tests, orders []cell
 	// followed holds the changes and the calls that are already accounted for.
 	followed map[string]bool
 	// unsteady lists the settings that may change while the statement runs.

@@ -68,6 +68,9 @@ func (s *Summary) Dependencies(r Reader) (dependencies []rows.Dependency, slots 
 		}
 		slots.addFixed(&d, a, r.Key)
 		slots.addHeld(&d, a, r)
+		if slices.ContainsFunc(d.Held, func(k rows.Known) bool { return !r.Lists(slots[k.Slot-1].Value) }) {
+			d.Tests = d.Tests.With(a.Orders.Names...)
+		}
 		dependencies = append(dependencies, d)
 	}
 	return dependencies, slots
@@ -113,7 +116,7 @@ func (s *Slots) addHeld(d *rows.Dependency, a *Access, r Reader) {
 type Writer struct {
 	// SeesUnmatched says that its results tell when its one statement has matched no row.
 	SeesUnmatched bool
-	// Wanted reports whether it is worth knowing a column of text that is in no key.
+	// Wanted reports whether some read fixes a column. Otherwise its text is not worth knowing, unless it is in a key.
 	Wanted func(Column) bool
 	// Steady reports whether no write changes a column.
 	Steady func(Column) bool
@@ -137,6 +140,9 @@ func (s *Summary) Changes(w Writer) (changes []rows.Change, accesses []*Access, 
 		case Update:
 			c.Columns, c.Rekeys, c.Filled = a.Columns, a.Columns.Meets(a.Keys), sortedColumns(a.Filled)
 		}
+		c.Null = slices.DeleteFunc(slices.Clone(a.Cleared), func(column string) bool {
+			return !a.Refers.Has(column) && !w.Wanted(Column{a.Table, column})
+		})
 		c.Known = slots.ofChange(a, w)
 		changes, accesses = append(changes, c), append(accesses, a)
 	}

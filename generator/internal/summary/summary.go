@@ -67,6 +67,8 @@ type Access struct {
 	Before, After map[string]Fix
 	// Filled holds the columns that an update surely makes other than NULL, or does if their values are not NULL.
 	Filled map[string]Fix
+	// Cleared holds the columns that are NULL after an insert or an update.
+	Cleared []string
 	// Path says how a write gets here, as in "deletes from users, which cascades to tokens (2.sql:4)",
 	// or what a read looks through, as in "the view active".
 	Path string
@@ -85,7 +87,8 @@ type Access struct {
 
 // A Reading says how the rows of an access reach a statement's result. [rows.Dependency] explains the fields.
 type Reading struct {
-	Tests Columns
+	// Orders holds the columns that only order the result. They count as tests unless the caller takes every row.
+	Tests, Orders Columns
 	Null  []string
 	// Held holds the outputs that each row reaches the result with.
 	// Attached holds those that a row must equal to matter at all.

@@ -12,10 +12,12 @@ type world struct {
 	*rand.Rand
 	// lateDDL runs once the tables have rows.
 	ddl, lateDDL []string
-	// tables all have the columns id, a, b, c, s, ci and g, and views have id, a, b and c.
+	// tables all have the columns id, a, b, c, s, ci, g and d, and views have id, a, b and c.
 	tables, views, partitions []string
 	keys                      map[string][]string // the column lists that are unique, by table
-	readers, writers          []string            // functions of one integer
+	// lookups holds conditions that a partial index, or one in lower case, may make unique. links holds the foreign keys.
+	lookups, links   [][2]string
+	readers, writers []string // functions of one integer
 	// arguments holds the type of each placeholder of the statement being made.
 	arguments []string
 	aliases   int
@@ -100,7 +102,7 @@ func (w *world) dropForeignKeys() {
 func (w *world) namesake(table string) {
 	const shopFirst = "shop, public, extensions"
 	w.define("CREATE SCHEMA shop; CREATE TABLE shop.%s "+
-		"(id int PRIMARY KEY, a int, b bigint, c int, s text, ci citext, g int)", table)
+		"(id int PRIMARY KEY, a int, b bigint, c int, s text, ci citext, g int, d timestamptz)", table)
 	w.define("ALTER TABLE %s ADD FOREIGN KEY (c) REFERENCES shop.%s ON DELETE SET NULL", w.table(), table)
 	w.partitions = append(w.partitions, "shop."+table, "public."+table)
 	w.searchPath = pick(w, w.searchPath, shopFirst)
@@ -127,9 +129,12 @@ func (w *world) createTable(name string) {
 	}
 	generated := w.maybe(50, " GENERATED ALWAYS AS ("+pick(w, "b", "c", "(b + c) % 4 + 1")+") STORED")
 	w.define("CREATE TABLE %s (id int DEFAULT %d, a int DEFAULT %d, b bigint, c int DEFAULT %d, s %s, ci citext, "+
-		"g int%s, %s)%s", name, w.number(), w.number(), w.number(), pick(w, "text", "varchar(1)", "short"),
+		"g int%s, d timestamptz, %s)%s", name, w.number(), w.number(), w.number(), pick(w, "text", "varchar(1)", "short"),
 		generated, constraints, tail)
 	w.tables, w.keys[name] = append(w.tables, name), keys
+	if tail == "" && w.chance(50) {
+		w.uniqueIndex(name)
+	}
 	switch {
 	case tail != "":
 		w.define("CREATE TABLE %s_low PARTITION OF %[1]s FOR VALUES IN (1, 2); "+
@@ -139,6 +144,17 @@ func (w *world) createTable(name string) {
 		w.define("CREATE TABLE %s_heir () INHERITS (%[1]s)", name)
 		w.partitions = append(w.partitions, name+"_heir")
 	}
+}
+
+// uniqueIndex makes one that is partial or over an expression, and lookups that do and do not imply its condition.
+func (w *world) uniqueIndex(table string) {
+	only := pick(w, "d IS NULL", "g = 2", "g > 2")
+	part, test := pick(w, [2]string{"b", "b = $1::int"}, [2]string{"lower(s)", "lower(s) = lower($1::text)"}), ""
+	if part[0] == "b" || w.chance(50) {
+		test = " WHERE " + only
+	}
+	w.define("CREATE UNIQUE INDEX ON %s (%s)%s", table, part[0], test)
+	w.lookups = append(w.lookups, [2]string{table, part[1]}, [2]string{table, part[1] + " AND " + only})
 }
 
 func (w *world) foreignKey() {
@@ -155,8 +171,16 @@ func (w *world) foreignKey() {
 	if strings.HasPrefix(onDelete, "SET") && strings.Contains(from, ",") {
 		onDelete += w.maybe(50, " (c)")
 	}
-	w.define("ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s", child, from, parent,
-		to, onDelete, action())
+	ddl := fmt.Sprintf("ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s",
+		child, from, parent, to, onDelete, action())
+	if w.chance(15) {
+		w.lateDDL = append(w.lateDDL, ddl+" NOT VALID")
+	} else {
+		w.define("%s%s", ddl, w.maybe(15, " DEFERRABLE INITIALLY DEFERRED"))
+	}
+	link := fmt.Sprintf("%s x %s %s y ON (x.%s) = (y.%s)", child, pick(w, "JOIN", "JOIN", "LEFT JOIN"), parent,
+		strings.ReplaceAll(from, ", ", ", x."), strings.ReplaceAll(to, ", ", ", y."))
+	w.links = append(w.links, [2]string{parent, link})
 }
 
 func (w *world) view(name string) {

@@ -134,6 +134,9 @@ func (w *world) lookup(table, columns, key string) string {
 }
 
 func (w *world) read() string {
+	if w.chance(50) {
+		return w.list()
+	}
 	switch n := w.IntN(100); {
 	case n < 6:
 		return "SELECT " + pick(w, w.readers...) + "(" + w.placeholder("int") + ")"
@@ -179,6 +182,8 @@ func (w *world) where() string {
 	switch n := w.IntN(100); {
 	case n < 8:
 		return w.byText()
+	case n < 12:
+		return "x.c = 2 AND x.id = " + w.fresh()
 	case n < 35:
 		return "x.id = " + w.fresh()
 	case n < 45:
@@ -190,6 +195,9 @@ func (w *world) where() string {
 }
 
 func (w *world) set() string {
+	if w.chance(25) {
+		return pick(w, "d = now()", "d = now()", "d = NULL", "b = NULL", "c = 2", "c = 3", "s = 'q'")
+	}
 	switch n := w.IntN(100); {
 	case n < 10:
 		return "s = " + w.placeholder("text")
@@ -221,6 +229,9 @@ func (w *world) insert(table string) string {
 
 func (w *world) write() string {
 	table, returning := w.table(), w.maybe(40, " RETURNING "+pick(w, "x.*", "x.id", "x.c, x.a, x.id", "x.b + 1, x.a"))
+	if w.chance(35) {
+		return w.rowWrite(table) + returning
+	}
 	switch n := w.IntN(100); {
 	case n < 28:
 		where := w.where()

@@ -54,7 +54,7 @@ func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool) {
 	case ast.AlterTableType_AT_DropInherit:
 		r.with(cmd.Def.GetRangeVar(), func(parent *Table) { r.disinherit(t, parent) })
 	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_AlterColumnType,
-		ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetExpression:
+		ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetExpression, ast.AlterTableType_AT_AddIdentity:
 		r.alterColumns(t, cmd, withHeirs)
 	}
 	// A trigger or a rule that is disabled still counts: any session can enable it.
@@ -106,6 +106,8 @@ func (r *replay) alterColumn(t *Table, column *Column, cmd *ast.AlterTableCmd) {
 		}
 	case ast.AlterTableType_AT_ColumnDefault:
 		r.setColumnDefault(column, cmd.Def)
+	case ast.AlterTableType_AT_AddIdentity:
+		column.StartsNull = false
 	case ast.AlterTableType_AT_SetExpression:
 		column.Generated, column.Inputs = cmd.Def, slices.Concat(column.Inputs, t.mentioned(cmd.Def))
 	}
@@ -116,7 +118,7 @@ func (r *replay) setColumnDefault(column *Column, value *ast.Node) {
 	if r.maybe {
 		value = list(column.Default, value)
 	}
-	column.Default = value
+	column.Default, column.StartsNull = value, false
 }
 
 func list(items ...*ast.Node) *ast.Node {

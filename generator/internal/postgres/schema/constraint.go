@@ -19,8 +19,10 @@ func (r *replay) addConstraint(t *Table, def *ast.ColumnDef, c *ast.Constraint) 
 	switch c.Contype {
 	case ast.ConstrType_CONSTR_DEFAULT:
 		r.setColumnDefault(columns[0], c.RawExpr)
+	case ast.ConstrType_CONSTR_IDENTITY:
+		columns[0].StartsNull = false
 	case ast.ConstrType_CONSTR_GENERATED:
-		columns[0].Generated, columns[0].Inputs = c.RawExpr, t.mentioned(c.RawExpr)
+		columns[0].Generated, columns[0].Inputs, columns[0].StartsNull = c.RawExpr, t.mentioned(c.RawExpr), false
 	case ast.ConstrType_CONSTR_CHECK, ast.ConstrType_CONSTR_EXCLUSION:
 		r.bind(c.RawExpr)
 		t.Checks = append(t.Checks, &Check{c.Conname, c.RawExpr})

@@ -185,7 +185,7 @@ func copyColumns(to, from *Table) {
 	}
 	for _, column := range from.Columns {
 		own := to.Column(column.Name)
-		own.Inputs = to.columns(Names(own.Inputs)...)
+		own.Inputs, own.StartsNull = to.columns(Names(own.Inputs)...), own.StartsNull && column.StartsNull
 	}
 }
 
@@ -215,7 +215,7 @@ func (t *Table) mentioned(expression *ast.Node) (found []*Column) {
 
 func (r *replay) addColumn(t *Table, def *ast.ColumnDef) {
 	if t.Column(def.Colname) == nil {
-		column := &Column{Name: def.Colname}
+		column := &Column{Name: def.Colname, StartsNull: !r.maybe}
 		r.setType(column, def)
 		t.Columns = append(t.Columns, column)
 	}

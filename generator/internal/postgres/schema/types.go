@@ -3,6 +3,7 @@ package schema
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
 
@@ -75,6 +76,8 @@ func (r *replay) parameterType(name *ast.TypeName) *Type {
 
 func (r *replay) setType(column *Column, def *ast.ColumnDef) {
 	column.Type = r.Type(def.TypeName)
+	isSerial := strings.Contains(syntax.Bare(def.TypeName.GetNames()), "serial")
+	column.StartsNull = column.StartsNull && column.Type.Kind != summary.Inexact && !column.Type.IsDomain() && !isSerial
 	column.Caseless = column.Type.Caseless || def.CollClause != nil && !r.deterministic(def.CollClause.Collname)
 }
 
