@@ -86,9 +86,11 @@ func New(program *load.Program, pattern, name string, progress func(step string)
 		p.stores = append(p.stores, s)
 		s.decide()
 	}
+	p.decideTables()
 	if p.stores == nil {
 		return p, nil
 	}
+	p.decideTables()
 	progress("checking the directives")
 	if err := p.settle(); err != nil {
 		return nil, err

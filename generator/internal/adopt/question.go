@@ -20,6 +20,9 @@ type line struct {
 }
 
 func (l line) name() string {
+	if l.question == hiddenTables {
+		return "tables"
+	}
 	name, _, _ := strings.Cut(l.directive, " ")
 	return name
 }
@@ -72,7 +75,7 @@ func (p *Plan) ask() {
 		}
 	}
 	p.askAboutOthers()
-	for _, name := range []string{"notfound", "context", "schema"} {
+	for _, name := range []string{"notfound", "context", "schema", "tables"} {
 		p.share(name)
 	}
 }
@@ -155,7 +158,8 @@ func (p *Plan) questionAbout(m *method) string {
 	if m.mayCache {
 		otherwise = "//cache:get to cache it or //cache:pass not to"
 	}
-	return does + ". Can it change rows? Replace this line with //cache:write if so, and otherwise with " + otherwise
+	return does + ". Can it change rows? Replace this line with //cache:write if so, and otherwise with " + otherwise +
+		m.tablesHint()
 }
 
 func (p *Plan) questionFor(c *cause) line {
@@ -202,7 +206,7 @@ func (p *Plan) askAboutOthers() {
 	for _, s := range p.stores {
 		for _, other := range all {
 			name := other.NameIn(p.code.Types.Path())
-			if name != s.name && other.IsUnseenBy(s.outline().Schema) && len(s.reads()) > 0 && !s.says("on") {
+			if name != s.name && other.IsUnseenBy(s.outline().HasTables()) && len(s.reads()) > 0 && !s.says("on") {
 				asked, others = include(asked, s), include(others, name)
 			}
 		}

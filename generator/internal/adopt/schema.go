@@ -46,8 +46,7 @@ func (s *store) findSchema() line {
 		fitting = s.fitting(statements)
 	}
 	if fitting == nil {
-		s.notes = append(s.notes, "Each write drops every read. On PostgreSQL, "+
-			"//cache:schema with your migrations makes the drops exact.")
+		s.lacksSchema = true
 		return line{}
 	}
 	l := s.useSchema(fitting[0])

@@ -2,7 +2,6 @@ package check
 
 import (
 	"go/token"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,11 +82,9 @@ func (m *method) givenValue(text directive.Text, scope *expr.Scope) *model.Expr 
 	return e
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_$.-]+$`)
-
 // plainWord reads the name of a table or a column, which needs quotes if it has other than letters and digits.
 func (m *method) plainWord(text directive.Text, what string) string {
-	if plainWord.MatchString(text.Source) {
+	if directive.IsPlainName(text.Source) {
 		return text.Source
 	}
 	name, err := strconv.Unquote(text.Source)

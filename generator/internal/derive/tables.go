@@ -36,6 +36,15 @@ func Unread(method *types.Func, checked Checked) *Method {
 	return m
 }
 
+// TablesMentioned returns the names in the statements of a method with no schema, and in the pieces of them.
+func (m *Method) TablesMentioned() []string {
+	all := summary.Join(m.Summary, m.fragments)
+	if all.TablesChanged != nil {
+		return all.TablesChanged
+	}
+	return all.TablesRead
+}
+
 // IsUnderstood reports whether the method's statements show all that it does to tables.
 func (m *Method) IsUnderstood() bool {
 	if m.IsWrite() {

@@ -3,6 +3,7 @@ package directive
 import (
 	"go/scanner"
 	"go/token"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -134,3 +135,8 @@ func (t Text) Options() ([]Option, error) {
 	}
 	return options, nil
 }
+
+var plainName = regexp.MustCompile(`^[\pL\pN_$.-]+$`)
+
+// IsPlainName reports whether the name of a table or a column needs no quotes.
+func IsPlainName(name string) bool { return plainName.MatchString(name) }

@@ -33,9 +33,10 @@ func (o Outline) NameIn(path string) string {
 
 // IsUnseenBy reports whether a write through the repository may change what another reads, and not drop it.
 // Two that have tables, from a schema or by hand, drop each other's reads by those.
-func (o Outline) IsUnseenBy(hasTables bool) bool {
-	return o.MayWrite && (!hasTables || !o.Schema && !o.Tables)
-}
+func (o Outline) IsUnseenBy(hasTables bool) bool { return o.MayWrite && (!hasTables || !o.HasTables()) }
+
+// HasTables reports whether it has any, from a schema or by hand.
+func (o Outline) HasTables() bool { return o.Schema || o.Tables }
 
 // Repositories outlines every repository of a module. It reads the module once a run.
 func (p *Program) Repositories(m *Module) []Outline {

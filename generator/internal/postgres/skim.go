@@ -106,7 +106,10 @@ func (a *analysis) skimTable(name *ast.RangeVar, op summary.Op) {
 	switch {
 	case op != summary.Read:
 		a.out.Accesses = append(a.out.Accesses, &summary.Access{Op: op, Path: "changes " + name.Relname})
+		a.out.TablesChanged = append(a.out.TablesChanged, strings.ToLower(name.Relname))
 	case isCatalog || strings.HasPrefix(name.Relname, "sqlite_"):
 		a.hazard(summary.Volatile, "reads the server's own "+name.Relname)
+	default:
+		a.out.TablesRead = append(a.out.TablesRead, strings.ToLower(name.Relname))
 	}
 }

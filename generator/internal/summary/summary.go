@@ -31,6 +31,8 @@ type Summary struct {
 	Sets []Assignment
 	// Qualified says that it names a table whose schema the session's search path does not choose.
 	Qualified bool
+	// TablesRead and TablesChanged hold the names that it mentions, if there is no schema.
+	TablesRead, TablesChanged []string
 	// Lone says that it is one update or delete, and changes nothing at all if that matches no row.
 	Lone bool
 }
@@ -274,6 +276,8 @@ func Join(parts ...*Summary) *Summary {
 		all.Hazards = append(all.Hazards, part.Hazards...)
 		all.Comparisons = append(all.Comparisons, part.Comparisons...)
 		all.Code = append(all.Code, part.Code...)
+		all.TablesRead = append(all.TablesRead, part.TablesRead...)
+		all.TablesChanged = append(all.TablesChanged, part.TablesChanged...)
 		all.Sets = append(all.Sets, part.Sets...)
 		all.Qualified = all.Qualified || part.Qualified
 		all.Notifies = cmp.Or(all.Notifies, part.Notifies)
