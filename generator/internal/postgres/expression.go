@@ -57,7 +57,7 @@ func (a *analysis) evaluate(node *ast.Node, s *scope) term {
 		a.comparison(n.AExpr, s)
 		return term{}
 	case *ast.Node_SelectStmt:
-		a.inner(n.SelectStmt, s)
+		a.query(n.SelectStmt, s, false).tested()
 		return term{}
 	case *ast.Node_AConst:
 		a.constant(n.AConst.GetSval().GetSval())

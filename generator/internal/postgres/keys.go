@@ -115,13 +115,12 @@ type foundRow struct {
 // sealed returns r for a query that no condition from outside reaches into. What holds in each of its rows is kept.
 func (r *relation) sealed(locked bool) *relation {
 	bare, solved := &relation{name: r.name, open: r.open}, map[*occurrence][]fixes{}
-	for _, f := range r.fields {
+	for _, f := range r.tested().fields {
 		kept := term{values: f.values, kind: f.kind, row: f.row}
 		if o, column := f.cell.of, f.cell.column; o != nil {
 			if solved[o] == nil {
 				solved[o] = o.solve()
 			}
-			f.use() // its later uses go unseen
 			fixed := common(solved[o]...)
 			kept.values = fixed[column.Name].Values
 			if slices.Contains(loneKeys(o.table), column.Name) {
@@ -160,20 +159,11 @@ func (o *occurrence) borrowed(equalities []equality) (fixed fixes) {
 func (a *analysis) subquery(link *ast.SubLink, s *scope) term {
 	a.operator(link.OperName)
 	q := link.Subselect.GetSelectStmt()
-	rows := a.inner(q, s).sealed(len(q.LockingClause) > 0)
+	rows := a.query(q, s, false).sealed(len(q.LockingClause) > 0)
 	if rows.open || len(rows.fields) != 1 {
 		return term{}
 	}
 	return rows.fields[0].term
-}
-
-// inner reads a query that stands in an expression, where all that it gives may be tested.
-func (a *analysis) inner(q *ast.SelectStmt, s *scope) *relation {
-	rows := a.query(q, s, false)
-	for _, f := range rows.fields {
-		f.use()
-	}
-	return rows
 }
 
 // picksOne reports whether a predicate requires a unique key of t to equal a subquery that runs once.

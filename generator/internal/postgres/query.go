@@ -38,7 +38,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 	}
 	list := selectList{occurrences: span{len(a.occurrences), 0}, tests: span{len(a.tests), 0}}
 	windows, sets := a.windows, a.sets
-	rows := a.selected(q.TargetList, s, top && q.GroupClause == nil)
+	rows := a.selected(q.TargetList, s, q.GroupClause == nil)
 	list.occurrences.to, list.tests.to = len(a.occurrences), len(a.tests)
 	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
 	list.order = span{len(a.tests), len(a.tests)}
@@ -60,6 +60,8 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 		if top {
 			a.place(q, s, rows, list)
 		}
+	} else {
+		rows.tested() // a column of an outer query may decide how many rows it has
 	}
 	if q.GroupClause != nil {
 		for _, o := range own {
@@ -82,7 +84,7 @@ func hasLimit(q *ast.SelectStmt) bool { return q.LimitCount != nil || q.LimitOff
 func (a *analysis) combination(q *ast.SelectStmt, s *scope) *relation {
 	if q.Larg != nil {
 		left := a.query(q.Larg, s, false)
-		a.query(q.Rarg, s, false)
+		a.query(q.Rarg, s, false).tested()
 		return left.opaque()
 	}
 	rows := a.values(q.ValuesLists, s)
@@ -129,9 +131,9 @@ func (a *analysis) with(with *ast.WithClause, outer *scope) *scope {
 
 func (a *analysis) targets(list []*ast.Node, s *scope) *relation { return a.selected(list, s, false) }
 
-// selected reads a select list. A column that only passes through is not tested. Nor is any, if each expression
-// is worked out from one row and goes straight to the caller.
-func (a *analysis) selected(list []*ast.Node, s *scope, toCaller bool) *relation {
+// selected reads a select list. A column that only passes through is not yet tested. Nor is any, if each expression
+// is worked out from one row.
+func (a *analysis) selected(list []*ast.Node, s *scope, byRow bool) *relation {
 	rows := &relation{}
 	for _, node := range list {
 		target := node.GetResTarget()
@@ -139,9 +141,9 @@ func (a *analysis) selected(list []*ast.Node, s *scope, toCaller bool) *relation
 			tests := len(a.tests)
 			f := field{name: cmp.Or(target.Name, outputName(target.Val)), term: a.expression(target.Val, s)}
 			if f.cell.of == nil {
-				f.source = target.Val
+				f.source, f.inputs = target.Val, union(nil, a.tests[tests:]...)
 			}
-			if toCaller || f.cell.of != nil {
+			if byRow || f.cell.of != nil {
 				a.tests = a.tests[:tests]
 			}
 			rows.fields = append(rows.fields, f)
@@ -159,7 +161,7 @@ func (a *analysis) selected(list []*ast.Node, s *scope, toCaller bool) *relation
 			rows.open = rows.open || r.open
 			tests := len(a.tests)
 			for _, f := range r.fields {
-				rows.fields = append(rows.fields, field{name: f.name, term: f.use()})
+				rows.fields = append(rows.fields, field{name: f.name, term: f.use(), inputs: f.inputs})
 			}
 			a.tests = a.tests[:tests]
 		}

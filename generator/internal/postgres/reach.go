@@ -37,7 +37,7 @@ var (
 // apply records a change, and all that follows from it.
 func (a *analysis) apply(c change, via step) {
 	rows := []fixes{c.fixed, c.assigned, c.filled, c.returned, c.found, c.left}
-	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, rows) {
+	if !a.first("change", pointer(c.table), c.op, c.columns, c.cleared, rows) || a.removals.skips(c) {
 		return
 	}
 	direct := len(a.path) == 0
@@ -151,7 +151,7 @@ func (a *analysis) cascade(key *schema.ForeignKey, op summary.Op, changed summar
 	}
 	switch {
 	case action == schema.Cascade && op == summary.Delete:
-		c.op, c.columns = summary.Delete, summary.Columns{}
+		c.op, c.columns, c.fixed = summary.Delete, summary.Columns{}, merged(c.fixed, a.removals.orphans(key))
 	case action == schema.SetNull:
 		c.cleared = c.columns
 	case action != schema.Cascade && action != schema.SetDefault:

@@ -51,11 +51,16 @@ type field struct {
 	term
 	// source is its expression in a select list, unless that is just a column.
 	source *ast.Node
+	// inputs are the cells that it is worked out from. They are tested only where the field is.
+	inputs []cell
 }
 
 func (f field) use() term {
 	if o := f.cell.of; o != nil {
 		o.used, *o.tests = o.used.With(f.cell.column.Name), append(*o.tests, f.cell)
+	}
+	for _, input := range f.inputs {
+		*input.of.tests = append(*input.of.tests, input)
 	}
 	return f.term
 }
@@ -80,9 +85,7 @@ func (r *relation) useAll() {
 	for _, o := range r.flat {
 		*o.tests = append(*o.tests, cell{of: o})
 	}
-	for _, f := range r.fields {
-		f.use() // it may pass on a column of an outer query
-	}
+	r.tested() // it may pass on a column of an outer query
 }
 
 // as returns r under an alias.
@@ -108,11 +111,18 @@ func (r *relation) withNames(names []string) *relation {
 	return &renamed
 }
 
+// tested counts every field as tested, for a place where their later uses go unseen.
+func (r *relation) tested() *relation {
+	for _, f := range r.fields {
+		f.use()
+	}
+	return r
+}
+
 // opaque returns r with nothing known of its values.
 func (r *relation) opaque() *relation {
 	bare := &relation{name: r.name, open: r.open}
-	for _, f := range r.fields {
-		f.use() // its later uses go unseen
+	for _, f := range r.tested().fields {
 		bare.fields = append(bare.fields, field{name: f.name})
 	}
 	return bare

@@ -44,6 +44,7 @@ type analysis struct {
 	steps int
 	// windows and sets count the calls so far that see other rows, and that can give several.
 	windows, sets int
+	removals      removals
 }
 
 // A frame is where the text being read stands: in the statement, a view, a rule or a function.
@@ -77,6 +78,22 @@ func newAnalysis(s *schema.Schema) *analysis {
 func summarize(s *schema.Schema, skims bool, sql string, constants []string) *summary.Summary {
 	a := newAnalysis(s)
 	a.skims = skims
+	if a.follow(sql, constants); a.removals.mayBeWrong(a.out) {
+		a = newAnalysis(s)
+		a.skims, a.removals.ignored = skims, true
+		a.follow(sql, constants)
+	}
+	a.out.Lone = a.out.Lone && len(s.Casts) == 0 && a.out.WritesAny == ""
+	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
+		a.out.Lookup = nil
+	}
+	if len(a.unsteady) > 0 || a.hasSharedArgument() || a.removals.used {
+		return a.out.Bind(a.holdsThroughout)
+	}
+	return a.out
+}
+
+func (a *analysis) follow(sql string, constants []string) {
 	a.code(syntax.Canonical(sql))
 	for _, constant := range constants {
 		a.constant(constant)
@@ -91,23 +108,17 @@ func summarize(s *schema.Schema, skims bool, sql string, constants []string) *su
 	for _, command := range commands {
 		a.eachMeaning(command, func() { a.command(command, nil) })
 	}
-	for _, cast := range s.Casts {
+	for _, cast := range a.schema.Casts {
 		a.enter(cast, step{"may cast with", cast.Name}, &routine{})
 	}
 	a.recordReads()
-	a.out.Lone = a.out.Lone && len(s.Casts) == 0 && a.out.WritesAny == ""
-	if len(a.out.Accesses) != 1 || a.out.ReadsAny != "" {
-		a.out.Lookup = nil
-	}
-	if len(a.unsteady) > 0 || a.hasSharedArgument() {
-		return a.out.Bind(a.holdsThroughout)
-	}
-	return a.out
 }
 
 // holdsThroughout keeps a value only if no other part of the statement can have changed it.
 func (a *analysis) holdsThroughout(v summary.Value, kind summary.Kind) (summary.Value, bool) {
 	switch v.Source {
+	case summary.Removed:
+		return v, false
 	case summary.Session:
 		return v, a.isSteady(v.Name)
 	case summary.Argument, summary.Element:

@@ -23,6 +23,7 @@ func (a *analysis) triggers(t *schema.Table, event schema.Event, changed summary
 		if trigger.Events&event == 0 || isForOthers {
 			continue
 		}
+		a.removals.deferred = a.removals.deferred || trigger.Deferrable
 		via := step{"fires", fmt.Sprintf("the trigger %s (%s)", trigger.Name, trigger.Where)}
 		a.stored(t, via, trigger.When)
 		name, callees := syntax.Bare(trigger.Call.Funcname), a.schema.Callees(trigger.Call)

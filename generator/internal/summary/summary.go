@@ -91,7 +91,7 @@ type Access struct {
 type Reading struct {
 	// Orders holds the columns that only order the result. They count as tests unless the caller takes every row.
 	Tests, Orders Columns
-	Null  []string
+	Null          []string
 	// Held holds the outputs that each row reaches the result with.
 	// Attached holds those that a row must equal to matter at all.
 	Held, Attached    map[string]Fix
@@ -139,6 +139,7 @@ const (
 	Session                    // the setting Name of the caller's session, read as a value of the column's kind
 	OnlyRow                    // the column N, from 0, of the one row that the statement can return
 	SomeRow                    // that column of some row that it returns
+	Removed                    // the key of a row that the statement has deleted, which only the analysis knows
 )
 
 // A Value is something that the caller of a statement knows.

@@ -201,8 +201,12 @@ func (t *trial) fill(answers []string) {
 // publish has the runtime follow a write that PostgreSQL has made.
 func (t *trial) publish(w *write, made outcome) {
 	// As in a wrapper, a method that scans one row sees just the first, and fails if there is none.
+	// It never has the values of a statement with several rows. A name that may mean two tables can give both kinds.
+	has := func(source summary.Source) bool {
+		return slices.ContainsFunc(w.slots, func(s summary.Slot) bool { return s.Source == source })
+	}
 	var err error
-	if slices.ContainsFunc(w.slots, func(s summary.Slot) bool { return s.Source == summary.OnlyRow }) {
+	if has(summary.OnlyRow) && !has(summary.SomeRow) {
 		made.returned = made.returned[:min(len(made.returned), 1)]
 		if len(made.returned) == 0 {
 			err = errNoRows

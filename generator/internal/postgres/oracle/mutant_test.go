@@ -40,6 +40,8 @@ var mutants = []mutant{
 		"sealed := *rows\nsealed.flat = own\nreturn &sealed"},
 	{"nothing is held on a tested nullable side", held, "true, !isTested(lastTest)", "true, true"},
 	{"nor on one with a computed field", held, "side.open || slices.ContainsFunc(side.fields, isComputed)", "isComputed == nil"},
+	{"a field that is tested tests its inputs", "../query.go", "f.use(), inputs: f.inputs}", "f.use()}"},
+	{"a lateral query's rows may depend on an outer column", "../query.go", "rows.tested() //", "//"},
 	{"a whole row tests every column", held, "&& !tested[o].All", ""},
 	{"ORDER BY under a LIMIT tests", held, "if !hasLimit(q) {", "{"},
 	{"ORDER BY tests the expression that it names", "../query.go", "a.expression(f.source, s)", "_ = f.source"},

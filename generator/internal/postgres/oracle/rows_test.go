@@ -25,6 +25,7 @@ func (w *world) list() string {
 		func() string { return w.nearlyHeld(x) },
 		func() string { return w.nearlyHeld(x) },
 		func() string { return w.counted(x, y) },
+		func() string { return w.computed(x, y) },
 	}
 	return pick(w, shapes...)()
 }
@@ -94,6 +95,18 @@ func (w *world) nearlyHeld(table string) string {
 		"SELECT id, sum(b) FROM "+table+" GROUP BY ROLLUP (id) HAVING id IS DISTINCT FROM 2",
 		"SELECT id, sum(b) FROM "+table+" GROUP BY id HAVING count(*) = 1 OR sum(b) > 4",
 	)
+}
+
+// computed makes a read through a subquery that works out a field, as a view often does.
+func (w *world) computed(x, y string) string {
+	if w.chance(35) {
+		return fmt.Sprintf("SELECT x.id FROM %s x, LATERAL (%s) y", x,
+			pick(w, "SELECT generate_series(3, x.b)", "SELECT 2 INTERSECT SELECT y.id * 0 + x.b FROM "+y+" y",
+				"SELECT 2 INTERSECT (SELECT x.b FROM "+y+" y)"))
+	}
+	inner := fmt.Sprintf("SELECT x.id, x.a, coalesce(y.b, 1) AS n FROM %s x LEFT JOIN %s y ON y.id = x.a", x, y)
+	return fmt.Sprintf("SELECT * FROM (SELECT * FROM (%s) x) x WHERE %s", inner,
+		pick(w, "true", "id = 1", "n > 2", "n = 1"))
 }
 
 // counted makes a read of rows, each with something about the rows of another table that refer to it.

@@ -181,6 +181,13 @@ func (w *world) foreignKey() {
 	link := fmt.Sprintf("%s x %s %s y ON (x.%s) = (y.%s)", child, pick(w, "JOIN", "JOIN", "LEFT JOIN"), parent,
 		strings.ReplaceAll(from, ", ", ", x."), strings.ReplaceAll(to, ", ", ", y."))
 	w.links = append(w.links, [2]string{parent, link})
+	if onDelete == "CASCADE" && !strings.Contains(to, ",") && w.chance(30) {
+		// A child takes its parent with it.
+		name := fmt.Sprint("together", len(w.links))
+		w.triggerFunction(name, "", fmt.Sprintf("DELETE FROM %s WHERE %s = old.%s", pick(w, parent, parent, child),
+			pick(w, to, to, "id"), from), "old")
+		w.define("CREATE TRIGGER %s AFTER DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %[1]s()", name, child)
+	}
 }
 
 func (w *world) view(name string) {

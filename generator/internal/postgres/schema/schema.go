@@ -204,6 +204,7 @@ type Trigger struct {
 	// Columns are those of UPDATE OF.
 	Columns              []*Column
 	Row, Before, Instead bool
+	Deferrable           bool
 	When                 *ast.Node
 	Call                 *ast.FuncCall
 	// Transitions are the names that it gives to the sets of old and new rows.

@@ -14,7 +14,8 @@ func (r *replay) createTrigger(t *Table, create *ast.CreateTrigStmt) {
 	trigger := &Trigger{
 		Name: create.Trigname, Where: r.where(0), Events: Event(create.Events), When: create.WhenClause,
 		Row: create.Row, Before: create.Timing&before != 0, Instead: create.Timing&instead != 0,
-		Call: r.bindCall(&ast.FuncCall{Funcname: create.Funcname, Args: create.Args}),
+		Deferrable: create.Deferrable || create.Initdeferred,
+		Call:       r.bindCall(&ast.FuncCall{Funcname: create.Funcname, Args: create.Args}),
 	}
 	if columns := syntax.Names(create.Columns); !slices.ContainsFunc(columns, syntax.HasPlaceholder) {
 		trigger.Columns = t.columns(columns...)
