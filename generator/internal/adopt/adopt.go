@@ -86,7 +86,6 @@ func New(program *load.Program, pattern, name string, progress func(step string)
 		p.stores = append(p.stores, s)
 		s.decide()
 	}
-	p.decideTables()
 	if p.stores == nil {
 		return p, nil
 	}
