@@ -47,7 +47,8 @@ func takesOrder(read *derive.Method, best []model.KeyPart, namings []naming) boo
 			return false // the others give arguments
 		}
 		values, isPrefix := n.values()
-		fitsBest, fitsDeclared = fitsBest && fits(values, isPrefix, best), fitsDeclared && fits(values, isPrefix, declared)
+		fitsBest = fitsBest && fits(values, isPrefix, best)
+		fitsDeclared = fitsDeclared && fits(values, isPrefix, declared)
 		if !fitsBest || !fitsDeclared || slices.Equal(best[:len(values)], declared[:len(values)]) {
 			continue
 		}

@@ -55,8 +55,9 @@ func (m *method) listed(text directive.Text, scope *expr.Scope) derive.Listed {
 	}
 	for _, pair := range pairs {
 		column, value, found := pair.Cut(token.ASSIGN)
-		if !found {
-			m.errorf(pair.Pos, "must give a column its value here, as in id = post.ID, but has %q", pair.Source)
+		if !found || value.Source == "" {
+			m.errorf(pair.Pos, "has %q in place of a column and its value: "+
+				"write one = between them, as in id = post.ID", pair.Source)
 			continue
 		}
 		given := derive.Given{Column: m.plainWord(column, "column"), Value: m.givenValue(value, scope)}
@@ -88,9 +89,12 @@ func (m *method) plainWord(text directive.Text, what string) string {
 		return text.Source
 	}
 	name, err := strconv.Unquote(text.Source)
-	if err != nil || name == "" || name == "*" {
-		m.errorf(text.Pos, "must name a %s here, but has %q: use letters, digits, _ . and -, or a name in quotes",
-			what, text.Source)
+	switch {
+	case text.Source == "*" || name == "*":
+		m.errorf(text.Pos, "must name a %s here, but has *, and there are no wildcards: name each %[1]s", what)
+	case err != nil || name == "":
+		m.errorf(text.Pos, "must name a %s here, but has %q: put commas between %[1]ss, "+
+			"and double quotes around a name with other than letters, digits, _ . and -", what, text.Source)
 	}
 	return name
 }

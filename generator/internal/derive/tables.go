@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/origin"
+	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/internal/rows"
@@ -38,7 +39,12 @@ func Unread(method *types.Func, checked Checked) *Method {
 
 // TablesMentioned returns the names in the statements of a method with no schema, and in the pieces of them.
 func (m *Method) TablesMentioned() []string {
-	all := summary.Join(m.Summary, m.fragments)
+	parts := []*summary.Summary{m.Summary, m.fragments}
+	for _, start := range m.Code.Fragments {
+		// One that ends in WHERE, AND or ORDER BY can be read only with something after it.
+		parts = append(parts, postgres.SkimFragment(start+" true"))
+	}
+	all := summary.Join(parts...)
 	if all.TablesChanged != nil {
 		return all.TablesChanged
 	}
@@ -116,10 +122,14 @@ func (m *Method) addUnseen(name string, table summary.Table, fixed map[string]su
 // checkValuesStay refuses one value for a column that a statement is seen to change.
 func (m *Method) checkValuesStay(a *summary.Access, item Listed, items []Listed) {
 	isOther := func(other Listed) bool { return other.Table == item.Table && other.Pos != item.Pos }
+	if a.Op != summary.Update || slices.ContainsFunc(items, isOther) {
+		return
+	}
 	for _, given := range item.Columns {
-		if a.Op == summary.Update && slices.Contains(a.Columns.Names, given.Column) && !slices.ContainsFunc(items, isOther) {
+		if slices.Contains(a.Columns.Names, given.Column) {
 			m.errorf(given.Value.Pos, "%s and may set %s, so a row has two values there: "+
-				"list %s twice, with the old value and with the new, or leave %[2]s out", a.Path, given.Column, item.Table)
+				"list %s twice, with the old value and with the new, or leave %[2]s out",
+				a.Path, given.Column, item.Table)
 		}
 	}
 }
@@ -127,6 +137,10 @@ func (m *Method) checkValuesStay(a *summary.Access, item Listed, items []Listed)
 // valuesOf returns an item's table, and what it fixes there.
 func (m *Method) valuesOf(item Listed) (summary.Table, map[string]summary.Fix) {
 	table, kinds := summary.Table{Schema: "public", Name: item.Table}, map[string]summary.Kind(nil)
+	// A repository that has a schema knows billing.invoices as invoices, in billing.
+	if qualifier, name, _ := strings.Cut(item.Table, "."); qualifier != "" && name != "" {
+		table = summary.Table{Schema: qualifier, Name: name}
+	}
 	if m.dialect.HasSchema {
 		var found summary.Table
 		if found, kinds = m.dialect.Table(item.Table); kinds != nil {
@@ -161,9 +175,13 @@ func (m *Method) fixOf(given Given, table string, kinds map[string]summary.Kind)
 	case kinds != nil && !exists:
 		m.errorf(given.Value.Pos, "gives a value for %s, but %s has no such column: use %s",
 			given.Column, table, diag.Choices(slices.Sorted(maps.Keys(kinds))))
-	case kind == summary.Inexact || kinds != nil && wanted == summary.Inexact:
-		m.errorf(given.Value.Pos, "gives a value for %s, but only integers, bools, UUIDs and exact text "+
-			"have one spelling for each value: leave it out", given.Column)
+	case kinds != nil && wanted == summary.Inexact:
+		m.errorf(given.Value.Pos, "gives a value for %s, but only a column of integers, bools, UUIDs or exact text "+
+			"has one spelling for each value: leave %[1]s out", given.Column)
+	case kinds == nil && kind == summary.Inexact:
+		m.errorf(given.Value.Pos, "gives %s, of type %s, for the column %s, but only an integer, a bool, a [16]byte "+
+			"or a string has one spelling for each value: leave %[3]s out",
+			e.Source, model.TypeName(m.Package, e.Type), given.Column)
 	case kinds != nil && kind != wanted:
 		m.errorf(given.Value.Pos, "gives %s, of type %s, for the column %s: use %s",
 			e.Source, model.TypeName(m.Package, e.Type), given.Column, kindNames[wanted])
