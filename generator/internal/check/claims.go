@@ -24,10 +24,7 @@ func (m *method) addClaim(wanted bool, format string, args ...any) {
 
 func (m *method) listClaims() {
 	known := m.sql != nil && m.sql.WritesAny == "" && !m.ByHand
-	if d, _ := m.inherited("tables"); m.ByHand {
-		m.addClaim(m.Read != nil, "reads only %s, besides what its code shows (tables)", d.Args)
-		m.addClaim(m.Write != nil, "changes only %s, besides what its code shows (tables)", d.Args)
-	}
+	m.listClaimsOfTables()
 	m.addClaim(m.Verb == "update" && !known, "creates no row (update)")
 	m.addClaim(m.Verb == "delete" && !known, "makes no key exist (delete)")
 	finishesLater := m.Verb == "pass" && m.sql != nil && m.sql.Code.First(origin.Later) != nil
@@ -49,6 +46,13 @@ func (m *method) listClaims() {
 	if m.Read != nil {
 		m.listClaimsOnCode()
 		m.listClaimsOfRead(known)
+	}
+}
+
+func (m *method) listClaimsOfTables() {
+	if d, _ := m.inherited("tables"); m.ByHand {
+		m.addClaim(m.Read != nil, "reads only %s, besides what its code shows (tables)", d.Args)
+		m.addClaim(m.Write != nil, "changes only %s, besides what its code shows (tables)", d.Args)
 	}
 }
 

@@ -249,7 +249,7 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 	switch under := t.Underlying().(type) {
 	case *types.Pointer:
 		// Where the path meets a nil, the wrapper knows that it has no key.
-		if isNear(values) && len(leaves) > 0 && (!every || x.isForEachRow(leaves)) {
+		if isNear(values) && x.leadsToRows(leaves, every) {
 			into(deref, "", under.Elem())
 		}
 	case *types.Struct:
@@ -263,6 +263,11 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 			into(deref+anyElement, Each, under.Elem())
 		}
 	}
+}
+
+// leadsToRows reports whether a pointer was set, and in a slice to each row's own value.
+func (x *route) leadsToRows(leaves []term, inSlice bool) bool {
+	return len(leaves) > 0 && (!inSlice || x.isForEachRow(leaves))
 }
 
 // isForEachRow reports whether the pointers in a slice are not one for all rows.

@@ -85,7 +85,7 @@ func (x *tracer) written(t term) (set bool) {
 			continue
 		}
 		x.work++
-		if (!t.loaded || !w.path.isShallow() || w.below || w.at.canPrecede(t.at)) && !x.route.excludes(w.at) {
+		if x.mayShow(w, t) {
 			writes = append(writes, w)
 		}
 	}
@@ -111,6 +111,11 @@ func (x *tracer) written(t term) (set bool) {
 		set = set || !whole || x.isSure(w, t)
 	}
 	return set
+}
+
+// mayShow reports whether a write can have been made by the time that a place is read.
+func (x *tracer) mayShow(w write, t term) bool {
+	return (!t.loaded || !w.path.isShallow() || w.below || w.at.canPrecede(t.at)) && !x.route.excludes(w.at)
 }
 
 // isSure reports whether a write has filled a place by the time that it is read.

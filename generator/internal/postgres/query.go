@@ -41,15 +41,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 	rows := a.selected(q.TargetList, s, q.GroupClause == nil)
 	list.occurrences.to, list.tests.to = len(a.occurrences), len(a.tests)
 	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
-	list.order = span{len(a.tests), len(a.tests)}
-	for i, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
-		a.operator(node.GetSortBy().GetUseOp())
-		isColumn := a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s, top)
-		list.ordersByMore = list.ordersByMore || !isColumn
-		if i < len(q.SortClause) {
-			list.order.to = len(a.tests)
-		}
-	}
+	list.order, list.ordersByMore = a.orderings(q, rows, s, top)
 	constrain(a.occurrences[start:], where)
 
 	own := a.occurrences[start:]
@@ -197,6 +189,21 @@ func outputName(node *ast.Node) string {
 		}
 	}
 	return ""
+}
+
+// orderings reads ORDER BY, GROUP BY and DISTINCT ON. It returns the tests of the first,
+// and whether any entry is more than a column.
+func (a *analysis) orderings(q *ast.SelectStmt, rows *relation, s *scope, top bool) (order span, byMore bool) {
+	order = span{len(a.tests), len(a.tests)}
+	for i, node := range slices.Concat(q.SortClause, q.GroupClause, q.DistinctClause) {
+		a.operator(node.GetSortBy().GetUseOp())
+		isColumn := a.ordering(cmp.Or(node.GetSortBy().GetNode(), node), rows, s, top)
+		byMore = byMore || !isColumn
+		if i < len(q.SortClause) {
+			order.to = len(a.tests)
+		}
+	}
+	return order, byMore
 }
 
 // ordering reads an entry of ORDER BY, GROUP BY or DISTINCT ON, which may name a column of the result.

@@ -177,9 +177,9 @@ func (k *ForeignKey) Holds() bool {
 	if k.OnUpdate.ChangesRows() || k.OnDelete != Cascade && k.OnDelete.ChangesRows() {
 		events |= OnUpdate
 	}
+	mayStop := func(trigger *Trigger) bool { return trigger.Before && trigger.Events&events != 0 }
 	return !slices.ContainsFunc(k.Table.Family(), func(t *Table) bool {
-		return len(t.Rules) > 0 ||
-			slices.ContainsFunc(t.Triggers, func(trigger *Trigger) bool { return trigger.Before && trigger.Events&events != 0 })
+		return len(t.Rules) > 0 || slices.ContainsFunc(t.Triggers, mayStop)
 	})
 }
 
