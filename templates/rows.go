@@ -195,7 +195,8 @@ func (b *builder) parts(read *model.Read) jen.Code {
 		}
 		f := b.child()
 		k, value := f.local("k"), f.bind(part.FromValue.Vars()[0], "value")
-		items = append(items, jen.Lit(i+1).Op(":").Func().Params(jen.Add(k).Add(key), jen.Add(value).Add(b.wrap("Value"))).
+		items = append(items, jen.Lit(i+1).Op(":").Func().Params(jen.Add(k).Add(key),
+			jen.Add(value).Add(b.wrap("Value"))).
 			Block(b.values.KeyPart(f.names, k, f.expr(part.FromValue), part.Shape, f.optional(read.Fold))))
 	}
 	if items == nil {

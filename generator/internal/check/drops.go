@@ -90,7 +90,8 @@ func dropsOf(read *model.Read, writes []*model.Method) []byte {
 	droppedBy := make([]byte, len(writes))
 	for i, w := range writes {
 		switch {
-		case read.Lag != 0 || !slices.ContainsFunc(w.Write.Matches[read], func(d rows.Drop) bool { return d.Parts == 0 }):
+		case read.Lag != 0 || !slices.ContainsFunc(w.Write.Matches[read],
+			func(d rows.Drop) bool { return d.Parts == 0 }):
 		case slices.Contains(w.Write.AllTenants, read):
 			droppedBy[i] = 2
 		default:

@@ -25,16 +25,18 @@ func (r *repository) addGroups() {
 	// Those that nothing meets are left out, unless they say that the method's tables are not known.
 	for _, m := range r.methods {
 		if m.Read != nil {
-			m.Read.Depends = append(m.Read.Depends, slices.DeleteFunc(m.groupDependencies(), func(d rows.Dependency) bool {
-				return d.Uses.IsEmpty() && len(rows.Drops(changes, []rows.Dependency{d})) == 0
-			})...)
+			m.Read.Depends = append(m.Read.Depends,
+				slices.DeleteFunc(m.groupDependencies(), func(d rows.Dependency) bool {
+					return d.Uses.IsEmpty() && len(rows.Drops(changes, []rows.Dependency{d})) == 0
+				})...)
 			m.dependOnOthers()
 		} else if m.Write != nil {
 			m.Write.Changes = append(m.Write.Changes, slices.DeleteFunc(m.groupChanges(), func(c rows.Change) bool {
 				return c.Op == rows.Update && len(rows.Drops([]rows.Change{c}, dependencies)) == 0
 			})...)
 			if m.sql != nil && m.sql.WritesAny != "" {
-				m.Write.Changes = append(m.Write.Changes, rows.Change{Table: rows.Table{Scope: rows.Any}, Op: rows.Insert})
+				m.Write.Changes = append(m.Write.Changes,
+					rows.Change{Table: rows.Table{Scope: rows.Any}, Op: rows.Insert})
 			}
 		}
 	}

@@ -49,7 +49,8 @@ func (x *route) excludes(at point) bool {
 	return isApart && !at.canPrecede(x.point) && !x.canPrecede(at)
 }
 
-// passesBefore reports whether a point comes straight after the statement's call, and so before another in a later block.
+// passesBefore reports whether a point comes straight after the statement's call, and so before another
+// in a later block.
 func (x *route) passesBefore(at, later point) bool {
 	if x == nil || later.frame != at.frame {
 		return false

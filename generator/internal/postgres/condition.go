@@ -119,7 +119,8 @@ func (a *analysis) conditions(node *ast.Node, s *scope) (found []condition) {
 func (a *analysis) test(node *ast.Node, s *scope) condition {
 	operand, truth := syntax.Truth(node)
 	link := node.GetSubLink()
-	isIn := link.GetSubLinkType() == ast.SubLinkType_ANY_SUBLINK && (link.OperName == nil || qualified(link.OperName) == "=")
+	isIn := link.GetSubLinkType() == ast.SubLinkType_ANY_SUBLINK &&
+		(link.OperName == nil || qualified(link.OperName) == "=")
 	switch null := syntax.RequiredNull(node); {
 	case null.GetColumnRef() != nil:
 		column := a.expression(null, s)
@@ -200,7 +201,8 @@ func (a *analysis) noteComparison(column, value term, operator string) {
 	}
 	for _, v := range value.values {
 		if v.Source != summary.Constant {
-			a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless})
+			a.out.Comparisons = append(a.out.Comparisons,
+				summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless})
 		}
 	}
 }

@@ -55,14 +55,16 @@ func define(s *schema.Schema, name string, tables []*schema.Table) (d rows.Defin
 func describeTable(w io.Writer, t *schema.Table) {
 	var lines []string
 	for _, c := range t.Columns {
-		lines = append(lines, fmt.Sprint("column ", c.Name, c.Kind(), c.Type.Limit, c.StartsNull, schema.Names(c.Inputs)))
+		lines = append(lines, fmt.Sprint("column ", c.Name, c.Kind(), c.Type.Limit, c.StartsNull,
+			schema.Names(c.Inputs)))
 	}
 	for _, trigger := range t.Triggers {
 		lines = append(lines, fmt.Sprint("trigger ", trigger.Events, trigger.Before, schema.Names(trigger.Columns)))
 	}
 	for _, key := range t.Referrers {
 		if key.OnDelete.ChangesRows() || key.OnUpdate.ChangesRows() {
-			lines = append(lines, fmt.Sprint("cascade ", key.Table, schema.Names(key.Columns), schema.Names(key.ToColumns)))
+			lines = append(lines, fmt.Sprint("cascade ", key.Table, schema.Names(key.Columns),
+				schema.Names(key.ToColumns)))
 		}
 	}
 	slices.Sort(lines)

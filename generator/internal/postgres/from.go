@@ -85,7 +85,8 @@ func (a *analysis) table(name *ast.RangeVar, binding schema.Binding) *relation {
 	a.occurrences, r.tables = append(a.occurrences, o), []*occurrence{o}
 	r.flat = r.tables
 	for i, column := range binding.Columns {
-		r.fields = append(r.fields, field{name: binding.Names[i], term: term{cell: cell{o, column}, kind: column.Kind()}})
+		r.fields = append(r.fields,
+			field{name: binding.Names[i], term: term{cell: cell{o, column}, kind: column.Kind()}})
 	}
 	if t.RowSecurity {
 		a.hazard(summary.Setting, "is under the row-level security of "+t.String())

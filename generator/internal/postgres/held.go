@@ -62,7 +62,8 @@ func keepsRows(q *ast.SelectStmt, rows *relation, own []*occurrence, top bool) b
 	// With a plain column and no GROUP BY, it has no aggregate.
 	hasColumn := slices.ContainsFunc(rows.fields, func(f field) bool { return slices.Contains(own, f.cell.of) })
 	hasSets := slices.ContainsFunc(q.GroupClause, func(node *ast.Node) bool { return node.GetGroupingSet() != nil })
-	return hasColumn && !rows.open && !hasSets && q.DistinctClause == nil && (top || q.GroupClause == nil && !hasLimit(q))
+	return hasColumn && !rows.open && !hasSets && q.DistinctClause == nil &&
+		(top || q.GroupClause == nil && !hasLimit(q))
 }
 
 // place records how each occurrence reaches the result of the statement's own query, which keeps its rows.

@@ -94,7 +94,8 @@ func (o *occurrence) referrers(equalities []equality) (children []*occurrence) {
 		for _, first := range equalCells(cell{o, key.ToColumns[0]}, equalities) {
 			joins := first.of.table == key.Table && key.Holds()
 			for i := 0; joins && i < len(key.Columns); i++ {
-				joins = slices.Contains(equalCells(cell{o, key.ToColumns[i]}, equalities), cell{first.of, key.Columns[i]})
+				joins = slices.Contains(equalCells(cell{o, key.ToColumns[i]}, equalities),
+					cell{first.of, key.Columns[i]})
 			}
 			if joins {
 				children = append(children, first.of)

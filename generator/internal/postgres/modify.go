@@ -200,7 +200,8 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 			c.cleared = c.cleared.With(t.column(set.Name))
 		}
 		if value, ok := a.filling(set.Val); ok && set.Indirection == nil {
-			c.filled = merged(c.filled, fixes{t.column(set.Name): {Kind: summary.NotNull, Values: []summary.Value{value}}})
+			c.filled = merged(c.filled,
+				fixes{t.column(set.Name): {Kind: summary.NotNull, Values: []summary.Value{value}}})
 		}
 	}
 	c.assigned = t.given(list, row, ast.OverridingKind_OVERRIDING_NOT_SET)

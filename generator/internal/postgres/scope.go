@@ -73,7 +73,8 @@ type relation struct {
 	open bool
 	// tables are those whose rows it gives unchanged.
 	tables []*occurrence
-	// flat are those that reach it through joins and plain subqueries alone, so that each of its rows has one of theirs.
+	// flat are those that reach it through joins and plain subqueries alone, so that each of its rows
+	// has one of theirs.
 	flat []*occurrence
 }
 

@@ -65,7 +65,8 @@ type Access struct {
 	// Fixed holds, by column, what every row that counts has there unless it has NULL.
 	// That is so both before and after a change.
 	Fixed map[string]Fix
-	// Before and After are Fixed for the rows as an update finds and leaves them, so they may have columns that it sets.
+	// Before and After are Fixed for the rows as an update finds and leaves them, so they may have
+	// columns that it sets.
 	Before, After map[string]Fix
 	// Filled holds the columns that an update surely makes other than NULL, or does if their values are not NULL.
 	Filled map[string]Fix

@@ -73,7 +73,8 @@ func (t *trial) open(cache *runtime.Cache, name, shape string, tier wrap.Tier) {
 		}
 		spec := wrap.WriteSpec{Name: fmt.Sprint("Write", i), Changes: write.changes}
 		if write.summary.WritesAny != "" {
-			spec.Changes = []wrap.Change{rows.Unseen(rows.NoGroup), {Table: wrap.Table{Scope: wrap.OfAny}, Op: wrap.Insert}}
+			spec.Changes = []wrap.Change{rows.Unseen(rows.NoGroup),
+				{Table: wrap.Table{Scope: wrap.OfAny}, Op: wrap.Insert}}
 		} else if write.summary.Lone {
 			spec.Unmatched = errNoRows
 		}

@@ -14,7 +14,8 @@ func (w *world) list() string {
 			return fmt.Sprintf("SELECT x.id, x.a, x.b, x.s FROM %s x WHERE %s%s", x, w.filter(), w.page("x"))
 		},
 		func() string {
-			return fmt.Sprintf("SELECT x.id, x.b, x.s FROM %s x WHERE %s ORDER BY %s", x, w.filter(), pick(w, "2", "x.s", "c"))
+			return fmt.Sprintf("SELECT x.id, x.b, x.s FROM %s x WHERE %s ORDER BY %s", x, w.filter(),
+				pick(w, "2", "x.s", "c"))
 		},
 		func() string {
 			return fmt.Sprintf("SELECT x.id, x.b FROM %s x WHERE x.id = ANY(%s)", x, w.placeholder("int[]"))
@@ -38,7 +39,8 @@ func (w *world) filter() string {
 
 // page orders by whole primary keys, so that the rows of a page are certain. With inheritance they would not be.
 func (w *world) page(aliases ...string) string {
-	if w.chance(40) || slices.ContainsFunc(w.partitions, func(name string) bool { return strings.HasSuffix(name, "_heir") }) {
+	if w.chance(40) || slices.ContainsFunc(w.partitions,
+		func(name string) bool { return strings.HasSuffix(name, "_heir") }) {
 		return ""
 	}
 	order := w.maybe(25, pick(w, "x.b, ", "2, "))
@@ -51,11 +53,13 @@ func (w *world) page(aliases ...string) string {
 func (w *world) joinedList(x, y string) string {
 	if w.chance(15) {
 		y = "(SELECT *, 1 AS one FROM " + y + ")"
-		return fmt.Sprintf("SELECT x.id, x.a, y.id, y.b FROM %s x LEFT JOIN %s y ON y.a = x.id WHERE y.one IS NULL", x, y)
+		return fmt.Sprintf("SELECT x.id, x.a, y.id, y.b FROM %s x LEFT JOIN %s y ON y.a = x.id WHERE y.one IS NULL", x,
+			y)
 	}
 	from := fmt.Sprintf("%s x %s %s y ON %s%s", x, w.joinKind(), y, pick(w, "y.id = x.a", "y.a = x.id"),
 		w.maybe(25, " AND y.d IS NULL"))
-	return fmt.Sprintf("SELECT x.id, x.a, x.s, %sy.b, y.s FROM %s WHERE %s%s%s", w.maybe(70, "y.id, "), from, w.filter(),
+	return fmt.Sprintf("SELECT x.id, x.a, x.s, %sy.b, y.s FROM %s WHERE %s%s%s", w.maybe(70, "y.id, "), from,
+		w.filter(),
 		w.maybe(35, pick(w, " AND y.id IS NULL", " AND y.d IS NULL", " AND y.c IS DISTINCT FROM 2")), w.page("x", "y"))
 }
 
@@ -115,8 +119,10 @@ func (w *world) counted(x, y string) string {
 		return fmt.Sprintf("SELECT x.id, (SELECT count(*) FROM %s y WHERE y.a = x.id) AS n FROM %s x WHERE %s%s", y, x,
 			w.filter(), w.maybe(40, " ORDER BY n, 1 LIMIT 1"))
 	}
-	return fmt.Sprintf("SELECT x.id, count(y.id), sum(y.b) FROM %s x LEFT JOIN %s y ON y.a = x.id WHERE %s GROUP BY x.id%s",
-		x, y, w.filter(), pick(w, "", " HAVING count(*) > 1", " ORDER BY count(*), 1 LIMIT 1", " ORDER BY 1 LIMIT 2 OFFSET 1"))
+	return fmt.Sprintf("SELECT x.id, count(y.id), sum(y.b) FROM %s x LEFT JOIN %s y ON y.a = x.id "+
+		"WHERE %s GROUP BY x.id%s",
+		x, y, w.filter(), pick(w, "", " HAVING count(*) > 1", " ORDER BY count(*), 1 LIMIT 1",
+			" ORDER BY 1 LIMIT 2 OFFSET 1"))
 }
 
 // rowWrite makes a write of the kinds that a service has, most of which know one row.
@@ -134,7 +140,8 @@ func (w *world) rowWrite(table string) string {
 			return "INSERT INTO " + table + " AS x (id, a) VALUES (" + w.fresh() + ", " + w.fresh() + ")"
 		},
 		func() string {
-			return "WITH y AS (" + found() + " ORDER BY id LIMIT 1) " + update() + " FROM y WHERE x." + pick(w, "id", "id", "a") +
+			return "WITH y AS (" + found() + " ORDER BY id LIMIT 1) " + update() + " FROM y WHERE x." +
+				pick(w, "id", "id", "a") +
 				" = y.id"
 		},
 		func() string { return update() + " WHERE x.id IN (" + found() + ")" },

@@ -15,7 +15,8 @@ type world struct {
 	// tables all have the columns id, a, b, c, s, ci, g and d, and views have id, a, b and c.
 	tables, views, partitions []string
 	keys                      map[string][]string // the column lists that are unique, by table
-	// lookups holds conditions that a partial index, or one in lower case, may make unique. links holds the foreign keys.
+	// lookups holds conditions that a partial index, or one in lower case, may make unique.
+	// links holds the foreign keys.
 	lookups, links   [][2]string
 	readers, writers []string // functions of one integer
 	// arguments holds the type of each placeholder of the statement being made.
@@ -129,7 +130,8 @@ func (w *world) createTable(name string) {
 	}
 	generated := w.maybe(50, " GENERATED ALWAYS AS ("+pick(w, "b", "c", "(b + c) % 4 + 1")+") STORED")
 	w.define("CREATE TABLE %s (id int DEFAULT %d, a int DEFAULT %d, b bigint, c int DEFAULT %d, s %s, ci citext, "+
-		"g int%s, d timestamptz, %s)%s", name, w.number(), w.number(), w.number(), pick(w, "text", "varchar(1)", "short"),
+		"g int%s, d timestamptz, %s)%s", name, w.number(), w.number(), w.number(),
+		pick(w, "text", "varchar(1)", "short"),
 		generated, constraints, tail)
 	w.tables, w.keys[name] = append(w.tables, name), keys
 	if tail == "" && w.chance(50) {

@@ -94,7 +94,8 @@ func AsText(node *ast.Node) *ast.Node {
 
 // Lowered returns the x of lower(x) or lower(x::text), or nil.
 func Lowered(node *ast.Node) *ast.Node {
-	if call := node.GetFuncCall(); len(call.GetFuncname()) == 1 && Bare(call.Funcname) == "lower" && len(call.Args) == 1 {
+	if call := node.GetFuncCall(); len(call.GetFuncname()) == 1 && Bare(call.Funcname) == "lower" &&
+		len(call.Args) == 1 {
 		return AsText(call.Args[0])
 	}
 	return nil
