@@ -30,9 +30,9 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 		var loaded []string
 		var reads []*wrap.Read[int64]
 		for _, table := range []string{"users", "orders", "*"} {
+			depends := []wrap.Dependency{{Table: tableNamed(table)}}
 			reads = append(reads, wrap.NewRead(reader, wrap.ReadSpec[int64]{
-				Policy: wrap.Policy{Name: table, TTL: time.Hour, Depends: []wrap.Dependency{{Table: tableNamed(table)}}},
-				Codec: wire.Erase(intCodec),
+				Policy: wrap.Policy{Name: table, TTL: time.Hour, Depends: depends}, Codec: wire.Erase(intCodec),
 				Key:  (*wire.Key).Int,
 				Load: func(context.Context, int64) (any, error) { loaded = append(loaded, table); return 0, nil },
 			}))
@@ -70,26 +70,32 @@ func TestRepositoriesDropEachOtherByTable(t *testing.T) {
 	})
 }
 
-func TestAnotherRepositorysInsertSuspendsAFilter(t *testing.T) {
-	everywhere(t, func(t *testing.T, join fleet) {
-		db := newTable()
-		in := join(db, setup{bloom: &wrap.Filter{}, policy: func(p *wrap.Policy) {
-			p.Depends = []wrap.Dependency{{Table: tableNamed("rows")}}
-		}}).ready()
-		other := wrap.NewRepository("Other", "", nil)
-		update := wrap.NewWrite(other, wrap.WriteSpec{
-			Name: "Update", Changes: []wrap.Change{{Table: tableNamed("rows"), Op: wrap.Update}},
+func TestAnotherRepositorysNewKeySuspendsAFilter(t *testing.T) {
+	for name, change := range map[string]wrap.Change{
+		"Insert": {Table: tableNamed("rows"), Op: wrap.Insert},
+		"Rekey":  {Table: tableNamed("rows"), Op: wrap.Update, Rekeys: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			everywhere(t, func(t *testing.T, join fleet) {
+				db := newTable()
+				in := join(db, setup{bloom: &wrap.Filter{}, policy: func(p *wrap.Policy) {
+					p.Depends = []wrap.Dependency{{Table: tableNamed("rows")}}
+				}}).ready()
+				other := wrap.NewRepository("Other", "", nil)
+				update := wrap.NewWrite(other, wrap.WriteSpec{
+					Name: "Update", Changes: []wrap.Change{{Table: tableNamed("rows"), Op: wrap.Update}},
+				})
+				add := wrap.NewWrite(other, wrap.WriteSpec{Name: name, Changes: []wrap.Change{change}})
+				must(t, other.Open(in.cache))
+				must(t, update.Do(t.Context(), wrap.Scope{}, nothing))
+				in.expect(1, "")
+				equal(t, "rejections", in.stats("ByID").Rejections, 1)
+				set := func(context.Context) error { db.set(1, "new"); return nil }
+				must(t, add.Do(t.Context(), wrap.Scope{}, set))
+				in.expect(1, "new")
+			})
 		})
-		insert := wrap.NewWrite(other, wrap.WriteSpec{
-			Name: "Insert", Changes: []wrap.Change{{Table: tableNamed("rows"), Op: wrap.Insert}},
-		})
-		must(t, other.Open(in.cache))
-		must(t, update.Do(t.Context(), wrap.Scope{}, nothing))
-		in.expect(1, "")
-		equal(t, "rejections", in.stats("ByID").Rejections, 1)
-		must(t, insert.Do(t.Context(), wrap.Scope{}, func(context.Context) error { db.set(1, "new"); return nil }))
-		in.expect(1, "new")
-	})
+	}
 }
 
 func TestDropsAreCountedByExtent(t *testing.T) {

@@ -85,7 +85,8 @@ func (w *Write) code(c *coder) {
 		number(c, &change.Table.Scope)
 		number(c, &change.Op)
 		tenancy := &change.Tenancy
-		c.flags(&change.Columns.All, &change.New, &change.Lone, &tenancy.Claimed, &tenancy.Ignores, &tenancy.Insists)
+		c.flags(&change.Columns.All, &change.New, &change.Lone, &tenancy.Claimed, &tenancy.Ignores, &tenancy.Insists,
+			&change.Rekeys)
 		list(c, &change.Columns.Names, c.text)
 		list(c, &change.Filled, c.text)
 		list(c, &change.Null, c.text)
@@ -146,7 +147,7 @@ func number[N ~int | ~uint8](c *coder, n *N) {
 		return
 	}
 	value, length := binary.Uvarint(c.data)
-	c.failed = c.failed || length <= 0 || value > 1<<30
+	c.failed = c.failed || length <= 0 || value > 1<<30 || uint64(N(value)) != value
 	if !c.failed {
 		*n, c.data = N(value), c.data[length:]
 	}

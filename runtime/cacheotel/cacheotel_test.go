@@ -58,6 +58,8 @@ func TestMetrics(t *testing.T) {
 	const byID = "cache=shop,method=ByID,repository=Products"
 	for _, want := range []string{
 		"cachewright.reads[] " + byID + ",result=redis [CumulativeTemporality true 3]",
+		"cachewright.lost_entries[] " + byID + ",write=Products.Save [CumulativeTemporality true 3]",
+		"cachewright.drops[] cache=shop,method=Save,repository=Products,scope=rows [CumulativeTemporality true 11]",
 		"cachewright.load.duration[s] " + byID + " [6 7.5 0.001 [2 0 0 3 0 0 0 0 0 0 0 0 1]]",
 		"cachewright.filter.fill[1] " + byID + " [0.25]",
 		"cachewright.breaker.state[] cache=shop,state=open [1]",

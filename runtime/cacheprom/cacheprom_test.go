@@ -65,6 +65,8 @@ func TestScrape(t *testing.T) {
 		`cachewright_load_duration_seconds_sum{` + byID + `} 7.5`,
 		`cachewright_drops_total{cache="shop",method="Save",repository="Products",scope="whole"} 9`,
 		`cachewright_drops_total{cache="shop",method="Save",repository="Products",scope="prefix"} 10`,
+		`cachewright_drops_total{cache="shop",method="Save",repository="Products",scope="rows"} 11`,
+		`cachewright_lost_entries_total{` + byID + `,write="Products.Save"} 3`,
 		`cachewright_mode_overridden{` + byID + `} 1`,
 		`cachewright_trust{cache="shop",kind="lease"} 1`,
 		`cachewright_holders{cache="shop"} 3`,
@@ -95,7 +97,8 @@ func TestSeriesAreBounded(t *testing.T) {
 	} {
 		got = append(got, strings.Count(scrape(t, cache), "\ncachewright_"))
 	}
-	if want := []int{30, 30 + 36, 30 + 5, 30 + 16, 30 + 2}; !slices.Equal(got, want) {
+	// The read has one more for the one write that has ended its entries.
+	if want := []int{30, 30 + 36 + 1, 30 + 6, 30 + 16, 30 + 2}; !slices.Equal(got, want) {
 		t.Errorf("series of a cache alone, and with a read, a write, a filter or a holder = %v, want %v", got, want)
 	}
 }

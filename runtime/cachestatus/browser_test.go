@@ -133,8 +133,8 @@ func TestPageShowsFiguresAndNamesAsText(t *testing.T) {
 	shop.Delays[0].Instance, shop.WriterWaits = "<u>", shop.Methods[0].Loads
 	wantText(t, render(t, cachestatus.Handler(shop), 2),
 		"|&lt;i&gt;shop|", "|&lt;b&gt;.ByID|on (override)|1|2|3|4|5|", "|open|", "|0/s|",
-		"|lease|20%|3|6|1.25 s|1 ms|over 5 s|", "|&lt;u&gt;|4|250 ms|1 s|", "|Product|", "|Products.Save|7|8|10|11|9|0|",
-		"|&lt;b&gt;.ByID|Products.Save|3|75%|")
+		"|lease|20%|3|6|1.25 s|1 ms|over 5 s|", "|&lt;u&gt;|4|250 ms|1 s|", "|Product|",
+		"|Products.Save|7|8|10|11|9|0|", "|&lt;b&gt;.ByID|Products.Save|3|75%|")
 }
 
 func TestPageOfAnEmptyCacheSaysWhenItIsStale(t *testing.T) {

@@ -92,7 +92,8 @@ func blameKeys(w read.Claims, m *read.Method) string {
 }
 
 func appendGroup(groups []string, table rows.Table) []string {
-	if table.Scope != rows.Group || table.Name == rows.NoGroup || table.Name == rows.EveryGroup || slices.Contains(groups, table.Name) {
+	isNamed := table.Scope == rows.Group && table.Name != rows.NoGroup && table.Name != rows.EveryGroup
+	if !isNamed || slices.Contains(groups, table.Name) {
 		return groups
 	}
 	return append(groups, table.Name)

@@ -47,7 +47,8 @@ local function add(message, notes, due)
     try(call)
   end
   last, deferred, quiet, deferredNotes, quietNotes = last + 1, '', '', '', ''
-  call('HSET', head, 'last', digits(last), 'deferred', '', 'quiet', '')
+  -- Notes that were left behind could pass for those of what an earlier format defers next.
+  call('HSET', head, 'last', digits(last), 'deferred', '', 'quiet', '', 'deferredNotes', '', 'quietNotes', '')
 end
 
 local whole = epoch and last and first and second and tonumber(h[6] or '')

@@ -70,7 +70,6 @@ func (l loading) store(k *key) bool {
 	}
 	if k.Won {
 		k.lastStep.Action, k.lastStep.Value = store.Fill, value
-		k.lastStep.Life = max(k.entry.Ends.Sub(clock.Now()), time.Millisecond)
 	}
 	return true
 }
@@ -100,6 +99,8 @@ func (l loading) makeEntry(k *key) (value string, err error) {
 	life := l.life(how, l.env.Settle)
 	if k.Won {
 		l.codec.seal(data, k, kind, life)
+		// The entry in memory may be given a longer life than this body has.
+		k.lastStep.Life = max(life.Ends.Sub(clock.Now()), time.Millisecond)
 	}
 	// Decoding again gives the entry a compact value that shares nothing with the caller's.
 	value = string(data)

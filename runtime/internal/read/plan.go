@@ -102,9 +102,10 @@ func newPlan(write *rows.Write, repositories []*Repository) *Plan {
 		p.effects[stage] = sync.OnceValue(func() []Effect { return p.effectsAt(stage) })
 	}
 	if i := slices.IndexFunc(repositories, func(r *Repository) bool { return r.owns(write) }); i >= 0 {
-		doubted, doubtsAll := repositories[i].doubts(write)
+		owner := repositories[i]
+		doubted, doubtsAll := owner.doubts(write)
 		p.obeysTags = len(doubted) > 0 || doubtsAll
-		p.others = sync.OnceValue(func() []fleet.Item { return repositories[i].dropOthers(write.Changes, repositories) })
+		p.others = sync.OnceValue(func() []fleet.Item { return owner.dropOthers(write.Changes, repositories) })
 	}
 	return p
 }
@@ -146,7 +147,8 @@ func (p *Plan) effectsAt(stage rows.Stage) (effects []Effect) {
 	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(a.Read.class.Key, b.Read.class.Key) })
 	// A write costs as much for a hundred reads that are dropped whole together as for one.
 	return slices.CompactFunc(effects, func(a, b Effect) bool {
-		return a.Read.class == b.Read.class && a.isWhole() && b.isWhole() && a.Drops[0].OwnTenant == b.Drops[0].OwnTenant
+		return a.Read.class == b.Read.class && a.isWhole() && b.isWhole() &&
+			a.Drops[0].OwnTenant == b.Drops[0].OwnTenant
 	})
 }
 
@@ -162,7 +164,8 @@ func (p *Plan) effectsOn(r *Repository, changes []rows.Change, stage rows.Stage)
 	if !own && !rows.Complete(changes) {
 		return nil // it has no facts, so its tags stand
 	} else if !own {
-		changes = slices.DeleteFunc(slices.Clone(changes), func(c rows.Change) bool { return c.Table.Scope != rows.Shared })
+		isUnshared := func(c rows.Change) bool { return c.Table.Scope != rows.Shared }
+		changes = slices.DeleteFunc(slices.Clone(changes), isUnshared)
 	}
 	doubted, doubtsAll := r.doubts(p.write)
 	isDoubted := func(d rows.Dependency) bool {

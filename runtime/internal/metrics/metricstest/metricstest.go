@@ -30,7 +30,10 @@ func Shop() Source {
 				// One load is longer than the last bound.
 				Loads: stats.Histogram{Count: 6, Sum: 7500 * time.Millisecond, Buckets: [12]uint64{0: 2, 3: 3}},
 			},
-			{Repository: "Products", Name: "Save", Writes: 7, KeyDrops: 8, PrefixDrops: 10, RowDrops: 11, WholeDrops: 9},
+			{
+				Repository: "Products", Name: "Save",
+				Writes: 7, KeyDrops: 8, PrefixDrops: 10, RowDrops: 11, WholeDrops: 9,
+			},
 		},
 		Filters: []stats.Filter{
 			{Repository: "Products", Name: "ByID", State: stats.FilterReady, Age: 90 * time.Second, Fill: 0.25},

@@ -66,8 +66,10 @@ func NewProducts(t *testing.T, options runtime.Options) *Products {
 	p.byID = wrap.NewRead(repo, spec)
 	spec.Policy = wrap.Policy{Name: "Stock", TTL: time.Hour, Tier: wrap.TierRedis}
 	p.stock = wrap.NewRead(repo, spec)
-	targets := []wrap.Target{{Read: p.byID.Reader}}
-	p.save = wrap.NewWrite(repo, wrap.WriteSpec{Name: "Save", Verb: wrap.VerbUpdate, Targets: targets})
+	p.save = wrap.NewWrite(repo, wrap.WriteSpec{
+		Name: "Save", Verb: wrap.VerbUpdate,
+		Targets: []wrap.Target{{Read: p.byID.Reader}}, Keeps: []wrap.Reader{p.stock.Reader},
+	})
 	p.check(repo.Open(cache))
 	p.check(cache.Ready(t.Context()))
 	return p
