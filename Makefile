@@ -9,7 +9,7 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test compile-plain test/. test/busy test/internal/fleettest valkey redis8 vet lint generate check pin tidy demo bench history soak faults oracle
+.PHONY: test compile-plain test/. test/busy test/internal/fleettest valkey redis8 vet lint generate check pin tidy demo bench history soak faults oracle mutants
 
 # Tests with servers depend on leases and timeouts, which lapse on an overloaded machine. So all is compiled first, and
 # the modules take turns. The generator's tests use the processor time that is left. "make test/example" runs one module.
@@ -112,3 +112,7 @@ faults:
 # Compares what the generator derives from SQL with what PostgreSQL does.
 oracle:
 	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -writes=100000 .
+
+# Takes out each condition of a narrow drop in turn. Run "make oracle" first: a fault of its own would catch them all.
+mutants:
+	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run=TestMutants -mutants -writes=20000 .
