@@ -69,6 +69,9 @@ func (c *cell) explain(m *model.Method, whole bool, keys []string) {
 	default:
 		c.Basis = model.Claimed
 	}
+	if c.Basis == model.Derived && (m.ByHand || read.ByHand) {
+		c.Basis = model.Listed
+	}
 	if slices.Contains(m.Write.AllTenants, read) && c.drops != "nothing" {
 		c.Reason += "; nothing holds both to one tenant"
 	}

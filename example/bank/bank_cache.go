@@ -52,10 +52,10 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Store", "02f8d31dee1b", options),
 	}
-	c.repo.Define("accounts", wrap.Definition{Digest: "fd8a9ad346c7", Reaches: []string{"spending", "transfers"}})
-	c.repo.Define("owners", wrap.Definition{Digest: "163b770247d9", Reaches: []string{"accounts", "spending", "transfers"}})
-	c.repo.Define("spending", wrap.Definition{Digest: "dadbf280105b"})
-	c.repo.Define("transfers", wrap.Definition{Digest: "f8e1041b6608", Reaches: []string{"spending"}})
+	c.repo.Define("accounts", wrap.Definition{Digest: "17825387e63c", Reaches: []string{"spending", "transfers"}})
+	c.repo.Define("owners", wrap.Definition{Digest: "3e01ef4d105b", Reaches: []string{"accounts", "spending", "transfers"}})
+	c.repo.Define("spending", wrap.Definition{Digest: "21ac462739d8"})
+	c.repo.Define("transfers", wrap.Definition{Digest: "6ead368c31b5", Reaches: []string{"spending"}})
 	c.getAccount = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "GetAccount", Code: "364bf78e9010", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "accounts"}, Uses: wrap.Named("balance", "id", "owner_id"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "owner_id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true, Unique: true},
@@ -206,6 +206,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Changes: []wrap.Change{
 			{Table: wrap.Table{Name: "owners"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
 			{Table: wrap.Table{Name: "accounts"}, Op: wrap.Delete, Known: []wrap.Known{{Column: "owner_id", Kind: wrap.Integer, Slot: 1}}},
+			{Table: wrap.Table{Name: "transfers"}, Op: wrap.Delete},
 			{Table: wrap.Table{Name: "transfers"}, Op: wrap.Delete},
 			{Table: wrap.Table{Name: "spending"}, Op: wrap.Delete},
 		},

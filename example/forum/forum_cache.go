@@ -49,8 +49,8 @@ func NewCachedForum(origin Forum, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Forum", "2f46a92e2d05", options),
 	}
-	c.repo.Define("members", wrap.Definition{Digest: "355697d85e2f", Reaches: []string{"posts"}})
-	c.repo.Define("posts", wrap.Definition{Digest: "00294aaf3e07"})
+	c.repo.Define("members", wrap.Definition{Digest: "92b05b2928fa", Reaches: []string{"posts"}})
+	c.repo.Define("posts", wrap.Definition{Digest: "4befc89b3920"})
 	c.member = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "Member", Code: "1e0874531c9f", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},

@@ -51,8 +51,8 @@ func NewCachedStock(origin Stock, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Stock", "18d02a8cc159", options),
 	}
-	c.repo.Define("items", wrap.Definition{Digest: "454c174206db"})
-	c.repo.Define("shelves", wrap.Definition{Digest: "83644285b23b"})
+	c.repo.Define("items", wrap.Definition{Digest: "767b53c912a5"})
+	c.repo.Define("shelves", wrap.Definition{Digest: "aa33c350f138"})
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "ByID", Code: "d08801d39b66", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
@@ -581,8 +581,8 @@ func NewCachedBackroom(origin Backroom, cache *runtime.Cache, options ...runtime
 		origin: origin,
 		repo:   wrap.NewRepository("Backroom", "646ac2fdec54", options),
 	}
-	c.repo.Define("items", wrap.Definition{Digest: "454c174206db"})
-	c.repo.Define("shelves", wrap.Definition{Digest: "83644285b23b"})
+	c.repo.Define("items", wrap.Definition{Digest: "767b53c912a5"})
+	c.repo.Define("shelves", wrap.Definition{Digest: "aa33c350f138"})
 	c.shelved = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
 		Policy: wrap.Policy{Name: "Shelved", Code: "55fa83bf2e16", TTL: time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "items"}, Uses: wrap.Named("code", "id", "shelf", "slot", "version"), Tests: wrap.Named("shelf"), Fixed: []wrap.Known{{Column: "shelf", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true, Lookup: true},

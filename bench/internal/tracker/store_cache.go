@@ -67,14 +67,14 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Store", "2a2bef3b0207", options),
 	}
-	c.repo.Define("audit_log", wrap.Definition{Digest: "138611bfab57"})
-	c.repo.Define("comments", wrap.Definition{Digest: "6a6cf2f078ba"})
-	c.repo.Define("issues", wrap.Definition{Digest: "b06aa015170a", Reaches: []string{"comments", "labels"}})
-	c.repo.Define("jobs", wrap.Definition{Digest: "3373635dcfd8"})
-	c.repo.Define("labels", wrap.Definition{Digest: "9c941dfbd84b"})
-	c.repo.Define("members", wrap.Definition{Digest: "7101a9a7c48d"})
-	c.repo.Define("projects", wrap.Definition{Digest: "ce61ff45eb2c", Reaches: []string{"audit_log", "comments", "issues", "labels", "members"}})
-	c.repo.Define("users", wrap.Definition{Digest: "5d9c90bc8297", Reaches: []string{"issues", "members"}})
+	c.repo.Define("audit_log", wrap.Definition{Digest: "f8d61eb384a8"})
+	c.repo.Define("comments", wrap.Definition{Digest: "dbead0a8fe51"})
+	c.repo.Define("issues", wrap.Definition{Digest: "d0ef66a22a48", Reaches: []string{"comments", "labels"}})
+	c.repo.Define("jobs", wrap.Definition{Digest: "868fe7b983f9"})
+	c.repo.Define("labels", wrap.Definition{Digest: "64eed0c5ec9b"})
+	c.repo.Define("members", wrap.Definition{Digest: "a3958ed5db17"})
+	c.repo.Define("projects", wrap.Definition{Digest: "4e314da0223f", Reaches: []string{"audit_log", "comments", "issues", "labels", "members"}})
+	c.repo.Define("users", wrap.Definition{Digest: "b5bfcc025c3d", Reaches: []string{"issues", "members"}})
 	c.user = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "User", Code: "ad7ae7c0808e", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("email", "id", "last_seen_at", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},

@@ -41,8 +41,8 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		origin: origin,
 		repo:   wrap.NewRepository("Store", "6eb201c8d461", options),
 	}
-	c.repo.Define("products", wrap.Definition{Digest: "3b41962755bd", Reaches: []string{"reviews"}})
-	c.repo.Define("reviews", wrap.Definition{Digest: "e99aae41b452"})
+	c.repo.Define("products", wrap.Definition{Digest: "247e5cdab281", Reaches: []string{"reviews"}})
+	c.repo.Define("reviews", wrap.Definition{Digest: "77834ad63097"})
 	c.getProduct = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
 		Policy: wrap.Policy{Name: "GetProduct", Code: "34ebd127ff9d", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "products"}, Uses: wrap.Named("cents", "id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},

@@ -144,7 +144,7 @@ func shorten(m *method, problem string) string {
 	problem = strings.TrimPrefix(problem, "would be refused: ")
 	problem = strings.Replace(problem, "'s result: cannot cache ", " has a result that cannot be cached whole, at ", 1)
 	problem, _, _ = strings.Cut(strings.TrimPrefix(problem, m.Name()+" "), ": ")
-	return problem
+	return strings.TrimPrefix(problem, "cache:") // in a comment, that would pass for a directive
 }
 
 // fallBack gives a method that has been refused the next verb that asks less of it. It reports whether there is one.

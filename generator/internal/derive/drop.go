@@ -151,7 +151,8 @@ func (p *pair) whyWhole(drop rows.Drop, write, read *summary.Access) (why, remed
 		return why, remedy
 	}
 	column := keyed[max(slices.IndexFunc(keyed, func(k rows.Known) bool { return k.Part == 1 }), 0)].Column
-	if write.Op == summary.Update && write.Columns.Has(column) {
+	isUnseen := p.Write.claimed && write.Columns.All
+	if write.Op == summary.Update && write.Columns.Has(column) && !isUnseen {
 		return ", and may set " + column, fmt.Sprintf("have %s require the old %s, or claim both with "+
 			"//cache:tables %s(%[2]s = OLD), %[3]s(%[2]s = NEW)", p.Write.Name, column, table)
 	}

@@ -68,6 +68,8 @@ func TestRowsThatAreHeld(t *testing.T) {
 		{rename, joined, "id=$1"},
 		{join, joined, ""},
 		{join, "SELECT name FROM members WHERE email = $1", "absences"},
+		{"INSERT INTO posts (body) VALUES ($1)", list, ""},
+		{"INSERT INTO posts (body) VALUES ($1)", "SELECT body FROM posts WHERE id = $1", "absences"},
 		{rename, "SELECT * FROM signed WHERE topic = $1", "id=$1"},
 		{rename, "SELECT * FROM signed WHERE topic = $1 AND name > 'a'", "whole"},
 		{rename, "SELECT * FROM signed WHERE topic = $1 ORDER BY name LIMIT 5", "whole"},

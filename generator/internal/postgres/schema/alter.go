@@ -54,7 +54,8 @@ func (r *replay) alter(t *Table, cmd *ast.AlterTableCmd, withHeirs bool) {
 	case ast.AlterTableType_AT_DropInherit:
 		r.with(cmd.Def.GetRangeVar(), func(parent *Table) { r.disinherit(t, parent) })
 	case ast.AlterTableType_AT_DropColumn, ast.AlterTableType_AT_AlterColumnType,
-		ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetExpression, ast.AlterTableType_AT_AddIdentity:
+		ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetExpression, ast.AlterTableType_AT_AddIdentity,
+		ast.AlterTableType_AT_SetNotNull:
 		r.alterColumns(t, cmd, withHeirs)
 	}
 	// A trigger or a rule that is disabled still counts: any session can enable it.
@@ -106,7 +107,7 @@ func (r *replay) alterColumn(t *Table, column *Column, cmd *ast.AlterTableCmd) {
 		}
 	case ast.AlterTableType_AT_ColumnDefault:
 		r.setColumnDefault(column, cmd.Def)
-	case ast.AlterTableType_AT_AddIdentity:
+	case ast.AlterTableType_AT_AddIdentity, ast.AlterTableType_AT_SetNotNull:
 		column.StartsNull = false
 	case ast.AlterTableType_AT_SetExpression:
 		column.Generated, column.Inputs = cmd.Def, slices.Concat(column.Inputs, t.mentioned(cmd.Def))

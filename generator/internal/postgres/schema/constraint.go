@@ -16,6 +16,12 @@ const maxTargets = 16
 // addConstraint adds a constraint of the table, or of the column def.
 func (r *replay) addConstraint(t *Table, def *ast.ColumnDef, c *ast.Constraint) {
 	columns := t.columns(append(syntax.Names(slices.Concat(c.Keys, c.FkAttrs)), def.GetColname())...)
+	for _, column := range columns {
+		// An insert that leaves such a column out can succeed only by a default that the schema does not show.
+		if c.Contype == ast.ConstrType_CONSTR_NOTNULL || c.Contype == ast.ConstrType_CONSTR_PRIMARY {
+			column.StartsNull = false
+		}
+	}
 	switch c.Contype {
 	case ast.ConstrType_CONSTR_DEFAULT:
 		r.setColumnDefault(columns[0], c.RawExpr)

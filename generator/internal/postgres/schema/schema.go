@@ -106,7 +106,7 @@ type Column struct {
 	// Generated is the expression of a generated column, and Inputs are the columns in it.
 	Generated *ast.Node
 	Inputs    []*Column
-	// StartsNull says that it surely has no default of any kind.
+	// StartsNull says that it may be NULL, and surely has no default of any kind.
 	StartsNull bool
 	// Caseless says that its collation makes different strings equal, and LooseIndex that a unique index may.
 	Caseless, LooseIndex bool
