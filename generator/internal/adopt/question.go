@@ -17,12 +17,11 @@ type line struct {
 	directive string
 	// question is the whole text. Two with one cause and one name have the same answer.
 	question, cause string
+	// isOff says that it is written as a comment, for the user to switch on.
+	isOff bool
 }
 
 func (l line) name() string {
-	if l.question == hiddenTables {
-		return "tables"
-	}
 	name, _, _ := strings.Cut(l.directive, " ")
 	return name
 }
@@ -75,7 +74,7 @@ func (p *Plan) ask() {
 		}
 	}
 	p.askAboutOthers()
-	for _, name := range []string{"notfound", "context", "schema", "tables"} {
+	for _, name := range []string{"notfound", "context", "schema"} {
 		p.share(name)
 	}
 }

@@ -29,8 +29,8 @@ type store struct {
 	facts, questions []line
 	methods          []*method
 	dialect          derive.Dialect
-	// lacksSchema says that its one origin runs statements, and no schema fits them. Then it may list their tables.
-	lacksSchema, listsTables bool
+	// lacksSchema says that its one origin runs statements, and no schema fits them.
+	lacksSchema bool
 	// leftOut holds the methods that a new interface does not get, and notes what else the user should know.
 	leftOut []*method
 	notes   []string

@@ -9,12 +9,15 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/directive"
 )
 
-// No statement shows these, and a list that lacks one would leave reads stale.
-const hiddenTables = "Does the database have views, triggers or cascades? Each //cache:tables lists only the tables " +
-	"that a method's SQL names. Add to a read those under its views, and to a write those that it changes too. " +
-	"Then remove this line"
+const (
+	dropsAll = "Each write drops every read. On PostgreSQL, //cache:schema with your migrations makes the drops exact."
+	switchOn = "The methods have their tables in comments. Add those that no statement shows: to a read those under " +
+		"its views, and to a write those that its triggers and cascades change. Then remove each \"// \" before " +
+		"//cache:tables, and a write will drop only the reads of its tables."
+)
 
 // decideTables lists the tables of each method whose statements are all in sight, in the stores that have no schema.
+// The lists are switched off, since a view, a trigger or a cascade that they lack would leave reads stale.
 func (p *Plan) decideTables() {
 	listed := map[*method][]string{}
 	var all []string
@@ -29,21 +32,17 @@ func (p *Plan) decideTables() {
 	if len(slices.Compact(slices.Sorted(slices.Values(all)))) < 2 {
 		listed = nil
 	}
-	for _, s := range p.stores {
-		for _, m := range filter(s.methods, func(m *method) bool { return listed[m] != nil }) {
-			m.modifiers, s.listsTables = append(m.modifiers, line{directive: "tables " + spellTables(listed[m])}), true
+	for _, s := range filter(p.stores, func(s *store) bool { return s.lacksSchema }) {
+		s.notes = append(s.notes, dropsAll)
+		methods := filter(s.methods, func(m *method) bool { return listed[m] != nil })
+		for _, m := range methods {
+			m.modifiers = append(m.modifiers, line{directive: "tables " + spellTables(listed[m]), isOff: true})
 		}
-		switch {
-		case s.listsTables:
-			s.facts = append(s.facts, line{question: hiddenTables, cause: hiddenTables})
-			s.notes = append(s.notes, "Each write drops every read of its tables. "+useSchema)
-		case s.lacksSchema:
-			s.notes = append(s.notes, "Each write drops every read. "+useSchema)
+		if len(methods) > 0 {
+			s.notes = append(s.notes, switchOn)
 		}
 	}
 }
-
-const useSchema = "On PostgreSQL, //cache:schema with your migrations makes the drops exact."
 
 func (m *method) tablesInSight() []string {
 	s := m.store
@@ -61,7 +60,7 @@ func (m *method) tablesInSight() []string {
 
 // tablesHint suggests the tables that the start of a built query names.
 func (m *method) tablesHint() string {
-	if len(m.code) != 1 || !m.store.dialect.HasSchema && !m.store.listsTables {
+	if len(m.code) != 1 || !m.store.dialect.HasSchema {
 		return ""
 	}
 	tables := derive.Read(m.Func, m.code[0], derive.NoSchema).TablesMentioned()

@@ -43,7 +43,9 @@ func (p *Plan) render(spell func(line) string) (files []File, err error) {
 
 func (w *fileWriter) comments(lines []line, indent string) (text string) {
 	for _, l := range lines {
-		if directive := w.spell(l); directive != "" {
+		if directive := w.spell(l); l.isOff {
+			text += indent + "// //cache:" + directive + "\n"
+		} else if directive != "" {
 			text += indent + "//cache:" + directive + "\n"
 		}
 	}
