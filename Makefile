@@ -115,4 +115,4 @@ oracle:
 
 # Takes out each condition of a narrow drop in turn. Run "make oracle" first: a fault of its own would catch them all.
 mutants:
-	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run=TestMutants -mutants -writes=20000 .
+	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run=TestMutants -mutants -writes=3000 .

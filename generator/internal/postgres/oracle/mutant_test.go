@@ -46,7 +46,8 @@ var mutants = []mutant{
 		"isComputed == nil"},
 	{"a field that is tested tests its inputs", "../query.go", "f.use(), inputs: f.inputs}", "f.use()}"},
 	{"a lateral query's rows may depend on an outer column", "../query.go", "rows.tested() //", "//"},
-	{"a whole row tests every column", held, "&& !tested[o].All", ""},
+	{"a whole row tests every column", "../scope.go",
+		"range r.flat {\n\t\t*o.tests = append(*o.tests, cell{of: o})\n\t}\n\tr.tested()", "range r.flat {\n_ = o\n}"},
 	{"ORDER BY under a LIMIT tests", held, "if !hasLimit(q) {", "{"},
 	{"ORDER BY tests the expression that it names", "../query.go", "a.expression(f.source, s)", "_ = f.source"},
 	{"a delete needs no OFFSET", held, "o.isPlain = !grouped && q.LimitOffset == nil", "o.isPlain = !grouped"},
@@ -98,7 +99,7 @@ func (m mutant) run(t *testing.T, source string) {
 		}
 	}
 	out, _ := osexec.Command("go", "test", "-count=1", "-vet=off", "-timeout=0", "-overlay="+overlay,
-		"-run=TestPostgres/no_result", "-writes="+flag.Lookup("writes").Value.String(), ".").CombinedOutput()
+		"-run=TestPostgres/no_", "-failfast", "-writes="+flag.Lookup("writes").Value.String(), ".").CombinedOutput()
 	if found := caught.Find(out); found != nil {
 		t.Logf("%s", found)
 	} else {

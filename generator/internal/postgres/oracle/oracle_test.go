@@ -65,6 +65,11 @@ type tally struct {
 func TestPostgres(t *testing.T) {
 	conn := connect(t)
 	exec(t, conn, "CREATE SCHEMA extensions; CREATE EXTENSION citext SCHEMA extensions")
+	t.Run("no scene is stale", func(t *testing.T) {
+		for _, s := range scenes {
+			s.play(t, conn)
+		}
+	})
 	t.Run("no result changes without a drop", func(t *testing.T) {
 		var n tally
 		redis := testenv.AnyRedis(t)
@@ -171,6 +176,10 @@ func (t *trial) run() {
 			before = t.attempt(write, before)
 		}
 	}
+	t.end()
+}
+
+func (t *trial) end() {
 	exec(t.T, t.conn, "ROLLBACK")
 	for _, cache := range t.caches {
 		t.must(cache.Close())
@@ -251,6 +260,10 @@ func (t *trial) prepareReads() {
 	for len(t.reads) < readsPerSchema {
 		t.addRead(w.statement(w.read))
 	}
+	t.prepareSnapshot()
+}
+
+func (t *trial) prepareSnapshot() {
 	var results []string
 	for _, r := range t.reads {
 		r.first = len(results)
