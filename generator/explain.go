@@ -103,11 +103,7 @@ func (e explainer) read(read *model.Read) {
 		}
 		e.fact("absent", text, life)
 	}
-	var tables []rows.Table
-	for _, d := range read.Depends {
-		tables = append(tables, d.Table)
-	}
-	e.tables(tables)
+	e.tables(rows.TablesRead(read.Depends))
 	if read.Via != nil {
 		e.fact("via", read.Via.Read.Name)
 	}
@@ -131,18 +127,7 @@ func (e explainer) read(read *model.Read) {
 	}
 }
 
-func (e explainer) tables(tables []rows.Table) {
-	var names []string
-	for _, table := range tables {
-		switch table.Scope {
-		case rows.Shared:
-			names = append(names, table.Name)
-		case rows.Any:
-			names = append(names, "*")
-		}
-	}
-	e.fact("tables", slices.Compact(slices.Sorted(slices.Values(names)))...)
-}
+func (e explainer) tables(names []string) { e.fact("tables", slices.Sorted(slices.Values(names))...) }
 
 func (e explainer) filter(read *model.Read) {
 	size, rate := "n from the scan", "p=0.001"
@@ -174,7 +159,7 @@ func (e explainer) write(m *model.Method) {
 	var whole, absences, spared []string
 	for _, read := range e.Reads {
 		drops := m.Write.Matches[read]
-		switch dropped := read.Lag == 0 && slices.ContainsFunc(drops, isWhole); {
+		switch dropped := read.Lag == 0 && slices.ContainsFunc(drops, rows.Drop.IsWhole); {
 		case dropped && read.Via != nil:
 			absences = append(absences, read.Name)
 		case dropped:
@@ -191,11 +176,7 @@ func (e explainer) write(m *model.Method) {
 	e.fact("whole", whole...)
 	e.fact("absences", absences...)
 	e.fact("keeps", spared...)
-	var tables []rows.Table
-	for _, c := range m.Write.Changes {
-		tables = append(tables, c.Table)
-	}
-	e.tables(tables)
+	e.tables(rows.TablesChanged(m.Write.Changes))
 }
 
 func (e explainer) target(m *model.Method, target *model.Target) {

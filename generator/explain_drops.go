@@ -10,12 +10,10 @@ import (
 	"github.com/cachewright/cachewright/internal/rows"
 )
 
-func isWhole(d rows.Drop) bool { return len(d.Pairs) == 0 && !d.Absences }
-
 // dropsWhole reports whether a write may drop every entry of a read, or every one of its caller's tenant.
 func dropsWhole(m *model.Method, read *model.Read) bool {
 	isNamedWhole := func(t *model.Target) bool { return t.Read == read && namesWhole(m, t) }
-	return read.Lag == 0 && slices.ContainsFunc(m.Write.Matches[read], isWhole) ||
+	return read.Lag == 0 && slices.ContainsFunc(m.Write.Matches[read], rows.Drop.IsWhole) ||
 		slices.ContainsFunc(m.Write.Targets, isNamedWhole)
 }
 

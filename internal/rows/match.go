@@ -26,6 +26,9 @@ type Drop struct {
 	Dependency *Dependency
 }
 
+// IsWhole reports whether it takes every entry of the read, or every one of a tenant.
+func (drop Drop) IsWhole() bool { return len(drop.Pairs) == 0 && !drop.Absences }
+
 // A Pair is one column, as a read has it and as a change has it.
 type Pair struct{ Read, Change Known }
 

@@ -188,3 +188,33 @@ func Complete(changes []Change) bool {
 	isVague := func(c Change) bool { return c.Table.Scope == Any || c.Table.Scope == Group && c.Op == Insert }
 	return !slices.ContainsFunc(changes, isVague)
 }
+
+// AllTables stands for every table in a list of names.
+const AllTables = "*"
+
+// TablesRead returns the names by which other repositories know the tables in a read's dependencies.
+func TablesRead(dependencies []Dependency) (names []string) {
+	for _, d := range dependencies {
+		names = d.Table.AppendName(names)
+	}
+	return names
+}
+
+// TablesChanged is TablesRead for a write's changes.
+func TablesChanged(changes []Change) (names []string) {
+	for _, c := range changes {
+		names = c.Table.AppendName(names)
+	}
+	return names
+}
+
+// AppendName adds the name that other repositories know the table by, if they do.
+func (t Table) AppendName(names []string) []string {
+	if t.Scope == Any {
+		t = Table{Name: AllTables}
+	}
+	if t.Scope != Shared || slices.Contains(names, t.Name) {
+		return names
+	}
+	return append(names, t.Name)
+}

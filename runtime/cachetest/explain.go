@@ -53,7 +53,7 @@ func blame(w read.Claims, m *read.Method) string {
 		readGroups = appendGroup(readGroups, d.Table)
 	}
 	shared := func(group string) bool { return slices.Contains(readGroups, group) }
-	haveTables := len(read.TablesChanged(w.Changes)) > 0 && len(m.Tables()) > 0
+	haveTables := len(rows.TablesChanged(w.Changes)) > 0 && len(m.Tables()) > 0
 	switch {
 	case w.Repository != m.Of() && !haveTables:
 		return fmt.Sprintf(`%s is a write of another repository: if it changes what %s reads, `+
@@ -74,7 +74,7 @@ func blame(w read.Claims, m *read.Method) string {
 	case w.Claimed || m.Claimed:
 		return fmt.Sprintf(`%s is said to change %s, and %s to read %s: correct their "//cache:tables", `+
 			`which must list every table, and only values that all the rows have both before and after.`,
-			w.Name, strings.Join(read.TablesChanged(w.Changes), ", "), m.Name, strings.Join(m.Tables(), ", "))
+			w.Name, strings.Join(rows.TablesChanged(w.Changes), ", "), m.Name, strings.Join(m.Tables(), ", "))
 	}
 	return fmt.Sprintf(`%s spares %s: bring the "//cache:schema" up to date with the database.`, w.Name, m.Name)
 }

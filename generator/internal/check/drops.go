@@ -87,11 +87,11 @@ func (r *repository) planClasses(writes []*model.Method, named map[*model.Read]b
 
 // dropsOf has a byte for each write: 1 if that drops the read's tag, 2 if it does for all tenants, and otherwise 0.
 func dropsOf(read *model.Read, writes []*model.Method) []byte {
+	namesNoKey := func(d rows.Drop) bool { return d.Parts == 0 }
 	droppedBy := make([]byte, len(writes))
 	for i, w := range writes {
 		switch {
-		case read.Lag != 0 || !slices.ContainsFunc(w.Write.Matches[read],
-			func(d rows.Drop) bool { return d.Parts == 0 }):
+		case read.Lag != 0 || !slices.ContainsFunc(w.Write.Matches[read], namesNoKey):
 		case slices.Contains(w.Write.AllTenants, read):
 			droppedBy[i] = 2
 		default:

@@ -130,7 +130,7 @@ func (p *pair) effect(basis model.Basis) *model.Effect {
 }
 
 func narrowness(drop rows.Drop) int {
-	if len(drop.Pairs) == 0 && !drop.Absences {
+	if drop.IsWhole() {
 		return 0
 	}
 	return 1

@@ -57,8 +57,6 @@ func (m *Method) Understands(read *Method) bool {
 func (m *Method) drop(p *pair) *model.Effect {
 	read := p.Read.Read
 	switch {
-	case p.Unknown == "" && (m.claimed || p.Read.claimed):
-		return p.effect(model.Listed)
 	case p.Unknown == "":
 		return p.effect(model.Derived)
 	case read.Filter != nil:

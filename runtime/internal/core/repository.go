@@ -73,7 +73,7 @@ func (r *Repository) AddBatch(of *read.Method, name string, load read.Loader) *r
 
 // AddWrite adds a write, update or delete method.
 func (r *Repository) AddWrite(spec write.Spec) *write.Method {
-	r.tables = append(r.tables, read.TablesChanged(spec.Changes)...)
+	r.tables = append(r.tables, rows.TablesChanged(spec.Changes)...)
 	return write.New(&r.Repository, spec, r.Meter(spec.Name))
 }
 

@@ -82,7 +82,7 @@ func (r *Repository) dependOnTables(d *dependencies, on []rows.Dependency) {
 			r.depend(d, r.writtenTag(dependency.Table.Name), plain)
 		}
 	}
-	for _, table := range tagNames(tablesOf(on)) {
+	for _, table := range tagNames(rows.TablesRead(on)) {
 		r.depend(d, r.NewTag(changes+table), r.tableField(table))
 	}
 }
@@ -91,18 +91,11 @@ func (r *Repository) dependOnTables(d *dependencies, on []rows.Dependency) {
 func (r *Repository) dependOnKeys(d *dependencies, tables []string, anyUpdate bool) {
 	for _, table := range tagNames(tables) {
 		r.depend(d, r.NewTag(inserts+table), r.tableField(""))
-		if anyUpdate && table != "" && table != AllTables {
+		if anyUpdate && table != "" && table != rows.AllTables {
 			r.depend(d, r.NewTag(inserts+table+updates), r.tableField(""))
 		}
 	}
 }
 
 // Tables returns the names of those that the read shares with other repositories.
-func (m *Method) Tables() []string { return tablesOf(m.Depends) }
-
-func tablesOf(dependencies []rows.Dependency) (tables []string) {
-	for _, d := range dependencies {
-		tables = appendName(tables, d.Table)
-	}
-	return tables
-}
+func (m *Method) Tables() []string { return rows.TablesRead(m.Depends) }

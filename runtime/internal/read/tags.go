@@ -39,9 +39,6 @@ func (r *Repository) tableField(table string) field {
 // writtenTag is dropped by every write through the named interface, for reads that are "on" it.
 func (r *Repository) writtenTag(declared string) fleet.Tag { return r.NewTag("written:" + declared) }
 
-// AllTables stands for every table in a list of them.
-const AllTables = "*"
-
 // A table has one tag for any change, and one for new keys, on which filters depend. Each kind also has
 // a tag that stands for all tables, and a nameless one that a change to any table drops.
 const changes, inserts = "table:", "keys:"
@@ -54,29 +51,10 @@ func tagNames(tables []string) []string {
 	switch {
 	case len(tables) == 0:
 		return nil
-	case slices.Contains(tables, AllTables):
+	case slices.Contains(tables, rows.AllTables):
 		return []string{""}
 	}
-	return append(slices.Clip(tables), AllTables)
-}
-
-// appendName adds the name that other repositories know a table by, if they do.
-func appendName(names []string, table rows.Table) []string {
-	if table.Scope == rows.Any {
-		table = rows.Table{Name: AllTables}
-	}
-	if table.Scope != rows.Shared || slices.Contains(names, table.Name) {
-		return names
-	}
-	return append(names, table.Name)
-}
-
-// TablesChanged returns the names of the shared tables in a write's changes.
-func TablesChanged(all []rows.Change) (tables []string) {
-	for _, c := range all {
-		tables = appendName(tables, c.Table)
-	}
-	return tables
+	return append(slices.Clip(tables), rows.AllTables)
 }
 
 // dropOthers returns what a write does to the entries that it cannot name: those of other releases, and of other
@@ -88,13 +66,13 @@ func (r *Repository) dropOthers(all []rows.Change, beside []*Repository) []fleet
 			c.Table.Name += updates
 		}
 		if c.Op != rows.Delete {
-			inserted = appendName(inserted, c.Table)
+			inserted = c.Table.AppendName(inserted)
 		}
 	}
 	if !rows.Complete(all) {
-		return r.dropTags(TablesChanged(all), inserted, nil)
+		return r.dropTags(rows.TablesChanged(all), inserted, nil)
 	}
-	items := r.dropTags(TablesChanged(all), inserted, beside)
+	items := r.dropTags(rows.TablesChanged(all), inserted, beside)
 	for i := range items {
 		items[i].Covered = items[i].Spared != ""
 	}

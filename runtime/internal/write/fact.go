@@ -71,7 +71,7 @@ func (k *Keys) matchDrop(r *read.Method, drop *rows.Drop, fact *rows.Fact) {
 	k.target = Target{AllTenants: !drop.OwnTenant}
 	k.covered = n.hasFacts && r.Precise() && drop.Dependency.Table.Scope == rows.Shared
 	parts, extent := r.Nameable(drop.Parts)
-	if extent == fleet.Whole && k.covered && (len(drop.Pairs) > 0 || drop.Absences) {
+	if extent == fleet.Whole && k.covered && !drop.IsWhole() {
 		extent = fleet.Rows
 	}
 	// Another repository's filter goes by the tables' tags, and one of a group by the directives.

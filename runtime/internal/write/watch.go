@@ -16,7 +16,7 @@ func (w *Method) show(to read.Watcher, around surroundings) {
 		Changes: w.spec.Changes, Claimed: w.spec.Claimed, Keeps: w.spec.Keeps,
 	}
 	for _, effect := range w.plan().Effects(rows.Done) {
-		if slices.ContainsFunc(effect.Drops, func(d rows.Drop) bool { return len(d.Pairs) == 0 && !d.Absences }) {
+		if slices.ContainsFunc(effect.Drops, rows.Drop.IsWhole) {
 			claims.Drops = append(claims.Drops, effect.Read)
 		}
 	}
