@@ -73,8 +73,10 @@ func open(fail func(string)) (_ *runtime.Cache, end func()) {
 		panic(err) // the options are constant
 	}
 	env := (*core.Cache)(cache).Env()
-	env.Watcher = &watcher{openWrites: &env.OpenWrites, fail: fail, reads: map[string]*reading{}}
+	w := &watcher{openWrites: &env.OpenWrites, fail: fail, reads: map[string]*reading{}}
+	env.Watcher = w
 	return cache, func() {
+		w.finish()
 		if err := cache.Close(); err != nil {
 			fail(err.Error())
 		}

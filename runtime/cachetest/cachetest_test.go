@@ -195,6 +195,28 @@ func TestAWriteThatHasYetToInvalidateIsNotBlamed(t *testing.T) {
 	w.expect()
 }
 
+func TestWritesThatEndDuringTheLastRoundOfChecksAreCheckedAtTheEnd(t *testing.T) {
+	var w *world
+	t.Run("", func(t *testing.T) {
+		w = newWorld(t)
+		check.OK(t, errOf(w.users.ByID(w.ctx, 1)))
+		// A parallel test ends a write during each round.
+		round := 0
+		w.store.loaded = func() {
+			switch round++; {
+			case round < cachetest.MaxRounds:
+				check.OK(t, w.users.Save(w.ctx, bob))
+			case round == cachetest.MaxRounds:
+				check.OK(t, w.users.BadKeep(w.ctx, renamed))
+			}
+		}
+		check.OK(t, w.users.Save(w.ctx, bob))
+		w.expect()
+	})
+	w.TB = t
+	w.expect(`BadKeep.*keep ByID`)
+}
+
 func (w *world) readAndSave(id int64) error {
 	var errs []error
 	for i := range 30 {

@@ -18,11 +18,15 @@ type store struct {
 	mu        sync.Mutex
 	users     map[int64]sample.User
 	committed func() // runs after each change, if set
+	loaded    func() // runs when a read has taken its rows, if set
 }
 
 func (s *store) all(ctx context.Context) (users []*sample.User) {
 	sample.Log(ctx, "on the "+ctx.Value(sample.TxKey{}).(string))
 	locale, _ := ctx.Value(localeKey{}).(string)
+	if s.loaded != nil {
+		defer s.loaded()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(s.users)) {

@@ -71,6 +71,18 @@ func (w *watcher) Written(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.due = true
+	w.checkIfDue(ctx)
+}
+
+// finish checks for the writes that ended during another's last round, and were followed by none.
+func (w *watcher) finish() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.checkIfDue(context.Background())
+}
+
+// checkIfDue needs w.mu.
+func (w *watcher) checkIfDue(ctx context.Context) {
 	if w.checking {
 		return
 	}

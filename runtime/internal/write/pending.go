@@ -29,6 +29,8 @@ type pending struct {
 	known  map[fleet.Item]struct{} // of items, once there are many
 	repeat *time.Timer             // nil once stopped
 	member *journal.Member         // nil while it is small
+
+	repeating sync.WaitGroup
 }
 
 func newPending(f *fleet.Fleet, items []fleet.Item) *pending {
@@ -42,7 +44,21 @@ func newPending(f *fleet.Fleet, items []fleet.Item) *pending {
 
 func (p *pending) interval() time.Duration { return max(p.fleet.Settle/2, 10*time.Millisecond) }
 
+// beginRepeat reports false if the repeats have stopped since the timer fired.
+func (p *pending) beginRepeat() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.repeat != nil {
+		p.repeating.Add(1)
+	}
+	return p.repeat != nil
+}
+
 func (p *pending) again() {
+	if !p.beginRepeat() {
+		return
+	}
+	defer p.repeating.Done()
 	if clock.Now().Sub(p.opened) > maxOpen {
 		p.fleet.Logger.Warn("cachewright: a write or transaction has been open for an hour; " +
 			"is a call to its end missing?")
@@ -119,6 +135,11 @@ func (p *pending) end(delivered bool) {
 	member := p.member
 	p.repeat = nil
 	p.mu.Unlock()
+	// A late repeat would drop what the caller reads next, before cachetest has checked it.
+	// With Redis that costs only a miss, which is less than the wait.
+	if p.fleet.Alone() {
+		p.repeating.Wait()
+	}
 	if member != nil && delivered {
 		_ = p.fleet.Journal.Leave(*member) // a failure only costs the entries
 	}

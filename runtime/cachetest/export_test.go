@@ -1,0 +1,3 @@
+package cachetest
+
+const MaxRounds = maxRounds
