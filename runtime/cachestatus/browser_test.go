@@ -36,7 +36,7 @@ func render(t *testing.T, page http.Handler, polls int, flags ...string) string 
 	flags = append(flags,
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--user-data-dir="+t.TempDir(),
-		"--window-size=1280,1200", "--enable-logging=stderr",
+		"--window-size=1280,1330", "--enable-logging=stderr",
 		fmt.Sprint("--virtual-time-budget=", 1000*polls-500), "--dump-dom")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
