@@ -101,9 +101,9 @@ func (b *builder) write(m *model.Method) jen.Code {
 	var targets []jen.Code
 	for _, target := range m.Write.Targets {
 		fields := literal{keyed("Read", b.reader(target.Read))}
-		fields.add(target.Prefix, "Prefix", jen.True())
+		fields.addFlag("Prefix", target.Prefix)
 		fields.add(target.Prefix, "Parts", jen.Lit(len(target.Parts)))
-		fields.add(target.FromResults(), "FromResults", jen.True())
+		fields.addFlag("FromResults", target.FromResults())
 		fields.addFlag("AllTenants", slices.Contains(m.Write.AllTenants, target.Read))
 		targets = append(targets, jen.Values(fields...))
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/cachewright/cachewright/generator/model"
 )
 
 // A type does not show whether an address counts, so this file asks the code of the package that declares it.
@@ -225,13 +227,7 @@ func (u *uses) noteFields(node ast.Node, changed map[*types.Var]bool) {
 	}
 }
 
-func isInteger(t types.Type) bool {
-	if t == nil {
-		return false
-	}
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsInteger != 0
-}
+func isInteger(t types.Type) bool { return t != nil && model.IsBasic(t, types.IsInteger) }
 
 // changedVariables returns the package-level variables that are assigned to after the program has started.
 func (u *uses) changedVariables(files []*ast.File) map[*types.Var]bool {

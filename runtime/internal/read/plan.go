@@ -3,6 +3,7 @@ package read
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/cachewright/cachewright/internal/rows"
@@ -91,7 +92,7 @@ func (p *Planner) PlanOf(encoded string) *Plan {
 		p.plans = map[string]*Plan{}
 	}
 	plan = newPlan(write, p.repositories)
-	p.plans[write.Encode()] = plan // the text that was given may be a part of a large reply
+	p.plans[strings.Clone(encoded)] = plan // it may be a part of a large reply
 	return plan
 }
 
