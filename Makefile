@@ -111,8 +111,8 @@ faults:
 
 # Compares what the generator derives from SQL with what PostgreSQL does.
 oracle:
-	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -writes=100000 .
+	cd generator/internal/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -writes=100000 .
 
 # Takes out each condition of a narrow drop in turn. Run "make oracle" first: a fault of its own would catch them all.
 mutants:
-	cd generator/internal/postgres/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run=TestMutants -mutants -writes=3000 .
+	cd generator/internal/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run=TestMutants -mutants -writes=3000 .

@@ -21,6 +21,8 @@ require (
 
 require (
 	github.com/bits-and-blooms/bitset v1.24.2 // indirect
+	github.com/jinzhu/inflection v1.0.0 // indirect
+	github.com/sqlc-dev/marino v0.4.0 // indirect
 	go.uber.org/atomic v1.12.0 // indirect
 	golang.org/x/mod v0.35.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect

@@ -9,7 +9,7 @@ import (
 // decideAbsence gives the interface the notfound that most reads have, and the others their own.
 // A read that has another only goes without cached absences, so one that shows none is left alone.
 func (s *store) decideAbsence() {
-	if s.says("notfound") || len(s.reads()) == 0 && !s.dialect.HasSchema {
+	if s.says("notfound") || len(s.reads()) == 0 && !s.dialect.HasSchema() {
 		return
 	}
 	found := map[*method]string{}

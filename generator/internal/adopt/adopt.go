@@ -14,9 +14,9 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/check"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/model/names"
 )
 
@@ -45,7 +45,7 @@ type Plan struct {
 		store     *store
 	}
 	// schemas holds those that have been replayed, as the checker does, and unreadable why others have not.
-	schemas    map[string]*schema.Schema
+	schemas    map[string]dialect.Dialect
 	unreadable map[string]error
 	// moduleFiles is listed when it is first needed.
 	moduleFiles []string
@@ -62,7 +62,7 @@ type File struct {
 func New(program *load.Program, pattern, name string, progress func(step string)) (*Plan, error) {
 	p := &Plan{
 		program: program, reader: origin.NewReader(program), progress: progress,
-		imports: map[string]*imports{}, schemas: map[string]*schema.Schema{}, unreadable: map[string]error{},
+		imports: map[string]*imports{}, schemas: map[string]dialect.Dialect{}, unreadable: map[string]error{},
 	}
 	if err := p.load(pattern); err != nil {
 		return nil, err

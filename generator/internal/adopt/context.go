@@ -42,7 +42,7 @@ func (s *store) decideContext() {
 	}
 	// A write with a tenant drops only that tenant's entries. Only its SQL can show that to be enough.
 	usual := ""
-	if s.dialect.HasSchema && use.unsure == nil {
+	if s.dialect.HasSchema() && use.unsure == nil {
 		usual = commonest(lists)
 	}
 	s.add(use.directive(s, usual))
@@ -153,7 +153,7 @@ func (s *store) noteContext(use *contextUse) {
 		s.notes = append(s.notes, "The wrapper cannot see the end of a transaction that its caller began, "+
 			"and refuses a write in one unless the context comes from runtime.Transaction.")
 	}
-	if !s.dialect.HasSchema && has(func(m *method) bool { return use.tenants[m] != "" }) {
+	if !s.dialect.HasSchema() && has(func(m *method) bool { return use.tenants[m] != "" }) {
 		s.notes = append(s.notes, "Each write drops the entries of every tenant. "+
 			"If one changes only its own tenant's rows, give it the reads' tenant= too.")
 	}

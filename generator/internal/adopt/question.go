@@ -68,7 +68,7 @@ func (p *Plan) ask() {
 			return m.verb == "" && m.question.question == "" && m.mayBeHarmless()
 		})
 		for some := range slices.Chunk(namesOf(grouped), namesInLine) {
-			if !s.dialect.HasSchema {
+			if !s.dialect.HasSchema() {
 				s.questions = append(s.questions, line{directive: "get " + strings.Join(some, ", ")})
 			}
 		}

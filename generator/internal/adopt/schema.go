@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/derive"
 	"github.com/cachewright/cachewright/generator/internal/diag"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
@@ -25,7 +24,6 @@ var (
 // findSchema looks for the PostgreSQL schema of the origin's statements, and returns the line that names it.
 // Without one every write drops every read, which is only slower. With a wrong one, a write would drop too little.
 func (s *store) findSchema() line {
-	s.dialect = derive.NoSchema
 	var statements []*origin.Statement
 	for _, m := range s.methods {
 		for _, code := range m.code {
@@ -50,7 +48,7 @@ func (s *store) findSchema() line {
 		return line{}
 	}
 	l := s.useSchema(fitting[0])
-	if s.dialect.HasSchema && (len(fitting) > 1 || s.imported(otherDriver)) {
+	if s.dialect.HasSchema() && (len(fitting) > 1 || s.imported(otherDriver)) {
 		l.cause = diag.Choices(s.relative(fitting))
 		l.question = fmt.Sprintf("Is the store's database PostgreSQL, with the schema in %s? Replace this line with "+
 			"//cache:schema postgres and the path of its schema, or remove it if there is none", l.cause)
@@ -75,7 +73,7 @@ func (s *store) fitting(statements []*origin.Statement) (best []string) {
 	most := 0
 	for _, path := range migrations.Find(s.moduleFiles) {
 		replayed := s.replay(path)
-		if replayed == nil {
+		if !replayed.HasSchema() {
 			refused = append(refused, path)
 			continue
 		}
@@ -101,9 +99,9 @@ func (s *store) fitting(statements []*origin.Statement) (best []string) {
 }
 
 // summarize also counts the statements whose tables are all in the schema.
-func summarize(replayed *schema.Schema, statements []*origin.Statement) (summaries []*summary.Summary, explained int) {
+func summarize(d dialect.Dialect, statements []*origin.Statement) (summaries []*summary.Summary, explained int) {
 	for _, statement := range statements {
-		found := *derive.Postgres(replayed).Summarize(statement.SQL, statement.Constants...)
+		found := *d.Summarize(statement)
 		if len(found.Accesses) > 0 && found.ReadsAny+found.WritesAny == "" {
 			explained++
 		}
@@ -130,11 +128,11 @@ func (s *store) useSchema(paths ...string) line {
 		return line{}
 	}
 	replayed := s.replay(paths...)
-	if replayed == nil {
+	if !replayed.HasSchema() {
 		s.noteUnreadable(paths...)
 		return line{}
 	}
-	s.dialect = derive.Postgres(replayed)
+	s.dialect = replayed
 	return line{directive: "schema postgres " + strings.Join(s.relative(paths), ", ")}
 }
 
@@ -144,27 +142,27 @@ func (s *store) noteUnreadable(paths ...string) {
 	s.notes = append(s.notes, strings.Join(s.relative(paths), ", ")+" is not used as the schema: "+why+".")
 }
 
-// replay returns nil if the files cannot be read, and keeps why.
-func (p *Plan) replay(paths ...string) *schema.Schema {
+// replay returns no schema if the files cannot be read, and keeps why.
+func (p *Plan) replay(paths ...string) dialect.Dialect {
 	key := strings.Join(paths, "\n")
-	if p.schemas[key] != nil || p.unreadable[key] != nil {
+	if p.schemas[key].HasSchema() || p.unreadable[key] != nil {
 		return p.schemas[key]
 	}
-	var files []schema.File
+	var files []migrations.File
 	for _, path := range paths {
 		short, _ := filepath.Rel(p.module.Dir, path)
 		p.progress("reading the schema in " + short)
 		more, err := migrations.Read(path)
 		if err != nil {
 			p.unreadable[key] = err
-			return nil
+			return dialect.Dialect{}
 		}
 		files = append(files, more...)
 	}
-	replayed, problems := schema.Replay(files)
+	replayed, problems := dialect.Databases[0].Replay(files)
 	if len(problems) > 0 {
 		p.unreadable[key] = problems[:1]
-		return nil
+		return dialect.Dialect{}
 	}
 	p.schemas[key] = replayed
 	return replayed

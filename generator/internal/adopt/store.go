@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/origin"
@@ -28,7 +28,7 @@ type store struct {
 	// facts go on the interface, and so do the questions that are about its methods.
 	facts, questions []line
 	methods          []*method
-	dialect          derive.Dialect
+	dialect          dialect.Dialect
 	// lacksSchema says that its one origin runs statements, and no schema fits them.
 	lacksSchema bool
 	// leftOut holds the methods that a new interface does not get, and notes what else the user should know.
@@ -103,7 +103,7 @@ func (s *store) decide() {
 	if len(s.origins) == 1 {
 		s.say("origin " + s.spellOrigin())
 	}
-	if s.dialect.HasSchema {
+	if s.dialect.HasSchema() {
 		s.add(schema)
 		s.say("get *")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 )
 
@@ -49,7 +50,7 @@ func (m *method) tablesInSight() []string {
 	if !s.lacksSchema || s.says("tables") || m.annotated || m.verb != "get" && m.verb != "write" {
 		return nil
 	}
-	read := derive.Read(m.Func, m.code[0], derive.NoSchema)
+	read := derive.Read(m.Func, m.code[0], dialect.Dialect{})
 	if read.WritesAny != "" || read.UsesState() != nil || read.ChangesState() != nil {
 		return nil
 	} else if m.verb == "write" {
@@ -60,10 +61,10 @@ func (m *method) tablesInSight() []string {
 
 // tablesHint suggests the tables that the start of a built query names.
 func (m *method) tablesHint() string {
-	if len(m.code) != 1 || !m.store.dialect.HasSchema {
+	if len(m.code) != 1 || !m.store.dialect.HasSchema() {
 		return ""
 	}
-	tables := derive.Read(m.Func, m.code[0], derive.NoSchema).TablesMentioned()
+	tables := derive.Read(m.Func, m.code[0], dialect.Dialect{}).TablesMentioned()
 	if tables == nil {
 		return ""
 	}

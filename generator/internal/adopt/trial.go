@@ -193,7 +193,7 @@ func (s *store) outline() load.Outline {
 	mayWrite := func(m *method) bool { return m.verb == "write" || m.verb == "" && m.mayWrite }
 	return load.Outline{
 		Path: s.code.Types.Path(), Name: s.name,
-		Schema: s.dialect.HasSchema || s.says("schema"), Tables: s.says("tables"),
+		Schema: s.dialect.HasSchema() || s.says("schema"), Tables: s.says("tables"),
 		MayWrite: slices.ContainsFunc(s.methods, mayWrite),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/origin"
@@ -47,11 +48,11 @@ func (m *method) decideVerb() {
 // judge weighs what one origin's code shows.
 func (m *method) judge(code *origin.Method) {
 	// No pattern caches what an ORM reads, so such a method gets a verb of its own.
-	dialect := m.store.dialect
+	d := m.store.dialect
 	if code.First(origin.ORMReads) != nil {
-		dialect = derive.NoSchema
+		d = dialect.Dialect{}
 	}
-	read := derive.Read(m.Func, code, dialect)
+	read := derive.Read(m.Func, code, d)
 	may := derive.Allowances{Tenant: slices.ContainsFunc(code.Context, isData)}
 	verdict := read.Judge(may)
 	verb := kinds[verdict.Verb]
@@ -59,13 +60,13 @@ func (m *method) judge(code *origin.Method) {
 	case m.isTransaction(code), verb != "write" && m.opensOrEnds(code):
 		verb = "tx"
 	case verb == "" && code.Begins && takes(m.Func, getsTransaction):
-		verb, dialect = "write", derive.NoSchema // the callback may run statements of its own
+		verb, d = "write", dialect.Dialect{} // the callback may run statements of its own
 	case verb == "" && verdict.Kind == origin.Later:
 		m.doubts, m.mayCache, m.mayWrite = append(m.doubts, verdict.Effect), false, false
 	case verb == "":
 		m.doubts, m.mayCache = append(m.doubts, read.Doubts()...), m.mayCache && read.Obstacle(may) == nil
 	}
-	m.byPattern = dialect.HasSchema && verb != "tx"
+	m.byPattern = d.HasSchema() && verb != "tx"
 	if slices.Index(weights, verb) > slices.Index(weights, m.verb) {
 		m.verb, m.why = verb, verdict.What
 	}

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/inherit"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/internal/shapes"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
@@ -28,7 +28,7 @@ type Checker struct {
 	*directive.Reporter
 	Program *load.Program
 	// Schemas holds those that have been replayed, by their paths on a line each. One that has problems is nil.
-	Schemas map[string]*schema.Schema
+	Schemas map[string]dialect.Dialect
 
 	reader     *origin.Reader
 	direct     map[*types.TypeName][]*types.TypeName // what each repository is on
@@ -42,7 +42,7 @@ type Checker struct {
 // New returns a checker with no problems yet, which has reader read the origins.
 func New(program *load.Program, reader *origin.Reader) *Checker {
 	return &Checker{
-		Reporter: &directive.Reporter{Fset: program.Fset}, Program: program, Schemas: map[string]*schema.Schema{},
+		Reporter: &directive.Reporter{Fset: program.Fset}, Program: program, Schemas: map[string]dialect.Dialect{},
 		reader: reader, methodSets: new(typeutil.MethodSetCache),
 		direct: map[*types.TypeName][]*types.TypeName{}, used: map[*load.Decl]bool{},
 	}

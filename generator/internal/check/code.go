@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/derive"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 )
@@ -62,7 +63,7 @@ func (m *method) sqlOf(source *origin.Method) []string {
 	if m.code != nil {
 		return m.code.SQL()
 	}
-	return derive.Read(m.Func, source, derive.NoSchema).SQL()
+	return derive.Read(m.Func, source, dialect.Dialect{}).SQL()
 }
 
 // deciding returns the expressions that decide what an entry of a read holds.

@@ -72,7 +72,7 @@ func (r *repository) readCode() {
 				if ok && len(m.sources) == 1 {
 					m.code = derive.Read(m.Func, m.sources[0], dialect)
 				}
-				if dialect.HasSchema {
+				if dialect.HasSchema() {
 					m.sql = m.code
 				}
 			}

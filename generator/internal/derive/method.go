@@ -9,47 +9,15 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/inherit"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres"
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/skim"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
-	"github.com/cachewright/cachewright/internal/rows"
 )
-
-// A Dialect reads SQL.
-type Dialect struct {
-	// Summarize reads a statement, which is sent with these constant strings.
-	Summarize func(sql string, constants ...string) *summary.Summary
-	// HasSchema says that the summaries have the tables and the keys. Otherwise they only show a verb.
-	HasSchema bool
-	// The rest need a schema. They are the functions of those names in package postgres.
-	Table       func(name string) (summary.Table, map[string]summary.Kind)
-	Unseen      func(name string, fixed map[string]summary.Fix, ops []summary.Op) *summary.Summary
-	Definitions func() map[string]rows.Definition
-}
-
-// NoSchema is the dialect of a store that names none.
-var NoSchema = Dialect{Summarize: postgres.Skim}
-
-// Postgres returns the dialect of a schema.
-func Postgres(s *schema.Schema) Dialect {
-	return Dialect{
-		HasSchema: true,
-		Summarize: func(sql string, constants ...string) *summary.Summary {
-			return postgres.Summarize(s, sql, constants...)
-		},
-		Table: func(name string) (summary.Table, map[string]summary.Kind) { return postgres.Table(s, name) },
-		Unseen: func(name string, fixed map[string]summary.Fix, ops []summary.Op) *summary.Summary {
-			return postgres.Unseen(s, name, fixed, ops)
-		},
-		Definitions: sync.OnceValue(func() map[string]rows.Definition { return postgres.Definitions(s) }),
-	}
-}
 
 // A Method is what a method's statements do. Each value in its summary is named as a directive would write it.
 type Method struct {
@@ -64,7 +32,7 @@ type Method struct {
 	fragments           *summary.Summary
 	// unreadable says why the statements themselves may touch any table.
 	unreadable string
-	dialect    Dialect
+	dialect    dialect.Dialect
 	// claimed says that cache:tables has added to its summary.
 	claimed bool
 	described
@@ -88,17 +56,17 @@ type Checked struct {
 }
 
 // Read summarizes each statement of a method's code. That is enough for a verdict. Other goroutines may do the same.
-func Read(method *types.Func, code *origin.Method, dialect Dialect) *Method {
+func Read(method *types.Func, code *origin.Method, d dialect.Dialect) *Method {
 	m := &Method{
-		Code: code, Func: method, HasSchema: dialect.HasSchema, dialect: dialect,
+		Code: code, Func: method, HasSchema: d.HasSchema(), dialect: d,
 		values: map[string]*model.Expr{}, refs: map[string]*origin.Ref{}, loops: map[string]*model.Loop{},
 	}
 	for _, statement := range slices.Concat(code.Statements, code.Setup) {
-		m.unbound = append(m.unbound, dialect.Summarize(statement.SQL, statement.Constants...))
+		m.unbound = append(m.unbound, d.Summarize(statement))
 	}
 	var fragments []*summary.Summary
 	for _, text := range code.Fragments {
-		fragments = append(fragments, postgres.SkimFragment(text))
+		fragments = append(fragments, skim.Fragment(text))
 	}
 	m.fragments = summary.Join(fragments...)
 	m.join(slices.Clone(m.unbound[:len(code.Statements)]))

@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachewright/cachewright/generator/internal/analysis"
 	"github.com/cachewright/cachewright/generator/internal/diag"
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres"
+	"github.com/cachewright/cachewright/generator/internal/skim"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/internal/rows"
@@ -31,7 +33,7 @@ type Given struct {
 
 // Unread returns a method whose code is not looked at. It touches every table until it is given some.
 func Unread(method *types.Func, checked Checked) *Method {
-	m := Read(method, &origin.Method{}, NoSchema)
+	m := Read(method, &origin.Method{}, dialect.Dialect{})
 	m.Bind(checked)
 	m.Distrust("has no cache:tables")
 	return m
@@ -42,7 +44,7 @@ func (m *Method) TablesMentioned() []string {
 	parts := []*summary.Summary{m.Summary, m.fragments}
 	for _, start := range m.Code.Fragments {
 		// One that ends in WHERE, AND or ORDER BY can be read only with something after it.
-		parts = append(parts, postgres.SkimFragment(start+" true"))
+		parts = append(parts, skim.Fragment(start+" true"))
 	}
 	all := summary.Join(parts...)
 	if all.TablesChanged != nil {
@@ -94,8 +96,8 @@ func (m *Method) addUnseen(name string, table summary.Table, fixed map[string]su
 		ops = []summary.Op{summary.Update, summary.Delete}
 	}
 	var s *summary.Summary
-	if m.dialect.HasSchema {
-		s = m.dialect.Unseen(name, fixed, ops)
+	if m.dialect.HasSchema() {
+		s = analysis.Unseen(m.dialect.Catalog, name, fixed, ops)
 	}
 	if s == nil {
 		s = &summary.Summary{}
@@ -141,9 +143,9 @@ func (m *Method) valuesOf(item Listed) (summary.Table, map[string]summary.Fix) {
 	if qualifier, name, _ := strings.Cut(item.Table, "."); qualifier != "" && name != "" {
 		table = summary.Table{Schema: qualifier, Name: name}
 	}
-	if m.dialect.HasSchema {
+	if m.dialect.HasSchema() {
 		var found summary.Table
-		if found, kinds = m.dialect.Table(item.Table); kinds != nil {
+		if found, kinds = analysis.Table(m.dialect.Catalog, item.Table); kinds != nil {
 			table = found
 		} else {
 			m.Warnf(item.Pos, "%s lists %s, which is not in the schema, so only other directives can name it",

@@ -5,8 +5,9 @@ import (
 	"go/types"
 	"testing"
 
+	"github.com/cachewright/cachewright/generator/internal/dialect"
+	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -44,7 +45,7 @@ func TestStatementsAreJudgedByTheirWords(t *testing.T) {
 		},
 	} {
 		for _, sql := range statements {
-			if got := Read(finder, running(sql), NoSchema).Judge(Allowances{}); got.Verb != want {
+			if got := Read(finder, running(sql), dialect.Dialect{}).Judge(Allowances{}); got.Verb != want {
 				t.Errorf("%s: got %q (%s), want %q", sql, got.Verb, got.What, want)
 			}
 		}
@@ -75,14 +76,14 @@ func TestEffectsDecideTheVerdict(t *testing.T) {
 	} {
 		code := running(c.sql)
 		code.Effects = []origin.Effect{{Kind: c.kind, What: "does something"}}
-		if got := Read(finder, code, NoSchema).Judge(c.may); got.Verb != c.want {
+		if got := Read(finder, code, dialect.Dialect{}).Judge(c.may); got.Verb != c.want {
 			t.Errorf("%s with the effect %d and %+v: got %q, want %q", c.sql, c.kind, c.may, got.Verb, c.want)
 		}
 	}
 }
 
 func TestASchemaSharpensTheVerb(t *testing.T) {
-	replayed, problems := schema.Replay([]schema.File{{Path: "schema.sql", Text: `
+	replayed, problems := dialect.Databases[0].Replay([]migrations.File{{Path: "schema.sql", Text: `
 		CREATE TABLE t (id int PRIMARY KEY, n int);
 		CREATE FUNCTION bump() RETURNS int LANGUAGE sql AS 'UPDATE t SET n = n + 1 RETURNING n';`}})
 	if len(problems) > 0 {
@@ -98,7 +99,7 @@ func TestASchemaSharpensTheVerb(t *testing.T) {
 		"DELETE FROM t WHERE n = unheard_of()":     "write",
 		"SELECT current_setting('app.org') FROM t": "pass",
 	} {
-		if got := Read(finder, running(sql), Postgres(replayed)).Judge(Allowances{}); got.Verb != want {
+		if got := Read(finder, running(sql), replayed).Judge(Allowances{}); got.Verb != want {
 			t.Errorf("%s: got %q (%s), want %q", sql, got.Verb, got.What, want)
 		}
 	}

@@ -13,8 +13,14 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-//go:embed table.txt
-var table string
+var (
+	//go:embed table.txt
+	table string
+	//go:embed gorm.txt
+	gormTable string
+	//go:embed ent.txt
+	entTable string
+)
 
 type section struct {
 	packages []string
@@ -22,7 +28,7 @@ type section struct {
 }
 
 var sections = sync.OnceValue(func() (list []*section) {
-	for line := range strings.Lines(table) {
+	for line := range strings.Lines(table + gormTable + entTable) {
 		words := strings.Fields(line)
 		switch {
 		case len(words) == 0 || words[0] == "#":

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 )
 
 // flywayEvent matches the name of any callback.
@@ -39,7 +37,7 @@ func flywayPlan(d *folder, steps []step) ([]step, error) {
 			kind = kind[:1]
 		}
 		if isConditional(s) {
-			s.kind = schema.Conditional
+			s.kind = Conditional
 		}
 		kinds[kind] = append(kinds[kind], s)
 	}

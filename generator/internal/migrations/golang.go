@@ -12,8 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
-	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var (
@@ -53,7 +52,7 @@ type goScope struct {
 }
 
 // goStatements returns the statements that the up step of a migration in Go may run.
-func goStatements(f *file) (files []schema.File, err error) {
+func goStatements(f *file) (files []File, err error) {
 	r := &goReader{
 		name: f.name, positions: token.NewFileSet(),
 		functions: map[string]*ast.FuncDecl{}, followed: map[*ast.CallExpr]bool{},
@@ -75,7 +74,7 @@ func goStatements(f *file) (files []schema.File, err error) {
 	}
 	for _, s := range r.statements {
 		text := strings.Repeat("\n", r.positions.Position(s.at).Line-1) + s.text
-		files = append(files, schema.File{Path: f.path, Text: text, Certainty: schema.Conditional})
+		files = append(files, File{Path: f.path, Text: text, Certainty: Conditional})
 	}
 	return files, r.err
 }

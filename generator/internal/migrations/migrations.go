@@ -14,15 +14,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
-	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var errEmpty = errors.New("it holds no .sql file but down steps")
 
 // Read reads a file, the matches of a pattern, or the migrations in a folder, in the order in which they run.
 // Each text has only the steps that go up, on their own lines.
-func Read(path string) ([]schema.File, error) {
+func Read(path string) ([]File, error) {
 	files, err := readPath(path)
 	if err == nil && len(files) == 0 {
 		err = errEmpty
@@ -30,7 +29,7 @@ func Read(path string) ([]schema.File, error) {
 	return files, err
 }
 
-func readPath(path string) ([]schema.File, error) {
+func readPath(path string) ([]File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -46,7 +45,7 @@ func readPath(path string) ([]schema.File, error) {
 }
 
 // readPattern reads the matches in each folder as a set of their own, unless one tool spans the folders.
-func readPattern(pattern string) (all []schema.File, err error) {
+func readPattern(pattern string) (all []File, err error) {
 	matches, _ := filepath.Glob(pattern)
 	if len(matches) == 0 {
 		return nil, errors.New("there is no such file or folder")
@@ -77,7 +76,7 @@ func readPattern(pattern string) (all []schema.File, err error) {
 	return all, nil
 }
 
-func read(root string, paths ...string) ([]schema.File, error) {
+func read(root string, paths ...string) ([]File, error) {
 	d, err := load(root, paths)
 	if err != nil {
 		return nil, err
@@ -86,14 +85,14 @@ func read(root string, paths ...string) ([]schema.File, error) {
 }
 
 // run reads the folder as each tool would that it may belong to. Those that can run it must agree.
-func (d *folder) run() ([]schema.File, error) {
+func (d *folder) run() ([]File, error) {
 	d = d.innermost()
 	candidates := d.signed()
 	if candidates == nil {
 		candidates = []*tool{d.unsigned()}
 	}
 	var chosen *tool
-	var files []schema.File
+	var files []File
 	var failure error
 	for _, t := range candidates {
 		own, err := t.run(d)
@@ -113,7 +112,7 @@ func (d *folder) run() ([]schema.File, error) {
 }
 
 // words returns what is left of some files without their comments and semicolons.
-func words(files []schema.File) (all []string) {
+func words(files []File) (all []string) {
 	for _, f := range files {
 		all = append(all, strings.Fields(strings.ReplaceAll(syntax.Canonical(f.Text), ";", ""))...)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/sqlc-dev/oliphant/ast"
 
 	"github.com/cachewright/cachewright/generator/internal/migrations"
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
+	"github.com/cachewright/cachewright/generator/internal/postgres"
 )
 
 type files = map[string]string
@@ -167,7 +167,7 @@ func expectUsers(t *testing.T, path string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, problems := schema.Replay(read)
+	s, problems := postgres.Replay(read)
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
@@ -270,7 +270,7 @@ func TestStatementsKeepTheirLines(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, problems := schema.Replay(read); !strings.Contains(problems.Error(), want) {
+		if _, problems := postgres.Replay(read); !strings.Contains(problems.Error(), want) {
 			t.Errorf("got %q, want it at %s", problems, want)
 		}
 	}

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
-	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var (
@@ -89,7 +88,7 @@ func unnumberedPlan(_ *folder, steps []step) ([]step, error) {
 		return s.isNested() && !hasDefinition(s.text) // queries or rows
 	})
 	for i := range steps {
-		steps[i].kind = schema.Unordered
+		steps[i].kind = Unordered
 	}
 	return steps, err
 }

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
-	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var (
@@ -35,7 +34,7 @@ func (t *tool) signs(f *file) bool {
 }
 
 // run returns what t runs of a folder.
-func (t *tool) run(d *folder) (files []schema.File, err error) {
+func (t *tool) run(d *folder) (files []File, err error) {
 	steps, err := t.steps(d)
 	if err != nil {
 		return nil, err
@@ -53,7 +52,7 @@ func (t *tool) run(d *folder) (files []schema.File, err error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, schema.File{Path: s.path, Text: text, Certainty: s.kind, Ledger: t.ledger})
+		files = append(files, File{Path: s.path, Text: text, Certainty: s.kind, Ledger: t.ledger})
 	}
 	return files, nil
 }

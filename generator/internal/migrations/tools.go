@@ -2,8 +2,6 @@ package migrations
 
 import (
 	"regexp"
-
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
 )
 
 // A tool is the rules by which one program runs a folder. Patterns for files match their paths from the root.
@@ -40,7 +38,7 @@ type tool struct {
 type step struct {
 	*file
 	version string
-	kind    schema.Certainty
+	kind    Certainty
 }
 
 var re = regexp.MustCompile

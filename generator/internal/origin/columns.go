@@ -303,8 +303,8 @@ func (x *route) hasEveryRow(leaves []term) bool {
 // columnAt returns the name of the column that a leaf is, or "". every says that it is in a slice of all the rows.
 func (x *route) columnAt(leaf term, every bool) string {
 	c := leaf.call()
-	if !every && x.countsRows(leaf) {
-		return affected
+	if name := x.ofResult(leaf); name != "" && !every {
+		return name
 	} else if !x.fills(c, every) {
 		return ""
 	}

@@ -98,6 +98,9 @@ type Statement struct {
 	// SQL may hold several commands. Named arguments, and sqlx's rebound question marks,
 	// are rewritten as $1, $2, and CopyFrom is spelt as an INSERT.
 	SQL string
+	// Built says that it is spelt from an ORM's calls. It is then in the grammar of package syntax, but for the
+	// pieces that the user wrote.
+	Built bool
 	// Pos is the call that runs it.
 	Pos token.Pos
 	// Args holds the parameter that each placeholder gets, from $1 on. Use [Statement.Arg].

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
 // Rowless is what a method does when its one statement finds no row.
@@ -49,13 +50,20 @@ func (m *Method) Rowless() (rowless Rowless) {
 	return rowless
 }
 
-// countsRows reports whether a leaf is the number of rows that the route's statement has affected.
-func (x *route) countsRows(leaf term) bool {
+// resultNames holds the names under which [Statement.columns] has what the result of an Exec tells.
+var resultNames = map[string]string{
+	"Result.RowsAffected": affected, "CommandTag.RowsAffected": affected, "Result.LastInsertId": summary.InsertID,
+}
+
+// ofResult returns one of those names if a leaf comes from the result of the route's statement, or else "".
+func (x *route) ofResult(leaf term) string {
 	c := leaf.call()
-	if c.fn == nil || len(c.args) != 1 || leaf.index != 0 || leaf.path != "" || x.role != library.Exec ||
-		!slices.Contains([]string{"Result.RowsAffected", "CommandTag.RowsAffected"}, library.Name(c.fn)) {
-		return false
+	if c.fn == nil || len(c.args) != 1 || leaf.index != 0 || leaf.path != "" || x.role != library.Exec {
+		return ""
 	}
 	result, _ := x.instr.(*ssa.Call)
-	return only(x.trace([]term{c.args[0].term})) == x.frame.term(result)
+	if only(x.trace([]term{c.args[0].term})) != x.frame.term(result) {
+		return ""
+	}
+	return resultNames[library.Name(c.fn)]
 }

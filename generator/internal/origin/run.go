@@ -50,12 +50,14 @@ type pass struct {
 	hooks  []*hook
 	// variables holds the constant variables that have been used.
 	variables []types.Object
-	loans     map[loan]bool
-	recovers  bool
+	// queries holds the statements of each call of an ORM that is understood.
+	queries  map[*call][]*execution
+	loans    map[loan]bool
+	recovers bool
 }
 
 func newPass(found *Method) pass {
-	return pass{found: found, sites: map[point]*site{}, loans: map[loan]bool{}}
+	return pass{found: found, sites: map[point]*site{}, loans: map[loan]bool{}, queries: map[*call][]*execution{}}
 }
 
 // A frame is a function as one chain of calls reaches it. So a helper keeps its callers' arguments apart.

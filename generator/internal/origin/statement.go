@@ -25,6 +25,8 @@ type execution struct {
 	args []term
 	// many says that it stands for the statements of several rows, or for a list of values.
 	many bool
+	// spelt is set if a reader has spelt it from an ORM's calls.
+	spelt *spelt
 }
 
 // listStatements finds the text and the arguments of each. Those that have the same are one statement.
@@ -34,7 +36,7 @@ func (r *run) listStatements() {
 		if !c.byLibrary && (lasts || c.role == library.Changes && !r.isOwn(c.connection())) && r.isFollowed(c) {
 			r.note(Partial, c.point, "can fail after it has made a change")
 		}
-		if !c.role.IsStatement() || c.byLibrary {
+		if c.byLibrary {
 			continue
 		}
 		for _, e := range r.executionsOf(c) {
@@ -70,7 +72,7 @@ func (r *run) addStatement(e *execution) {
 		r.note(Unknown, e.point, "runs a statement by the name that it was prepared under")
 		return
 	}
-	s, elements := &Statement{SQL: e.sql, Pos: e.pos()}, map[string]string{}
+	s, elements := &Statement{SQL: e.sql, Built: e.spelt.isBuilt(), Pos: e.pos()}, map[string]string{}
 	s.columns = sync.OnceValue(func() map[string]*Ref {
 		r.work = 0
 		if found := r.findColumns(s); !r.isSpent() {
@@ -80,7 +82,7 @@ func (r *run) addStatement(e *execution) {
 	})
 	var constants []string
 	for _, arg := range e.args {
-		sent := tracer{run: r}.sent(arg)
+		sent := e.tracer().sent(arg)
 		s.Args = append(s.Args, r.refTo(sent, elements))
 		for _, leaf := range sent {
 			if c, ok := leaf.value.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
@@ -108,7 +110,10 @@ func (r *Ref) equal(other *Ref) bool {
 }
 
 func (r *run) executionsOf(c *call) (list []*execution) {
-	if c.role == library.Copy {
+	switch {
+	case !c.role.IsStatement():
+		return r.queries[c]
+	case c.role == library.Copy:
 		return []*execution{r.copyFrom(c)}
 	}
 	texts, named := r.texts(c.find(isString).term), c.role == library.ByName

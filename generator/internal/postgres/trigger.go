@@ -1,84 +1,47 @@
 package postgres
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/internal/postgres/schema"
-	"github.com/cachewright/cachewright/generator/internal/postgres/syntax"
-	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/sqlc-dev/oliphant/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/catalog"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
-// builtinTriggers come with PostgreSQL, and at most set the column that their first argument names.
-var builtinTriggers = []string{
-	"tsvector_update_trigger", "tsvector_update_trigger_column", "suppress_redundant_updates_trigger",
-	"moddatetime", "insert_username",
+func (r *replay) createTrigger(t *catalog.Table, create *ast.CreateTrigStmt) {
+	const before, instead = 2, 64
+	r.bind(create.WhenClause)
+	trigger := &catalog.Trigger{
+		Name: create.Trigname, Where: r.where(0), Events: catalog.Event(create.Events), When: create.WhenClause,
+		Row: create.Row, Before: create.Timing&before != 0, Instead: create.Timing&instead != 0,
+		Deferrable: create.Deferrable || create.Initdeferred,
+		Call:       r.bindCall(&ast.FuncCall{Funcname: create.Funcname, Args: create.Args}),
+	}
+	if columns := syntax.Names(create.Columns); !slices.ContainsFunc(columns, syntax.HasPlaceholder) {
+		trigger.Columns = t.Find(columns...)
+	}
+	for _, node := range create.TransitionRels {
+		trigger.Transitions = append(trigger.Transitions, node.GetTriggerTransition().GetName())
+	}
+	r.dropPart(t, ast.ObjectType_OBJECT_TRIGGER, trigger.Name)
+	t.Triggers = append(t.Triggers, trigger)
 }
 
-// triggers follows t's triggers for an event.
-// early holds for the rows that BEFORE triggers see, and late for the others.
-func (a *analysis) triggers(t *schema.Table, event schema.Event, changed summary.Columns, early, late fixes) {
-	for _, trigger := range t.Triggers {
-		isForOthers := event == schema.OnUpdate && trigger.Columns != nil && !changed.Meets(columnSet(trigger.Columns))
-		if trigger.Events&event == 0 || isForOthers {
-			continue
-		}
-		a.removals.deferred = a.removals.deferred || trigger.Deferrable
-		via := step{"fires", fmt.Sprintf("the trigger %s (%s)", trigger.Name, trigger.Where)}
-		a.stored(t, via, trigger.When)
-		name, callees := syntax.Bare(trigger.Call.Funcname), a.schema.Callees(trigger.Call)
-		isBuiltin := slices.Contains(builtinTriggers, name) && a.schema.MayBeBuiltin(trigger.Call.Funcname)
-		if len(callees) == 0 && !isBuiltin {
-			a.within(via, &routine{}, func() { a.unknownFunction(trigger.Call) })
-		}
-		for _, f := range callees {
-			r := bindArguments(f, nil)
-			r.variables["new"], r.variables["old"], r.transitions = term{}, term{}, trigger.Transitions
-			if trigger.Row && trigger.Before {
-				r.row = except(early, assigned(f.Body()))
-			} else if trigger.Row {
-				r.row = except(late, assigned(f.Body()))
-			}
-			a.enter(f, via, r)
-		}
-	}
+var ruleEvents = map[ast.CmdType]catalog.Event{
+	ast.CmdType_CMD_INSERT: catalog.OnInsert, ast.CmdType_CMD_UPDATE: catalog.OnUpdate, ast.CmdType_CMD_DELETE: catalog.OnDelete,
 }
 
-// setByTriggers returns the columns that BEFORE triggers can set in a row on its way in.
-func (a *analysis) setByTriggers(family []*schema.Table, event schema.Event) (set summary.Columns) {
-	for _, t := range family {
-		for _, trigger := range t.Triggers {
-			if !trigger.Row || !trigger.Before || trigger.Events&event == 0 {
-				continue
-			}
-			callees := a.schema.Callees(trigger.Call)
-			if len(callees) == 0 {
-				arguments := syntax.Names(trigger.Call.Args)
-				set = set.With(arguments[:min(1, len(arguments))]...)
-			}
-			for _, f := range callees {
-				own := assigned(f.Body())
-				set = set.With(own.Names...)
-				set.All = set.All || own.All || slices.ContainsFunc(f.Body().Returns, isAnotherRow)
-			}
-		}
+func (r *replay) createRule(t *catalog.Table, create *ast.RuleStmt) {
+	r.bind(create.WhereClause)
+	r.bind(create.Actions...)
+	if create.Event == ast.CmdType_CMD_SELECT && len(create.Actions) == 1 {
+		t.View = &catalog.View{Query: create.Actions[0], Aliases: catalog.Names(t.Columns)} // how old dumps spell a view
+		return
 	}
-	return set
-}
-
-func isRow(name string) bool { return name == "new" || name == "old" }
-
-func isAnotherRow(name string) bool { return !isRow(name) && name != "null" }
-
-// assigned returns the columns of NEW or OLD that a body can set.
-func assigned(body *syntax.Body) (set summary.Columns) {
-	set.All = body.Problem != "" || len(body.Dynamic) > 0 || slices.ContainsFunc(body.Declared, isRow)
-	for _, v := range body.Assigned {
-		if isRow(v.Name) && v.Field == "" {
-			set.All = true
-		} else if isRow(v.Name) {
-			set = set.With(v.Field)
-		}
-	}
-	return set
+	r.dropPart(t, ast.ObjectType_OBJECT_RULE, create.Rulename)
+	t.Rules = append(t.Rules, &catalog.Rule{
+		Name: create.Rulename, Where: r.where(0), Event: ruleEvents[create.Event],
+		Condition: create.WhereClause, Commands: create.Actions,
+	})
 }

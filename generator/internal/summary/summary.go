@@ -159,6 +159,9 @@ type Value struct {
 	Through Column
 }
 
+// InsertID is the name under which an insert returns the key that a driver gives as LastInsertId.
+const InsertID = "#insertId"
+
 // A Column is one column of a table.
 type Column struct {
 	Table Table
