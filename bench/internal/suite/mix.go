@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/bench/internal/mix"
-	"github.com/cachewright/cachewright/bench/internal/tracker"
+	"github.com/cachewright/cachewright/bench/internal/tracker/postgres"
 	"github.com/cachewright/cachewright/internal/testenv"
 )
 
@@ -24,7 +24,7 @@ func mixes(s *suite) {
 		mix.WritePercent, mix.Skew, mixGap, s.turn)
 	s.table("mix", about,
 		"Service", "Read", "Reads", "Hit rate", "Loads", "Ideal loads", "Loads over the ideal", "Target", "Took")
-	s.row("tracker", func(st *stage) { runMix(st, must(tracker.Open(ctx, testenv.Postgres(st)))) })
+	s.row("tracker, pgx", func(st *stage) { runMix(st, must(postgres.Open(ctx, testenv.Postgres(st)))) })
 }
 
 func runMix[S any](st *stage, service mix.Service[S]) {

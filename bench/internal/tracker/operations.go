@@ -9,7 +9,7 @@ import (
 	"github.com/cachewright/cachewright/bench/internal/mix"
 )
 
-// The sizes in seed.sql.
+// The sizes in each seed.sql.
 const seededUsers, projects, seededIssues = 200, 20, 2000
 
 // callers know what the tracker's users and its worker would know. They use only the interface, and no SQL.

@@ -1,20 +1,11 @@
-// Package tracker is an issue tracker's store, written for pgx, and the calls that its service makes.
+// Package tracker is an issue tracker's store, and the calls that its service makes.
+// Each package under it implements the store in one way.
 // No method has a directive, so the mix measures what is derived.
 package tracker
 
 import "context"
 
-//go:generate go tool cachewright
-
 // Store is all that the tracker asks of its database.
-//
-//cache:repository
-//cache:notfound pgx.ErrNoRows
-//cache:context none
-//cache:origin Postgres
-//cache:schema postgres schema.sql
-//cache:get *
-//cache:on none
 type Store interface {
 	User(ctx context.Context, id int64) (User, error)
 	UserByEmail(ctx context.Context, email string) (User, error)

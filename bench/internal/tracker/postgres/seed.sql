@@ -1,4 +1,4 @@
--- operations.go knows these sizes, and which projects a user and an issue belong to.
+-- ../operations.go knows these sizes, and which projects a user and an issue belong to.
 INSERT INTO users (email, name) SELECT 'user' || n || '@example.com', 'User ' || n FROM generate_series(1, 200) n;
 
 INSERT INTO projects (slug, name, owner_id) SELECT 'p' || n, 'Project ' || n, n FROM generate_series(1, 20) n;
