@@ -96,6 +96,7 @@ func mayArrive(c *Change, d *Dependency) bool {
 func (drop *Drop) narrow(when When, held []Known) bool {
 	c, d := drop.Change, drop.Dependency
 	drop.OwnTenant = sharesTenant(c, d)
+	drop.add(Known{Column: Condition, Kind: Boolean, Constant: "true"}, when, false)
 	for drop.addKeyPart(when) {
 		drop.Parts++
 	}

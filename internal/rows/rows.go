@@ -140,6 +140,9 @@ const (
 	Delete
 )
 
+// Condition is the column under which a change has a Boolean that is false if the change was not made.
+const Condition = "#if"
+
 // A Change is something that a write may do to one table. With the values of one call, it is a fact.
 type Change struct {
 	Table Table

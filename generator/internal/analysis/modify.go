@@ -185,6 +185,7 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 		set := node.GetResTarget()
 		a.expressions(s, set.Indirection...)
 		c.columns = c.columns.With(t.column(set.Name))
+		c.columns.All = c.columns.All || set.Name == summary.AnyColumn
 		row.fields = append(row.fields, field{term: a.expression(set.Val, s)})
 		if set.Val.GetAConst().GetIsnull() && set.Indirection == nil {
 			c.cleared = c.cleared.With(t.column(set.Name))
@@ -195,6 +196,9 @@ func (a *analysis) assignments(t target, list []*ast.Node, s *scope) change {
 		}
 	}
 	c.assigned = t.given(list, row, ast.OverridingKind_OVERRIDING_NOT_SET)
+	if c.columns.All {
+		c.assigned, c.filled, c.cleared = nil, nil, summary.Columns{}
+	}
 	return c
 }
 

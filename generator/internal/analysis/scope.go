@@ -206,7 +206,7 @@ func (a *analysis) reference(ref *ast.ColumnRef, s *scope) term {
 	qualifier, table := syntax.Name(ref.Fields[:len(names)-1])
 	name, relations := names[len(names)-1], s.relations(qualifier, table)
 	if relations == nil {
-		if len(names) == 2 {
+		if len(names) == 2 && a.routine != nil {
 			return a.routine.field(table, name)
 		}
 		s.useAll()

@@ -59,6 +59,9 @@ func (r *repository) lacking(t types.Type) *method {
 func (r *repository) readCode() {
 	var others sync.WaitGroup
 	readSchema := sync.OnceValues(r.dialect)
+	if r.hasModels() {
+		readSchema() // it needs the reader, which only one goroutine may use
+	}
 	others.Go(func() { readSchema() })
 	for methods := range slices.Chunk(r.methods, 16) {
 		for _, m := range methods {

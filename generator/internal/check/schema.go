@@ -8,9 +8,10 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/directive"
 	"github.com/cachewright/cachewright/generator/internal/migrations"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 )
 
-// dialect reads "schema postgres PATH, ...". ok is false after a problem.
+// dialect reads "schema DATABASE PATH, ..." or "schema ORM". ok is false after a problem.
 func (r *repository) dialect() (_ dialect.Dialect, ok bool) {
 	l, needs := r.Find("schema"), "a schema"
 	if l == nil {
@@ -30,13 +31,38 @@ func (r *repository) dialect() (_ dialect.Dialect, ok bool) {
 	case i >= 0 && list != "":
 		found := r.replay(dialect.Databases[i], filepath.Dir(l.File.Path), d.Args.Slice(len(name), len(d.Args.Source)))
 		return found, found.HasSchema()
+	case r.hasModels():
+		found, err := dialect.Models(name, r.reader, r.sources())
+		if err == nil {
+			return found, true
+		}
+		r.Errorf(d.Args.Pos, "cannot take the models of %s for the schema: %v", name, err)
+	case slices.Contains(dialect.ORMs, name):
+		r.Errorf(d.Args.Pos, "cache:schema %s takes no path, since the models are the schema: "+
+			"remove it, or write postgres or mysql before the path of migrations", name)
 	case list == "":
 		r.Errorf(d.Pos, "cache:schema needs a dialect and a path, as in //cache:schema postgres ../migrations")
 	default:
-		r.Errorf(d.Args.Pos, "the dialect %s is not supported: write postgres, "+
+		r.Errorf(d.Args.Pos, "the dialect %s is not supported: write postgres, mysql, gorm or ent, "+
 			"or remove cache:schema and give each method a verb", name)
 	}
 	return dialect.Dialect{}, false
+}
+
+// hasModels reports whether an ORM's models are the schema.
+func (r *repository) hasModels() bool {
+	l := r.Find("schema")
+	return l != nil && slices.Contains(dialect.ORMs, l.Find("schema").Args.Source)
+}
+
+// sources returns the code of every method of every origin.
+func (r *repository) sources() (all []*origin.Method) {
+	for _, m := range r.methods {
+		for _, t := range r.origins {
+			all = append(all, r.reader.Method(t, m.Func, r.harmless))
+		}
+	}
+	return all
 }
 
 // replay returns the schema of the files in a list, which repositories that have the same list share.

@@ -12,40 +12,19 @@ import (
 	"github.com/cachewright/cachewright/generator/model/names"
 )
 
-var uuidBytes = types.NewArray(types.Typ[types.Byte], 16)
-
-// kindOf returns the kind of column whose equal values are equal in a t. A string is no UUID: it has several spellings.
-func kindOf(t types.Type) summary.Kind {
-	t = model.Pointee(t)
-	if value := nullable(t); value != nil {
-		t = value.Type()
-	}
-	switch {
-	case model.IsBasic(t, types.IsInteger):
-		return summary.Integer
-	case model.IsBasic(t, types.IsBoolean):
-		return summary.Boolean
-	case model.IsBasic(t, types.IsString):
-		return summary.Text
-	case types.Identical(t.Underlying(), uuidBytes):
-		return summary.UUID
-	}
-	return summary.Inexact
-}
-
 // fits reports whether a t can stand for a value of a kind.
 func fits(t types.Type, kind summary.Kind) bool {
 	if kind == summary.NotNull {
 		return model.IsNamed(t, "time", "Time")
 	}
-	return kind == summary.Inexact || kindOf(t) == kind
+	return kind == summary.Inexact || summary.KindOf(t) == kind
 }
 
 // The type in which the runtime takes each kind, and the method by which it gives one that is no text.
 var (
 	plainTypes = map[summary.Kind]types.Type{
 		summary.Integer: types.Typ[types.Int64], summary.Boolean: types.Typ[types.Bool],
-		summary.UUID: uuidBytes, summary.Text: types.Typ[types.String],
+		summary.UUID: summary.UUIDBytes, summary.Text: types.Typ[types.String],
 	}
 	valueMethods = map[summary.Kind]string{summary.Integer: "Int", summary.Boolean: "Bool", summary.UUID: "UUID"}
 )
@@ -56,7 +35,7 @@ func (m *Method) plain(e *model.Expr, kind summary.Kind) *model.Expr {
 	if pointee := model.Pointee(e.Type); pointee != e.Type {
 		e = m.call("OrZero", pointee, e)
 	}
-	if inside := nullable(e.Type); inside != nil {
+	if inside := summary.Nullable(e.Type); inside != nil {
 		e = m.spell(inside.Type(), e, "."+inside.Name())
 	}
 	want := plainTypes[kind]
@@ -71,21 +50,13 @@ func (m *Method) plain(e *model.Expr, kind summary.Kind) *model.Expr {
 	return &plain
 }
 
-// nullable returns the value's field, for a struct of just a value and Valid.
-func nullable(t types.Type) *types.Var {
-	if fields, ok := t.Underlying().(*types.Struct); !ok || fields.NumFields() != 2 {
-		return nil
-	}
-	return model.Nullable(t)
-}
-
 // convert turns e into a want of the same kind, as when a foreign key is nullable and its target is not.
 // It returns nil if the wrapper cannot name a type on the way.
 //
 // A NULL becomes zero or an unknown key. Either only drops more, since NULL equals no argument.
 func (m *Method) convert(e *model.Expr, want types.Type) *model.Expr {
 	_, isPointer := types.Unalias(e.Type).(*types.Pointer)
-	switch inside, wanted := nullable(model.Pointee(e.Type)), nullable(want); {
+	switch inside, wanted := summary.Nullable(model.Pointee(e.Type)), summary.Nullable(want); {
 	case types.Identical(e.Type, want):
 		return e
 	case !names.Nameable(m.Package, want):

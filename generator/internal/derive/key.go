@@ -156,7 +156,7 @@ func (m *Method) plainName(e *model.Expr) string {
 		if _, isField := found.(*types.Var); !isField {
 			return e.Source
 		}
-		if value := nullable(model.Pointee(t)); value == found {
+		if value := summary.Nullable(model.Pointee(t)); value == found {
 			break
 		}
 		for _, index := range indexes {

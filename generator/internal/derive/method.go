@@ -89,6 +89,7 @@ func (m *Method) Bind(checked Checked) {
 			m.statements[i] = m.unbound[i].Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
 				return m.bind(statement, v, kind)
 			})
+			m.addCondition(m.statements[i], statement.If)
 		}
 	}
 	m.join(m.statements)

@@ -171,7 +171,7 @@ func (m *Method) fixOf(given Given, table string, kinds map[string]summary.Kind)
 	if value := e.Fallible(); value != nil {
 		e = m.call("Must", value, e)
 	}
-	kind := kindOf(types.Default(e.Type))
+	kind := summary.KindOf(types.Default(e.Type))
 	wanted, exists := kinds[given.Column]
 	switch {
 	case kinds != nil && !exists:

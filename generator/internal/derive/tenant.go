@@ -76,7 +76,7 @@ func (m *Method) tenancyOf(accessor *origin.Accessor, part model.KeyPart) tenanc
 						(isSent(statement, v) || v.Source == summary.Session && holds[v.Name])
 				}
 				bound := m.statements[i].Accesses[j]
-				if fix.Kind == kindOf(part.Shape.Type) && slices.ContainsFunc(fix.Values, isTenant) {
+				if fix.Kind == summary.KindOf(part.Shape.Type) && slices.ContainsFunc(fix.Values, isTenant) {
 					found.columns[bound] = append(found.columns[bound], column)
 				}
 			}

@@ -36,7 +36,7 @@ func (m *Method) via(target *Method) *model.Via {
 		if (own == nil) != (theirs == nil) || own != nil && !slices.Equal(own.Parts[1:], theirs.Parts[1:]) {
 			return nil // the two would never return equal rows
 		}
-		if fix := target.Accesses[0].Fixed[output.Column]; own != nil && kindOf(own.Type) == fix.Kind {
+		if fix := target.Accesses[0].Fixed[output.Column]; own != nil && summary.KindOf(own.Type) == fix.Kind {
 			for _, v := range fix.Values {
 				given[v.Name] = own
 			}

@@ -72,6 +72,3 @@ func (db Database) Replay(files []migrations.File) (Dialect, diag.List) {
 	}
 	return newDialect(c, db.written, db.built), nil
 }
-
-// OfModels returns the dialect of a catalog that an ORM's models have filled. Its database may be any.
-func OfModels(c *catalog.Catalog) Dialect { return newDialect(c, skim.Summarize, skim.Summarize) }

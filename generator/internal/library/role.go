@@ -83,6 +83,8 @@ const (
 // The roles of an ORM's functions.
 const (
 	Builds   Role = "builds"   // adds to a query
+	Shares   Role = "shares"   // returns a query that later calls copy, and do not change
+	Notes    Role = "notes"    // keeps a value beside a query, or sets a column from a hook
 	Raw      Role = "raw"      // makes a query of any SQL
 	Locks    Role = "locks"    // has a query lock its rows
 	Asks     Role = "asks"     // reads rows, and returns them
@@ -131,9 +133,14 @@ func (r Role) IsStatement() bool {
 	return slices.Contains([]Role{Exec, Query, QueryRow, Get, Select, ByName, Queue, Copy}, r)
 }
 
-// IsORM reports whether a function builds or runs a query that cannot be read.
+// IsORM reports whether a function builds or runs an ORM's query.
 func (r Role) IsORM() bool {
-	return slices.Contains([]Role{Builds, Raw, Locks, Asks, Finds, FindsOne, Pipeline, Changes}, r)
+	return r.Sends() || slices.Contains([]Role{Builds, Shares, Notes, Raw, Locks}, r)
+}
+
+// Sends reports whether a function runs an ORM's query.
+func (r Role) Sends() bool {
+	return slices.Contains([]Role{Asks, Finds, FindsOne, Pipeline, Changes}, r)
 }
 
 // Converters lists the methods that libraries look for on the values that they are given.
@@ -148,15 +155,21 @@ var Converters = []string{
 	"UnmarshalBSONValue", "MarshalXML", "UnmarshalXML", "IsZero",
 }
 
-// The further methods that an ORM looks for: on a query's values, on a row that it reads, and on one that it writes.
-var (
-	ModelMethods = []string{"TableName", "GormValue", "Build", "ModifyStatement", "QueryClauses"}
-	ReadHooks    = []string{"AfterFind"}
-	WriteHooks   = []string{
-		"BeforeSave", "BeforeCreate", "BeforeUpdate", "BeforeDelete",
-		"AfterSave", "AfterCreate", "AfterUpdate", "AfterDelete",
+// HooksOf returns the further methods that a function of an ORM looks for on the values that it is given.
+func HooksOf(role Role, function string) []string {
+	names := []string{"TableName", "GormValue", "Build", "ModifyStatement", "QueryClauses", "AfterFind"}
+	saves := []string{"BeforeSave", "BeforeCreate", "BeforeUpdate", "AfterSave", "AfterCreate", "AfterUpdate"}
+	deletes := []string{"BeforeDelete", "AfterDelete"}
+	switch {
+	case role != Changes:
+		return names
+	case function == "Delete":
+		return slices.Concat(names, deletes)
+	case function == "Replace" || function == "Clear":
+		return slices.Concat(names, saves, deletes)
 	}
-)
+	return slices.Concat(names, saves)
+}
 
 // A Registration is a way in which a module has a library run its code with each query.
 type Registration struct {

@@ -242,9 +242,11 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 	// Behind a parameter, what the caller has put there is sure to be overwritten.
 	leaves, every := x.trace(values), slices.Contains(ref.Path, Each)
 	written := slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool { return !ref.Result && leaf == values[0] })
-	if name := x.columnAt(only(written), every); name != "" && !types.IsInterface(t) && found[name] == nil {
+	if name := x.columnAt(only(written), ref.Path); name != "" && !types.IsInterface(t) && found[name] == nil {
 		ref.Complete = every && x.returnsOnlyRows()
 		found[name] = &ref
+		return
+	} else if x.leadsNowhere(only(written)) {
 		return
 	}
 	switch under := t.Underlying().(type) {
@@ -260,7 +262,7 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 			}
 		}
 	case *types.Slice:
-		if !every && ref.Result && x.hasEveryRow(leaves) {
+		if (!every || x.spelt != nil) && ref.Result && x.hasEveryRow(leaves) {
 			into(deref+anyElement, Each, under.Elem())
 		}
 	}
@@ -300,9 +302,12 @@ func (x *route) hasEveryRow(leaves []term) bool {
 	return only(slices.DeleteFunc(x.trace([]term{c.args[0].term}), isStart)) == added
 }
 
-// columnAt returns the name of the column that a leaf is, or "". every says that it is in a slice of all the rows.
-func (x *route) columnAt(leaf term, every bool) string {
-	c := leaf.call()
+// columnAt returns the name of the column that a leaf is, or "". at is where the method's caller finds the leaf.
+func (x *route) columnAt(leaf term, at []string) string {
+	c, every := leaf.call(), slices.Contains(at, Each)
+	if x.spelt != nil {
+		return x.outputAt(leaf, at)
+	}
 	if name := x.ofResult(leaf); name != "" && !every {
 		return name
 	} else if !x.fills(c, every) {
@@ -371,7 +376,7 @@ func (m *Method) TestsRows() bool {
 	for _, c := range r.calls {
 		result, _ := c.instr.(*ssa.Call)
 		gives := c.role == library.Collect || c.role == library.One || c.role == library.Values ||
-			c.role == library.RowTo
+			c.role == library.RowTo || c.role.Sends() && c.result(0) != nil && !library.IsConnection(c.result(0))
 		if gives && result != nil && !c.byLibrary && x.value(register{c.frame, result, 0}) == used {
 			return true
 		}

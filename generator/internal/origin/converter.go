@@ -13,11 +13,11 @@ import (
 // visitConverters visits the methods that a library may call on the values that it is given or makes.
 func (r *run) visitConverters() {
 	names := library.Converters
-	if r.found.First(ORMReads) != nil {
-		names = slices.Concat(names, library.ModelMethods, library.ReadHooks)
-	}
-	if r.found.First(ORMWrites) != nil {
-		names = slices.Concat(names, library.WriteHooks)
+	for _, c := range r.calls {
+		if c.role.IsORM() {
+			names = slices.Concat(names, library.HooksOf(c.role, c.fn.Name()))
+			names = slices.Compact(slices.Sorted(slices.Values(names)))
+		}
 	}
 	for _, at := range slices.Clone(r.boxes) {
 		box := at.instr.(*ssa.MakeInterface)

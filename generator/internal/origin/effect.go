@@ -80,15 +80,14 @@ func (r *run) lendAll(c *call) {
 // fills lends a call its receiver or its destination, which is the first or the last of its arguments.
 func (r *run) fills(c *call) {
 	for i, arg := range c.args {
-		isBytes := isSlice(arg.typ) && types.Identical(elementType(arg.typ), types.Typ[types.Byte])
 		switch {
 		case c.fn == nil && i > 0:
 		case c.fn == nil:
 			r.put(c.point, r.locate(arg.term), term{}, true) // copy, delete and clear
-		case isBytes && i < len(c.args)-1:
+		case isBytes(arg.typ) && i < len(c.args)-1:
 		default:
 			isReceiver := i == 0 && len(c.params()) < len(c.args)
-			r.lend(c.point, arg, isReceiver || i == len(c.args)-1 && !isBytes)
+			r.lend(c.point, arg, isReceiver || i == len(c.args)-1 && !isBytes(arg.typ))
 		}
 	}
 }

@@ -91,7 +91,7 @@ func (w *walk) errorCall(c *call, s state) exit {
 	case library.As:
 		found := truth(false, first.kind == isZero || first.missing && !first.other)
 		return exit{s, slices.Repeat([]fact{found}, c.signature.Results().Len())}
-	case library.Builds, library.Finds, library.FindsOne:
+	case library.Builds, library.Shares, library.Finds, library.FindsOne:
 		if first.kind == isFailure {
 			return c.ending(s, first) // gorm's chain keeps its first error
 		}
@@ -190,7 +190,7 @@ func (r *run) endings(start *call, err fact) (exits []exit, lost bool) {
 // canFail reports whether a call's failure leaves the method without the rows that it has asked for.
 func canFail(c *call) bool {
 	switch c.role {
-	case library.Next, library.Finds, library.FindsOne:
+	case library.Next, library.Finds, library.FindsOne, library.Changes:
 		isChain := c.signature.Results().Len() == 1 && library.IsTransaction(c.result(0))
 		return c.fails() || c.role == library.Next || isChain
 	case library.Exec, library.Query, library.Get, library.Select, library.ByName, library.Prepare,

@@ -89,6 +89,7 @@ func (x *tracer) written(t term) (set bool) {
 			writes = append(writes, w)
 		}
 	}
+	writes = x.withoutReplaced(writes, t)
 	// What a library has written leads nowhere, and so into no loop.
 	leadsOn := slices.ContainsFunc(writes, func(w write) bool { return w.value.value != nil })
 	isNew := !leadsOn || x.first(term{register: t.register, path: t.path + "\x00", at: t.at})
@@ -113,8 +114,22 @@ func (x *tracer) written(t term) (set bool) {
 	return set
 }
 
+// withoutReplaced leaves out the writes whose values the route's ORM is sure to have replaced.
+func (x *tracer) withoutReplaced(writes []write, t term) []write {
+	if x.route == nil || x.route.spelt == nil || !slices.ContainsFunc(writes, func(w write) bool {
+		_, covers := t.path.under(w.path)
+		return w.at == x.route.point && w.value.value != nil && covers && x.isSure(w, t)
+	}) {
+		return writes
+	}
+	return slices.DeleteFunc(writes, func(w write) bool { return w.at != x.route.point && !x.route.canPrecede(w.at) })
+}
+
 // mayShow reports whether a write can have been made by the time that a place is read.
 func (x *tracer) mayShow(w write, t term) bool {
+	if x.until.frame != nil && w.at.frame.run == x.until.frame.run && !w.at.canPrecede(x.until) {
+		return false
+	}
 	return (!t.loaded || !w.path.isShallow() || w.below || w.at.canPrecede(t.at)) && !x.route.excludes(w.at)
 }
 

@@ -33,6 +33,9 @@ type Method struct {
 	Settings []string
 	// Database says that it calls a driver or an ORM.
 	Database bool
+	// ORM names the one whose calls are spelt as statements, or is "". Models lists the types that those use.
+	ORM    string
+	Models []types.Type
 	Transactions
 	// Waits says that it waits for some goroutine.
 	Waits bool
@@ -65,7 +68,7 @@ type Kind uint8
 const (
 	Unknown   Kind = iota + 1 // a call that is not understood, or SQL that is built
 	Later                     // a statement that may run after the method has returned
-	ORMReads                  // a query that an ORM makes
+	ORMReads                  // a query of an ORM that is not understood
 	ORMWrites                 // a change that an ORM makes
 	Clock                     // a use of the time
 	Chance                    // a use of a random number, or of the machine
@@ -88,7 +91,7 @@ func (m *Method) First(kinds ...Kind) *Effect {
 }
 
 // Opaque says why the method may run other statements than its Statements, or returns nil.
-func (m *Method) Opaque() *Effect { return m.First(Unknown, Later, ORMReads, ORMWrites) }
+func (m *Method) Opaque() *Effect { return m.First(Unknown, Later, ORMReads) }
 
 // Varies says why the method may give another result for the same arguments, context and rows, or returns nil.
 func (m *Method) Varies() *Effect { return m.First(Clock, Chance, State) }
@@ -107,11 +110,23 @@ type Statement struct {
 	Args []*Ref
 	// Constants holds the constant strings among its arguments.
 	Constants []string
+	// If, unless it is nil, must hold for it to run.
+	If *Condition
 	// Followed says that it takes effect at once, and that another statement can run after it.
 	Followed bool
 
 	executions []*execution
 	columns    func() map[string]*Ref
+}
+
+// A Condition is that a part of the arguments is not zero or empty, or with Zero that it is.
+type Condition struct {
+	*Ref
+	Zero bool
+}
+
+func (c *Condition) equal(other *Condition) bool {
+	return c == other || c != nil && other != nil && c.Zero == other.Zero && c.Ref.equal(other.Ref)
 }
 
 // Arg returns the parameter that reaches $n unchanged, or nil.

@@ -10,31 +10,44 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/library"
 )
 
-// applyORM records a call of a library whose statements cannot be read. Its role says whether it writes.
+// applyORM records what a call of an ORM does, whether or not its query is understood.
 func (r *run) applyORM(c *call) {
-	r.note(ORMReads, c.point, "uses an ORM")
 	r.noteRole(c, c.role, "calls "+shortName(c.fn))
-	for _, arg := range c.params() {
-		r.readQuery(c, arg.term, map[term]bool{})
+	switch c.role {
+	case library.Changes:
+		r.runHooks(c, library.OnWrite)
+	case library.Finds, library.FindsOne:
+		r.runHooks(c, library.OnRead)
 	}
-	destination := c.find(func(t types.Type) bool { return isAny(t) || isPointer(t) && !library.IsConnection(t) })
+}
+
+// lendTo records what a call that is not understood may write into.
+func (r *run) lendTo(c *call) {
+	switch c.role {
+	case library.Changes:
+		r.lendAll(c)
+	case library.Finds, library.FindsOne:
+		isDestination := func(t types.Type) bool { return isAny(t) || isPointer(t) && !library.IsConnection(t) }
+		r.lend(c.point, c.find(isDestination), true)
+	}
+}
+
+// skimQuery looks for what keeps a query that is not understood from being a plain read.
+func (r *run) skimQuery(c *call) {
+	for _, arg := range c.params() {
+		r.skimPart(c, arg.term, map[term]bool{})
+	}
 	switch c.role {
 	case library.Raw:
 		if r.constants(c.find(isString).term) == nil {
 			r.note(Unknown, c.point, "builds its SQL")
 		}
-	case library.Changes:
-		r.lendAll(c)
-		r.runHooks(c, library.OnWrite)
 	case library.Pipeline:
 		// Each stage must be written out, so that its name has been seen.
 		stages := r.inner(c.find(isAny).term)
 		if slices.ContainsFunc(append(stages, r.inner(only(stages).to(deref+anyElement))...), r.isUnseen) {
 			r.note(Unknown, c.point, "runs a pipeline that may have $out or $merge")
 		}
-	case library.Finds, library.FindsOne:
-		r.lend(c.point, destination, true)
-		r.runHooks(c, library.OnRead)
 	}
 }
 
@@ -57,8 +70,8 @@ func (r *run) noteRole(c *call, role library.Role, what string) {
 	}
 }
 
-// readQuery looks through what an ORM is given for words, clauses and pieces of SQL.
-func (r *run) readQuery(c *call, t term, seen map[term]bool) {
+// skimPart looks through what an ORM is given for words, clauses and pieces of SQL.
+func (r *run) skimPart(c *call, t term, seen map[term]bool) {
 	for _, text := range r.texts(t) {
 		r.noteRole(c, library.Lookup(c.pkg, "word:"+text.s), "uses "+text.s)
 		// A value that is mistaken for SQL only keeps the method from being cached.
@@ -70,7 +83,7 @@ func (r *run) readQuery(c *call, t term, seen map[term]bool) {
 		if held, ok := part.unboxed(); ok {
 			r.noteRole(c, library.OfType(held.typ), "uses "+types.TypeString(held.typ, (*types.Package).Name))
 		}
-		r.readQuery(c, part, seen)
+		r.skimPart(c, part, seen)
 	}
 }
 

@@ -65,5 +65,9 @@ func (x *route) ofResult(leaf term) string {
 	if only(x.trace([]term{c.args[0].term})) != x.frame.term(result) {
 		return ""
 	}
-	return resultNames[library.Name(c.fn)]
+	name := resultNames[library.Name(c.fn)]
+	if name == summary.InsertID && x.many {
+		return "" // it is only the first row's
+	}
+	return name
 }

@@ -150,6 +150,7 @@ func (r *run) read(fn *ssa.Function, declared *types.Func, typeArgs []types.Type
 		r.stale, r.pass = false, newPass(&Method{Func: declared, run: r})
 		r.visit(r.root)
 		r.visitTheRest()
+		r.readQueries()
 	}
 	r.checkResults()
 	r.listStatements()

@@ -19,6 +19,8 @@ type usage struct {
 	changes, escapes bool
 	// lent says that what it points to may be changed.
 	lent bool
+	// isAlwaysSet keeps the answer of [sourcePackage.alwaysSets].
+	isAlwaysSet *bool
 }
 
 // usageOf returns nil for what other packages can reach too.
@@ -190,24 +192,26 @@ func (r *Reader) frameOutside(fn *ssa.Function) *frame {
 // stores there, or by the one function. It keeps a leaf that can hold anything else.
 func (r *run) stored(leaves []term) (all []term) {
 	for _, leaf := range leaves {
-		var variable types.Object
-		steps := leaf.path.steps()
-		if kind, _ := r.rootOf(leaf); kind != receiver && kind != shared || len(steps) == 0 || r == r.outside {
-			all = append(all, leaf)
-			continue
-		}
-		if global, ok := leaf.value.(*ssa.Global); ok && leaf.path == deref {
-			variable = global.Object()
-		} else if fields := r.fields[steps[len(steps)-1][1:]]; len(fields) == 1 {
-			variable = fields[0]
-		}
-		if values := r.storedIn(variable); values != nil {
+		if values := r.storedIn(r.variableOf(leaf)); values != nil {
 			all = append(all, values...)
 		} else {
 			all = append(all, leaf)
 		}
 	}
 	return all
+}
+
+// variableOf returns the package's variable or the origin's field that a leaf is, or nil.
+func (r *run) variableOf(leaf term) types.Object {
+	steps := leaf.path.steps()
+	if kind, _ := r.rootOf(leaf); kind != receiver && kind != shared || len(steps) == 0 || r == r.outside {
+		return nil
+	} else if global, ok := leaf.value.(*ssa.Global); ok && leaf.path == deref {
+		return global.Object()
+	} else if fields := r.fields[steps[len(steps)-1][1:]]; len(fields) == 1 {
+		return fields[0]
+	}
+	return nil
 }
 
 func (r *run) storedIn(variable types.Object) (all []term) {

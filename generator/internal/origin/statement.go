@@ -25,6 +25,9 @@ type execution struct {
 	args []term
 	// many says that it stands for the statements of several rows, or for a list of values.
 	many bool
+	// slots is nil unless it has a list of placeholders. expands says that sqlx.In makes those of slices.
+	slots   []slot
+	expands bool
 	// spelt is set if a reader has spelt it from an ORM's calls.
 	spelt *spelt
 }
@@ -48,9 +51,16 @@ func (r *run) listStatements() {
 // isFollowed reports whether the database can be asked for something more after a call.
 func (r *run) isFollowed(first *call) bool {
 	return slices.ContainsFunc(r.calls, func(c *call) bool {
-		asks := c.role.IsStatement() || c.role == library.Commit || c.role.IsORM() && c.role != library.Builds
+		asks := c.role.IsStatement() || c.role == library.Commit || c.role.Sends()
 		return asks && !c.frame.within(hooked) && first.canPrecede(c.point)
 	})
+}
+
+// notePartial records that a call which may change rows is not the last.
+func (r *run) notePartial(c *call) {
+	if r.isFollowed(c) && !r.isOwn(c.connection()) {
+		r.note(Partial, c.point, "can fail after it has made a change")
+	}
 }
 
 var transactionCommand = regexp.MustCompile(`(?i)^\s*(begin|commit|rollback|end|abort)\W*$`)
@@ -64,15 +74,13 @@ func (r *run) addStatement(e *execution) {
 		list = &r.found.Setup
 	case words == 0:
 		r.note(Unknown, e.point, "builds its SQL")
-		if r.isFollowed(e.call) && !r.isOwn(e.connection()) {
-			r.note(Partial, e.point, "can fail after it has made a change")
-		}
+		r.notePartial(e.call)
 		return
 	case words == 1 && !transactionCommand.MatchString(e.sql):
 		r.note(Unknown, e.point, "runs a statement by the name that it was prepared under")
 		return
 	}
-	s, elements := &Statement{SQL: e.sql, Built: e.spelt.isBuilt(), Pos: e.pos()}, map[string]string{}
+	s, elements := &Statement{SQL: e.sql, Built: e.spelt.isBuilt(), If: r.conditionOf(e), Pos: e.pos()}, map[string]string{}
 	s.columns = sync.OnceValue(func() map[string]*Ref {
 		r.work = 0
 		if found := r.findColumns(s); !r.isSpent() {
@@ -83,15 +91,20 @@ func (r *run) addStatement(e *execution) {
 	var constants []string
 	for _, arg := range e.args {
 		sent := e.tracer().sent(arg)
-		s.Args = append(s.Args, r.refTo(sent, elements))
+		if e.isList(len(s.Args)) {
+			s.Args = append(s.Args, r.refTo(sent, map[string]string{}))
+		} else {
+			s.Args = append(s.Args, r.refTo(sent, elements))
+		}
 		for _, leaf := range sent {
 			if c, ok := leaf.value.(*ssa.Const); ok && c.Value != nil && c.Value.Kind() == constant.String {
 				constants = append(constants, constant.StringVal(c.Value))
 			}
 		}
 	}
+	e.nameLists(s.Args)
 	isLike := func(other *Statement) bool {
-		return s.SQL == other.SQL && slices.EqualFunc(s.Args, other.Args, (*Ref).equal)
+		return s.SQL == other.SQL && s.If.equal(other.If) && slices.EqualFunc(s.Args, other.Args, (*Ref).equal)
 	}
 	if !slices.ContainsFunc(*list, isLike) {
 		*list = append(*list, s)
@@ -115,15 +128,18 @@ func (r *run) executionsOf(c *call) (list []*execution) {
 		return r.queries[c]
 	case c.role == library.Copy:
 		return []*execution{r.copyFrom(c)}
+	case r.runsBuilt(c):
+		return nil
 	}
-	texts, named := r.texts(c.find(isString).term), c.role == library.ByName
+	texts, named := r.templates(c.find(isString).term), c.role == library.ByName
 	if c.find(isString).typ == nil {
 		texts, named = r.prepared(c.connection(), 0)
 	}
 	for _, text := range texts {
-		e := &execution{call: c, sql: text.s, written: text.s}
+		e := &execution{call: c, sql: text.s, written: text.s, slots: text.slots}
+		e.many = slices.ContainsFunc(e.slots, func(s slot) bool { return s.inRow })
 		switch {
-		case text.open:
+		case text.open, named && e.slots != nil:
 			r.addFragment(text.s)
 			e.sql = ""
 		case named:
@@ -143,11 +159,11 @@ func (r *run) addFragment(text string) {
 }
 
 // prepared returns the texts that a prepared statement stands for, and whether their placeholders have names.
-func (r *run) prepared(statement term, depth int) (texts []text, named bool) {
+func (r *run) prepared(statement term, depth int) (texts []template, named bool) {
 	for _, leaf := range r.stored(r.inner(statement)) {
-		more, c := anyText, leaf.call()
+		more, c := []template{{text: anyText[0]}}, leaf.call()
 		if c.role == library.Prepare || c.role == library.PrepareNamed {
-			more, named = c.frame.run.texts(c.last().term), c.role == library.PrepareNamed
+			more, named = c.frame.run.templates(c.last().term), c.role == library.PrepareNamed
 		} else if c.role == library.Statement && depth < maxSteps {
 			more, named = r.prepared(c.last().term, depth+1)
 		}
@@ -159,19 +175,37 @@ func (r *run) prepared(statement term, depth int) (texts []text, named bool) {
 // bindList finds the arguments of an execution in a slice.
 func (r *run) bindList(e *execution, list term) {
 	made := only(r.trace(list))
-	if c := made.call(); c.role == library.Named && len(made.memory().writes) == 0 {
+	switch c := made.call(); {
+	case c.role == library.Named && len(made.memory().writes) == 0:
 		r.bindNamed(e, c)
-		return
-	} else if c.role == library.In && len(made.memory().writes) == 0 {
-		r.bindList(e, c.last().term)
-		// One placeholder that gets an unknown value stands for each list.
-		for i, arg := range e.args {
-			if held, ok := only(r.trace(arg)).unboxed(); !ok || isSlice(held.typ) {
-				e.args[i], e.many = term{}, true
-			}
-		}
-		return
+	case c.role == library.In && len(made.memory().writes) == 0:
+		r.bindExpanded(e, c)
+	case e.slots != nil && !e.expands:
+		r.bindRepeated(e, list)
+	default:
+		r.bindValues(e, list)
 	}
+}
+
+// bindExpanded finds the arguments that sqlx.In has listed.
+func (r *run) bindExpanded(e *execution, in *call) {
+	e.expands = true
+	r.bindList(e, in.last().term)
+	for i, arg := range e.args {
+		held, ok := only(r.trace(arg)).unboxed()
+		// Outside an IN, one placeholder that gets an unknown value stands for a list.
+		if !ok || (isSlice(held.typ) && !isBytes(held.typ)) != e.isList(i) {
+			e.args[i], e.many = term{}, true
+		}
+	}
+}
+
+func isBytes(t types.Type) bool {
+	return isSlice(t) && types.Identical(elementType(t), types.Typ[types.Byte])
+}
+
+// bindValues finds arguments that have one placeholder each.
+func (r *run) bindValues(e *execution, list term) {
 	values, known := r.items(list)
 	if !known {
 		values, e.many = []term{list.to(deref + anyElement)}, true

@@ -38,15 +38,26 @@ func (r *run) constants(t term) (list []string) {
 	return list
 }
 
-func (r *run) texts(t term) []text { return speller{r, map[term][]text{}}.texts(t) }
+func (r *run) texts(t term) []text { return finish(r.speller().texts(t)) }
+
+func finish(texts []text) (finished []text) {
+	for _, t := range texts {
+		finished = append(finished, t.finished())
+	}
+	return finished
+}
 
 // A speller works out strings. It keeps each, since a query that is built in branches meets the same ones often.
 type speller struct {
 	*run
 	known map[term][]text
+	// lengths holds that of each list of placeholders. The first stands for any that is not known.
+	lengths []term
 }
 
-func (x speller) texts(t term) (all []text) {
+func (r *run) speller() *speller { return &speller{r, map[term][]text{}, []term{{}}} }
+
+func (x *speller) texts(t term) (all []text) {
 	for _, leaf := range x.trace(t) {
 		if x.known[leaf] == nil {
 			x.known[leaf] = anyText // for a loop that leads back here
@@ -64,11 +75,13 @@ func (x speller) texts(t term) (all []text) {
 	return all
 }
 
-func (x speller) spell(leaf term) []text {
+func (x *speller) spell(leaf term) []text {
 	switch v := leaf.value.(type) {
 	case *ssa.Const:
 		if v.Value == nil {
 			return []text{{}}
+		} else if v.Value.ExactString() == `"NULL"` {
+			return x.null(leaf)
 		} else if v.Value.Kind() == constant.String {
 			return []text{{s: constant.StringVal(v.Value)}}
 		}
@@ -77,10 +90,14 @@ func (x speller) spell(leaf term) []text {
 		if v.Op == token.ADD && isString(v.Type()) {
 			return concat(x.texts(leaf.frame.term(v.X)), x.texts(leaf.frame.term(v.Y)))
 		}
+	case *ssa.Slice:
+		if isString(v.Type()) {
+			return x.cut(leaf.frame, v)
+		}
 	}
 	c := leaf.call()
 	if leaf.index > 0 || leaf.path != "" {
-		return anyText
+		return x.setting(leaf)
 	}
 	switch c.role {
 	case library.Sprintf:
@@ -88,18 +105,18 @@ func (x speller) spell(leaf term) []text {
 	case library.Join:
 		return x.join(c)
 	case library.In:
-		return x.texts(c.find(isString).term)
+		return mapTexts(finish(x.texts(c.find(isString).term)), foldIn)
 	case library.Trim:
 		return mapTexts(x.texts(c.args[0].term), strings.TrimSpace)
 	case library.Rebind:
-		return mapTexts(x.texts(c.find(isString).term), library.NumberQuestionMarks)
+		return mapTexts(mapTexts(x.texts(c.find(isString).term), foldLists), library.NumberQuestionMarks)
 	case library.Named:
-		return mapTexts(x.texts(c.find(isString).term), func(sql string) string {
+		return mapTexts(finish(x.texts(c.find(isString).term)), func(sql string) string {
 			sql, _ = library.NumberSqlxNames(sql)
 			return sql
 		})
 	}
-	return anyText
+	return x.edit(c)
 }
 
 func mapTexts(texts []text, change func(string) string) (changed []text) {
@@ -122,8 +139,8 @@ func concat(starts, ends []text) (all []text) {
 	return all
 }
 
-func (x speller) join(c *call) []text {
-	items, known := x.items(c.args[0].term)
+func (x *speller) join(c *call) []text {
+	items, known := x.elements(c)
 	if !known {
 		return anyText
 	}
@@ -132,7 +149,7 @@ func (x speller) join(c *call) []text {
 		if i > 0 {
 			all = concat(all, x.texts(c.args[1].term))
 		}
-		all = concat(all, x.texts(item))
+		all = concat(all, item)
 	}
 	return all
 }
@@ -140,7 +157,7 @@ func (x speller) join(c *call) []text {
 var formatPiece = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]?|[^%]+`)
 
 // format is Sprintf for strings and integers that are printed as they are.
-func (x speller) format(c *call) []text {
+func (x *speller) format(c *call) []text {
 	layouts := x.texts(c.args[0].term)
 	items, known := x.items(c.args[1].term)
 	if len(layouts) != 1 || layouts[0].open {
@@ -162,7 +179,7 @@ func (x speller) format(c *call) []text {
 	return all
 }
 
-func (x speller) printed(item term, verb string) []text {
+func (x *speller) printed(item term, verb string) []text {
 	held, ok := only(x.trace(item)).unboxed()
 	if !ok || types.NewMethodSet(held.typ).Len() > 0 {
 		return anyText

@@ -69,6 +69,8 @@ type tracer struct {
 	stopAt string
 	// route, if set, limits it to the ways that a method can go while it succeeds.
 	route *route
+	// until, if set, limits it to the writes that can come before that point.
+	until point
 
 	seen   []term
 	leaves []term

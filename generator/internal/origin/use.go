@@ -217,7 +217,8 @@ func (x *follower) library(c *call, v register) use {
 		if x.rows {
 			return logged
 		}
-	case library.Scan, library.Into, library.All, library.Get, library.Select, library.ForEach:
+	case library.Scan, library.Into, library.All, library.Get, library.Select, library.ForEach, library.Finds,
+		library.FindsOne:
 		if x.rows {
 			return logged // it is a destination
 		}

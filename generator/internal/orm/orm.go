@@ -3,9 +3,13 @@
 package orm
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"strings"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
 // A Chain is all the calls that may have gone into one query, in the order of the code.
@@ -62,11 +66,13 @@ type Entry struct {
 
 // A Query is what a reader makes of a chain. It may claim more than the ORM sends, and never less.
 type Query struct {
-	// Statements may each run or not. Only the first has outputs.
+	// Statements may each run or not.
 	Statements []*Statement
 	// Into is the argument that the ORM writes rows or new keys into. It is nil if they are the call's first result.
 	Into Value
-	// Outputs says where the columns of the first statement are once the call has succeeded.
+	// Changes holds the ways to the parts of Into that the ORM may change. It is nil if that may be any.
+	Changes [][]string
+	// Outputs says where the statements' columns are once the call has succeeded.
 	Outputs []Output
 	// Models lists the types whose tables it uses, if the types are the schema.
 	Models []types.Type
@@ -89,6 +95,10 @@ type Statement struct {
 	Args []Value
 	// Written says that the user wrote all of it, in the database's own dialect.
 	Written bool
+	// If, unless it is nil, says that the statement runs only if that value is not zero or empty.
+	// With IfZero, it runs only if it is.
+	If     Value
+	IfZero bool
 }
 
 // Bind adds an argument, and returns its placeholder.
@@ -99,3 +109,23 @@ func (s *Statement) Bind(v Value) string {
 
 // Quote spells the name of a table or a column.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Literal spells a value as a constant if it is one, and otherwise adds it to a statement's arguments.
+func Literal(s *Statement, v Value) string {
+	t, texts := v.Type(), v.Texts()
+	switch {
+	case t == nil || library.Encoder(t) != nil || library.Method(t, "GormValue") != nil:
+	case v.IsZero() && isPointer(t):
+		return "NULL"
+	case len(texts) != 1:
+	case model.IsBasic(t, types.IsString) && !strings.ContainsAny(texts[0], "\\\x00"):
+		return "'" + strings.ReplaceAll(texts[0], "'", "''") + "'"
+	case model.IsBasic(t, types.IsBoolean):
+		return cmp.Or(texts[0], "false")
+	case model.IsBasic(t, types.IsInteger):
+		return "(" + cmp.Or(texts[0], "0") + ")"
+	}
+	return s.Bind(v)
+}
+
+func isPointer(t types.Type) bool { return model.Pointee(t) != t }

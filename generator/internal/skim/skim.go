@@ -127,8 +127,8 @@ const numberless = 1 << 20
 func respellToken(token string) string {
 	words := strings.Fields(strings.ToLower(token))
 	switch isPhrase := len(words) > 1; {
-	case token[0] == '`':
-		return `"` + token[1:len(token)-1] + `"`
+	case token[0] == '`', token[0] == '"':
+		return `"` + strings.ToLower(token[1:len(token)-1]) + `"` // some databases ignore its case
 	case strings.HasPrefix(token, "@@"), sequenceValue.MatchString(strings.ToLower(token)):
 		return "random()"
 	case token[0] == '@':
@@ -143,4 +143,11 @@ func respellToken(token string) string {
 		return "current_timestamp"
 	}
 	return token
+}
+
+// CanRead reports whether a statement is in the grammar, once it is respelt.
+func CanRead(sql string) bool {
+	text, _ := respell(sql)
+	_, problem := syntax.Parse(text)
+	return problem == nil
 }

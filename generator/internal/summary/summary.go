@@ -162,6 +162,9 @@ type Value struct {
 // InsertID is the name under which an insert returns the key that a driver gives as LastInsertId.
 const InsertID = "#insertId"
 
+// AnyColumn is the name under which a spelt update sets columns that are not known.
+const AnyColumn = "#any"
+
 // A Column is one column of a table.
 type Column struct {
 	Table Table

@@ -15,7 +15,7 @@ func ofTenant(ctx context.Context) func(*gorm.DB) *gorm.DB {
 	return func(db *gorm.DB) *gorm.DB { return db.Where("tenant = ?", model.Tenant(ctx)) }
 }
 
-// opaque: uses an ORM
+// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND coalesce((tenant = $1), true) AND (tenant = $2) AND ("users"."id" = $3) ORDER BY "users"."id" LIMIT 1 (?, ?, id) -> output 0=result.ID, output 1=result.OrgID, output 2=result.Name
 // context: model.Tenant [Tenant]
 // absent: ErrRecordNotFound
 func (s *Store) First(ctx context.Context, id int64) (*model.User, error) {
@@ -26,7 +26,7 @@ func (s *Store) First(ctx context.Context, id int64) (*model.User, error) {
 	return &u, nil
 }
 
-// opaque: uses an ORM
+// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND (id = $1) ORDER BY "users"."id" LIMIT 1 (id) -> output 0=result.ID, output 1=result.OrgID, output 2=result.Name
 // absent: ErrNotFound
 func (s *Store) Generic(ctx context.Context, id int64) (model.User, error) {
 	u, err := gorm.G[model.User](s.db).Where("id = ?", id).First(ctx)
@@ -36,7 +36,7 @@ func (s *Store) Generic(ctx context.Context, id int64) (model.User, error) {
 	return u, err
 }
 
-// opaque: uses an ORM
+// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND (name = $1) LIMIT 1 (name) -> output 0=result.ID, output 1=result.OrgID, output 2=result.Name
 // absent: nil
 func (s *Store) Affected(name string) (*model.User, error) {
 	var u model.User
@@ -47,18 +47,19 @@ func (s *Store) Affected(name string) (*model.User, error) {
 	return &u, nil
 }
 
-// opaque: uses an ORM
+// runs: SELECT count(*) FROM "users" WHERE true ()
 // mutates: writes into its argument total
 func (s *Store) Count(total *int64) error { return s.db.Model(&model.User{}).Count(total).Error }
 
-// opaque: uses an ORM
+// runs: SELECT * FROM "users" WHERE true AND (name = $1) ORDER BY "users"."id" LIMIT 1 (name)
+// runs: INSERT INTO "users" DEFAULT VALUES ()
 // writes: calls DB.FirstOrCreate
+// tests rows
 func (s *Store) GetOrCreate(name string) (u model.User, err error) {
 	return u, s.db.Where("name = ?", name).FirstOrCreate(&u).Error
 }
 
-// opaque: uses an ORM
-// must run: locks rows
+// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND ("users"."id" = $1) ORDER BY "users"."id" LIMIT 1 FOR UPDATE (id)
 func (s *Store) Locked(id int64) (u model.User, err error) {
 	return u, s.db.Clauses(clause.Locking{Strength: "UPDATE"}).First(&u, id).Error
 }
@@ -67,12 +68,15 @@ type Page struct{ Views int }
 
 func (p *Page) AfterFind(db *gorm.DB) error { return db.Model(p).Update("views", p.Views+1).Error }
 
-// opaque: uses an ORM
+// runs: SELECT "pages"."views" AS "part 1" FROM "pages" WHERE true ()
+// runs: UPDATE "pages" SET "views" = $2 WHERE true (?, ?) [followed]
 // writes: calls DB.Update
 // partial: can fail after it has made a change
+// unchecked: calls DB.Update where its error cannot be followed
 func (s *Store) Hooked() (pages []Page, err error) { return pages, s.db.Find(&pages).Error }
 
-// opaque: uses an ORM
+// runs: INSERT INTO "users" ("id", "org_id", "name") VALUES ($1, $2, $3) RETURNING "id" AS "output 0" (?, a.OrgID, a.Name) -> output 0=a.ID [followed]
+// runs: INSERT INTO "users" ("id", "org_id", "name") VALUES ($1, $2, $3) RETURNING "id" AS "output 0" (?, b.OrgID, b.Name) -> output 0=b.ID
 // writes: calls DB.Create
 // partial: can fail after it has made a change
 func (s *Store) TwoWrites(a, b *model.User) error {
@@ -82,7 +86,8 @@ func (s *Store) TwoWrites(a, b *model.User) error {
 	return s.db.Create(b).Error
 }
 
-// opaque: uses an ORM
+// runs: INSERT INTO "users" ("id", "org_id", "name") VALUES ($1, $2, $3) RETURNING "id" AS "output 0" (?, a.OrgID, ?) -> output 0=a.ID
+// runs: INSERT INTO "users" ("id", "org_id", "name") VALUES ($1, $2, $3) RETURNING "id" AS "output 0" (?, b.OrgID, ?) -> output 0=b.ID
 // writes: calls DB.Create
 // begins
 func (s *Store) TwoWritesInTx(a, b *model.User) error {

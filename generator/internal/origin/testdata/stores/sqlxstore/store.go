@@ -45,7 +45,7 @@ func (s Store) Generic(ctx context.Context) ([]model.User, error) {
 	return all[model.User](ctx, s.db, "select many")
 }
 
-// runs: select where org = $1 and id in ($2) (org, ?) -> each(result)
+// runs: select where org = $1 and id = ANY($2) (org, ids) -> each(result)
 func (s Store) In(ctx context.Context, org int64, ids []int64) (result []string, err error) {
 	query, args, err := sqlx.In("select where org = ? and id in (?)", org, ids)
 	if err != nil {
