@@ -21,22 +21,15 @@ type Note struct {
 // Notes stores the notes of the context's tenant.
 //
 //cache:repository
+//cache:schema gorm
+//cache:get *
 //cache:notfound gorm.ErrRecordNotFound
 //cache:context tenant=Tenant tx=inTransaction
 type Notes interface {
-	//cache:get
 	ByID(ctx context.Context, id uint) (*Note, error)
-
-	//cache:get
 	Latest(ctx context.Context, limit int) ([]Note, error)
-
-	//cache:write ByID(note.ID)
 	Create(ctx context.Context, note *Note) error
-
-	//cache:update ByID(id)
 	SetText(ctx context.Context, id uint, text string) error
-
-	//cache:delete ByID(id)
 	Delete(ctx context.Context, id uint) error
 
 	//cache:tx

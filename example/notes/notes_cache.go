@@ -41,8 +41,9 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 	}
 	c := &CachedNotes{
 		origin: origin,
-		repo:   wrap.NewRepository("Notes", "3d8da8206fae", options),
+		repo:   wrap.NewRepository("Notes", "d5d4958cc681", options),
 	}
+	c.repo.Define("notes", wrap.Definition{Digest: "fdd6e5a68c16"})
 	tenant := &wrap.Tenant{Parts: 1, Digest: "e201230dff9c", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := Tenant(ctx)
 		if id == "" {
@@ -52,44 +53,64 @@ func NewCachedNotes(origin Notes, cache *runtime.Cache, options ...runtime.Repos
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
-		Policy: wrap.Policy{Name: "ByID", Code: "d1e4e36d95f1", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
-		Codec:  wire.Erase(notesNoteCodec),
+		Policy: wrap.Policy{Name: "ByID", Code: "6ded3df695b2", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, KeyParts: 1, Listed: []any{inTransaction}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "notes"}, Uses: wrap.Named("created_at", "deleted_at", "id", "tenant", "text", "updated_at"), Tests: wrap.Named("deleted_at", "id", "tenant"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Null: []string{"deleted_at"}, Plain: true, Lookup: true, Unique: true},
+		}},
+		Codec: wire.Erase(notesNoteCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
 		},
 		Load:     func(ctx context.Context, id uint) (any, error) { return origin.ByID(ctx, id) },
 		Absent:   func(id uint, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
 		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
+		Values: func(v *wrap.Values, id uint, row any) {
+			if !v.OfResult {
+				v.Uint(1, uint64(id))
+			}
+		},
 	})
 	c.latest = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "Latest", Code: "6e9bef043bce", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
-		Codec:  wire.Erase(notesNoteListCodec),
+		Policy: wrap.Policy{Name: "Latest", Code: "c79c5c998218", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, KeyParts: 1, Listed: []any{inTransaction}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "notes"}, Uses: wrap.Named("created_at", "deleted_at", "id", "tenant", "text", "updated_at"), Tests: wrap.Named("deleted_at", "id", "tenant"), Null: []string{"deleted_at"}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Lookup: true},
+		}},
+		Codec: wire.Erase(notesNoteListCodec),
 		Key: func(k *wire.Key, limit int) {
 			k.Int(int64(limit))
 		},
 		Load:     func(ctx context.Context, limit int) (any, error) { return origin.Latest(ctx, limit) },
 		Absent:   func(limit int, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
 		NotFound: func(limit int) error { return gorm.ErrRecordNotFound },
+		Values: func(v *wrap.Values, limit int, row any) {
+			if v.OfResult {
+				for _, item := range row.([]Note) {
+					v.Uint(1, uint64(item.Model.ID))
+				}
+			}
+		},
 	})
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Create",
-		Tenant:  tenant,
-		Targets: []wrap.Target{{Read: c.byID.Reader}},
+		Name:   "Create",
+		Tenant: tenant,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "notes"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Late: true}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.setText = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "SetText",
-		Verb:    wrap.VerbUpdate,
-		Tenant:  tenant,
-		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Refused: wrap.RefusedByDatabase,
+		Name:   "SetText",
+		Verb:   wrap.VerbUpdate,
+		Tenant: tenant,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "notes"}, Op: wrap.Update, Columns: wrap.Named("text", "updated_at"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	c.delete = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Delete",
-		Verb:    wrap.VerbDelete,
-		Tenant:  tenant,
-		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Refused: wrap.RefusedByDatabase,
+		Name:   "Delete",
+		Verb:   wrap.VerbUpdate,
+		Tenant: tenant,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "notes"}, Op: wrap.Update, Columns: wrap.Named("deleted_at"), Filled: []string{"deleted_at"}, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -114,35 +135,37 @@ func (c *CachedNotes) Latest(ctx context.Context, limit int) ([]Note, error) {
 }
 
 // Create implements Notes.
-func (c *CachedNotes) Create(ctx context.Context, note *Note) error {
-	return c.create.Do(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
-		return c.origin.Create(ctx, note)
-	}, func(k *wrap.Keys) error {
-		k.Uint(uint64(note.ID))
-		k.Done()
-		return nil
+func (c *CachedNotes) Create(ctx context.Context, note *Note) (err error) {
+	err = c.create.Run(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
+		err = c.origin.Create(ctx, note)
+		return err
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Uint(1, uint64(note.Model.ID))
+		}
 	})
+	return err
 }
 
 // SetText implements Notes.
 func (c *CachedNotes) SetText(ctx context.Context, id uint, text string) error {
-	return c.setText.Do(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
+	return c.setText.Run(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
 		return c.origin.SetText(ctx, id, text)
-	}, func(k *wrap.Keys) error {
-		k.Uint(uint64(id))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Uint(1, uint64(id))
+		}
 	})
 }
 
 // Delete implements Notes.
 func (c *CachedNotes) Delete(ctx context.Context, id uint) error {
-	return c.delete.Do(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
+	return c.delete.Run(ctx, c.scope.In(ctx, inTransaction), func(ctx context.Context) error {
 		return c.origin.Delete(ctx, id)
-	}, func(k *wrap.Keys) error {
-		k.Uint(uint64(id))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Uint(1, uint64(id))
+		}
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 //go:generate go tool cachewright
 
-// Member belongs to one club. The default collation ignores case, in the club's name and in the email.
+// Member belongs to one club. The default collation ignores case and accents, in the club and in the email.
 type Member struct {
 	gorm.Model
 	Club  string `gorm:"size:64;uniqueIndex:club_email"`
@@ -21,20 +21,14 @@ type Member struct {
 // Members stores the members of the request's club.
 //
 //cache:repository
+//cache:schema gorm
+//cache:get *
 //cache:notfound gorm.ErrRecordNotFound
-//cache:context tenant=club tx=inTransaction fold=strings.ToLower
+//cache:context tenant=club tx=inTransaction
 type Members interface {
-	//cache:get
 	ByID(c *gin.Context, id uint) (*Member, error)
-
-	//cache:get fold=strings.ToLower
-	//cache:via ByID(result.ID)
 	ByEmail(c *gin.Context, email string) (*Member, error)
-
-	//cache:write ByID(member.ID), ByEmail(member.Email)
 	Create(c *gin.Context, member *Member) error
-
-	//cache:update ByID(id)
 	Rename(c *gin.Context, id uint, name string) error
 
 	//cache:tx

@@ -5,7 +5,6 @@ package members
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -42,21 +41,22 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedMembers{
 		origin: origin,
-		repo:   wrap.NewRepository("Members", "15961e18d386", options),
+		repo:   wrap.NewRepository("Members", "e543a3e4b8db", options),
 	}
-	tenant := &wrap.Tenant{Parts: 1, Digest: "a7ca458862b2", Key: func(ctx context.Context, k *wire.Key) bool {
+	c.repo.Define("members", wrap.Definition{Digest: "624dd752d1a2"})
+	tenant := &wrap.Tenant{Parts: 1, Digest: "f5ecac340a77", Key: func(ctx context.Context, k *wire.Key) bool {
 		id := wrap.Ask(club)(ctx)
 		if id == "" {
 			return false
 		}
-		k.Fold(strings.ToLower)
 		k.Text(id)
-		k.Fold(nil)
 		return true
 	}}
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[uint]{
-		Policy: wrap.Policy{Name: "ByID", Code: "4ff6503d1dda", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
-		Codec:  wire.Erase(membersMemberCodec),
+		Policy: wrap.Policy{Name: "ByID", Code: "d1834c864e79", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, KeyParts: 1, Listed: []any{inTransaction}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("club", "created_at", "deleted_at", "email", "id", "name", "updated_at"), Tests: wrap.Named("club", "deleted_at", "id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Null: []string{"deleted_at"}, Plain: true, Lookup: true, Unique: true},
+		}},
+		Codec: wire.Erase(membersMemberCodec),
 		Key: func(k *wire.Key, id uint) {
 			k.Uint(uint64(id))
 		},
@@ -65,33 +65,44 @@ func NewCachedMembers(origin Members, cache *runtime.Cache, options ...runtime.R
 		},
 		Absent:   func(id uint, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
 		NotFound: func(id uint) error { return gorm.ErrRecordNotFound },
-	})
-	c.byEmail = wrap.NewVia(c.repo, wrap.ReadSpec[string]{
-		Policy: wrap.Policy{Name: "ByEmail", Code: "f744b3552034", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Tenant: tenant, Listed: []any{inTransaction}},
-		Codec:  wire.Erase(membersMemberCodec),
-		Key: func(k *wire.Key, email string) {
-			k.Fold(strings.ToLower)
-			k.Text(email)
-			k.Fold(nil)
+		Values: func(v *wrap.Values, id uint, row any) {
+			if !v.OfResult {
+				v.Uint(1, uint64(id))
+			}
 		},
+	})
+	c.byEmail = wrap.NewRead(c.repo, wrap.ReadSpec[string]{
+		Policy: wrap.Policy{Name: "ByEmail", Code: "2ee36fa483cc", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, Text: true, Loose: true, Tenant: tenant, KeyParts: 1, Listed: []any{inTransaction}, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "members"}, Uses: wrap.Named("club", "created_at", "deleted_at", "email", "id", "name", "updated_at"), Tests: wrap.Named("club", "deleted_at", "email", "id"), Null: []string{"deleted_at"}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
+		Codec: wire.Erase(membersMemberCodec),
+		Key:   (*wire.Key).Text,
 		Load: func(ctx context.Context, email string) (any, error) {
 			return origin.ByEmail(wrap.Carried[*gin.Context](ctx), email)
 		},
 		Absent:   func(email string, row any, err error) bool { return errors.Is(err, gorm.ErrRecordNotFound) },
 		NotFound: func(email string) error { return gorm.ErrRecordNotFound },
-	}, c.byID, membersUintCodec, func(email string, row any) uint { return row.(*Member).ID })
+		Values: func(v *wrap.Values, email string, row any) {
+			if v.OfResult {
+				v.Uint(1, uint64(row.(*Member).Model.ID))
+			}
+		},
+	})
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Create",
-		Tenant:  tenant,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.byEmail.Reader}},
+		Name:   "Create",
+		Tenant: tenant,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "members"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Late: true}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.rename = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Rename",
-		Verb:    wrap.VerbUpdate,
-		Tenant:  tenant,
-		Targets: []wrap.Target{{Read: c.byID.Reader}},
-		Refused: wrap.RefusedByDatabase,
+		Name:   "Rename",
+		Verb:   wrap.VerbUpdate,
+		Tenant: tenant,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "members"}, Op: wrap.Update, Columns: wrap.Named("name", "updated_at"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -118,32 +129,28 @@ func (c *CachedMembers) ByEmail(c2 *gin.Context, email string) (*Member, error) 
 }
 
 // Create implements Members.
-func (c *CachedMembers) Create(c2 *gin.Context, member *Member) error {
+func (c *CachedMembers) Create(c2 *gin.Context, member *Member) (err error) {
 	ctx := c.context(c2)
-	return c.create.Do(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), func(ctx context.Context) error {
-		return c.origin.Create(c2, member)
-	}, func(k *wrap.Keys) error {
-		k.Uint(uint64(member.ID))
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Fold(strings.ToLower)
-		k.Text(member.Email)
-		k.Fold(nil)
-		k.Done()
-		return nil
+	err = c.create.Run(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), func(ctx context.Context) error {
+		err = c.origin.Create(c2, member)
+		return err
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Uint(1, uint64(member.Model.ID))
+		}
 	})
+	return err
 }
 
 // Rename implements Members.
 func (c *CachedMembers) Rename(c2 *gin.Context, id uint, name string) error {
 	ctx := c.context(c2)
-	return c.rename.Do(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), func(ctx context.Context) error {
+	return c.rename.Run(ctx, c.scope.In(ctx, wrap.Ask(inTransaction)), func(ctx context.Context) error {
 		return c.origin.Rename(c2, id, name)
-	}, func(k *wrap.Keys) error {
-		k.Uint(uint64(id))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Uint(1, uint64(id))
+		}
 	})
 }
 
@@ -257,17 +264,6 @@ func membersDecodeModel(d *wire.Decoder, v *gorm.Model) {
 func membersDecodeDeletedAt(d *wire.Decoder, v *gorm.DeletedAt) {
 	wire.Time(d, &v.Time)
 	wire.Bool(d, &v.Valid)
-}
-
-var membersUintCodec = &wire.Codec[uint]{
-	Fingerprint: "4f0ff3fa01911f17",
-	Encode: func(e *wire.Encoder, v uint) {
-		wire.PutUint(e, v)
-	},
-	Decode: func(d *wire.Decoder) (v uint) {
-		wire.Uint(d, &v)
-		return v
-	},
 }
 
 var membersLayouts = []wire.Layout{
