@@ -16,12 +16,12 @@ import (
 // A value is an [orm.Value]. Its type is nil if that is not known.
 type value struct {
 	operand
-	x tracer
+	x *tracer
 }
 
 // describe returns a call as a reader sees it.
 func (l *linker) describe(c *call, sure bool) *orm.Call {
-	return value{x: tracer{run: l.run, until: l.until}}.describe(c, sure)
+	return value{x: &tracer{run: l.run, until: l.until}}.describe(c, sure)
 }
 
 func (v value) describe(c *call, sure bool) *orm.Call {
