@@ -69,6 +69,10 @@ func (t target) given(list []*ast.Node, row *relation, override ast.OverridingKi
 		}
 		if value := cast(row.fields[i].term, column.Type); value.values != nil {
 			fixed[column.Name] = summary.Fix{Kind: value.kind, Values: value.values}
+		} else if row.fields[i].source.GetAConst().GetIsnull() && column.Kind() == summary.Integer {
+			// A NULL counts as zero, as it does in an argument. A server may even store that.
+			zero := summary.Value{Source: summary.Constant, Name: "0"}
+			fixed[column.Name] = summary.Fix{Kind: summary.Integer, Values: []summary.Value{zero}}
 		}
 	}
 	return fixed

@@ -91,7 +91,8 @@ func (a *analysis) values(lists []*ast.Node, s *scope) (rows []*relation) {
 		row := &relation{}
 		for i, value := range list.GetList().GetItems() {
 			row.open = row.open || isStar(value)
-			row.fields = append(row.fields, field{name: fmt.Sprint("column", i+1), term: a.expression(value, s)})
+			row.fields = append(row.fields,
+				field{name: fmt.Sprint("column", i+1), term: a.expression(value, s), source: value})
 		}
 		if row.open {
 			row.fields = nil

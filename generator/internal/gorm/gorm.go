@@ -49,6 +49,8 @@ type speller struct {
 	orm.Query
 	// statement is the one that arguments are added to.
 	statement *orm.Statement
+	// needs is that of the last call.
+	needs func(owner types.Type, field string) bool
 	// problem is the first thing that was not understood. What is spelt after it does not count.
 	problem        error
 	depth, aliases int
@@ -71,6 +73,7 @@ func (s *speller) add(spell func() string) *orm.Statement {
 // Read returns an error that follows a method's name.
 func (r *Reader) Read(chain orm.Chain) (*orm.Query, error) {
 	s, last := &speller{Reader: r}, chain[len(chain)-1]
+	s.needs = last.Needs
 	shapes := s.shapes(s.withScopes(chain[:len(chain)-1]))
 	for _, calls := range shapes {
 		q := s.newQuery(calls)

@@ -34,7 +34,7 @@ type model struct {
 type field struct {
 	name, column string
 	path         []string
-	typ          types.Type
+	typ, owner   types.Type
 	tag          string
 	tags         tags
 	// isOptional says that a pointer on its path may be nil.
@@ -142,7 +142,7 @@ var clauseMethods = []string{"QueryClauses", "CreateClauses", "UpdateClauses", "
 // addFields adds those of a struct. The column of outer is their prefix.
 func (r *Reader) addFields(m *model, t types.Type, outer *field) {
 	for i, v := range gotypes.Fields(t) {
-		f := &field{name: v.Name(), typ: v.Type(), path: append(slices.Clip(outer.path), v.Name())}
+		f := &field{name: v.Name(), typ: v.Type(), owner: t, path: append(slices.Clip(outer.path), v.Name())}
 		f.tag, f.isOptional = reflect.StructTag(t.Underlying().(*types.Struct).Tag(i)).Get("gorm"), outer.isOptional
 		f.tags = parseTags(f.tag, ";")
 		inner, isList := rowType(f.typ)

@@ -227,6 +227,9 @@ func (q *query) outputs(of source) (list []string) {
 	}
 	held := q.held(of.model)
 	for _, f := range of.model.columns {
+		if !q.needs(f.owner, f.name) && !q.distinct && !slices.Contains(of.primary, f) {
+			continue
+		}
 		if sql := of.columns[f.column]; sql != "" && slices.Contains(held, f) {
 			list = append(list, sql+" AS "+q.output(slices.Concat(of.path, f.path)))
 		} else if sql != "" {

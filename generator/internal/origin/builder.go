@@ -30,7 +30,11 @@ var (
 	tableClause   = regexp.MustCompile("(?is)^\\s*(?:(?:\\w+\\s+){0,2}join\\s+)?([\\w.\"`]+)(?:\\s+as)?(?:\\s+[\\w\"`]+)?" +
 		`(\s+(?:on|using)\b[^,]*)?\s*$`)
 	otherTable = regexp.MustCompile(`(?i)\b(from|join)\b`)
-	subquery   = regexp.MustCompile(`(?i)\b(select|table)\b`)
+	// A function that is not one of these may be the user's own, and read any table.
+	callsFunction = regexp.MustCompile(`[\w"]\s*\(`)
+	plainCall     = regexp.MustCompile(`(?i)(\b(and|or|not|in|on|using|any|all|conflict|values|distinct|count|sum|min|max` +
+		`|avg|coalesce|lower|upper|now)\s*)+\(`)
+	subquery = regexp.MustCompile(`(?i)\b(select|table)\b`)
 )
 
 // runsBuilt reports whether a driver's call gets its text from squirrel, and records whether that writes.
@@ -54,6 +58,19 @@ func (r *run) runsBuilt(c *call) bool {
 }
 
 func (c *call) changesRows() bool { return changingQuery.MatchString(library.Name(c.fn)) }
+
+// choosesConnection reports whether a call gives a query another connection than that which it was made with.
+func (c *call) choosesConnection() bool {
+	return c.role == library.Builds && isOfBuilder(c.fn) && (c.fn.Name() == "RunWith" || c.fn.Name() == "Conn")
+}
+
+// listedDestinations returns the slice of those that a builder's Scan fills, or else a nil.
+func (c *call) listedDestinations() operand {
+	if isOfBuilder(c.fn) && c.signature.Variadic() {
+		return c.last()
+	}
+	return c.frame.operand(zero)
+}
 
 // BuiltTables returns the tables in the queries that a method makes with bun or squirrel: in those that read, and in
 // those that write. ok is false if it has no such query, or may use other tables than these and its Statements'.
@@ -124,6 +141,7 @@ func (r *run) tablesOf(c *call) (tables []string, ok bool) {
 	texts, ok := r.sqlOf(c)
 	for _, text := range texts {
 		match := tableClause.FindStringSubmatch(text)
+		ok = ok && !callsFunction.MatchString(plainCall.ReplaceAllString(text, ","))
 		switch {
 		case text == "":
 		case !namesTable.MatchString(c.fn.Name()):

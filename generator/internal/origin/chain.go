@@ -137,9 +137,10 @@ func (l *linker) linkOf(leaf term) term {
 		return link
 	case isParam && leaf.frame.mode != direct && slices.Contains(l.site(leaf.frame.site).frames, leaf.frame):
 		// A transaction's function gets the query that has begun it.
-		given := l.site(leaf.frame.site).calls[0]
-		l.lost = l.lost || given.role != library.Begin
-		return given.link()
+		if given := l.site(leaf.frame.site).calls[0]; given.role == library.Begin {
+			return given.link()
+		}
+		l.lost = true
 	case c.role.IsORM() && (!c.role.Sends() || library.IsConnection(c.result(0))), c.role == library.Begin:
 		return link
 	}

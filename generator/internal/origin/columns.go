@@ -34,6 +34,8 @@ type route struct {
 	twice, early bool
 	// rowless holds the returns by which it may succeed with no row.
 	rowless []point
+	// mapping is the loop that has made the list in which columns are being looked for, or nil.
+	mapping *mapping
 }
 
 func (x *route) mayPass(ret point) bool {
@@ -240,7 +242,7 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 		x.find(found, inner, parts, t)
 	}
 	// Behind a parameter, what the caller has put there is sure to be overwritten.
-	leaves, every := x.trace(values), slices.Contains(ref.Path, Each)
+	leaves, every := slices.DeleteFunc(x.trace(values), x.mapping.isBlank), slices.Contains(ref.Path, Each)
 	written := slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool { return !ref.Result && leaf == values[0] })
 	if name := x.columnAt(only(written), ref.Path); name != "" && !types.IsInterface(t) && found[name] == nil {
 		ref.Complete = every && x.returnsOnlyRows()
@@ -262,8 +264,15 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 			}
 		}
 	case *types.Slice:
-		if (!every || x.spelt != nil) && ref.Result && x.hasEveryRow(leaves) {
+		if every && x.spelt == nil || !ref.Result {
+			return
+		} else if x.hasEveryRow(leaves) {
 			into(deref+anyElement, Each, under.Elem())
+		} else if m := x.mappingOf(leaves); m != nil {
+			outer := x.mapping
+			x.mapping = m
+			into(deref+anyElement, Each, under.Elem())
+			x.mapping = outer
 		}
 	}
 }
@@ -278,6 +287,9 @@ func (x *route) isForEachRow(leaves []term) bool {
 	return !slices.ContainsFunc(leaves, func(leaf term) bool {
 		isOwn := x.next.frame != nil && leaf.point().instr != nil && x.next.precedes(leaf.point()) ||
 			leaf.frame != nil && leaf.frame.within(eachRow)
+		if x.mapping != nil {
+			isOwn = leaf.point().instr != nil && x.mapping.has(leaf.point())
+		}
 		return !isOwn && !leaf.call().role.UsesDatabase()
 	})
 }
@@ -317,7 +329,7 @@ func (x *route) columnAt(leaf term, at []string) string {
 	if strings.HasPrefix(string(first), "\x00#") && rest == "" && c.role == library.Scan {
 		return string(first[1:])
 	}
-	t, loose, how := c.result(0), c.pkg != sqlx, c.fn.Name()
+	t, loose, how := c.result(0), c.pkg != sqlx && !strings.HasPrefix(c.pkg, goZero), c.fn.Name()
 	if held, ok := only(x.frame.run.trace(c.find(isAny).term)).unboxed(); ok && first == rowStep {
 		t, how, leaf.path = model.Pointee(held.typ), "StructByName", rest
 	} else if convert, _ := functionOf(only(x.frame.run.trace(c.find(isFunc).term))); convert != nil {
@@ -330,6 +342,9 @@ func (x *route) columnAt(leaf term, at []string) string {
 		return ""
 	}
 	fields := slices.DeleteFunc(leaf.path.plain(), func(step string) bool { return step == Each })
+	if len(fields) > 0 && c.mayScanInOrder(model.Pointee(t)) {
+		return ""
+	}
 	return columnOf(model.Pointee(t), fields, how, loose)
 }
 

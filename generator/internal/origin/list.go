@@ -204,6 +204,8 @@ func (e *execution) nameLists(refs []*Ref) {
 			refs[i] = nil
 		} else if last := len(ref.Path) - 1; ref.Path[last] == Each {
 			ref.Path = ref.Path[:last]
+		} else {
+			ref.Listed = true
 		}
 	}
 	// The values of a list go with those of any other argument, and not only with the same element's.

@@ -137,7 +137,10 @@ func (x *tracer) mayShow(w write, t term) bool {
 func (x *tracer) isSure(w write, t term) bool {
 	if w.value.value == nil || w.path.hasAnyElement() || !t.isAllocation() {
 		return false
-	} else if w.at.frame.run != x.run || t.at.frame == nil && w.at.instr.Block() == t.point().instr.Block() {
+	}
+	// What is written as soon as it is made, as in a literal, is there for any code outside that block.
+	isInBlock := func(p point) bool { return p.instr.Block() == t.point().instr.Block() }
+	if w.at.frame.run != x.run || isInBlock(w.at) && !slices.ContainsFunc(t.at.chain(), isInBlock) {
 		return true
 	}
 	if t.at.frame != nil && (w.at.precedes(t.at) || x.route.passesBefore(w.at, t.at)) {

@@ -149,6 +149,8 @@ type Ref struct {
 	Path []string
 	// Complete says that a result is a list of just the statement's rows, even when there are none.
 	Complete bool
+	// Listed says that an array is made of these values, as of each(items).ID, and is not the argument itself.
+	Listed bool
 }
 
 // Each is the step to the elements of a slice. In an argument it stands for some of them, so it

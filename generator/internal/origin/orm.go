@@ -29,6 +29,7 @@ func (r *run) lendTo(c *call) {
 	case library.Finds, library.FindsOne:
 		isDestination := func(t types.Type) bool { return isAny(t) || isPointer(t) && !library.IsConnection(t) }
 		r.lend(c.point, c.find(isDestination), true)
+		r.lend(c.point, c.listedDestinations(), true)
 	}
 }
 

@@ -51,7 +51,9 @@ type pass struct {
 	// variables holds the constant variables that have been used.
 	variables []types.Object
 	// queries holds the statements of each call of an ORM that is understood.
-	queries  map[*call][]*execution
+	queries map[*call][]*execution
+	// needs is worked out when a reader first asks.
+	needs    *needs
 	loans    map[loan]bool
 	recovers bool
 }

@@ -119,7 +119,7 @@ func (r *Ref) equal(other *Ref) bool {
 		return r == other
 	}
 	return r.Result == other.Result && r.Index == other.Index && slices.Equal(r.Path, other.Path) &&
-		r.Complete == other.Complete
+		r.Complete == other.Complete && r.Listed == other.Listed
 }
 
 func (r *run) executionsOf(c *call) (list []*execution) {

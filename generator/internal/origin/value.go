@@ -25,7 +25,7 @@ func (l *linker) describe(c *call, sure bool) *orm.Call {
 }
 
 func (v value) describe(c *call, sure bool) *orm.Call {
-	described := &orm.Call{Func: c.fn, Result: c.result(0), Sure: sure}
+	described := &orm.Call{Func: c.fn, Result: c.result(0), Sure: sure, Needs: v.x.needsField}
 	for _, arg := range c.params() {
 		described.Args = append(described.Args, v.of(arg))
 	}

@@ -26,6 +26,8 @@ type Call struct {
 	Result types.Type
 	// Sure says that the chain always has it, and just once. Any other may be made any number of times, in any order.
 	Sure bool
+	// Needs reports whether the method may use a field of a struct. A column that it does not use need not be selected.
+	Needs func(owner types.Type, field string) bool
 }
 
 // A Value is an argument, or a part of one, as it is when the query is sent. Its methods look through

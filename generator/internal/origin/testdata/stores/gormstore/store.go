@@ -15,7 +15,7 @@ func ofTenant(ctx context.Context) func(*gorm.DB) *gorm.DB {
 	return func(db *gorm.DB) *gorm.DB { return db.Where("tenant = ?", model.Tenant(ctx)) }
 }
 
-// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND coalesce((tenant = $1), true) AND (tenant = $2) AND ("users"."id" = $3) ORDER BY "users"."id" LIMIT 1 (?, ?, id) -> output 0=result.ID, output 1=result.OrgID, output 2=result.Name
+// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND (tenant = $1) AND ("users"."id" = $2) ORDER BY "users"."id" LIMIT 1 (?, id) -> output 0=result.ID, output 1=result.OrgID, output 2=result.Name
 // context: model.Tenant [Tenant]
 // absent: ErrRecordNotFound
 func (s *Store) First(ctx context.Context, id int64) (*model.User, error) {

@@ -120,7 +120,7 @@ func (s *Store) FirstOfList(ctx context.Context, id int64) (*model.User, error) 
 	return users[0], nil
 }
 
-// runs: select id, name from users where true ()
+// runs: select id, name from users where true () -> each(result)
 func (s *Store) Mapped(ctx context.Context) (result []int64, err error) {
 	users, err := s.find(ctx, "true")
 	if err != nil {
