@@ -234,7 +234,7 @@ func (m *method) checkTenantIsKnown() {
 		// Folding tenants that the database tells apart would leak rows, so the read's fold is not assumed.
 		case m.Tenant != nil && read.Fold != nil && !c.foldGiven && hasString(c.tenant.Parts):
 			m.repo.Errorf(c.pos, "%s folds its keys, so say how the database compares the tenant: "+
-				"add fold=exact to cache:context, or fold=%s if it ignores case there too",
+				"add fold=exact to cache:context, or fold=%s if it folds the tenant in just that way",
 				m.repo.Type.Name(), read.Fold.Source)
 		}
 	}

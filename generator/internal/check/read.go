@@ -151,7 +151,7 @@ func (m *method) checkFilter(pos token.Pos) {
 				part.Expr.Source, m.repo.typeName(part.Expr.Type))
 		}
 	}
-	m.needFold(len(read.Key), "a filter guards it")
+	m.needFold(len(read.Key), "a filter guards it", "remove cache:bloom")
 }
 
 // inheritsError reports whether a read's absence is an error that was written for the interface, and may not suit it.
@@ -171,13 +171,15 @@ func answersForAnyKey(t types.Type) bool {
 }
 
 // needFold asks how the database compares strings, if the first n parts of the key hold one.
-func (m *method) needFold(n int, why string) {
-	if m.sql != nil && m.Read.FoldGiven && m.Read.Fold == nil {
-		m.sql.CheckFold(n, why)
+// otherwise is the way out under a collation.
+func (m *method) needFold(n int, why, otherwise string) {
+	if m.sql != nil && !m.sql.CheckFold(n, why, otherwise) {
+		return
 	}
 	if (m.sql == nil || !m.sql.Exact(n)) && !m.Read.FoldGiven && hasString(m.Read.Key[:n]) {
 		m.errorf(m.verb.Pos, "has a string in its key and %s, so say how the database compares it: "+
-			"add fold=exact, or fold=strings.ToLower if the column ignores case", why)
+			"add fold=exact if byte for byte, or fold=strings.ToLower if in lower case. "+
+			"No fold matches a collation such as MySQL's default, so under one %s", why, otherwise)
 		m.Read.FoldGiven = true
 	}
 }

@@ -73,7 +73,7 @@ func (m *method) target(text directive.Text) *model.Target {
 	if i := slices.IndexFunc(read.Key[:len(args)], isAmbiguous); i >= 0 {
 		target.Parts, target.Prefix, target.Widened = target.Parts[:i], true, true
 	}
-	named.needFold(len(target.Parts), "a write names it")
+	named.needFold(len(target.Parts), "a write names it", "write _ for that part")
 	return target
 }
 

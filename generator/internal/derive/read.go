@@ -98,6 +98,10 @@ func (m *Method) checkRead() {
 				part.Name, column, m.Read.Fold.Source)
 		}
 	}
+	if c := m.looseComparison(len(m.Read.Key), true); c != nil && m.Read.Fold != nil {
+		m.errorf(m.VerbPos, "compares %s with the column %s under a collation, which fold=%s does not match: "+
+			"remove the fold, since the schema shows what to drop", c.Value.Name, c.Column, m.Read.Fold.Source)
+	}
 	if m.Lookup != nil && m.testsRows() {
 		lookup := *m.Lookup
 		lookup.Tested, m.Lookup = m.Accesses[0].Columns, &lookup
@@ -117,15 +121,31 @@ func (m *Method) testsRows() bool {
 	return absence.Err == nil && isOneColumn
 }
 
-// CheckFold refuses fold=exact where the database takes different strings in the first n parts of the key for equal.
-func (m *Method) CheckFold(n int, why string) {
-	for _, c := range m.Comparisons {
+// looseComparison returns one under which different strings in the first n parts of the key are equal, or nil.
+// An ORM's models show no collation, so with those a fold stays the user's claim.
+func (m *Method) looseComparison(n int, collated bool) *summary.Comparison {
+	i := slices.IndexFunc(m.Comparisons, func(c summary.Comparison) bool {
 		named := func(part summary.Value) bool { return part.Name == c.Value.Name }
-		if c.Caseless && slices.ContainsFunc(m.key()[:n], named) {
-			m.errorf(m.VerbPos, "compares %s with the column %s, under which different strings are equal, and %s: "+
-				"replace fold=exact with fold=strings.ToLower", c.Value.Name, c.Column, why)
-		}
+		return c.Caseless && c.Collated == collated && slices.ContainsFunc(m.key()[:n], named)
+	})
+	if i < 0 || m.dialect.OfModels {
+		return nil
 	}
+	return &m.Comparisons[i]
+}
+
+// CheckFold refuses to tell entries apart by the first n parts of the key, where the database takes other strings for
+// equal than the read's fold does. It reports whether the fold may still be asked for.
+func (m *Method) CheckFold(n int, why, otherwise string) bool {
+	if c := m.looseComparison(n, true); c != nil {
+		m.errorf(m.VerbPos, "compares %s with the column %s under a collation, which no fold matches, and %s: "+
+			"%s, or make the column's collation exact", c.Value.Name, c.Column, why, otherwise)
+		return false
+	} else if c := m.looseComparison(n, false); c != nil && m.Read.FoldGiven && m.Read.Fold == nil {
+		m.errorf(m.VerbPos, "compares %s with the column %s, under which different strings are equal, and %s: "+
+			"replace fold=exact with fold=strings.ToLower", c.Value.Name, c.Column, why)
+	}
+	return true
 }
 
 // Vias points each read by a second unique key to one by the primary key, and checks those that directives point.

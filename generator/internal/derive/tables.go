@@ -198,7 +198,7 @@ func (m *Method) fixOf(given Given, table string, kinds map[string]summary.Kind)
 func (m *Method) comparesExactly(given Given) bool {
 	if !m.Read.FoldGiven {
 		m.errorf(given.Value.Pos, "gives a string for %s, so it must say how the database compares strings: "+
-			"add fold=exact, or a function such as fold=strings.ToLower", given.Column)
+			"add fold=exact if byte for byte, and otherwise leave %[1]s out", given.Column)
 	}
 	return m.Read.FoldGiven && m.Read.Fold == nil
 }

@@ -21,6 +21,8 @@ type Dialect struct {
 	Catalog *catalog.Catalog
 	// Definitions is nil with no schema.
 	Definitions func() map[string]rows.Definition
+	// OfModels says that the schema is an ORM's models, which show no collation.
+	OfModels bool
 
 	// written reads a statement as its user wrote it, and built one that is spelt from an ORM's calls.
 	written, built reader
@@ -30,7 +32,7 @@ type reader func(c *catalog.Catalog, sql string, constants ...string) *summary.S
 
 func newDialect(c *catalog.Catalog, written, built reader) Dialect {
 	definitions := sync.OnceValue(func() map[string]rows.Definition { return analysis.Definitions(c) })
-	return Dialect{c, definitions, written, built}
+	return Dialect{Catalog: c, Definitions: definitions, written: written, built: built}
 }
 
 // HasSchema reports whether the summaries have the tables and the keys.

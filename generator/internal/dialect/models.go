@@ -24,5 +24,7 @@ func Models(name string, reader *origin.Reader, methods []*origin.Method) (Diale
 	if err != nil {
 		return Dialect{}, err
 	}
-	return newDialect(c, skim.Summarize, skim.Summarize), nil
+	d := newDialect(c, skim.Summarize, skim.Summarize)
+	d.OfModels = true
+	return d, nil
 }

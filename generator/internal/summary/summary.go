@@ -195,7 +195,8 @@ type Comparison struct {
 	Value  Value
 	Column string
 	// Caseless says that it is an equality under which different strings can be equal. Otherwise it is a range.
-	Caseless bool
+	// Collated says that a collation decides which those are.
+	Caseless, Collated bool
 }
 
 // A Lookup describes SELECT columns FROM table WHERE condition.
