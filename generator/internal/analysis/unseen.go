@@ -76,5 +76,7 @@ func Unseen(s *catalog.Catalog, name string, fixed fixes, ops []summary.Op) *sum
 		}
 	}
 	a.recordReads()
-	return a.out
+	return a.out.Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
+		return v, v.Source != summary.Removed
+	})
 }
