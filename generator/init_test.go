@@ -75,28 +75,7 @@ func TestInit(t *testing.T) {
 	var imports, calls strings.Builder
 	for _, c := range archives(t, "init") {
 		dir := filepath.Join(moduleLike(t, "example", "example.com/cases", testenv.BuildDir(t)), c.name)
-		c.extract(t, dir)
-		var transcript string
-		var answers []string
-		for line := range strings.Lines(string(c.Comment)) {
-			if words := strings.Fields(line); len(words) == 3 && words[0] == "init" {
-				config := generator.InitConfig{Dir: dir, Type: strings.Trim(words[1], "-"), Package: words[2]}
-				transcript += "$ " + line + initTwice(t, config)
-			} else if answer, ok := strings.CutPrefix(line, "answer "); ok {
-				answers = append(answers, strings.TrimSpace(answer))
-			}
-		}
-		c.expect(t, "transcript", transcript)
-
-		config := generator.Config{Dir: dir, Patterns: []string{"./..."}}
-		if answers != nil {
-			answerQuestions(t, config, answers)
-		}
-		result, err := generator.Generate(config)
-		if err != nil || len(result.Warnings) > 0 {
-			t.Fatalf("%s does not generate cleanly: %v %v", c.name, err, result)
-		}
-		must(t, result.Write())
+		c.initAndGenerate(t, dir)
 		must(t, os.CopyFS(filepath.Join(all, c.name), os.DirFS(dir)))
 		if strings.Contains(goFiles(t, dir)["check.go"], "\nfunc Check(") {
 			fmt.Fprintf(&imports, "\t%s %q\n", c.name, "example.com/cases/"+c.name)
@@ -114,6 +93,49 @@ func TestInit(t *testing.T) {
 		t.Errorf("%d of %d checks passed:\n%s", passed, want, out)
 	}
 }
+
+// initAndGenerate does what stands above a case's files, and then generates.
+func (a archive) initAndGenerate(t *testing.T, dir string) *generator.Result {
+	t.Helper()
+	a.extract(t, dir)
+	var transcript string
+	var answers []string
+	for line := range strings.Lines(string(a.Comment)) {
+		if words := strings.Fields(line); len(words) == 3 && words[0] == "init" {
+			config := generator.InitConfig{Dir: dir, Type: strings.Trim(words[1], "-"), Package: words[2]}
+			transcript += "$ " + line + initTwice(t, config)
+		} else if answer, ok := strings.CutPrefix(line, "answer "); ok {
+			answers = append(answers, strings.TrimSpace(answer))
+		}
+	}
+	a.expect(t, "transcript", transcript)
+
+	config := generator.Config{Dir: dir, Patterns: []string{"./..."}}
+	if answers != nil {
+		answerQuestions(t, config, answers)
+	}
+	result, err := generator.Generate(config)
+	if err != nil || len(result.Warnings) > 0 {
+		t.Fatalf("%s does not generate cleanly: %v %v", a.name, err, result)
+	}
+	must(t, result.Write())
+	return result
+}
+
+// TestInitWithLibraries is TestInit for those that the examples do not use. A case may list what its writes drop.
+func TestInitWithLibraries(t *testing.T) {
+	t.Parallel()
+	for _, c := range archives(t, "init/libraries") {
+		t.Run(c.name, func(t *testing.T) {
+			dir := filepath.Join(moduleLike(t, "testdata/libraries", "example.com/cases", testenv.BuildDir(t)), c.name)
+			result := c.initAndGenerate(t, dir)
+			run(t, dir, nil, "go", "build", "./...")
+			c.expect(t, "drops", strings.Join(dropRow.FindAllString(result.Explain(), -1), ""))
+		})
+	}
+}
+
+var dropRow = regexp.MustCompile(`(?m)^  \S.*  (derived|tables|default)  .*\n`)
 
 // answerQuestions checks that generation fails with each question, and then answers them.
 func answerQuestions(t *testing.T, config generator.Config, answers []string) {

@@ -11,6 +11,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/check"
@@ -49,6 +50,8 @@ type Plan struct {
 	unreadable map[string]error
 	// moduleFiles is listed when it is first needed.
 	moduleFiles []string
+	// matches says of each pattern that has been tried whether the module's Go code has it.
+	matches map[*regexp.Regexp]bool
 }
 
 // A File is one that the plan changes. Old is nil for a new one.
@@ -63,6 +66,7 @@ func New(program *load.Program, pattern, name string, progress func(step string)
 	p := &Plan{
 		program: program, reader: origin.NewReader(program), progress: progress,
 		imports: map[string]*imports{}, schemas: map[string]dialect.Dialect{}, unreadable: map[string]error{},
+		matches: map[*regexp.Regexp]bool{},
 	}
 	if err := p.load(pattern); err != nil {
 		return nil, err

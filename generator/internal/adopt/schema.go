@@ -2,168 +2,130 @@ package adopt
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/dialect"
-	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/origin"
-	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
-var (
-	postgresDriver = regexp.MustCompile(`"github\.com/(jackc/pgx|lib/pq)[/"]|"gorm\.io/driver/postgres"`)
-	otherDriver    = regexp.MustCompile(`"(github\.com/(go-sql-driver/mysql|mattn/go-sqlite3|microsoft/go-mssqldb)` +
-		`|modernc\.org/sqlite)"`)
-)
-
-// findSchema looks for the PostgreSQL schema of the origin's statements, and returns the line that names it.
+// findSchema looks for the schema of the origin's statements, and returns the line that names it.
 // Without one every write drops every read, which is only slower. With a wrong one, a write would drop too little.
 func (s *store) findSchema() line {
+	var code []*origin.Method
 	var statements []*origin.Statement
+	orm := ""
 	for _, m := range s.methods {
-		for _, code := range m.code {
-			statements = append(statements, code.Statements...)
+		for _, own := range m.code {
+			code, statements = append(code, own), slices.Concat(statements, own.Statements, standIns(own))
+			if own.ORM != "" {
+				orm = own.ORM
+			}
 		}
 	}
-	if statements == nil || len(s.origins) != 1 || s.says("schema") {
+	if statements == nil && orm == "" || len(s.origins) != 1 || s.says("schema") {
 		return line{}
 	}
 	if s.moduleFiles == nil {
 		s.moduleFiles = slices.Collect(s.module.Files())
 	}
-	if paths, isGenerated := s.sqlcSchema(statements); isGenerated {
-		return s.useSchema(paths...)
+	if l, isGenerated := s.sqlcSchema(statements); isGenerated {
+		return l
 	}
-	var fitting []string
-	if s.imported(postgresDriver) {
-		fitting = s.fitting(statements)
-	}
-	if fitting == nil {
+	fitting := s.fitting(statements)
+	if orm != "" && (fitting == nil || s.hasSource(migratesModels)) {
+		return s.useModels(orm, code)
+	} else if fitting == nil {
 		s.lacksSchema = true
 		return line{}
 	}
 	l := s.useSchema(fitting[0])
-	if s.dialect.HasSchema() && (len(fitting) > 1 || s.imported(otherDriver)) {
-		l.cause = diag.Choices(s.relative(fitting))
-		l.question = fmt.Sprintf("Is the store's database PostgreSQL, with the schema in %s? Replace this line with "+
-			"//cache:schema postgres and the path of its schema, or remove it if there is none", l.cause)
+	if len(fitting) > 1 || len(s.databases()) > 1 || s.hasSource(otherDriver) {
+		l.cause, l.question = s.whichSchema(fitting)
 	}
 	return l
 }
 
-func (s *store) imported(driver *regexp.Regexp) bool {
-	for _, content := range s.module.Sources() {
-		if driver.Match(content) {
-			return true
-		}
+func (s *store) whichSchema(fitting []schema) (cause, question string) {
+	var titles, names, paths []string
+	for _, db := range s.databases() {
+		titles, names = append(titles, drivers[db.Name].title), append(names, "//cache:schema "+db.Name)
 	}
-	return false
+	for _, candidate := range fitting {
+		paths = include(paths, s.spell(candidate))
+	}
+	cause = diag.Choices(paths)
+	return cause, fmt.Sprintf("Is the store's database %s, with the schema in %s? Replace this line with "+
+		"%s and the path of its schema, or remove it if there is none", diag.Choices(titles), cause, diag.Choices(names))
 }
 
-// fitting returns the schemas that explain the most statements, and half at least, and that differ in what those do.
-// One that cannot be read comes last, if it is as near to the store as the first.
-func (s *store) fitting(statements []*origin.Statement) (best []string) {
-	var kept [][]*summary.Summary
-	var refused []string
-	most := 0
-	for _, path := range migrations.Find(s.moduleFiles) {
-		replayed := s.replay(path)
-		if !replayed.HasSchema() {
-			refused = append(refused, path)
-			continue
-		}
-		summaries, explained := summarize(replayed, statements)
-		if explained > most {
-			best, kept, most = nil, nil, explained
-		}
-		isSame := func(other []*summary.Summary) bool { return reflect.DeepEqual(other, summaries) }
-		if explained == most && 2*most >= len(statements) && !slices.ContainsFunc(kept, isSame) {
-			best, kept = append(best, path), append(kept, summaries)
-		}
-	}
-	slices.SortStableFunc(best, func(a, b string) int { return s.distance(a) - s.distance(b) })
-	for _, path := range refused {
-		if best == nil || s.distance(path) <= s.distance(best[0]) {
-			s.noteUnreadable(path)
-		}
-		if best != nil && s.distance(path) <= s.distance(best[0]) {
-			best = append(best, path)
-		}
-	}
-	return best
-}
-
-// summarize also counts the statements whose tables are all in the schema.
-func summarize(d dialect.Dialect, statements []*origin.Statement) (summaries []*summary.Summary, explained int) {
-	for _, statement := range statements {
-		found := *d.Summarize(statement)
-		if len(found.Accesses) > 0 && found.ReadsAny+found.WritesAny == "" {
-			explained++
-		}
-		found.Code = nil // a dump spells the same definitions in another way
-		summaries = append(summaries, &found)
-	}
-	return summaries, explained
-}
-
-// distance counts the folders that lead up from the store to one that holds path.
-func (s *store) distance(path string) int { return strings.Count(s.relative([]string{path})[0], "../") }
-
-// relative spells paths as a directive beside the interface would.
-func (s *store) relative(paths []string) (spelt []string) {
-	for _, path := range paths {
-		relative, _ := filepath.Rel(filepath.Dir(s.path), path)
-		spelt = append(spelt, filepath.ToSlash(relative))
-	}
-	return spelt
-}
-
-func (s *store) useSchema(paths ...string) line {
-	if paths == nil {
-		return line{}
-	}
-	replayed := s.replay(paths...)
+func (s *store) useSchema(files schema) line {
+	replayed := s.replay(files)
 	if !replayed.HasSchema() {
-		s.noteUnreadable(paths...)
+		s.noteUnreadable(files)
 		return line{}
 	}
 	s.dialect = replayed
-	return line{directive: "schema postgres " + strings.Join(s.relative(paths), ", ")}
+	return line{directive: "schema " + files.db.Name + " " + s.spell(files)}
 }
 
-func (s *store) noteUnreadable(paths ...string) {
-	why := s.unreadable[strings.Join(paths, "\n")].Error()
-	why = strings.ReplaceAll(why, s.module.Dir+string(filepath.Separator), "")
-	s.notes = append(s.notes, strings.Join(s.relative(paths), ", ")+" is not used as the schema: "+why+".")
-}
+const addsChanges = `\bcreate\s+(or\s+replace\s+)?(\S+\s*=\s*\S+\s+|sql\s+security\s+\w+\s+|constraint\s+)*` +
+	`(trigger|view|rule)\b|\bon\s+(delete|update)\s+(cascade|set)\b`
 
-// replay returns no schema if the files cannot be read, and keeps why.
-func (p *Plan) replay(paths ...string) dialect.Dialect {
-	key := strings.Join(paths, "\n")
-	if p.schemas[key].HasSchema() || p.unreadable[key] != nil {
-		return p.schemas[key]
+var (
+	migratesModels = regexp.MustCompile(`(?m)^[^/\n]*\.(AutoMigrate|Schema\.Create)\(`)
+	// These match what makes one table's rows follow another's. mysqldump puts a comment's end before the word.
+	sqlAddsChanges = regexp.MustCompile(`(?i)` + addsChanges + `|/\*!\d+\s+(trigger|view)\b`)
+	goAddsChanges  = regexp.MustCompile(`(?im)^[^/\n]*(` + addsChanges + `)`)
+)
+
+// useModels takes an ORM's models for the schema. It asks if the module has SQL that may add to what they show.
+func (s *store) useModels(orm string, code []*origin.Method) line {
+	models, err := dialect.Models(orm, s.reader, code)
+	if err != nil {
+		s.notes = append(s.notes, fmt.Sprintf("The models of %s are not used as the schema: %v.", orm, err))
+		s.lacksSchema = true
+		return line{}
 	}
-	var files []migrations.File
-	for _, path := range paths {
-		short, _ := filepath.Rel(p.module.Dir, path)
-		p.progress("reading the schema in " + short)
-		more, err := migrations.Read(path)
-		if err != nil {
-			p.unreadable[key] = err
-			return dialect.Dialect{}
+	s.dialect = models
+	l := line{directive: "schema " + orm}
+	file := s.beyondModels()
+	if file == "" {
+		s.notes = append(s.notes, "The models are taken for the schema. If the database has a trigger, a view or a "+
+			"cascade that they do not show, name a dump of it in //cache:schema instead.")
+		return l
+	}
+	var dumps []string
+	for _, db := range dialect.Databases {
+		if used := s.databases(); used == nil || slices.ContainsFunc(used, hasName(db.Name)) {
+			dumps = append(dumps, fmt.Sprintf("//cache:schema %s and the path of all its migrations or of the output of %s",
+				db.Name, db.Dump))
 		}
-		files = append(files, more...)
 	}
-	replayed, problems := dialect.Databases[0].Replay(files)
-	if len(problems) > 0 {
-		p.unreadable[key] = problems[:1]
-		return dialect.Dialect{}
+	l.cause, _ = filepath.Rel(s.module.Dir, file)
+	l.question = fmt.Sprintf("%s has a trigger, a view or a cascade. Do the models show all that the store's database "+
+		"has? If so, replace this line with //cache:%s. Otherwise replace it with %s",
+		filepath.ToSlash(l.cause), l.directive, strings.Join(dumps, ", or with "))
+	return l
+}
+
+// beyondModels returns a file of the module whose SQL makes a trigger, a view or a cascade, or "".
+func (s *store) beyondModels() string {
+	for _, file := range s.moduleFiles {
+		if !strings.EqualFold(filepath.Ext(file), ".sql") {
+			continue
+		} else if content, err := os.ReadFile(file); err != nil || sqlAddsChanges.Match(content) {
+			return file
+		}
 	}
-	p.schemas[key] = replayed
-	return replayed
+	for file, content := range s.module.Sources() {
+		if goAddsChanges.Match(content) {
+			return file
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cachewright/cachewright/generator/internal/dialect"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 )
 
@@ -46,8 +48,8 @@ func (entry sqlcPackage) generates(dir string) bool {
 	})
 }
 
-// sqlcSchema reports whether sqlc generates some of the statements, and returns its schema if that is PostgreSQL's.
-func (s *store) sqlcSchema(statements []*origin.Statement) (paths []string, isGenerated bool) {
+// sqlcSchema reports whether sqlc generates some of the statements, and uses its schema if that can be read.
+func (s *store) sqlcSchema(statements []*origin.Statement) (_ line, isGenerated bool) {
 	for _, entry := range s.sqlcPackages() {
 		isOwn := func(statement *origin.Statement) bool {
 			return entry.generates(filepath.Dir(s.pathOf(statement.Pos)))
@@ -55,17 +57,20 @@ func (s *store) sqlcSchema(statements []*origin.Statement) (paths []string, isGe
 		if !slices.ContainsFunc(statements, isOwn) {
 			continue
 		}
-		if entry.Engine != "" && entry.Engine != "postgresql" {
-			s.notes = append(s.notes, "Each write drops every read, since only PostgreSQL's schemas are read. "+
-				"Name keys in the writes to narrow that.")
-			return nil, true
+		i := slices.IndexFunc(dialect.Databases, func(db dialect.Database) bool {
+			return drivers[db.Name].engine == cmp.Or(entry.Engine, "postgresql")
+		})
+		if i < 0 || entry.Schema == nil {
+			s.lacksSchema = true
+			return line{}, true
 		}
+		files := schema{db: dialect.Databases[i]}
 		for _, path := range entry.Schema {
-			paths = append(paths, filepath.Join(entry.dir, path))
+			files.paths = append(files.paths, filepath.Join(entry.dir, path))
 		}
-		return paths, true
+		return s.useSchema(files), true
 	}
-	return nil, false
+	return line{}, false
 }
 
 func (s *store) sqlcPackages() (entries []sqlcPackage) {

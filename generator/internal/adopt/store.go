@@ -107,6 +107,9 @@ func (s *store) decide() {
 		s.add(schema)
 		s.say("get *")
 	}
+	if s.dialect.HasSchema() && !s.dialect.OfModels && schema.question == "" {
+		s.listBuiltTables()
+	}
 }
 
 // spellOrigin gives a package by its path if another of the module has its name.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -95,8 +96,8 @@ func (p *Plan) findStores() (_ []*types.TypeName, haveDatabase bool) {
 	for _, isStore := range []func(types.Type, []*types.Func) bool{p.ownsDatabase, p.reader.UsesDatabase} {
 		stores := filter(candidates, func(t *types.TypeName) bool {
 			return p.isRepository(t) ||
-				slices.ContainsFunc(p.originsOf(t), func(origin types.Type) bool {
-					return isStore(origin, methodsOf(t))
+				slices.ContainsFunc(p.originsOf(t), func(own types.Type) bool {
+					return isStore(own, methodsOf(t))
 				})
 		})
 		if len(stores) > 0 {
@@ -121,10 +122,23 @@ func (p *Plan) mayBeStore(t *types.TypeName) bool {
 
 // originsOf returns the types whose code is read for a target.
 func (p *Plan) originsOf(t *types.TypeName) []types.Type {
-	if types.IsInterface(t.Type()) {
-		return p.reader.Implementations(t)
+	if !types.IsInterface(t.Type()) {
+		return []types.Type{types.NewPointer(t.Type())}
 	}
-	return []types.Type{types.NewPointer(t.Type())}
+	all := p.reader.Implementations(t)
+	return filter(all, func(inner types.Type) bool {
+		return !slices.ContainsFunc(all, func(outer types.Type) bool { return onlyEmbeds(outer, inner, t) })
+	})
+}
+
+// onlyEmbeds reports whether outer gets all of an interface's methods by embedding inner, as a model of go-zero's does.
+func onlyEmbeds(outer, inner types.Type, iface *types.TypeName) bool {
+	isInner := func(field *types.Var) bool {
+		return field.Embedded() && library.Declaration(field.Type()) == library.Declaration(inner)
+	}
+	isOwn := func(fn *types.Func) bool { return origin.MethodFor(outer, fn) != origin.MethodFor(inner, fn) }
+	return library.Declaration(outer) != library.Declaration(inner) &&
+		slices.ContainsFunc(model.Fields(model.Pointee(outer)), isInner) && !slices.ContainsFunc(methodsOf(iface), isOwn)
 }
 
 // ownsDatabase reports whether t's methods send queries on a connection that it holds, or that they are given.

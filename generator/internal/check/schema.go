@@ -81,7 +81,7 @@ func (r *repository) replay(db dialect.Database, dir string, list directive.Text
 		}
 		texts, paths = append(texts, text), append(paths, filepath.Join(dir, path))
 	}
-	key := db.Name + strings.Join(paths, "\n")
+	key := SchemaKey(db, paths)
 	if replayed, done := r.Schemas[key]; done {
 		return replayed
 	}
@@ -102,4 +102,9 @@ func (r *repository) replay(db dialect.Database, dir string, list directive.Text
 	r.Problems = append(r.Problems, problems...)
 	r.Schemas[key] = replayed
 	return replayed
+}
+
+// SchemaKey returns the key under which [Checker.Schemas] has the schema in some files.
+func SchemaKey(db dialect.Database, paths []string) string {
+	return db.Name + strings.Join(paths, "\n")
 }

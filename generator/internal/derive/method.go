@@ -127,7 +127,7 @@ func (m *Method) bind(statement *origin.Statement, v summary.Value, kind summary
 		return v, false
 	}
 	path := ref.Path
-	if v.Source == summary.Element {
+	if v.Source == summary.Element && !ref.Listed {
 		path = append(slices.Clip(path), origin.Each)
 	}
 	e := m.path(ref, path)

@@ -158,6 +158,7 @@ var Converters = []string{
 // HooksOf returns the further methods that a function of an ORM looks for on the values that it is given.
 func HooksOf(role Role, function string) []string {
 	names := []string{"TableName", "GormValue", "Build", "ModifyStatement", "QueryClauses", "AfterFind"}
+	names = append(names, bunHooks[role]...)
 	saves := []string{"BeforeSave", "BeforeCreate", "BeforeUpdate", "AfterSave", "AfterCreate", "AfterUpdate"}
 	deletes := []string{"BeforeDelete", "AfterDelete"}
 	switch {
@@ -165,7 +166,7 @@ func HooksOf(role Role, function string) []string {
 		return names
 	case function == "Delete":
 		return slices.Concat(names, deletes)
-	case function == "Replace" || function == "Clear":
+	case function == "Replace" || function == "Clear" || function == "Exec" || function == "Scan":
 		return slices.Concat(names, saves, deletes)
 	}
 	return slices.Concat(names, saves)
