@@ -31,8 +31,10 @@ type Origin struct{ pool *pgxpool.Pool }
 var (
 	//go:embed schema.sql
 	schema string
+	// Seed fills the tables.
+	//
 	//go:embed seed.sql
-	seed string
+	Seed string
 )
 
 // Open fills the empty database at url, and returns the service on it.
@@ -41,7 +43,7 @@ func Open(ctx context.Context, url string) (mix.Service[tracker.Store], error) {
 	if err != nil {
 		return mix.Service[tracker.Store]{}, err
 	}
-	if _, err := pool.Exec(ctx, schema+seed); err != nil {
+	if _, err := pool.Exec(ctx, schema+Seed); err != nil {
 		pool.Close()
 		return mix.Service[tracker.Store]{}, err
 	}
