@@ -192,3 +192,26 @@ func TestTheSchemaIsTheOneThatFits(t *testing.T) {
 		t.Run(name, func(t *testing.T) { plan(t, base+c.files).expect(t, c.want) })
 	}
 }
+
+func TestTheDatabaseIsTheOneThatTheModuleUses(t *testing.T) {
+	t.Parallel()
+	const (
+		table = "-- a/migrations/1_t.sql --\nCREATE TABLE t (n int PRIMARY KEY);\n"
+		sqlc  = "-- sqlc.yaml --\nsql: [{engine: %s, schema: a/migrations, gen: {go: {out: a}}}]\n"
+		mysql = "github.com/go-sql-driver/mysql"
+	)
+	using := func(drivers ...string) string {
+		return "-- driver.go --\n//go:build ignore\n\npackage main\nimport _ \"" +
+			strings.Join(drivers, "\"\nimport _ \"") + "\"\n"
+	}
+	for name, c := range map[string]struct{ files, want string }{
+		"a driver":        {using(mysql), "\n//cache:schema mysql migrations\n"},
+		"no driver":       {"", "!\n//cache:schema"},
+		"sqlc":            {fmt.Sprintf(sqlc, "mysql"), "\n//cache:schema mysql migrations\n"},
+		"sqlc for SQLite": {fmt.Sprintf(sqlc, "sqlite") + using(mysql), "!\n//cache:schema"},
+		"two drivers":     {using(mysql, "github.com/lib/pq"), "//cache:ask Is the store's database PostgreSQL or MySQL"},
+		"SQLite too":      {using(mysql, "modernc.org/sqlite"), "//cache:ask Is the store's database MySQL"},
+	} {
+		t.Run(name, func(t *testing.T) { plan(t, head+storeOf("Repo", 1, "")+table+c.files).expect(t, c.want) })
+	}
+}

@@ -60,7 +60,8 @@ func (s *store) whichSchema(fitting []schema) (cause, question string) {
 	}
 	cause = diag.Choices(paths)
 	return cause, fmt.Sprintf("Is the store's database %s, with the schema in %s? Replace this line with "+
-		"%s and the path of its schema, or remove it if there is none", diag.Choices(titles), cause, diag.Choices(names))
+		"%s and the path of its schema, or remove it if there is none",
+		diag.Choices(titles), cause, diag.Choices(names))
 }
 
 func (s *store) useSchema(files schema) line {
@@ -102,8 +103,7 @@ func (s *store) useModels(orm string, code []*origin.Method) line {
 	var dumps []string
 	for _, db := range dialect.Databases {
 		if used := s.databases(); used == nil || slices.ContainsFunc(used, hasName(db.Name)) {
-			dumps = append(dumps, fmt.Sprintf("//cache:schema %s and the path of all its migrations or of the output of %s",
-				db.Name, db.Dump))
+			dumps = append(dumps, "//cache:schema "+db.Name+" and the path of its migrations or of a dump")
 		}
 	}
 	l.cause, _ = filepath.Rel(s.module.Dir, file)

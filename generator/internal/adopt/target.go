@@ -138,7 +138,8 @@ func onlyEmbeds(outer, inner types.Type, iface *types.TypeName) bool {
 	}
 	isOwn := func(fn *types.Func) bool { return origin.MethodFor(outer, fn) != origin.MethodFor(inner, fn) }
 	return library.Declaration(outer) != library.Declaration(inner) &&
-		slices.ContainsFunc(model.Fields(model.Pointee(outer)), isInner) && !slices.ContainsFunc(methodsOf(iface), isOwn)
+		slices.ContainsFunc(model.Fields(model.Pointee(outer)), isInner) &&
+		!slices.ContainsFunc(methodsOf(iface), isOwn)
 }
 
 // ownsDatabase reports whether t's methods send queries on a connection that it holds, or that they are given.

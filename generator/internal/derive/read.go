@@ -117,7 +117,8 @@ func (m *Method) testsRows() bool {
 		return slices.ContainsFunc(m.Values(), absence.If.Uses)
 	}
 	// A nil may be a NULL.
-	isOneColumn := m.Lookup != nil && len(m.Lookup.Outputs) == 1 || summary.KindOf(m.Values()[0].Type) != summary.Inexact
+	isOneColumn := m.Lookup != nil && len(m.Lookup.Outputs) == 1 ||
+		summary.KindOf(m.Values()[0].Type) != summary.Inexact
 	return absence.Err == nil && isOneColumn
 }
 

@@ -27,13 +27,13 @@ var (
 	changingQuery = regexp.MustCompile(`^(StatementBuilderType\.)?(Insert|Replace|Update|Delete|Merge|Truncate)`)
 	namesTable    = regexp.MustCompile(`^(Insert|Replace|Update|Delete|Into|From|Using|(Model)?Table(Expr)?|\w*Join)$`)
 	hidesTables   = regexp.MustCompile(`\.Relation|Raw|^(DB|IDB|Tx|Conn|IConn)\.Exec`)
-	tableClause   = regexp.MustCompile("(?is)^\\s*(?:(?:\\w+\\s+){0,2}join\\s+)?([\\w.\"`]+)(?:\\s+as)?(?:\\s+[\\w\"`]+)?" +
-		`(\s+(?:on|using)\b[^,]*)?\s*$`)
+	tableClause   = regexp.MustCompile("(?is)^\\s*(?:(?:\\w+\\s+){0,2}join\\s+)?([\\w.\"`]+)" +
+		"(?:\\s+as)?(?:\\s+[\\w\"`]+)?" + `(\s+(?:on|using)\b[^,]*)?\s*$`)
 	otherTable = regexp.MustCompile(`(?i)\b(from|join)\b`)
 	// A function that is not one of these may be the user's own, and read any table.
 	callsFunction = regexp.MustCompile(`[\w"]\s*\(`)
-	plainCall     = regexp.MustCompile(`(?i)(\b(and|or|not|in|on|using|any|all|conflict|values|distinct|count|sum|min|max` +
-		`|avg|coalesce|lower|upper|now)\s*)+\(`)
+	plainCall     = regexp.MustCompile(`(?i)(\b(and|or|not|in|on|using|any|all|conflict|values|distinct` +
+		`|count|sum|min|max|avg|coalesce|lower|upper|now)\s*)+\(`)
 	subquery = regexp.MustCompile(`(?i)\b(select|table)\b`)
 )
 

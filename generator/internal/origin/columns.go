@@ -329,7 +329,7 @@ func (x *route) columnAt(leaf term, at []string) string {
 	if strings.HasPrefix(string(first), "\x00#") && rest == "" && c.role == library.Scan {
 		return string(first[1:])
 	}
-	t, loose, how := c.result(0), c.pkg != sqlx && !strings.HasPrefix(c.pkg, goZero), c.fn.Name()
+	t, how := c.result(0), c.fn.Name()
 	if held, ok := only(x.frame.run.trace(c.find(isAny).term)).unboxed(); ok && first == rowStep {
 		t, how, leaf.path = model.Pointee(held.typ), "StructByName", rest
 	} else if convert, _ := functionOf(only(x.frame.run.trace(c.find(isFunc).term))); convert != nil {
@@ -342,10 +342,7 @@ func (x *route) columnAt(leaf term, at []string) string {
 		return ""
 	}
 	fields := slices.DeleteFunc(leaf.path.plain(), func(step string) bool { return step == Each })
-	if len(fields) > 0 && c.mayScanInOrder(model.Pointee(t)) {
-		return ""
-	}
-	return columnOf(model.Pointee(t), fields, how, loose)
+	return c.columnOf(model.Pointee(t), fields, how)
 }
 
 // fills reports whether a call is sure to read the statement's row, or with every, each of its rows.
@@ -357,10 +354,11 @@ func (x *route) fills(c *call, every bool) bool {
 func isNear(values []term) bool { return len(values) > 0 && len(values[0].path.steps()) < maxSteps/2 }
 
 // columnOf returns the name of the column that a driver puts at a path in a t, or "". how names pgx's function.
-func columnOf(t types.Type, steps []string, how string, loose bool) string {
+func (c *call) columnOf(t types.Type, steps []string, how string) string {
+	loose := c.pkg != sqlx && !strings.HasPrefix(c.pkg, goZero)
 	isOneValue := !is[*types.Struct](t) || library.Method(t, "Scan") != nil || model.IsNamed(t, "time", "Time")
 	isRow := !isOneValue && strings.Contains(how, "StructBy")
-	if library.Scanner(t) != nil {
+	if library.Scanner(t) != nil || isRow && c.mayScanInOrder(t) {
 		return ""
 	} else if !isRow && len(steps) == 0 {
 		return "#0"

@@ -41,7 +41,8 @@ func (c *call) connection() term {
 	given := c.find(func(t types.Type) bool {
 		return library.IsConnection(t) || types.IsInterface(t) && !isAny(t) && !isContext(t)
 	})
-	if len(c.args) > len(c.params()) && !c.choosesConnection() && (given.typ == nil || c.role != library.All && c.role != library.Into) {
+	takesOne := c.role == library.All || c.role == library.Into || c.choosesConnection()
+	if len(c.args) > len(c.params()) && (given.typ == nil || !takesOne) {
 		return c.args[0].term
 	}
 	return given.term

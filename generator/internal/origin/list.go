@@ -31,6 +31,7 @@ var (
 	marked     = regexp.MustCompile(markPattern)
 	unfinished = regexp.MustCompile(markPattern + `|` + tagPattern)
 	repeatable = regexp.MustCompile(`^[\s,]*(\?|` + rowPattern + `)[\s,]*$`)
+	inserts    = regexp.MustCompile(`(?i)^(\s|--[^\n]*)*(insert|replace)\b`)
 	oneRow     = regexp.MustCompile(rowPattern)
 	listOrRows = regexp.MustCompile(`(?is)` + quotedPattern + `|` + wholeList + `|` + allRows)
 	listOfOne  = regexp.MustCompile(`(?is)` + quotedPattern + `|` + inPattern + `(\?|\$\d+)\s*\)`)
@@ -132,7 +133,7 @@ func foldLists(sql string) string {
 			return arrayTest(not, "?"+string(tag))
 		}
 		different := slices.Compact(oneRow.FindAllString(strings.ReplaceAll(rows, string(rowMark), "?"), -1))
-		if len(different) != 1 || !strings.ContainsRune(rows, rowMark) {
+		if len(different) != 1 || !strings.ContainsRune(rows, rowMark) || !inserts.MatchString(sql) {
 			return token
 		}
 		return values + strings.ReplaceAll(different[0], "?", "?"+string(rowTag))

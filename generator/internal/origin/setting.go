@@ -67,7 +67,8 @@ func hasField(t types.Type, field *types.Var) bool {
 
 // needsConstructor reports whether a t that another package makes has no connection, and can get none.
 func (pkg *sourcePackage) needsConstructor(t types.Type) bool {
-	connections := slices.DeleteFunc(model.Fields(t), func(f *types.Var) bool { return !library.HoldsConnection(f.Type()) })
+	isOther := func(f *types.Var) bool { return !library.HoldsConnection(f.Type()) }
+	connections := slices.DeleteFunc(model.Fields(t), isOther)
 	return len(connections) > 0 && !slices.ContainsFunc(connections, func(f *types.Var) bool {
 		return f.Exported() || !pkg.usages[f.Origin()].isConstant()
 	})

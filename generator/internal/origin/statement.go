@@ -80,7 +80,8 @@ func (r *run) addStatement(e *execution) {
 		r.note(Unknown, e.point, "runs a statement by the name that it was prepared under")
 		return
 	}
-	s, elements := &Statement{SQL: e.sql, Built: e.spelt.isBuilt(), If: r.conditionOf(e), Pos: e.pos()}, map[string]string{}
+	s := &Statement{SQL: e.sql, Built: e.spelt.isBuilt(), If: r.conditionOf(e), Pos: e.pos()}
+	elements := map[string]string{}
 	s.columns = sync.OnceValue(func() map[string]*Ref {
 		r.work = 0
 		if found := r.findColumns(s); !r.isSpent() {

@@ -241,3 +241,8 @@ func (s *Store) JoinedByMore(ids []int64) error {
 	}
 	return s.exec("delete where id in ("+strings.Join(list, ") or id in (")+")", boxed(ids)...)
 }
+
+// opaque: builds its SQL
+func (s *Store) RowsOfARead(ids []int64) error {
+	return s.exec("select from (values "+strings.Repeat(",(?)", len(ids))[1:]+")", boxed(ids)...)
+}
