@@ -66,7 +66,8 @@ func (m *method) judge(code *origin.Method) {
 	case verb == "":
 		m.doubts, m.mayCache = append(m.doubts, read.Doubts()...), m.mayCache && read.Obstacle(may) == nil
 	}
-	m.byPattern = d.HasSchema() && verb != "tx"
+	// An ORM's read has no SQL in sight, so one that is not cached gets a line that says why.
+	m.byPattern = d.HasSchema() && verb != "tx" && (verb != "pass" || code.ORM == "")
 	if slices.Index(weights, verb) > slices.Index(weights, m.verb) {
 		m.verb, m.why = verb, verdict.What
 	}
