@@ -159,7 +159,7 @@ func (e explainer) write(m *model.Method) {
 	var whole, absences, spared []string
 	for _, read := range e.Reads {
 		drops := m.Write.Matches[read]
-		switch dropped := read.Lag == 0 && slices.ContainsFunc(drops, rows.Drop.IsWhole); {
+		switch dropped := read.Lag == 0 && slices.ContainsFunc(drops, model.IsAlwaysWhole); {
 		case dropped && read.Via != nil:
 			absences = append(absences, read.Name)
 		case dropped:

@@ -13,7 +13,7 @@ import (
 // dropsWhole reports whether a write may drop every entry of a read, or every one of its caller's tenant.
 func dropsWhole(m *model.Method, read *model.Read) bool {
 	isNamedWhole := func(t *model.Target) bool { return t.Read == read && namesWhole(m, t) }
-	return read.Lag == 0 && slices.ContainsFunc(m.Write.Matches[read], rows.Drop.IsWhole) ||
+	return read.Lag == 0 && slices.ContainsFunc(m.Write.Matches[read], model.IsAlwaysWhole) ||
 		slices.ContainsFunc(m.Write.Targets, isNamedWhole)
 }
 
@@ -85,6 +85,8 @@ func (e explainer) narrowDrops(m *model.Method, read *model.Read) {
 		switch {
 		case read.Lag > 0:
 			label, text = "leaves", text+", which may lag"
+		case d.IsWhole():
+			label = "whole"
 		case d.Parts == 0:
 		case d.Parts < len(read.Key):
 			label = "prefix"

@@ -30,7 +30,7 @@ func cellOf(m *model.Method, read *model.Read) cell {
 		}
 	}
 	for _, d := range m.Write.Matches[read] {
-		if key := m.Write.Spell(read, d); !d.IsWhole() && !slices.Contains(keys, key) {
+		if key := m.Write.Spell(read, d); !model.IsAlwaysWhole(d) && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}

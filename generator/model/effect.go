@@ -53,5 +53,21 @@ func (w *Write) Spell(read *Read, d rows.Drop) string {
 	if d.Absences && d.Parts < max(len(read.Key), 1) {
 		text += " if absent"
 	}
+	if slot := ConditionOf(d); slot > 0 {
+		text += " when " + w.Slots[slot-1].Value.Source
+	}
 	return text
 }
+
+// ConditionOf returns the slot of the value that must be true for a drop to be made, or 0.
+func ConditionOf(d rows.Drop) int {
+	for _, p := range d.Constants {
+		if p.Read.Column == rows.Condition {
+			return p.Change.Slot
+		}
+	}
+	return 0
+}
+
+// IsAlwaysWhole reports whether a drop takes its read whole, and has no condition.
+func IsAlwaysWhole(d rows.Drop) bool { return d.IsWhole() && ConditionOf(d) == 0 }

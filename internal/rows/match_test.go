@@ -148,3 +148,23 @@ func TestADropAppliesToTheRowsThatHaveTheReadsConstant(t *testing.T) {
 		t.Errorf("the rows of three values, and of none: got %s", got)
 	}
 }
+
+func TestAChangeWithAConditionDropsOnlyWhenThatHoldsOrIsNotKnown(t *testing.T) {
+	read := []Dependency{{Table: posts, Fixed: []Known{keyPart("member", 1)}}}
+	changes := []Change{insert(Known{Column: Condition, Kind: Boolean, Slot: 1}), insert(value("member", 2))}
+	for _, test := range []struct {
+		stage Stage
+		holds bool
+		want  string
+	}{{Done, false, "key:member"}, {Done, true, "whole, key:member"}, {Blind, false, "whole"}} {
+		var values Values
+		values.Bool(1, test.holds)
+		values.Int(2, 7)
+		made := slices.DeleteFunc(Drops(At(test.stage, changes), read), func(drop Drop) bool {
+			return len(slices.Collect(drop.Each(&values))) == 0
+		})
+		if got := spell(made); got != test.want {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}

@@ -15,6 +15,8 @@ type Server struct {
 	CascadesAreSilent bool
 	// CountsOnlyChanges says that an update does not count a row which already has its values.
 	CountsOnlyChanges bool
+	// HasReturning says that any insert, update or delete can return its rows.
+	HasReturning bool
 }
 
 // Builtins knows the functions and the operators that come with a server.

@@ -21,8 +21,10 @@ func (m *Method) addCondition(s *summary.Summary, c *origin.Condition) {
 		return
 	}
 	holds := m.isZero(e)
+	holds.Source = e.Source + " is empty"
 	if !c.Zero {
 		holds = m.spell(holds.Type, "!", holds)
+		holds.Source = e.Source + " is set"
 	}
 	m.values[holds.Source], m.refs[holds.Source] = holds, c.Ref
 	value := argument(holds.Source)
@@ -51,6 +53,6 @@ func (m *Method) isZero(e *model.Expr) *model.Expr {
 	}
 	valueOf := types.NewVar(token.NoPos, types.NewPackage("reflect", "reflect"), "ValueOf", nil)
 	test := m.spell(boolean, "(&", e, ").Elem().IsZero()")
-	test.Parts, test.Source = slices.Insert(test.Parts, 0, model.Part{Object: valueOf}), "zero("+e.Source+")"
+	test.Parts = slices.Insert(test.Parts, 0, model.Part{Object: valueOf})
 	return test
 }

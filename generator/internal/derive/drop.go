@@ -102,7 +102,7 @@ func (p *pair) effect(basis model.Basis) *model.Effect {
 	if p.Unknown != "" {
 		return &model.Effect{Basis: basis, Reason: p.Unknown, Remedy: p.Remedy}
 	}
-	// The widest drop decides.
+	// The widest drop decides, of those that have no condition.
 	drop := slices.MinFunc(p.Drops, func(a, b rows.Drop) int {
 		return cmp.Or(cmp.Compare(narrowness(a), narrowness(b)), cmp.Compare(a.Parts, b.Parts))
 	})
@@ -130,7 +130,10 @@ func (p *pair) effect(basis model.Basis) *model.Effect {
 }
 
 func narrowness(drop rows.Drop) int {
-	if drop.IsWhole() {
+	switch {
+	case model.ConditionOf(drop) > 0:
+		return 2
+	case drop.IsWhole():
 		return 0
 	}
 	return 1
@@ -162,7 +165,9 @@ func (p *pair) whyWhole(drop rows.Drop, write, read *summary.Access) (why, remed
 // learn says how a write could come to know a column.
 func (p *pair) learn(write *summary.Access, column string) string {
 	claim := fmt.Sprintf("claim its value with //cache:tables %s(%s = VALUE)", write.Table.Name, column)
-	if !write.Direct || p.Write.claimed {
+	isBuilt := func(s *origin.Statement) bool { return s.Built }
+	if !write.Direct || p.Write.claimed || !p.Write.dialect.Catalog.HasReturning ||
+		slices.ContainsFunc(p.Write.Code.Statements, isBuilt) {
 		return claim
 	}
 	return fmt.Sprintf("have %s return %s with RETURNING, or %s", p.Write.Name, column, claim)

@@ -65,7 +65,7 @@ type place struct {
 func Replay(files []migrations.File) (*catalog.Catalog, diag.List) {
 	extended := builtins{catalog.Default: true}
 	r := &replay{
-		Catalog: catalog.New(catalog.Server{Builtins: extended}), extended: extended,
+		Catalog: catalog.New(catalog.Server{Builtins: extended, HasReturning: true}), extended: extended,
 		collations: map[string]bool{}, effects: map[*syntax.Body]effects{},
 		session: newSession(), holders: map[string][]*catalog.Table{}, others: map[string]bool{},
 	}
