@@ -23,6 +23,8 @@ func generator(s *suite) {
 	annotated("100 packages", 100, 10)
 	annotated("500 methods", 1, 500)
 	generatorRow(s, "100 tables and 500 queries", 1, 2, sqlStore)
+	generatorRow(s, "the same for MySQL", 1, 2, mysqlStore)
+	generatorRow(s, "the same for gorm", 1, 2, gormStore)
 	if s.Large {
 		annotated("1,000 packages", 1000, 10)
 		annotated("5,000 methods", 1, 5000)

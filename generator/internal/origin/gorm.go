@@ -2,6 +2,7 @@ package origin
 
 import (
 	"bytes"
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -49,7 +50,8 @@ func (r *Reader) GormCatalog(methods []*Method) (*catalog.Catalog, error) {
 			packages = append(packages, r.source(path).Types)
 		}
 	}
-	return r.gormOf(module).Catalog(used, packages)
+	slices.SortFunc(packages, func(a, b *types.Package) int { return cmp.Compare(a.Path(), b.Path()) })
+	return r.gormOf(module).Catalog(used, slices.Compact(packages))
 }
 
 // modelCode is a [gorm.Code].

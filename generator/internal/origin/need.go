@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -30,7 +31,7 @@ func (r *run) needsField(owner types.Type, name string) bool {
 			}
 		}
 	}
-	return r.needs.fields[name] || r.needs.whole[types.Unalias(owner).String()]
+	return r.needs.fields[name] || r.needs.whole[typeKey(owner)]
 }
 
 func (r *run) noteNeeds(at point) {
@@ -87,11 +88,12 @@ func (n *needs) addField(of types.Type, index int) {
 
 // addWhole adds a type, and all that it holds.
 func (n *needs) addWhole(t types.Type) {
-	name := types.Unalias(t).String()
-	if is[*types.Basic](t) || n.whole[name] {
-		return
+	if _, isNamed := types.Unalias(t).(*types.Named); isNamed || is[*types.Struct](t) {
+		if n.whole[typeKey(t)] || library.OfType(t) == library.Connection {
+			return
+		}
+		n.whole[typeKey(t)] = true
 	}
-	n.whole[name] = true
 	for _, field := range model.Fields(t) {
 		n.addWhole(field.Type())
 	}
@@ -103,3 +105,6 @@ func (n *needs) addWhole(t types.Type) {
 		n.addWhole(under.Elem())
 	}
 }
+
+// typeKey is the same for a type under each reading of its package.
+func typeKey(t types.Type) string { return types.Unalias(t).String() }

@@ -21,7 +21,7 @@ import (
 var (
 	foreignToken = regexp.MustCompile(`(?is)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.|'')*'|"[^"]*"|` + "`[^`]*`" +
 		`|\blimit\s+[?$\w]+\s*,|\binterval\s+[?$\d]+\s+[a-z]+|\block\s+in\s+share\s+mode` +
-		`|\b(?:next|previous)\s+value\s+for\s+[\w.]+|\b(?:utc_\w+|sysdate)\s*\(\s*\d?\s*\)|\?\d*|@@?\w+|\|\||#|\w+`)
+		`|\b(?:next|previous)\s+value\s+for\s+[\w.]+|\b(?:utc_\w+|sysdate)\b(?:\s*\(\s*\d?\s*\))?|\?\d*|@@?\w+|\|\||#`)
 	sequenceValue = regexp.MustCompile(`^(next|previous)\s+value\s`)
 	// bareTime matches the functions that need no brackets.
 	bareTime = regexp.MustCompile(`^(utc_(timestamp|date|time)|sysdate)\b`)
