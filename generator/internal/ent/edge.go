@@ -1,0 +1,64 @@
+package ent
+
+import (
+	"fmt"
+
+	"github.com/cachewright/cachewright/generator/internal/orm"
+)
+
+// edges spells what a write does to other rows.
+func (s *spelling) edges(m *mutation) {
+	for _, e := range m.effects {
+		if e.edge == nil {
+			continue
+		}
+		for i := range max(len(e.values), 1) {
+			s.add(func() string {
+				self, other := s.bind(m.self), ""
+				if len(e.values) > 0 {
+					other = s.bind(e.values[i])
+				}
+				if e.edge.join != "" {
+					return s.joinRows(m, e, self, other)
+				}
+				return foreignRows(e, self, other)
+			})
+		}
+	}
+}
+
+// pair spells that two columns have values. The second may be "", for any.
+func pair(first, value, second, other string) string {
+	if other == "" {
+		return orm.Quote(first) + " = " + value
+	}
+	return fmt.Sprintf("%s = %s AND %s = %s", orm.Quote(first), value, orm.Quote(second), other)
+}
+
+func foreignRows(e effect, self, other string) string {
+	update := fmt.Sprintf("UPDATE %s SET %s = ", orm.Quote(e.edge.table), orm.Quote(e.edge.to))
+	if e.kind == clears {
+		return update + "NULL WHERE " + pair(e.edge.to, self, e.edge.far, other)
+	}
+	return fmt.Sprintf("%s%s WHERE %s = %s AND %s IS NULL", update, self, orm.Quote(e.edge.far), other, orm.Quote(e.edge.to))
+}
+
+func (s *spelling) joinRows(m *mutation, e effect, self, other string) string {
+	join, near, far := orm.Quote(e.edge.join), e.edge.near, e.edge.far
+	if e.kind == clears {
+		conditions := []string{pair(near, self, far, other)}
+		if e.bothWays {
+			conditions = append(conditions, pair(far, self, near, other))
+		}
+		return "DELETE FROM " + join + " WHERE " + joined("OR", conditions)
+	}
+	columns, rest := orm.Quote(near)+", "+orm.Quote(far), ""
+	for _, column := range (&mutation{effects: m.builder(e.through).defaults()}).changed() {
+		columns, rest = columns+", "+orm.Quote(column), rest+", "+s.Bind(nil)
+	}
+	rows := "(" + self + ", " + other + rest + ")"
+	if e.bothWays {
+		rows += ", (" + other + ", " + self + rest + ")"
+	}
+	return fmt.Sprintf("INSERT INTO %s (%s) VALUES %s ON CONFLICT DO NOTHING", join, columns, rows)
+}
