@@ -11,6 +11,7 @@ require (
 	github.com/dave/jennifer v1.7.0
 	github.com/maypok86/otter/v2 v2.4.0
 	github.com/redis/go-redis/v9 v9.24.0
+	github.com/sqlc-dev/marino v0.4.0
 	github.com/sqlc-dev/oliphant v0.2.1
 	go.yaml.in/yaml/v3 v3.0.5
 	golang.org/x/sync v0.20.0
@@ -22,8 +23,8 @@ require (
 require (
 	github.com/bits-and-blooms/bitset v1.24.2 // indirect
 	github.com/jinzhu/inflection v1.0.0 // indirect
-	github.com/sqlc-dev/marino v0.4.0 // indirect
 	go.uber.org/atomic v1.12.0 // indirect
 	golang.org/x/mod v0.35.0 // indirect
+	golang.org/x/text v0.19.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )

@@ -125,10 +125,10 @@ func (a *analysis) test(node *ast.Node, s *scope) condition {
 	case null.GetColumnRef() != nil:
 		column := a.expression(null, s)
 		column.takesAnyType()
-		if column.cell.of != nil && !column.cell.of.mayBeNull {
+		if column.cell.of != nil && !column.cell.of.mayBeNull && !column.cell.column.ZeroIsNull {
 			return condition{{{column, term{isNull: true}}}}
 		}
-	case operand.GetColumnRef() != nil:
+	case operand.GetColumnRef() != nil && (truth.Text == "false" || !a.catalog.NumericBooleans): // 2 is true too
 		return equal(a.expression(operand, s), literal(truth))
 	case isIn:
 		return equal(a.expression(link.Testexpr, s), a.subquery(link, s))
@@ -177,7 +177,7 @@ func (a *analysis) comparison(test *ast.A_Expr, s *scope) (found []condition) {
 		noteOperand(right, operator, left, test.Lexpr)
 		a.noteComparison(left, right, operator)
 		a.noteComparison(right, left, operator)
-		sides = append(sides, equal(left, right))
+		sides = append(sides, equal(left, asKind(&a.catalog.Server, right, left.kind)))
 	}
 	if isPlain || isEqual && (test.Kind == ast.A_Expr_Kind_AEXPR_IN || test.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY) {
 		return []condition{either(sides)}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sqlc-dev/oliphant/ast"
 
+	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
@@ -16,7 +17,7 @@ var relativeTime = regexp.MustCompile(`(?i)(?:^|,|:\d\d\s*[a-z]*\s)[^a-z_]*(now|
 
 // constant looks at a string that may be read as a time.
 func (a *analysis) constant(text string) {
-	if match := relativeTime.FindStringSubmatch(text); match != nil {
+	if match := relativeTime.FindStringSubmatch(text); match != nil && !a.catalog.LiteralTimes {
 		a.hazard(summary.Time, "uses the time '"+match[1]+"'")
 	}
 }
@@ -91,6 +92,24 @@ func literal(l syntax.Literal) term {
 		return term{}
 	}
 	return term{values: []summary.Value{{Source: summary.Constant, Name: l.Text}}, kind: l.Kind}
+}
+
+// asKind returns a constant as a value of another kind, on a server whose booleans are numbers.
+func asKind(server *catalog.Server, t term, kind summary.Kind) term {
+	if !server.NumericBooleans || len(t.values) != 1 || t.values[0].Source != summary.Constant {
+		return t
+	}
+	if same, ok := twins[syntax.Literal{Kind: t.kind, Text: t.values[0].Name}]; ok && same.Kind == kind {
+		return literal(same)
+	}
+	return t
+}
+
+var twins = map[syntax.Literal]syntax.Literal{
+	{Kind: summary.Integer, Text: "0"}:     {Kind: summary.Boolean, Text: "false"},
+	{Kind: summary.Integer, Text: "1"}:     {Kind: summary.Boolean, Text: "true"},
+	{Kind: summary.Boolean, Text: "false"}: {Kind: summary.Integer, Text: "0"},
+	{Kind: summary.Boolean, Text: "true"}:  {Kind: summary.Integer, Text: "1"},
 }
 
 func (a *analysis) parameter(ref *ast.ParamRef) term {

@@ -88,6 +88,9 @@ func (a *analysis) table(name *ast.RangeVar, binding catalog.Binding) *relation 
 		r.fields = append(r.fields,
 			field{name: binding.Names[i], term: term{cell: cell{o, column}, kind: column.Kind()}})
 	}
+	if t.Unsteady != "" {
+		a.hazard(summary.Volatile, "reads "+t.String()+", which "+t.Unsteady)
+	}
 	if t.RowSecurity {
 		a.hazard(summary.Setting, "is under the row-level security of "+t.String())
 		for _, policy := range t.Policies {
@@ -101,6 +104,9 @@ func (a *analysis) table(name *ast.RangeVar, binding catalog.Binding) *relation 
 func (a *analysis) view(t *catalog.Table) *relation {
 	rows := &relation{open: true}
 	a.code(fmt.Sprint("view ", t.Name, t.View.Aliases, t.View.Renames, t.View.Invoker))
+	if t.View.Source != "" {
+		a.code(t.View.Source)
+	}
 	readings := 0
 	read := func() {
 		for _, query := range t.View.Queries() {
@@ -181,7 +187,7 @@ func (a *analysis) join(join *ast.JoinExpr, outer, lateral *scope) item {
 	middle := len(a.occurrences)
 	right := a.item(join.Rarg, outer, lateral.with(left))
 	end := len(a.occurrences)
-	whole, on := joined(join, left.whole, right.whole)
+	whole, on := a.joined(join, left.whole, right.whole)
 	on = append(on, a.conditions(join.Quals, outer.with(left, right))...)
 
 	// A row of an outer join's preserved side counts whether or not it has a match.
@@ -210,12 +216,13 @@ func (a *analysis) join(join *ast.JoinExpr, outer, lateral *scope) item {
 }
 
 // joined returns the columns of a join, and the equalities of its USING.
-func joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []condition) {
+func (a *analysis) joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []condition) {
 	whole = &relation{open: left.open || right.open, tables: slices.Concat(left.tables, right.tables)}
 	shared := syntax.Names(join.UsingClause)
 	if join.IsNatural {
 		for _, f := range left.fields {
-			if slices.ContainsFunc(right.fields, func(other field) bool { return other.name == f.name }) {
+			isSame := func(other field) bool { return a.catalog.SameColumn(other.name, f.name) }
+			if slices.ContainsFunc(right.fields, isSame) {
 				shared = append(shared, f.name)
 			}
 		}
@@ -226,7 +233,7 @@ func joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []co
 	}
 	for _, name := range shared {
 		side := func(r *relation) term {
-			if t, found, _ := lookup([]*relation{r}, name); found {
+			if t, found, _ := a.lookup([]*relation{r}, name); found {
 				return t
 			}
 			r.useAll()
@@ -243,7 +250,7 @@ func joined(join *ast.JoinExpr, left, right *relation) (whole *relation, on []co
 		whole.fields = append(whole.fields, field{name: name, term: l})
 	}
 	for _, f := range slices.Concat(left.fields, right.fields) {
-		if !slices.Contains(shared, f.name) {
+		if !slices.ContainsFunc(shared, func(name string) bool { return a.catalog.SameColumn(name, f.name) }) {
 			whole.fields = append(whole.fields, f)
 		}
 	}

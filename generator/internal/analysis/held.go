@@ -61,7 +61,7 @@ func (a *analysis) nullable(side *relation, occurrences []*occurrence) (flat []*
 func keepsRows(q *ast.SelectStmt, rows *relation, own []*occurrence, top bool) bool {
 	// With a plain column and no GROUP BY, it has no aggregate.
 	hasColumn := slices.ContainsFunc(rows.fields, func(f field) bool { return slices.Contains(own, f.cell.of) })
-	hasSets := slices.ContainsFunc(q.GroupClause, func(node *ast.Node) bool { return node.GetGroupingSet() != nil })
+	hasSets := slices.ContainsFunc(q.GroupClause, isGroupingSet)
 	return hasColumn && !rows.open && !hasSets && q.DistinctClause == nil &&
 		(top || q.GroupClause == nil && !hasLimit(q))
 }

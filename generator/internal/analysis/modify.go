@@ -14,11 +14,12 @@ type target struct {
 	catalog.Binding
 	rows *relation
 	// of is nil for a view, and for a table that is not known.
-	of *occurrence
+	of     *occurrence
+	server *catalog.Server
 }
 
 func (a *analysis) target(name *ast.RangeVar) target {
-	t := target{Binding: a.written(name)}
+	t := target{Binding: a.written(name), server: &a.catalog.Server}
 	t.rows = a.table(name, t.Binding).as(name.Alias)
 	if len(t.rows.tables) == 1 {
 		t.of = t.rows.tables[0]
@@ -28,7 +29,7 @@ func (a *analysis) target(name *ast.RangeVar) target {
 
 // column returns the present name of the column that the command calls name.
 func (t target) column(name string) string {
-	if i := slices.Index(t.Names, name); i >= 0 {
+	if i := slices.IndexFunc(t.Names, func(own string) bool { return t.server.SameColumn(own, name) }); i >= 0 {
 		return t.Columns[i].Name
 	}
 	return name
@@ -67,7 +68,7 @@ func (t target) given(list []*ast.Node, row *relation, override ast.OverridingKi
 		if column == nil || column.Kind() == summary.Inexact {
 			continue
 		}
-		if value := cast(row.fields[i].term, column.Type); value.values != nil {
+		if value := cast(asKind(t.server, row.fields[i].term, column.Kind()), column.Type); value.values != nil {
 			fixed[column.Name] = summary.Fix{Kind: value.kind, Values: value.values}
 		} else if row.fields[i].source.GetAConst().GetIsnull() && column.Kind() == summary.Integer {
 			// A NULL counts as zero, as it does in an argument. A server may even store that.
@@ -171,8 +172,11 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 	if conflict := insert.OnConflictClause; conflict.GetAction() == ast.OnConflictAction_ONCONFLICT_UPDATE {
 		s.named = append(s.named, &relation{name: "excluded", open: true})
 		a.expression(conflict.WhereClause, s)
-		c := a.assignments(t, conflict.TargetList, s)
-		c.returned = returned
+		c := change{op: summary.Delete}
+		if conflict.TargetList[0].GetResTarget().Name != WholeRow {
+			c = a.assignments(t, conflict.TargetList, s)
+			c.returned = returned
+		}
 		a.change(t, c, a.conflicting(t, insert, proposed)...)
 	}
 	return result

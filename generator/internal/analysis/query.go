@@ -45,6 +45,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 	constrain(a.occurrences[start:], where)
 
 	own := a.occurrences[start:]
+	a.forgetBare(q.GroupClause, rows, s)
 	if a.windows == windows && a.sets == sets && keepsRows(q, rows, own, top) {
 		for _, from := range s.unnamed {
 			rows.flat = append(rows.flat, from.flat...)
@@ -61,7 +62,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 		}
 	}
 	if top {
-		a.out.Lookup = lookupOf(q, s, rows, tested)
+		a.out.Lookup = a.lookupOf(q, s, rows, tested)
 	}
 	distinctOn := len(q.DistinctClause) > 0 && q.DistinctClause[0].GetNode() != nil
 	if !top && (hasLimit(q) || distinctOn || a.windows > windows) {
@@ -213,7 +214,7 @@ func (a *analysis) ordering(node *ast.Node, rows *relation, s *scope, top bool) 
 	names, place := syntax.Names(node.GetColumnRef().GetFields()), node.GetAConst().GetIval().GetIval()
 	isColumn, isOutput := true, false
 	for i, f := range rows.fields {
-		if int(place) != i+1 && (len(names) != 1 || f.name != names[0]) {
+		if int(place) != i+1 && (len(names) != 1 || !a.catalog.SameColumn(f.name, names[0])) {
 			continue
 		}
 		// The select list has not counted it as a test.
@@ -225,13 +226,13 @@ func (a *analysis) ordering(node *ast.Node, rows *relation, s *scope, top bool) 
 	if !isOutput {
 		return a.expression(node, s).cell.of != nil
 	} else if len(names) == 1 {
-		s.column(names[0])
+		a.column(names[0], s)
 	}
 	return isColumn
 }
 
 // lookupOf describes q if it only selects columns of one table.
-func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Columns) *summary.Lookup {
+func (a *analysis) lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Columns) *summary.Lookup {
 	isOneTable := len(q.FromClause) == 1 && q.FromClause[0].GetRangeVar() != nil && len(s.unnamed[0].tables) == 1
 	dropsRows := q.GroupClause != nil || q.HavingClause != nil || q.DistinctClause != nil || q.LimitOffset != nil
 	if !isOneTable || dropsRows || rows.open || len(rows.fields) == 0 {
@@ -245,7 +246,7 @@ func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Column
 		found.Outputs = append(found.Outputs, summary.Output{Column: f.cell.column.Name, Name: f.name})
 	}
 	alternatives := o.solve()
-	isFree := func(c *catalog.Column) bool { return !isFixed(c, alternatives) && !isEquated(c, q.WhereClause, s) }
+	isFree := func(c *catalog.Column) bool { return !isFixed(c, alternatives) && !a.isEquated(c, q.WhereClause, s) }
 	for _, key := range o.table.UniqueKeys() {
 		if !slices.ContainsFunc(key.Columns, isFree) {
 			found.Unique, found.Primary = true, found.Primary || key.Primary
@@ -256,15 +257,15 @@ func lookupOf(q *ast.SelectStmt, s *scope, rows *relation, tested summary.Column
 
 // isEquated reports whether a predicate requires column = $n. That argument takes the column's
 // type, so it finds one row of a unique key even if the type is citext, of which nothing is fixed.
-func isEquated(column *catalog.Column, predicate *ast.Node, s *scope) bool {
+func (a *analysis) isEquated(column *catalog.Column, predicate *ast.Node, s *scope) bool {
 	if logic := predicate.GetBoolExpr(); logic.GetBoolop() == ast.BoolExprType_AND_EXPR {
-		return slices.ContainsFunc(logic.Args, func(part *ast.Node) bool { return isEquated(column, part, s) })
+		return slices.ContainsFunc(logic.Args, func(part *ast.Node) bool { return a.isEquated(column, part, s) })
 	}
 	test := predicate.GetAExpr()
 	if test.GetKind() != ast.A_Expr_Kind_AEXPR_OP || qualified(test.Name) != "=" || test.Rexpr.GetParamRef() == nil {
 		return false
 	}
-	t, _, _ := s.column(syntax.Bare(test.Lexpr.GetColumnRef().GetFields()))
+	t, _, _ := a.column(syntax.Bare(test.Lexpr.GetColumnRef().GetFields()), s)
 	return t.cell.column == column
 }
 

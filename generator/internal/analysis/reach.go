@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sqlc-dev/oliphant/ast"
+
 	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // A change is what a command, or a foreign key, asks of a table.
@@ -211,7 +214,7 @@ func (a *analysis) rule(rule *catalog.Rule) {
 	}
 }
 
-// changeView passes a change to the view's triggers, or to the one table under it.
+// changeView passes a change to the view's triggers, or to the tables under it.
 func (a *analysis) changeView(c change) {
 	view, event := c.table, events[c.op]
 	a.triggers(view, event, allColumns, nil, nil)
@@ -221,13 +224,26 @@ func (a *analysis) changeView(c change) {
 	}
 	// Any other view refuses the change, unless a rule takes it.
 	for _, query := range view.View.Queries() {
-		from := query.GetSelectStmt().GetFromClause()
-		if len(from) != 1 || from[0].GetRangeVar() == nil {
-			continue
+		for _, name := range a.updatable(query.GetSelectStmt().GetFromClause()) {
+			a.eachMeaning(name, func() {
+				under := target{Binding: a.written(name.GetRangeVar())}
+				a.asOwner(!view.View.Invoker, func() { a.change(under, change{op: c.op, columns: allColumns}, nil) })
+			})
 		}
-		a.eachMeaning(from[0], func() {
-			under := target{Binding: a.written(from[0].GetRangeVar())}
-			a.asOwner(!view.View.Invoker, func() { a.change(under, change{op: c.op, columns: allColumns}, nil) })
+	}
+}
+
+// updatable returns the names in a view's FROM that a change of the view may reach.
+func (a *analysis) updatable(from []*ast.Node) (names []*ast.Node) {
+	if !a.catalog.UpdatesJoins && (len(from) != 1 || from[0].GetRangeVar() == nil) {
+		return nil
+	}
+	for _, item := range from {
+		syntax.Walk(item, func(node *ast.Node) {
+			if node.GetRangeVar() != nil {
+				names = append(names, node)
+			}
 		})
 	}
+	return names
 }

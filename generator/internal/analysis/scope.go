@@ -167,12 +167,12 @@ func (s *scope) relations(qualifier, name string) (found []*relation) {
 }
 
 // lookup uses the columns with this name. It is sure if there is one, and can be no other.
-func lookup(relations []*relation, name string) (t term, found, sure bool) {
+func (a *analysis) lookup(relations []*relation, name string) (t term, found, sure bool) {
 	sure = true
 	for _, r := range relations {
 		sure = sure && !r.open
 		for _, f := range r.fields {
-			if f.name == name {
+			if a.catalog.SameColumn(f.name, name) {
 				t, found, sure = f.use(), true, sure && !found
 			}
 		}
@@ -181,10 +181,10 @@ func lookup(relations []*relation, name string) (t term, found, sure bool) {
 }
 
 // column looks for an unqualified name, from the inside out.
-func (s *scope) column(name string) (t term, found, sure bool) {
+func (a *analysis) column(name string, s *scope) (t term, found, sure bool) {
 	for sure = true; s != nil && !found; s = s.outer {
 		var here bool
-		t, found, here = lookup(s.unnamed, name)
+		t, found, here = a.lookup(s.unnamed, name)
 		sure = sure && here
 	}
 	return t, found, sure
@@ -212,7 +212,7 @@ func (a *analysis) reference(ref *ast.ColumnRef, s *scope) term {
 		s.useAll()
 		return term{}
 	}
-	t, found, sure := lookup(relations, name)
+	t, found, sure := a.lookup(relations, name)
 	if !found {
 		for _, r := range relations {
 			r.useAll()
@@ -226,7 +226,7 @@ func (a *analysis) reference(ref *ast.ColumnRef, s *scope) term {
 }
 
 func (a *analysis) unqualified(name string, s *scope) term {
-	t, found, sure := s.column(name)
+	t, found, sure := a.column(name, s)
 	if !found && syntax.HasPlaceholder(name) {
 		a.unknown("has an expression that is filled in by a migration")
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
+// WholeRow is the column that an upsert sets to say that it deletes the rows which it runs into, as REPLACE does.
+const WholeRow = "#row"
+
 // conflicting returns what is known of each row that the proposed ones may run into.
 func (a *analysis) conflicting(t target, insert *ast.InsertStmt, proposed []fixes) (alternatives []fixes) {
 	if t.of == nil {

@@ -70,7 +70,11 @@ func (c *Catalog) Resolve(name *ast.RangeVar, searchPath []string) []Binding {
 	if bindings := c.BoundTables[name]; bindings != nil {
 		return bindings
 	}
-	candidates := InSchema(c.TablesByName[name.Relname], name.Schemaname)
+	bare := name.Relname
+	if c.IgnoresCase {
+		bare = strings.ToLower(bare)
+	}
+	candidates := InSchema(c.TablesByName[bare], name.Schemaname)
 	if len(candidates) > 1 && searchPath != nil {
 		if found := Along(candidates, name.Schemaname, []Path{searchPath}); len(found) > 0 {
 			return BindingsOf(found)

@@ -15,8 +15,23 @@ type Server struct {
 	CascadesAreSilent bool
 	// CountsOnlyChanges says that an update does not count a row which already has its values.
 	CountsOnlyChanges bool
+	// IgnoresCase says that names do. The catalog then has those of tables in lower case.
+	IgnoresCase bool
+	// NumericBooleans says that TRUE is 1 and FALSE is 0, and that a Boolean column may hold other numbers too.
+	NumericBooleans bool
+	// BareColumns says that a query with groups may select a column that differs within one.
+	BareColumns bool
+	// UpdatesJoins says that a view of several tables passes changes on to them.
+	UpdatesJoins bool
+	// LiteralTimes says that no string, such as 'now', is read as a time that depends on the clock.
+	LiteralTimes bool
 	// HasReturning says that any insert, update or delete can return its rows.
 	HasReturning bool
+}
+
+// SameColumn reports whether two names are those of one column.
+func (s Server) SameColumn(a, b string) bool {
+	return a == b || s.IgnoresCase && strings.EqualFold(a, b)
 }
 
 // Builtins knows the functions and the operators that come with a server.

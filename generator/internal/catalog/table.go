@@ -18,6 +18,8 @@ type Table struct {
 	IsBare, Doubtful, Dropped bool
 	// Unknown says what may have changed it in ways that are not known, and follows "which".
 	Unknown string
+	// Unsteady says how the server changes its rows unasked, and follows "which".
+	Unsteady string
 
 	Columns []*Column
 	// Open says that it has columns besides those, as after CREATE TABLE AS.
@@ -53,6 +55,8 @@ type View struct {
 	Renames [][2]string
 	// Invoker says that the caller's policies apply to its tables.
 	Invoker bool
+	// Source is its canonical text, if Query only restates that.
+	Source string
 }
 
 // Queries returns each query that the view may have.
@@ -72,6 +76,8 @@ type Column struct {
 	AutoIncrement bool
 	// SetOnUpdate says that any update of its row may change it.
 	SetOnUpdate bool
+	// ZeroIsNull says that IS NULL also holds for its zero value.
+	ZeroIsNull bool
 	// Caseless says that its collation makes different strings equal, and LooseIndex that a unique index may.
 	Caseless, LooseIndex bool
 }

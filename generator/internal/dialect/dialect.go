@@ -8,6 +8,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/diag"
 	"github.com/cachewright/cachewright/generator/internal/migrations"
+	"github.com/cachewright/cachewright/generator/internal/mysql"
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/postgres"
 	"github.com/cachewright/cachewright/generator/internal/skim"
@@ -64,6 +65,7 @@ var Databases = []Database{
 		Name: "postgres", Dump: "pg_dump --schema-only",
 		replay: postgres.Replay, written: analysis.Summarize, built: analysis.Options{Echoes: true}.Summarize,
 	},
+	{Name: "mysql", Dump: mysql.Dump, replay: mysql.Replay, written: mysql.Summarize, built: skim.Summarize},
 }
 
 // Replay runs files in order. The dialect is valid only if there are no problems.

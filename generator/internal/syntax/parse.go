@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	maxLength = 256 << 10
+	// MaxLength is the size of the longest statement.
+	MaxLength = 256 << 10
 	maxDepth  = 500
 	// maxAttempts bounds how often the parser may read one token. It backtracks at each
 	// subquery, so its time doubles with each one that is inside another.
@@ -30,7 +31,7 @@ func (e *Error) Error() string { return e.Message }
 
 // Parse returns the commands in text.
 func Parse(text string) ([]*ast.Node, *Error) {
-	if problem := checkLimits(text); problem != nil {
+	if problem := CheckLimits(text); problem != nil {
 		return nil, problem
 	}
 	tree, err := parser.ParseToTree(text)
@@ -52,9 +53,10 @@ func Parse(text string) ([]*ast.Node, *Error) {
 	return commands, nil
 }
 
-func checkLimits(text string) *Error {
-	if len(text) > maxLength {
-		return &Error{0, fmt.Sprintf("the statement is longer than %d KiB", maxLength>>10)}
+// CheckLimits refuses a statement that is too long or too deep to parse.
+func CheckLimits(text string) *Error {
+	if len(text) > MaxLength {
+		return &Error{0, fmt.Sprintf("the statement is longer than %d KiB", MaxLength>>10)}
 	}
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return &Error{i, "the statement holds a zero byte, as UTF-16 text does"}
