@@ -106,7 +106,7 @@ func (p *Plan) replay(from schema) dialect.Dialect {
 	for _, path := range from.paths {
 		short, _ := filepath.Rel(p.module.Dir, path)
 		p.progress("reading the schema in " + short)
-		more, err := migrations.Read(path)
+		more, err := migrations.Read(from.db.Name, path)
 		if err != nil {
 			p.unreadable[key] = err
 			return dialect.Dialect{}

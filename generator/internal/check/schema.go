@@ -88,7 +88,7 @@ func (r *repository) replay(db dialect.Database, dir string, list directive.Text
 	var files []migrations.File
 	before := len(r.Problems)
 	for i, path := range paths {
-		found, err := migrations.Read(path)
+		found, err := migrations.Read(db.Name, path)
 		if err != nil {
 			r.Errorf(texts[i].Pos, "cannot read the schema in %s: %v; name migrations, "+
 				"or the output of %s, relative to this file", texts[i], err, db.Dump)

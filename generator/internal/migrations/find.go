@@ -12,7 +12,7 @@ var (
 	usualDump   = regexp.MustCompile(`(?i)^(\w+[._-])?(schema|structure|dump|init)\.sql$`)
 	usualFolder = regexp.MustCompile(`(?i)^(migrat(e|ions?)|schemas?)$`)
 	// usualDialect matches a folder in such a folder.
-	usualDialect = regexp.MustCompile(`(?i)^(postgres(ql)?|pg|pgsql|psql)$`)
+	usualDialect = regexp.MustCompile(`(?i)^(postgres(ql)?|pg|pgsql|psql|mysql|mariadb)$`)
 	// period matches a subfolder that only groups migrations, such as 2026 or v1.2.
 	period = regexp.MustCompile(`^[vV]?\d`)
 )

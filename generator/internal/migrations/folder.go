@@ -20,12 +20,14 @@ var sqlName = regexp.MustCompile(`(?i)\.((p|pg)?sql|ddl)$|\.up\.sql\.\w+$`)
 
 // A folder is all the files under a root.
 type folder struct {
+	database
 	root  string
 	files []*file
 }
 
 // A file is a file in a folder. Only one that may hold SQL has a text.
 type file struct {
+	database
 	// name is its path from the root, with slashes.
 	name, path string
 	isSQL      bool
@@ -73,8 +75,8 @@ func find(pattern *regexp.Regexp, text string) int {
 func matches(pattern *regexp.Regexp, text string) bool { return find(pattern, text) >= 0 }
 
 // load reads these files, and all that are in these folders.
-func load(root string, paths []string) (*folder, error) {
-	d := &folder{root: root}
+func (db database) load(root string, paths []string) (*folder, error) {
+	d := &folder{database: db, root: root}
 	for _, path := range paths {
 		if len(paths) > 1 && strings.HasPrefix(filepath.Base(path), ".") {
 			continue // unlike a shell's, Go's patterns match hidden files
@@ -99,7 +101,7 @@ func (d *folder) add(path string, depth int) error {
 		if err != nil {
 			return err
 		}
-		f := &file{name: filepath.ToSlash(name), path: path}
+		f := &file{database: d.database, name: filepath.ToSlash(name), path: path}
 		d.files = append(d.files, f)
 		if !sqlName.MatchString(name) {
 			return nil
@@ -170,7 +172,7 @@ func (d *folder) innermost() *folder {
 	if numbered.MatchString(sub) || slices.ContainsFunc(scripts, isOutside) {
 		return d
 	}
-	inner := &folder{root: filepath.Join(d.root, sub)}
+	inner := &folder{database: d.database, root: filepath.Join(d.root, sub)}
 	for _, f := range d.files {
 		if !isOutside(f) {
 			moved := *f

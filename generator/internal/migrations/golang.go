@@ -29,6 +29,7 @@ var (
 // goReader finds the statements of a migration in Go. It follows only constant strings, and the functions of
 // the same file. It refuses a connection that goes anywhere else.
 type goReader struct {
+	database  database
 	name      string
 	positions *token.FileSet
 	functions map[string]*ast.FuncDecl
@@ -53,7 +54,7 @@ type goScope struct {
 
 // goStatements returns the statements that the up step of a migration in Go may run.
 func goStatements(f *file) (files []File, err error) {
-	r := &goReader{
+	r := &goReader{database: f.database,
 		name: f.name, positions: token.NewFileSet(),
 		functions: map[string]*ast.FuncDecl{}, followed: map[*ast.CallExpr]bool{},
 	}
@@ -114,20 +115,11 @@ func (r *goReader) readUnregistered(tree *ast.File) {
 		case *ast.FuncLit:
 			r.read(node.Type, node.Body, nil)
 		case *ast.BasicLit:
-			if text, _ := strconv.Unquote(node.Value); isDefinition(text) {
+			if text, _ := strconv.Unquote(node.Value); r.database.isDefinition(text) {
 				r.refuse(node.Pos(), "changes the schema, and registers no up step")
 			}
 		}
 	}
-}
-
-func isDefinition(text string) bool {
-	if !hasDefinition(text) {
-		return false
-	}
-	// The text of an error may start with "create" too.
-	_, problem := syntax.Parse(text)
-	return problem == nil
 }
 
 // read reads a function. passed says which of its arguments are connections.

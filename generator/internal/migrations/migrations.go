@@ -13,39 +13,37 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var errEmpty = errors.New("it holds no .sql file but down steps")
 
 // Read reads a file, the matches of a pattern, or the migrations in a folder, in the order in which they run.
-// Each text has only the steps that go up, on their own lines.
-func Read(path string) ([]File, error) {
-	files, err := readPath(path)
+// Each text has only the steps that go up, on their own lines. databaseName is as cache:schema has it.
+func Read(databaseName, path string) ([]File, error) {
+	files, err := database(databaseName).readPath(path)
 	if err == nil && len(files) == 0 {
 		err = errEmpty
 	}
 	return files, err
 }
 
-func readPath(path string) ([]File, error) {
+func (db database) readPath(path string) ([]File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return readPattern(path)
+		return db.readPattern(path)
 	case info.IsDir():
-		return read(path, path)
+		return db.read(path, path)
 	}
-	f := &file{name: filepath.Base(path), path: path}
+	f := &file{database: db, name: filepath.Base(path), path: path}
 	if err := f.load(); err != nil { // whatever its extension
 		return nil, err
 	}
-	return (&folder{root: filepath.Dir(path), files: []*file{f}}).run()
+	return (&folder{database: db, root: filepath.Dir(path), files: []*file{f}}).run()
 }
 
 // readPattern reads the matches in each folder as a set of their own, unless one tool spans the folders.
-func readPattern(pattern string) (all []File, err error) {
+func (db database) readPattern(pattern string) (all []File, err error) {
 	matches, _ := filepath.Glob(pattern)
 	if len(matches) == 0 {
 		return nil, errors.New("there is no such file or folder")
@@ -54,7 +52,7 @@ func readPattern(pattern string) (all []File, err error) {
 	for strings.ContainsAny(root, "*?[") {
 		root = filepath.Dir(root)
 	}
-	whole, err := load(root, matches)
+	whole, err := db.load(root, matches)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +65,7 @@ func readPattern(pattern string) (all []File, err error) {
 		sets[filepath.Dir(f.path)] = append(sets[filepath.Dir(f.path)], f.path)
 	}
 	for _, dir := range slices.SortedFunc(maps.Keys(sets), compareNumbers) {
-		files, err := read(dir, sets[dir]...)
+		files, err := db.read(dir, sets[dir]...)
 		if err != nil {
 			return nil, err
 		}
@@ -76,8 +74,8 @@ func readPattern(pattern string) (all []File, err error) {
 	return all, nil
 }
 
-func read(root string, paths ...string) ([]File, error) {
-	d, err := load(root, paths)
+func (db database) read(root string, paths ...string) ([]File, error) {
+	d, err := db.load(root, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +99,7 @@ func (d *folder) run() ([]File, error) {
 			failure = cmp.Or(failure, err)
 		case chosen == nil:
 			chosen, files = t, own
-		case !slices.Equal(words(files), words(own)):
+		case !slices.Equal(d.words(files), d.words(own)):
 			return nil, fmt.Errorf("it fits both %s and %s, which would run different statements", chosen.name, t.name)
 		}
 	}
@@ -112,9 +110,9 @@ func (d *folder) run() ([]File, error) {
 }
 
 // words returns what is left of some files without their comments and semicolons.
-func words(files []File) (all []string) {
+func (db database) words(files []File) (all []string) {
 	for _, f := range files {
-		all = append(all, strings.Fields(strings.ReplaceAll(syntax.Canonical(f.Text), ";", ""))...)
+		all = append(all, strings.Fields(strings.ReplaceAll(db.canonical(f.Text), ";", ""))...)
 	}
 	return all
 }

@@ -163,7 +163,7 @@ var accepted = map[string]files{
 
 func expectUsers(t *testing.T, path string) {
 	t.Helper()
-	read, err := migrations.Read(path)
+	read, err := migrations.Read("postgres", path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -253,7 +253,7 @@ func TestFoldersThatCannotBeReplayed(t *testing.T) {
 		{"2_b.go:4: this migration in Go runs a statement that is not a constant",
 			files{"1_a.sql": up, "2_b.go": inGo("q := `ALTER TABLE a`; q += more; tx.Exec(q)")}},
 	} {
-		if _, err := migrations.Read(folder(t, c.files)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := migrations.Read("postgres", folder(t, c.files)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -266,7 +266,7 @@ func TestStatementsKeepTheirLines(t *testing.T) {
 		"1.sql:3:1":   {"1.sql": "-- atlas:delimiter //\n\n" + broken},
 		"1_a.go:4:":   {"1_a.go": inGo("tx.Exec(`ALTER nothing`)")},
 	} {
-		read, err := migrations.Read(folder(t, files))
+		read, err := migrations.Read("postgres", folder(t, files))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -92,12 +92,18 @@ func fromCheckpoint(_ *folder, steps []step) ([]step, error) {
 	return steps, nil
 }
 
-// popDialect leaves out a step for any database, if its version also has one for PostgreSQL.
-func popDialect(_ *folder, steps []step) ([]step, error) {
-	isOwn := func(s step) bool { return strings.Contains(s.name, ".postgres.") }
-	hasOwn := map[string]bool{}
+// popPlan leaves out a step for any database, if its version also has one for this one.
+func popPlan(d *folder, steps []step) ([]step, error) {
+	own := map[string]int{}
 	for _, s := range steps {
-		hasOwn[s.version] = hasOwn[s.version] || isOwn(s)
+		if d.owns(s.name) {
+			own[s.version]++
+		}
 	}
-	return slices.DeleteFunc(steps, func(s step) bool { return hasOwn[s.version] && !isOwn(s) }), nil
+	for i, s := range steps {
+		if d.database == mysql && own[s.version] > 1 { // one may be for MySQL, and one for MariaDB
+			steps[i].kind = Conditional
+		}
+	}
+	return slices.DeleteFunc(steps, func(s step) bool { return own[s.version] > 0 && !d.owns(s.name) }), nil
 }

@@ -55,7 +55,7 @@ func plainPlan(_ *folder, steps []step) ([]step, error) {
 		case hasNumber && !isBeside && samePrefix(s, steps[0]):
 			placed = append(placed, s)
 		case s.marker(dumpHeader) >= 0: // it restates the others
-		case hasDefinition(s.text):
+		case s.hasDefinition(s.text):
 			return nil, fmt.Errorf("%s changes the schema, but has no place among the numbered files: "+
 				"list the paths in their order, or name the migrations with a pattern that leaves it out", s.name)
 		case !s.isNested():
@@ -85,7 +85,7 @@ func unnumberedPlan(_ *folder, steps []step) ([]step, error) {
 		return steps, err
 	}
 	steps = slices.DeleteFunc(steps, func(s step) bool {
-		return s.isNested() && !hasDefinition(s.text) // queries or rows
+		return s.isNested() && !s.hasDefinition(s.text) // queries or rows
 	})
 	for i := range steps {
 		steps[i].kind = Unordered
@@ -131,11 +131,11 @@ func refuseUnknownMarker(_ *folder, f *file, text string) (string, error) {
 	if candidates == nil {
 		return text, nil
 	}
-	for offset := range syntax.CommentsBetweenStatements(text) {
+	for offset := range syntax.CommentsBetweenStatements(f.readable(text)) {
 		if _, found := slices.BinarySearch(candidates, offset); !found {
 			continue
 		}
-		if drops.MatchString(syntax.Canonical(text[offset:])) {
+		if drops.MatchString(f.canonical(text[offset:])) {
 			return "", f.errorAt(offset, "this comment seems to start a down step, for a tool that is not known")
 		}
 		break

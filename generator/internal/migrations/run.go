@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var (
@@ -19,15 +17,14 @@ var (
 	// These two match canonical text. reaching is what can make a statement touch more than the table that it names.
 	definition = regexp.MustCompile(`(?i)(^|; )(create|alter|drop|do) `)
 	reaching   = regexp.MustCompile(`(?i)\bon (delete|update) (cascade|set)\b|` +
-		`\bcreate (or replace )?(constraint )?(trigger|rule|policy|function|procedure|view)\b`)
-	dumpHeader = regexp.MustCompile(`^-- PostgreSQL database dump$`)
+		`\bcreate (or replace )?(constraint |(algorithm|definer) = [^;]*?)?` +
+		`(trigger|rule|policy|function|procedure|view|event)\b`)
+	dumpHeader = regexp.MustCompile(`^-- (PostgreSQL database dump$|(MySQL|MariaDB) dump )`)
 )
-
-func hasDefinition(text string) bool { return definition.MatchString(syntax.Canonical(text)) }
 
 // signs reports whether a file shows that its folder is t's.
 func (t *tool) signs(f *file) bool {
-	if !f.isSQL {
+	if !f.isSQL || t.hasDialects && f.isForOther(f.name) {
 		return false
 	}
 	return matches(t.signName, f.name) || !f.isNested() && f.marker(t.signText) >= 0
@@ -63,7 +60,7 @@ func (t *tool) steps(d *folder) (steps []step, err error) {
 	for _, f := range d.files {
 		match := t.step.FindStringSubmatch(f.name)
 		switch {
-		case strings.HasSuffix(f.name, "_test.go"), matches(t.undo, f.name):
+		case strings.HasSuffix(f.name, "_test.go"), matches(t.undo, f.name), t.hasDialects && f.isForOther(f.name):
 		case match != nil:
 			steps = append(steps, step{file: f, version: match[1]})
 		case f.isSQL && isAlone:
@@ -107,7 +104,7 @@ func (t *tool) checkLeftOut(f *file) error {
 	if !f.isSQL || f.marker(dumpHeader) >= 0 && !numbered.MatchString(f.base()) {
 		return nil
 	}
-	code := syntax.Canonical(f.text)
+	code := f.canonical(f.text)
 	isMisnamed := numbered.MatchString(f.name) && isInReach
 	if reaching.MatchString(code) || isMisnamed && definition.MatchString(code) {
 		return fmt.Errorf("%s changes the schema, but %s would not run it: if nothing does, "+
@@ -130,7 +127,7 @@ func (t *tool) upText(d *folder, f *file) (string, error) {
 		switch {
 		case running:
 			text.WriteString(part)
-		case done == 0 && hasDefinition(part):
+		case done == 0 && f.hasDefinition(part):
 			return f.errorAt(0, "no comment of %s starts an up step here, so it would not run these statements", t.name)
 		default:
 			text.WriteString(strings.Repeat("\n", strings.Count(part, "\n")))

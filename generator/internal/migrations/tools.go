@@ -17,6 +17,8 @@ type tool struct {
 	step, undo *regexp.Regexp
 	// deep says that it looks into subfolders.
 	deep bool
+	// hasDialects says that a file's name may say which database it is for.
+	hasDialects bool
 	// order sorts the steps. With unique, no two may have one version.
 	order  func(a, b step) int
 	unique bool
@@ -66,12 +68,13 @@ var tools = []*tool{
 		ledger: "schema_migrations",
 	},
 	{
-		name:     "pop",
-		signName: re(`^\d+_[^./]+\.postgres(\.autocommit)?\.up\.sql$`),
-		step:     re(`(?:^|/)(\d+)_[^./]+(?:\.postgres)?(?:\.autocommit)?\.up\.(?:sql|fizz)$`),
-		undo:     re(`\.down\.[^/]+$|\.(cockroach|mariadb|mysql|sqlite3?)(\.autocommit)?\.up\.[^/]+$`),
-		deep:     true,
-		order:    byVersionText, plan: popDialect,
+		name:        "pop",
+		signName:    re(`^\d+_[^./]+\.(postgres|mysql|mariadb)(\.autocommit)?\.up\.sql$`),
+		step:        re(`(?:^|/)(\d+)_[^./]+(?:\.(?:postgres|mysql|mariadb))?(?:\.autocommit)?\.up\.(?:sql|fizz)$`),
+		undo:        re(`\.down\.[^/]+$`),
+		hasDialects: true,
+		deep:        true,
+		order:       byVersionText, plan: popPlan,
 		expand: goTemplate,
 		ledger: "schema_migration",
 	},
@@ -156,7 +159,7 @@ var tools = []*tool{
 	unnumbered,
 }
 
-// These two are for a folder that shows no tool. One file, such as the output of pg_dump, is the simplest case.
+// These two are for a folder that shows no tool. One file, such as a dump, is the simplest case.
 var (
 	plain = &tool{
 		name: "a runner of numbered files",

@@ -37,7 +37,7 @@ func (r *restater) insert(n *ast.InsertStmt) string {
 	switch {
 	case n.IsReplace:
 		text += " ON CONFLICT DO UPDATE SET " + quote(analysis.WholeRow) + " = DEFAULT"
-	case n.OnDuplicate != nil:
+	case len(n.OnDuplicate) > 0:
 		text += " ON CONFLICT DO UPDATE SET " + r.assignments(n.OnDuplicate, adjusts)
 	}
 	if key := r.insertID(n, target.table); key != nil {
@@ -63,7 +63,7 @@ func (r *restater) stored(value ast.ExprNode, adjusts bool) string {
 
 // insertID returns the column whose value in the one new row is surely the driver's LastInsertId, or nil.
 func (r *restater) insertID(n *ast.InsertStmt, t *catalog.Table) *catalog.Column {
-	if t == nil || len(n.Lists) != 1 || n.OnDuplicate != nil || r.returning != nil || r.routine != nil ||
+	if t == nil || len(n.Lists) != 1 || len(n.OnDuplicate) > 0 || r.returning != nil || r.routine != nil ||
 		r.mayMoveInsertID {
 		return nil
 	}

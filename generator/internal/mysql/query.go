@@ -106,7 +106,7 @@ func (r *restater) sideEffects(n *ast.SelectStmt) (entries []string) {
 		entries = append(entries, "found_rows()")
 	}
 	if into := n.SelectIntoOpt; into != nil {
-		if into.Vars == nil {
+		if len(into.Vars) == 0 {
 			r.refuse("writes a file")
 		}
 		for _, target := range into.Vars {
@@ -212,14 +212,14 @@ func (r *restater) from(node ast.ResultSetNode) string {
 	if inner, ok := join.Right.(*ast.Join); ok && isJoin(inner) {
 		right = "(" + right + ")"
 	}
-	if join.NaturalJoin || len(join.Using) > 1 || join.Using != nil && join.Tp == ast.RightJoin {
+	if join.NaturalJoin || len(join.Using) > 1 || len(join.Using) > 0 && join.Tp == ast.RightJoin {
 		r.level.reordersStar = true
 	}
 	kind, condition := joinWords[join.Tp], " ON true"
 	switch {
 	case join.NaturalJoin:
 		kind, condition = "NATURAL "+kind, ""
-	case join.Using != nil:
+	case len(join.Using) > 0:
 		condition = " USING" + r.names(each(join.Using, func(c *ast.ColumnName) ast.CIStr { return c.Name }))
 	case join.On != nil:
 		condition = " ON " + r.expression(join.On.Expr)
@@ -261,7 +261,7 @@ func (r *restater) source(node ast.ResultSetNode) (s source) {
 }
 
 func (r *restater) table(n *ast.TableName) string {
-	if n.PartitionNames != nil || n.TableSample != nil || n.AsOf != nil {
+	if len(n.PartitionNames) > 0 || n.TableSample != nil || n.AsOf != nil {
 		r.refuse("picks a part of " + n.Name.O + ", such as a partition")
 	}
 	return r.qualifier(n.Schema) + r.declare(n.Name)

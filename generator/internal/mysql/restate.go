@@ -116,7 +116,7 @@ func (r *restater) name(name string) string {
 }
 
 func (r *restater) names(names []ast.CIStr) string {
-	if names == nil {
+	if len(names) == 0 {
 		return ""
 	}
 	return " (" + commas(each(names, func(name ast.CIStr) string { return r.name(name.O) })) + ")"
