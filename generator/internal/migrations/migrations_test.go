@@ -295,3 +295,18 @@ func TestFind(t *testing.T) {
 		t.Errorf("got %v\nwant %v", got, want)
 	}
 }
+
+func TestMySQLFolders(t *testing.T) {
+	read, err := migrations.Read("mysql", folder(t, map[string]string{
+		"1_a.up.sql": "any", "1_a.mysql.up.sql": "own", "1_a.postgres.up.sql": "other", "2_b.up.sql": "next",
+	}))
+	if err != nil || len(read) != 2 || read[0].Text != "own" || read[1].Text != "next" {
+		t.Errorf("pop runs %v, %v", read, err)
+	}
+	_, err = migrations.Read("mysql", folder(t, map[string]string{
+		"1_a.up.sql": "", "more.sql": "# it's by hand\nCREATE DEFINER=`a`@`%` TRIGGER t",
+	}))
+	if err == nil || !strings.Contains(err.Error(), "more.sql changes the schema") {
+		t.Errorf("a trigger that the tool would not run gives %v", err)
+	}
+}

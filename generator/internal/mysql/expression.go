@@ -235,6 +235,7 @@ func (r *restater) unary(n *ast.UnaryOperationExpr) string {
 func (r *restater) call(n *ast.FuncCallExpr) string {
 	name, arguments := n.FnName.L, r.expressions(n.Args...)
 	class := catalog.ClassIn(words(), name)
+	r.passOut(n) // in a body, a CALL is parsed as a SELECT
 	isStored := n.Schema.L != "" || len(r.catalog.Functions("", name)) > 0
 	r.mayMoveInsertID = r.mayMoveInsertID || isStored || name == "last_insert_id"
 	switch {

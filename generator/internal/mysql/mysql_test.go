@@ -29,6 +29,8 @@ CREATE TRIGGER cap BEFORE UPDATE ON notes FOR EACH ROW IF NEW.m > 9 THEN SET NEW
 CREATE TRIGGER gone AFTER DELETE ON posts FOR EACH ROW INSERT INTO log (k) VALUES (OLD.id);
 CREATE FUNCTION total(p int) RETURNS int RETURN (SELECT sum(m) FROM log WHERE k = p);
 CREATE VIEW pairs AS SELECT notes.id, log.m FROM notes JOIN log USING (k);
+CREATE PROCEDURE wipe() DELETE FROM log;
+CREATE PROCEDURE reset_all() BEGIN START TRANSACTION; CALL wipe; COMMIT; END;
 CREATE TABLE jobs (id int);
 CREATE EVENT purge_jobs ON SCHEDULE EVERY 1 DAY DO DELETE FROM jobs;`
 
@@ -93,30 +95,34 @@ var statements = map[string]string{
 	"SELECT k FROM log WHERE m = ? UNION SELECT id FROM notes":    "log(m=$1) notes()",
 	"SELECT * FROM log RIGHT JOIN notes USING (k)":                "log() notes()",
 	"SELECT 1 FROM log l, notes n WHERE l.k = n.k AND n.k = ?":    "log(k=$1) notes(k=$1)",
-	"SELECT total(?)":                                                 "log(k=$1)",
-	"SELECT 1 FROM log LOCK IN SHARE MODE":                            "log() hazard",
-	"SELECT 1 FROM jobs":                                              "jobs() hazard",
-	"SELECT @a":                                                       "hazard",
-	"SELECT now(3)":                                                   "hazard",
-	"SELECT 1 FROM other.log":                                         "any",
-	"SELECT 1 FROM log l, notes L":                                    "any",
-	"SET foreign_key_checks = 0":                                      "any",
-	"INSERT users SET teamId = ?, email = ?":                          "+users(id=#insertId teamId=$1)",
-	"INSERT INTO users (id) VALUES (?), (?)":                          "+users()",
-	"INSERT IGNORE INTO log VALUES (?, 1)":                            "+log()",
-	"INSERT INTO log (k) SELECT ? FROM notes":                         "+log(k=$1)",
-	"INSERT INTO users (email) VALUES (?) RETURNING id":               "+users(id=id)",
-	"INSERT INTO notes VALUES (?, ?, ?)":                              "+notes(id=$1 k=$2) -log(k=$2)",
-	"REPLACE INTO posts (id) VALUES (?)":                              "+posts(id=$1) -posts(id=$1) +log(k=$1)",
-	"INSERT posts (id) VALUES (?) AS v ON DUPLICATE KEY UPDATE n=v.n": "+posts(id=$1) ~posts(id=$1)",
-	"UPDATE notes SET k = ? WHERE id = ? AND m = 1 LIMIT 1":           "~notes(id=$2)",
-	"UPDATE log SET K = 1 WHERE k = ?":                                "~log()",
-	"UPDATE log JOIN posts ON k = id SET m = 1, n = 2 WHERE id = ?":   "~log(k=$1) ~posts(id=$1)",
-	"UPDATE pairs SET m = 1":                                          "~notes() ~log()",
-	"DELETE l FROM log l LEFT JOIN notes n ON l.k = ? WHERE l.m = ?":  "-log(m=$2)",
-	"DELETE FROM users WHERE id = ?":                                  "-users(id=$1) -posts(user_id=$1)",
-	"DELETE FROM log WHERE ) (":                                       "-log() any",
-	"DELETE FROM log WHERE " + strings.Repeat("(", 600):               "-log() any",
+	"SELECT total(?)":                      "log(k=$1)",
+	"SELECT 1 FROM log LOCK IN SHARE MODE": "log() hazard",
+	"SELECT 1 FROM jobs":                   "jobs() hazard",
+	"CALL reset_all":                       "-log()",
+	"SELECT 1 FROM log, JSON_TABLE(?, '$[*]' COLUMNS (n int PATH '$')) j": "log()",
+	"SELECT 1 FROM users WHERE id = ? AND MATCH (email) AGAINST (?)":      "users(id=$1) users()",
+	"SELECT k FROM log ORDER BY ?":                                        "any",
+	"SELECT @a":                                                           "hazard",
+	"SELECT now(3)":                                                       "hazard",
+	"SELECT 1 FROM other.log":                                             "any",
+	"SELECT 1 FROM log l, notes L":                                        "any",
+	"SET foreign_key_checks = 0":                                          "any",
+	"INSERT users SET teamId = ?, email = ?":                              "+users(id=#insertId teamId=$1)",
+	"INSERT INTO users (id) VALUES (?), (?)":                              "+users()",
+	"INSERT IGNORE INTO log VALUES (?, 1)":                                "+log()",
+	"INSERT INTO log (k) SELECT ? FROM notes":                             "+log(k=$1)",
+	"INSERT INTO users (email) VALUES (?) RETURNING id":                   "+users(id=id)",
+	"INSERT INTO notes VALUES (?, ?, ?)":                                  "+notes(id=$1 k=$2) -log(k=$2)",
+	"REPLACE INTO posts (id) VALUES (?)":                                  "+posts(id=$1) -posts(id=$1) +log(k=$1)",
+	"INSERT posts (id) VALUES (?) AS v ON DUPLICATE KEY UPDATE n=v.n":     "+posts(id=$1) ~posts(id=$1)",
+	"UPDATE notes SET k = ? WHERE id = ? AND m = 1 LIMIT 1":               "~notes(id=$2)",
+	"UPDATE log SET K = 1 WHERE k = ?":                                    "~log()",
+	"UPDATE log JOIN posts ON k = id SET m = 1, n = 2 WHERE id = ?":       "~log(k=$1) ~posts(id=$1)",
+	"UPDATE pairs SET m = 1":                                              "~notes() ~log()",
+	"DELETE l FROM log l LEFT JOIN notes n ON l.k = ? WHERE l.m = ?":      "-log(m=$2)",
+	"DELETE FROM users WHERE id = ?":                                      "-users(id=$1) -posts(user_id=$1)",
+	"DELETE FROM log WHERE ) (":                                           "-log() any",
+	"DELETE FROM log WHERE " + strings.Repeat("(", 600):                   "-log() any",
 }
 
 func TestStatements(t *testing.T) {

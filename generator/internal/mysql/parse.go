@@ -29,10 +29,12 @@ const (
 	uuidElement  = "#uuid" // the one element of an ENUM that is MariaDB's uuid
 )
 
-// standIns holds what the parser is given instead of a word of MariaDB's, where it stops at one.
+// standIns holds what the parser is given instead of a word that it stops at: one of MariaDB's,
+// or one that starts a statement which it does not take in a body.
 var standIns = map[string]string{
 	"uuid": "ENUM('" + uuidElement + "')", "inet4": "BIT(32)", "inet6": "BIT(64)",
 	"persistent": "STORED", "online": "", "nowait": "", "compressed": "",
+	"call": "SELECT", "do": "SELECT", "start": "COMMIT", "transaction": "",
 }
 
 // maxStandIns bounds how often one statement is parsed.
@@ -71,8 +73,16 @@ func parse(ts tokens) (parsed, error) {
 		case !ok || attempt == maxStandIns:
 			return parsed{}, fmt.Errorf("syntax error at or near %.40q", ts[i].text)
 		}
-		ts[i].text = standIn
+		ts.replace(i, standIn)
 	}
+}
+
+// replace puts a stand-in at a place. What was the name of a procedure must stay a call, so it needs its brackets.
+func (ts tokens) replace(i int, standIn string) {
+	if name := ts.nameEnd(i + 1); ts[i].is("call") && name <= len(ts) && !ts.at(name).is("(") {
+		ts[name-1].text += "()"
+	}
+	ts[i].text = standIn
 }
 
 func checkLimits(ts tokens) error {

@@ -87,10 +87,7 @@ func withEmptyBody(ts tokens) tokens {
 	if subject < 0 || ts[0].is("drop") {
 		return nil
 	}
-	end := subject + 2
-	if ts.at(end).is(".") {
-		end += 2
-	}
+	end := ts.nameEnd(subject + 1)
 	body, ok := map[string]string{
 		"view": " AS SELECT 1", "function": " () RETURNS INT RETURN 1", "procedure": " () BEGIN END",
 		"event": " ON SCHEDULE EVERY 1 DAY DO BEGIN END", "trigger": " BEGIN END",

@@ -130,8 +130,5 @@ func (ts tokens) changedTable() string {
 	for ts.at(i).is("low_priority", "high_priority", "delayed", "quick", "ignore", "into", "from", "table") {
 		i++
 	}
-	if ts.at(i + 1).is(".") {
-		i += 2
-	}
-	return ts.at(i).name()
+	return ts.at(ts.nameEnd(i) - 1).name()
 }

@@ -89,6 +89,14 @@ func (ts tokens) find(words ...string) int {
 	return -1
 }
 
+// nameEnd returns the place after the name that starts at i, which may have a qualifier.
+func (ts tokens) nameEnd(i int) int {
+	if ts.at(i + 1).is(".") {
+		return i + 3
+	}
+	return i + 1
+}
+
 // canonical returns a text that two statements share only if they differ in nothing but comments and spacing.
 func (ts tokens) canonical() string {
 	var text strings.Builder
