@@ -12,25 +12,15 @@ import (
 // Authors stores authors and their books.
 //
 //cache:repository
+//cache:schema ent
+//cache:get *
 //cache:notfound &ent.NotFoundError{} if ent.IsNotFound(err)
 //cache:context none
 type Authors interface {
-	//cache:get
 	ByID(ctx context.Context, id int) (*ent.Author, error)
-
-	// WithBooks loads the author's edge too.
-	//
-	//cache:get
 	WithBooks(ctx context.Context, id int) (*ent.Author, error)
-
-	//cache:write ByID(result.ID), WithBooks(result.ID)
 	Create(ctx context.Context, email string) (*ent.Author, error)
-
-	//cache:update ByID(id), WithBooks(id)
 	SetEmail(ctx context.Context, id int, email string) error
-
-	//cache:update WithBooks(author)
-	//cache:keep ByID
 	AddBook(ctx context.Context, author int, title string) error
 
 	//cache:tx

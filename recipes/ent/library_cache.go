@@ -42,47 +42,70 @@ func NewCachedAuthors(origin Authors, cache *runtime.Cache, options ...runtime.R
 	}
 	c := &CachedAuthors{
 		origin: origin,
-		repo:   wrap.NewRepository("Authors", "8463ee7fe887", options),
+		repo:   wrap.NewRepository("Authors", "24c21faadd68", options),
 	}
+	c.repo.Define("authors", wrap.Definition{Digest: "ed46ff293157"})
+	c.repo.Define("books", wrap.Definition{Digest: "e1d5c6588619"})
 	c.byID = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "ByID", Code: "4d86cd1bb1c9", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
+		Policy: wrap.Policy{Name: "ByID", Code: "1183d16c7057", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "authors"}, Uses: wrap.Named("email", "id"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Lookup: true, Unique: true},
+		}},
+		Codec: wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
 		},
 		Load:     func(ctx context.Context, id int) (any, error) { return origin.ByID(ctx, id) },
 		Absent:   func(id int, row any, err error) bool { return err != nil && ent.IsNotFound(err) },
 		NotFound: func(id int) error { return &ent.NotFoundError{} },
-		Detach:   wire.Same[int],
+		Values: func(v *wrap.Values, id int, row any) {
+			if !v.OfResult {
+				v.Int(1, int64(id))
+			}
+		},
+		Detach: wire.Same[int],
 	})
 	c.withBooks = wrap.NewRead(c.repo, wrap.ReadSpec[int]{
-		Policy: wrap.Policy{Name: "WithBooks", Code: "7aa09a2f8520", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1},
-		Codec:  wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
+		Policy: wrap.Policy{Name: "WithBooks", Code: "99430171d581", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+			{Table: wrap.Table{Name: "authors"}, Uses: wrap.Named("email", "id"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Plain: true, Unique: true},
+			{Table: wrap.Table{Name: "books"}, Uses: wrap.Named("author_books", "id", "title"), Tests: wrap.Named("author_books", "id"), Fixed: []wrap.Known{{Column: "author_books", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
+		}},
+		Codec: wire.Erase(wire.Attach(authorsAuthorCodec, origin)),
 		Key: func(k *wire.Key, id int) {
 			k.Int(int64(id))
 		},
 		Load:     func(ctx context.Context, id int) (any, error) { return origin.WithBooks(ctx, id) },
 		Absent:   func(id int, row any, err error) bool { return err != nil && ent.IsNotFound(err) },
 		NotFound: func(id int) error { return &ent.NotFoundError{} },
-		Detach:   wire.Same[int],
+		Values: func(v *wrap.Values, id int, row any) {
+			if v.OfResult {
+				for _, item := range row.(*ent.Author).Edges.Books {
+					v.Int(2, int64(item.ID))
+				}
+			} else {
+				v.Int(1, int64(id))
+			}
+		},
+		Detach: wire.Same[int],
 	})
 	c.create = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "Create",
-		Targets: []wrap.Target{{Read: c.byID.Reader, FromResults: true}, {Read: c.withBooks.Reader, FromResults: true}},
+		Name: "Create",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "authors"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1, Late: true}}, New: true},
+		},
 		Refused: wrap.RefusedByDatabase,
 	})
 	c.setEmail = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "SetEmail",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.byID.Reader}, {Read: c.withBooks.Reader}},
-		Refused: wrap.RefusedByDatabase,
+		Name: "SetEmail",
+		Verb: wrap.VerbUpdate,
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "authors"}, Op: wrap.Update, Columns: wrap.Named("email"), Known: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 1}}, Rekeys: true},
+		},
 	})
 	c.addBook = wrap.NewWrite(c.repo, wrap.WriteSpec{
-		Name:    "AddBook",
-		Verb:    wrap.VerbUpdate,
-		Targets: []wrap.Target{{Read: c.withBooks.Reader}},
-		Keeps:   []wrap.Reader{c.byID.Reader},
-		Refused: wrap.RefusedByDatabase,
+		Name: "AddBook",
+		Changes: []wrap.Change{
+			{Table: wrap.Table{Name: "books"}, Op: wrap.Insert, Known: []wrap.Known{{Column: "author_books", Kind: wrap.Integer, Slot: 1}}, New: true},
+		},
 	})
 	if err := c.repo.Open(cache); err != nil {
 		return nil, err
@@ -108,44 +131,36 @@ func (c *CachedAuthors) WithBooks(ctx context.Context, id int) (*ent.Author, err
 
 // Create implements Authors.
 func (c *CachedAuthors) Create(ctx context.Context, email string) (result *ent.Author, err error) {
-	err = c.create.Do(ctx, c.scope, func(ctx context.Context) error {
+	err = c.create.Run(ctx, c.scope, func(ctx context.Context) error {
 		result, err = c.origin.Create(ctx, email)
 		return err
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(result.ID))
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(result.ID))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if v.OfResult {
+			v.Int(1, int64(result.ID))
+		}
 	})
 	return result, err
 }
 
 // SetEmail implements Authors.
 func (c *CachedAuthors) SetEmail(ctx context.Context, id int, email string) error {
-	return c.setEmail.Do(ctx, c.scope, func(ctx context.Context) error {
+	return c.setEmail.Run(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.SetEmail(ctx, id, email)
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(id))
-		k.Done()
-		return nil
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(id))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, int64(id))
+		}
 	})
 }
 
 // AddBook implements Authors.
 func (c *CachedAuthors) AddBook(ctx context.Context, author int, title string) error {
-	return c.addBook.Do(ctx, c.scope, func(ctx context.Context) error {
+	return c.addBook.Run(ctx, c.scope, func(ctx context.Context) error {
 		return c.origin.AddBook(ctx, author, title)
-	}, func(k *wrap.Keys) error {
-		k.Int(int64(author))
-		k.Done()
-		return nil
+	}, func(v *wrap.Values) {
+		if !v.OfResult {
+			v.Int(1, int64(author))
+		}
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // ORMs lists the names under which cache:schema takes an ORM's models for the schema.
-var ORMs = []string{"gorm"}
+var ORMs = []string{"gorm", "ent"}
 
 // Models returns the dialect of the models that some methods use. Their database may be any.
 func Models(name string, reader *origin.Reader, methods []*origin.Method) (Dialect, error) {
@@ -18,6 +18,8 @@ func Models(name string, reader *origin.Reader, methods []*origin.Method) (Diale
 	switch name {
 	case "gorm":
 		c, err = reader.GormCatalog(methods)
+	case "ent":
+		c, err = reader.EntCatalog(methods)
 	default:
 		err = fmt.Errorf("%s is not known", name)
 	}

@@ -22,6 +22,7 @@ type change struct {
 	// column is that of the entity's own table, if it changes one. asIs says that it gets the setter's value.
 	column string
 	asIs   bool
+	isEdge bool
 	// edge is set if it changes other rows. For a foreign key in those, to is that, and far is their ID.
 	edge *edge
 	// bothWays says that the edge is its own inverse, and through names the builder of a join table's other columns.
@@ -93,7 +94,7 @@ func (e *entity) change(code string) *change {
 
 func edgeChange(m []string, code string) *change {
 	relation, inverse, table, columns, id := m[1], m[2] == "true", m[3], strings.Split(m[4], ","), m[6]
-	c := &change{asIs: true, bothWays: m[5] == "true"}
+	c := &change{asIs: true, isEdge: true, bothWays: m[5] == "true"}
 	if clearsEdge.in(code) != nil {
 		c.kind = clears
 	}
@@ -154,6 +155,8 @@ type effect struct {
 	// values has one for a column, and any number for an edge. It has nil for one that is not known.
 	values []orm.Value
 	sure   bool
+	// ifGiven says that it is sure unless its value is a nil pointer.
+	ifGiven bool
 	// isDefault says that ent makes it unless a call has.
 	isDefault bool
 }
@@ -176,7 +179,11 @@ func (b *builder) effects(setter string, values []orm.Value, sure bool) (effects
 		}
 		return effects
 	} else if m := f.match(setsUnlessNil); m != nil {
-		return b.effects(m[1], values, false)
+		effects = b.effects(m[1], values, false)
+		for i := range effects {
+			effects[i].ifGiven = sure
+		}
+		return effects
 	}
 	for _, byEntities := range []pattern{setsByEntity, setsByList} {
 		if m := f.match(byEntities); m != nil {

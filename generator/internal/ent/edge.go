@@ -40,7 +40,7 @@ func foreignRows(e effect, self, other string) string {
 	if e.kind == clears {
 		return update + "NULL WHERE " + pair(e.edge.to, self, e.edge.far, other)
 	}
-	return fmt.Sprintf("%s%s WHERE %s = %s AND %s IS NULL", update, self, orm.Quote(e.edge.far), other, orm.Quote(e.edge.to))
+	return update + self + " WHERE " + pair(e.edge.far, other, "", "") + " AND " + orm.Quote(e.edge.to) + " IS NULL"
 }
 
 func (s *spelling) joinRows(m *mutation, e effect, self, other string) string {

@@ -2,6 +2,7 @@ package ent
 
 import (
 	"go/token"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,13 +21,15 @@ type entity struct {
 	columns []string
 	// hidden are the foreign keys that have no exported field.
 	hidden []string
-	// fields holds, by column, the field that gets just what the database has.
-	fields map[string]string
+	// fields holds the field of each column, and plain the exported ones that get just what the database has.
+	fields, plain map[string]string
 }
 
 var (
 	querySpec = shape(`sqlgraph.NewQuerySpec(TEXT, TEXT, MAYBE sqlgraph.NewFieldSpec(TEXT DONE`)
-	scanned   = shape(`START TEXT: ANY _, ok := p1[_].(ANY r.NAME = `)
+	scanned   = shape(`START TEXT: ANY r.NAME = `)
+	// scannedAsIs leaves out the types that decode themselves.
+	scannedAsIs = regexp.MustCompile(`\( \* (sql \. Null(Int64|Bool|String)|uuid \. UUID) \)`)
 )
 
 // entity returns the one that a generated type is, or is the client or the query of. It may return nil.
@@ -44,7 +47,8 @@ func (s *source) entity(typeName string) *entity {
 		if spec := s.functions[query+".querySpec"].match(querySpec); spec != nil {
 			e := &entity{
 				source: s, name: s.functions[query+".sqlAll"].result(), client: client, query: query,
-				table: spec[1], columns: strings.Split(spec[2], ","), id: spec[3], fields: map[string]string{},
+				table: spec[1], columns: strings.Split(spec[2], ","), id: spec[3],
+				fields: map[string]string{}, plain: map[string]string{},
 			}
 			e.learnFields()
 			s.entities[e.name], s.entities[client], s.entities[query] = e, e, e
@@ -55,10 +59,12 @@ func (s *source) entity(typeName string) *entity {
 
 func (e *entity) learnFields() {
 	for _, clause := range strings.Split(e.functions[e.name+".assignValues"].code(), " case ") {
-		if m := scanned.in(clause); m != nil && !strings.Contains(clause, "json . Unmarshal") {
+		if m := scanned.in(clause); m != nil {
 			e.fields[m[1]] = m[2]
 			if !token.IsExported(m[2]) {
 				e.hidden = append(e.hidden, m[1])
+			} else if scannedAsIs.MatchString(clause) {
+				e.plain[m[1]] = m[2]
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func (s *source) registrations(w wrapping) []string {
 	}
 	program.Add(packages...)
 	for _, pkg := range slices.Compact(slices.Sorted(slices.Values(packages))) {
-		if program.ModuleFiles(pkg) == nil || pkg != s.path && !program.DependsOn(pkg, s.path) {
+		if program.ModuleFiles(pkg) == nil || !program.DependsOn(pkg, "entgo.io/ent") {
 			continue
 		}
 		for at, selected := range program.Bodies(pkg).Info.Selections {

@@ -28,35 +28,69 @@ func (s *spelling) bulk(e *entity, c *orm.Call) (rows []*mutation) {
 	return rows
 }
 
-// insert spells the insert of some rows. result is the method whose result tells of the one row, or "".
-func (s *spelling) insert(m *mutation, rows []*mutation, result string) {
-	all := &mutation{entity: m.entity}
-	for _, row := range rows {
-		all.effects = append(all.effects, row.effects...)
+// create spells the insert of one row. If a column is set unless a pointer is nil, there is a statement for each case.
+func (s *spelling) create(m *mutation, result string) {
+	returning := s.returned(m, result)
+	i := slices.IndexFunc(m.effects, func(e effect) bool { return e.ifGiven && e.column != "" && e.isEdge })
+	if i < 0 {
+		s.insert(m, []*mutation{m}, returning)
+	} else {
+		with, without := *m, *m
+		with.effects, without.effects = slices.Clone(m.effects), slices.Delete(slices.Clone(m.effects), i, i+1)
+		with.effects[i].sure = true
+		for _, row := range []*mutation{&with, &without} {
+			s.insert(m, []*mutation{row}, returning)
+			s.If, s.IfZero = m.effects[i].values[0], row == &without
+		}
 	}
-	columns := all.changed()
-	s.add(func() string {
-		t := s.newTable()
-		text := "INSERT INTO " + t.of(m.table) + s.values(columns, rows)
-		if m.conflicts != nil {
-			text += s.onConflict(t, m, columns, rows)
-		}
-		switch {
-		case m.id == "" || m.conflicts != nil && slices.Contains(columns, m.id):
-			return text // MySQL does not tell the ID of the row that was there
-		case result == "ID":
-			return text + " RETURNING " + s.output(t.column(m.id))
-		case result == "Save":
-			return text + s.returning(t, m, m.echoed())
-		}
-		return text
-	})
+	s.newEdges(m, m)
+}
+
+// createBulk gives no outputs, since on MySQL ent only guesses the IDs of the later rows.
+func (s *spelling) createBulk(m *mutation, start *orm.Call) {
+	rows := s.bulk(m.entity, start)
+	s.insert(m, rows, "")
+	s.newEdges(m, rows...)
+}
+
+func (s *spelling) newEdges(m *mutation, rows ...*mutation) {
 	for _, row := range rows {
 		if m.conflicts == nil {
 			row.self = row.value(m.id)
 		}
 		s.edges(row)
 	}
+}
+
+// inserted is the alias of an insert's table.
+const inserted table = "t0"
+
+func (s *spelling) insert(m *mutation, rows []*mutation, returning string) {
+	all := &mutation{}
+	for _, row := range rows {
+		all.effects = append(all.effects, row.effects...)
+	}
+	columns := all.changed()
+	s.add(func() string {
+		text := "INSERT INTO " + inserted.of(m.table) + s.values(columns, rows)
+		if m.conflicts != nil {
+			text += s.onConflict(m, columns, rows)
+		}
+		return text + returning
+	})
+}
+
+// returned spells what the result of a method, such as Save, tells of a new row.
+func (s *spelling) returned(m *mutation, result string) string {
+	switch {
+	case m.plain[m.id] == "" || m.conflicts != nil && slices.Contains(m.changed(), m.id):
+		return "" // MySQL does not tell the ID of the row that was there
+	case result == "ID":
+		return " RETURNING " + s.output(inserted.column(m.id))
+	case result == "Save":
+		return s.returning(inserted, m, m.echoed())
+	}
+	return ""
 }
 
 // echoed returns the columns that a new entity has as its row does. ent does not read back what the database fills in.
@@ -91,96 +125,4 @@ func quoted(columns []string) string {
 		list = append(list, orm.Quote(column))
 	}
 	return strings.Join(list, ", ")
-}
-
-// An upsert is what an insert does with a row that is already there.
-type upsert struct {
-	// targets has the columns of each key that a call names, and nil for one that is not sure.
-	targets [][]string
-	// renews says that it may give the row the inserted values, and keeps that it may set each column to itself.
-	renews, keeps bool
-	// columns are those that it may give anything else.
-	columns []string
-}
-
-func (s *spelling) onConflict(t table, m *mutation, inserted []string, rows []*mutation) string {
-	u := &upsert{}
-	for _, c := range m.conflicts {
-		s.conflict(u, c)
-	}
-	text := " ON CONFLICT"
-	if len(u.targets) == 1 && u.targets[0] != nil {
-		text += " (" + quoted(u.targets[0]) + ")"
-	}
-	columns := u.columns
-	if u.renews || u.keeps {
-		columns = slices.Concat(columns, inserted)
-	}
-	var list []string
-	for _, column := range slices.Compact(slices.Sorted(slices.Values(columns))) {
-		value := "coalesce(" + t.column(column) + ", " + s.Bind(nil) + ")"
-		if !u.keeps && len(u.targets) <= 1 && len(rows) == 1 && !slices.Contains(u.columns, column) {
-			value = s.bind(rows[0].value(column))
-		}
-		list = append(list, orm.Quote(column)+" = "+value)
-	}
-	if list == nil {
-		return text + " DO NOTHING"
-	}
-	return text + " DO UPDATE SET " + strings.Join(list, ", ")
-}
-
-var (
-	keepsColumn   = shape(`s.SetIgnore(TEXT)`)
-	upsertsBy     = shape(`START return r.Update(func(s *NAME) { s.NAME(MAYBE p0 DONE) }) END`)
-	upsertsColumn = shape(`START r._(TEXT MAYBE , p0 DONE); return r END`)
-)
-
-// conflict reads a call on the builder of an upsert, or an option of package sql.
-func (s *spelling) conflict(u *upsert, c *orm.Call) {
-	f := s.body(c)
-	if m := f.match(upsertsBy); m != nil {
-		f = s.functions[m[1]+"."+m[2]]
-	}
-	if m := f.match(upsertsColumn); m != nil {
-		u.columns = append(u.columns, m[1])
-		return
-	}
-	name := c.Func.Name()
-	if f == nil && !isOfSQL(c, name) {
-		name = ""
-	}
-	switch name {
-	case "DoNothing":
-	case "OnConflict":
-		all, sure := items(c.Args[0])
-		for _, option := range all {
-			choices := s.made(option, "an option of an upsert")
-			for _, choice := range choices {
-				choice.Sure = c.Sure && sure && len(choices) == 1
-				s.conflict(u, choice)
-			}
-		}
-	case "OnConflictColumns", "ConflictColumns":
-		columns, sure, _ := names(c.Args[0])
-		if !sure || !c.Sure {
-			columns = nil
-		}
-		u.targets = append(u.targets, columns)
-	case "ConflictConstraint":
-		u.targets = append(u.targets, nil)
-	case "UpdateNewValues", "ResolveWithNewValues":
-		u.renews, u.keeps = true, u.keeps || !c.Sure
-		for _, m := range keepsColumn.all(f.code()) {
-			u.columns = append(u.columns, m[1])
-		}
-	case "Ignore", "ResolveWithIgnore":
-		u.keeps = true
-	case "Update":
-		for _, inner := range s.added(c.Args[0]) {
-			s.conflict(u, inner)
-		}
-	default:
-		s.refuse(c)
-	}
 }

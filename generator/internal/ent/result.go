@@ -3,7 +3,6 @@ package ent
 import (
 	"errors"
 	"fmt"
-	"go/token"
 	"slices"
 	"strings"
 
@@ -24,14 +23,15 @@ func (s *spelling) rows(q *selection, path ...string) string {
 func (s *spelling) joins(top, q *selection, withKeys bool, path []string) (from string, list []string) {
 	columns := q.columns
 	if q.narrowed {
-		columns = slices.DeleteFunc(q.named(nil), func(c string) bool { return c != q.id && !slices.Contains(q.selected, c) })
+		isLeftOut := func(column string) bool { return column != q.id && !slices.Contains(q.selected, column) }
+		columns = slices.DeleteFunc(q.named(nil), isLeftOut)
 	}
 	if withKeys {
 		columns = slices.Concat(columns, q.hidden)
 	}
 	for _, column := range columns {
 		isThere := !q.mayNarrow || column == q.id || slices.Contains(q.chosen, column)
-		if field := q.fields[column]; path != nil && isThere && token.IsExported(field) {
+		if field := q.plain[column]; path != nil && isThere && field != "" {
 			list = append(list, s.output(q.table.column(column), append(slices.Clip(path), field)...))
 		} else {
 			list = append(list, q.table.column(column))
@@ -102,7 +102,7 @@ func (s *spelling) scan(q *selection, name string, end *orm.Call) string {
 	list := append(q.table.columns(q.selected), q.aggregates...)
 	// Int and its like fail on a second row, as if they had a limit.
 	q.limited = q.limited || path == nil && s.Into == nil
-	if len(list) == 1 && len(q.chosen) == 1 && s.Into == nil && !q.grouped {
+	if len(list) == 1 && len(q.chosen) == 1 && q.plain[q.chosen[0]] != "" && s.Into == nil && !q.grouped {
 		list[0] = s.output(list[0], path...)
 	}
 	if q.unique && !slices.Contains(q.chosen, q.id) && list != nil {

@@ -2,7 +2,6 @@ package ent
 
 import (
 	"errors"
-	"go/token"
 	"slices"
 	"strings"
 
@@ -43,9 +42,9 @@ func (s *spelling) write(e *entity, chain orm.Chain) {
 	result := strings.TrimSuffix(end.Func.Name(), "X")
 	switch m.start {
 	case "Create":
-		s.insert(m, []*mutation{m}, result)
+		s.create(m, result)
 	case "CreateBulk", "MapCreateBulk":
-		s.insert(m, s.bulk(e, chain[slices.IndexFunc(chain, s.isWrite)]), "")
+		s.createBulk(m, chain[slices.IndexFunc(chain, s.isWrite)])
 	case "Update", "UpdateOne":
 		s.update(m, result == "Save" && m.start == "UpdateOne")
 	case "Delete", "DeleteOne":
@@ -140,7 +139,8 @@ func (m *mutation) changed() (columns []string) {
 
 // only returns the effect that alone decides a column, or nil.
 func (m *mutation) only(column string) *effect {
-	effects := slices.DeleteFunc(slices.Clone(m.effects), func(e effect) bool { return e.column != column || e.isDefault })
+	isOther := func(e effect) bool { return e.column != column || e.isDefault }
+	effects := slices.DeleteFunc(slices.Clone(m.effects), isOther)
 	if len(effects) != 1 || !effects[0].sure {
 		return nil
 	}
@@ -161,7 +161,7 @@ func (s *spelling) returning(t table, m *mutation, columns []string) string {
 	var list []string
 	for _, column := range columns {
 		changes := func(e effect) bool { return e.edge != nil && e.edge.table == m.table && e.edge.to == column }
-		if field := m.fields[column]; token.IsExported(field) && !slices.ContainsFunc(m.effects, changes) {
+		if field := m.plain[column]; field != "" && !slices.ContainsFunc(m.effects, changes) {
 			list = append(list, s.output(t.column(column), field))
 		}
 	}
@@ -178,8 +178,11 @@ func (s *spelling) update(m *mutation, returnsRow bool) {
 	// With edges in other rows, ent first selects the IDs, and then changes those whatever has become of them.
 	isDirect := m.start == "UpdateOne" || !slices.ContainsFunc(m.effects, func(e effect) bool { return e.edge != nil })
 	if m.id == "" && m.start == "UpdateOne" {
-		for _, key := range keyColumn.all(m.functions[m.functions[m.client+".UpdateOne"].result()+".sqlSave"].code()) {
-			m.effects = append(m.effects, effect{change: &change{column: key[1]}}, effect{change: &change{column: key[2]}})
+		save := m.functions[m.functions[m.client+".UpdateOne"].result()+".sqlSave"]
+		for _, key := range keyColumn.all(save.code()) {
+			for _, column := range key[1:] {
+				m.effects = append(m.effects, effect{change: &change{column: column}})
+			}
 		}
 	}
 	s.add(func() string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -250,6 +251,9 @@ func (r *run) roleOf(c *call) library.Role {
 	}
 	c.pkg = r.libraryOf(c.fn)
 	role := library.Lookup(c.pkg, library.Name(c.fn))
+	if strings.HasPrefix(c.pkg, byEnt) {
+		role = entRole(c.fn, role)
+	}
 	asks := recv != nil && !c.byLibrary && role != library.Value && role != library.Observes && !r.inModule(c.fn)
 	if asks && r.isOfFramework(c.args[0]) {
 		return ofFramework

@@ -3,6 +3,7 @@ package origin
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -39,6 +40,10 @@ func (r *run) chainTo(end *call) (orm.Chain, error) {
 // query returns the query or the connection that a call of an ORM starts from.
 func (c *call) query() term {
 	if len(c.args) > len(c.params()) {
+		// A method of ent's may be that of a struct which the query embeds.
+		if part, ok := c.args[0].value.(*ssa.FieldAddr); ok && strings.HasPrefix(c.pkg, byEnt) {
+			return c.args[0].frame.term(part.X)
+		}
 		return c.args[0].term
 	}
 	return c.find(library.IsConnection).term
@@ -48,9 +53,11 @@ func (l *linker) chain(ends []term) (chain orm.Chain, known bool) {
 	for _, end := range ends {
 		l.add(end)
 	}
+	sure := map[term]bool{}
 	for _, link := range l.links {
+		sure[link] = !l.avoids(ends, link)
 		if c := link.call(); c.role.IsORM() {
-			chain = append(chain, l.describe(c, !l.avoids(ends, link)))
+			chain = append(chain, l.describe(c, sure[link]))
 		}
 	}
 	// A call changes the query that it is made on, even if its result is not used.
@@ -59,7 +66,8 @@ func (l *linker) chain(ends []term) (chain orm.Chain, known bool) {
 		for _, c := range l.calls {
 			if l.changesQuery(c) {
 				l.inputs[c.link()], added = []term{}, true
-				chain = append(chain, l.describe(c, false))
+				sure[c.link()] = l.changesInPlace(c, sure)
+				chain = append(chain, l.describe(c, sure[c.link()]))
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func (r *run) visitMethods(at point, t types.Type, names []string) {
 		for selection := range r.ssa.MethodSets.MethodSet(types.NewPointer(named)).Methods() {
 			method := selection.Obj().(*types.Func)
 			if slices.Contains(names, method.Name()) && r.inModule(method) && !at.leadsThrough(method) &&
-				!r.isCopySource(at) {
+				!r.isCopySource(at) && !r.sendsForEnt(method) {
 				own := &site{}
 				r.callFunction(own, libraryCalls(at, detached, method.Type()), r.ssa.MethodValue(selection), point{})
 				r.visitSite(own)

@@ -23,7 +23,8 @@ type hook struct {
 // runHooks visits, once in a pass, each hook that the module registers for a library's calls.
 func (r *run) runHooks(c *call, on library.Role) {
 	for i, way := range library.Registrations {
-		if !strings.HasPrefix(c.pkg, way.Library) && !way.Pool || c.frame.within(hooked) {
+		if !strings.HasPrefix(c.pkg, way.Library) && !way.Pool || c.frame.within(hooked) ||
+			way.Library == byEnt && !r.suspectsEnt {
 			continue
 		}
 		for _, h := range r.registered(i) {

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/cachewright/cachewright/generator/internal/ent"
 	"github.com/cachewright/cachewright/generator/internal/gorm"
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/load"
@@ -29,6 +30,7 @@ type Reader struct {
 	implementations map[implementationKey][]types.Type
 	allHooks        map[hookKey][]*hook
 	gorms           map[*load.Module]*gorm.Reader
+	ent             *ent.Reader
 	sentinels       map[string]types.Object
 	spellings       map[ast.Node]*spelling
 	files           map[string][]byte
@@ -53,7 +55,7 @@ func NewReader(program *load.Program) *Reader {
 		packages: map[string]*sourcePackage{}, generators: map[string]string{},
 		accessors: map[string]*Accessor{}, implementations: map[implementationKey][]types.Type{},
 		allHooks: map[hookKey][]*hook{}, sentinels: map[string]types.Object{},
-		gorms:   map[*load.Module]*gorm.Reader{},
+		gorms: map[*load.Module]*gorm.Reader{}, ent: ent.NewReader(program),
 		methods: map[methodKey]*Method{}, named: map[*ssa.Function]*Method{},
 		spellings: map[ast.Node]*spelling{}, files: map[string][]byte{},
 	}

@@ -29,7 +29,9 @@ type run struct {
 	fields map[string][]*types.Var
 	// stale says that memory was written after it had been traced, so that the code must be visited again.
 	stale bool
-	work  int
+	// suspectsEnt says that a query of ent's is not understood.
+	suspectsEnt bool
+	work        int
 	// chained holds the calls of a driver that are being traced back, since a loop can lead to one again.
 	chained []term
 	pass

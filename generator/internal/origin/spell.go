@@ -24,6 +24,8 @@ type ormReader struct {
 func ormReaderOf(c *call) *ormReader {
 	for _, reader := range []ormReader{
 		{"gorm", "gorm.io/gorm", (*run).readGorm},
+		{"ent", byEnt, (*run).readEnt},
+		{"ent", "entgo.io/ent", (*run).readEnt},
 	} {
 		if strings.HasPrefix(c.pkg, reader.packages) {
 			return &reader
@@ -61,6 +63,7 @@ func (r *run) readQueries() {
 		if err := r.readQuery(c); err != nil {
 			r.note(ORMReads, c.point, err.Error())
 			r.lendTo(c)
+			r.suspectEnt(c)
 			isUnderstood = false
 		}
 	}

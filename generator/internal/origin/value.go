@@ -171,7 +171,7 @@ func (v value) Chain() (orm.Chain, bool) {
 		return f.mode == detached && (f.fn == fn && f.closure == closure || fn.Object() != nil && f.isOf(fn.Object()))
 	}
 	i := slices.IndexFunc(l.visited, func(f *frame) bool { return fn != nil && isIt(f) })
-	if i < 0 || len(l.visited[i].fn.Params) != 1 {
+	if i < 0 || len(l.visited[i].fn.Params) == 0 {
 		return nil, false
 	}
 	l.within = l.visited[i]
