@@ -241,9 +241,11 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 		}
 		x.find(found, inner, parts, t)
 	}
-	// Behind a parameter, what the caller has put there is sure to be overwritten.
+	// Behind a parameter, what the caller has put there counts unless it is sure to be overwritten.
 	leaves, every := slices.DeleteFunc(x.trace(values), x.mapping.isBlank), slices.Contains(ref.Path, Each)
-	written := slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool { return !ref.Result && leaf == values[0] })
+	written := slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool {
+		return !ref.Result && leaf == values[0] && x.overwrites(leaf)
+	})
 	if name := x.columnAt(only(written), ref.Path); name != "" && !types.IsInterface(t) && found[name] == nil {
 		ref.Complete = every && x.returnsOnlyRows()
 		found[name] = &ref

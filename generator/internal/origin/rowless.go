@@ -57,8 +57,8 @@ var resultNames = map[string]string{
 
 // ofResult returns one of those names if a leaf comes from the result of the route's statement, or else "".
 func (x *route) ofResult(leaf term) string {
-	c := leaf.call()
-	if c.fn == nil || len(c.args) != 1 || leaf.index != 0 || leaf.path != "" || x.role != library.Exec {
+	c, executes := leaf.call(), x.role == library.Exec || x.role == library.ByName && !x.many
+	if c.fn == nil || len(c.args) != 1 || leaf.index != 0 || leaf.path != "" || !executes {
 		return ""
 	}
 	result, _ := x.instr.(*ssa.Call)
@@ -70,4 +70,11 @@ func (x *route) ofResult(leaf term) string {
 		return "" // it is only the first row's
 	}
 	return name
+}
+
+// overwrites reports whether the method stores in a place on every way to its success.
+func (x *route) overwrites(place term) bool {
+	return slices.ContainsFunc(place.memory().writes, func(w write) bool {
+		return w.path.overlaps(place.path) && x.always[w.at]
+	})
 }

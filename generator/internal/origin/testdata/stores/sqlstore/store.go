@@ -250,3 +250,27 @@ func (s *Store) Later(id int64) { go s.db.Exec("update one", id) }
 
 // opaque: ends a transaction that it did not begin
 func (s *Store) Commit(tx *sql.Tx) error { return tx.Commit() }
+
+// runs: insert one () -> #insertId=u.ID
+// mutates: writes into its argument u
+func (s *Store) SetsID(u *model.User) error {
+	result, err := s.db.Exec("insert one")
+	if err != nil {
+		return err
+	}
+	u.ID, err = result.LastInsertId()
+	return err
+}
+
+// runs: insert one ()
+// mutates: writes into its argument u
+func (s *Store) MaySetID(u *model.User, wanted bool) error {
+	result, err := s.db.Exec("insert one")
+	if err != nil {
+		return err
+	}
+	if id, _ := result.LastInsertId(); wanted {
+		u.ID = id
+	}
+	return nil
+}
