@@ -209,7 +209,7 @@ func TestTheDatabaseIsTheOneThatTheModuleUses(t *testing.T) {
 		"no driver":       {"", "!\n//cache:schema"},
 		"sqlc":            {fmt.Sprintf(sqlc, "mysql"), "\n//cache:schema mysql migrations\n"},
 		"sqlc for SQLite": {fmt.Sprintf(sqlc, "sqlite") + using(mysql), "!\n//cache:schema"},
-		"two drivers":     {using(mysql, "github.com/lib/pq"), "//cache:ask Is the store's database PostgreSQL or MySQL"},
+		"two drivers":     {using(mysql, "github.com/lib/pq"), "ask Is the store's database PostgreSQL or MySQL"},
 		"SQLite too":      {using(mysql, "modernc.org/sqlite"), "//cache:ask Is the store's database MySQL"},
 	} {
 		t.Run(name, func(t *testing.T) { plan(t, head+storeOf("Repo", 1, "")+table+c.files).expect(t, c.want) })

@@ -133,13 +133,8 @@ func (p *Plan) originsOf(t *types.TypeName) []types.Type {
 
 // onlyEmbeds reports whether outer gets all of an interface's methods by embedding inner, as a model of go-zero's does.
 func onlyEmbeds(outer, inner types.Type, iface *types.TypeName) bool {
-	isInner := func(field *types.Var) bool {
-		return field.Embedded() && library.Declaration(field.Type()) == library.Declaration(inner)
-	}
 	isOwn := func(fn *types.Func) bool { return origin.MethodFor(outer, fn) != origin.MethodFor(inner, fn) }
-	return library.Declaration(outer) != library.Declaration(inner) &&
-		slices.ContainsFunc(model.Fields(model.Pointee(outer)), isInner) &&
-		!slices.ContainsFunc(methodsOf(iface), isOwn)
+	return embeds(outer, inner) && !slices.ContainsFunc(methodsOf(iface), isOwn)
 }
 
 // ownsDatabase reports whether t's methods send queries on a connection that it holds, or that they are given.
@@ -165,15 +160,22 @@ func (p *Plan) outermost(stores []*types.TypeName) []*types.TypeName {
 	})
 }
 
-// isPartOf reports whether other has all of t's methods and more, as a type that embeds it has.
+// isPartOf reports whether other has all of t's methods, and either has more or embeds t.
 func isPartOf(t, other *types.TypeName) bool {
 	own, all := methodsOf(t), methodsOf(other)
 	if types.IsInterface(t.Type()) {
 		return len(all) > len(own) && types.IsInterface(other.Type()) && covers(other, t)
 	}
-	return len(all) > len(own) && !slices.ContainsFunc(own, func(fn *types.Func) bool {
-		return !slices.Contains(all, fn)
-	})
+	lacks := func(fn *types.Func) bool { return !slices.Contains(all, fn) }
+	return (len(all) > len(own) || embeds(other.Type(), t.Type())) && !slices.ContainsFunc(own, lacks)
+}
+
+func embeds(outer, inner types.Type) bool {
+	isInner := func(field *types.Var) bool {
+		return field.Embedded() && library.Declaration(field.Type()) == library.Declaration(inner)
+	}
+	return library.Declaration(outer) != library.Declaration(inner) &&
+		slices.ContainsFunc(model.Fields(model.Pointee(outer)), isInner)
 }
 
 // goesThrough reports whether t has other in a field of its own name, and no connection.
