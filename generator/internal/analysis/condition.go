@@ -201,8 +201,9 @@ func (a *analysis) noteComparison(column, value term, operator string) {
 	}
 	for _, v := range value.values {
 		if v.Source != summary.Constant {
-			a.out.Comparisons = append(a.out.Comparisons,
-				summary.Comparison{Value: v, Column: c.Name, Caseless: isCaseless, Collated: isCaseless && !c.Type.Caseless})
+			a.out.Comparisons = append(a.out.Comparisons, summary.Comparison{
+				Value: v, Column: c.Name, Caseless: isCaseless, Collated: isCaseless && !c.Type.Caseless,
+			})
 		}
 	}
 }

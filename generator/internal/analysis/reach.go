@@ -89,7 +89,9 @@ func (a *analysis) apply(c change, via step) {
 
 // settle returns the columns that c really changes, what holds for the rows that BEFORE triggers see, and
 // what holds for those that are changed.
-func settle(c change, family []*catalog.Table, byTriggers summary.Columns) (changed summary.Columns, early, late fixes) {
+func settle(c change, family []*catalog.Table, byTriggers summary.Columns) (
+	changed summary.Columns, early, late fixes,
+) {
 	if c.op == summary.Delete {
 		return allColumns, c.fixed, merged(c.fixed, c.returned)
 	}

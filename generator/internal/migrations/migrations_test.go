@@ -253,7 +253,8 @@ func TestFoldersThatCannotBeReplayed(t *testing.T) {
 		{"2_b.go:4: this migration in Go runs a statement that is not a constant",
 			files{"1_a.sql": up, "2_b.go": inGo("q := `ALTER TABLE a`; q += more; tx.Exec(q)")}},
 	} {
-		if _, err := migrations.Read("postgres", folder(t, c.files)); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := migrations.Read("postgres", folder(t, c.files))
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

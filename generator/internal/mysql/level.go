@@ -77,10 +77,10 @@ func (r *restater) column(c *ast.ColumnName) string {
 	if r.routine != nil {
 		name = r.routine.spell(c.Table.L, name)
 	}
-	switch {
-	case c.Table.L == "":
+	switch c.Table.L {
+	case "":
 		return r.unqualified(c, r.name(name))
-	case c.Table.L == r.rowAlias:
+	case r.rowAlias:
 		return blur()
 	}
 	return r.qualifier(c.Schema) + r.name(c.Table.L) + "." + r.name(name)

@@ -68,6 +68,8 @@ func parse(ts tokens) (parsed, error) {
 		i := stoppedAt(ts, text, err)
 		standIn, ok := standIns[strings.ToLower(ts.at(i).text)]
 		switch {
+		case i < 0 && remainder.MatchString(err.Error()):
+			return parsed{}, errors.New("syntax error at the end of the statement")
 		case i < 0:
 			return parsed{}, fmt.Errorf("%.200s", strings.Join(strings.Fields(err.Error()), " "))
 		case !ok || attempt == maxStandIns:
@@ -95,9 +97,12 @@ func checkLimits(ts tokens) error {
 		if !t.isGlued {
 			outline.WriteByte(' ')
 		}
-		if t.kind == word && !strings.Contains(t.text, "$") || t.depth() != 0 {
+		switch {
+		case t.is("interval"):
+			outline.WriteString(" overlay") // the parser reads what is in its brackets twice too
+		case t.kind == word && !strings.Contains(t.text, "$"), t.depth() != 0:
 			outline.WriteString(t.text)
-		} else {
+		default:
 			outline.WriteString(strings.Repeat(",", len(t.text)))
 		}
 	}

@@ -49,8 +49,8 @@ func (r *replay) runOnProgram() bool {
 	case *ast.CreateTriggerStmt:
 		if t := r.need(n.Table); t != nil {
 			p := r.createProgram(trigger, n.TriggerName, n.Body)
-			p.table = t
-			p.fires = catalog.Trigger{Events: triggerEvents[n.TriggerEvent], Before: n.TriggerTime == ast.TriggerTimeBefore}
+			p.table, p.fires.Events = t, triggerEvents[n.TriggerEvent]
+			p.fires.Before = n.TriggerTime == ast.TriggerTimeBefore
 		}
 	case *ast.CreateFunctionStmt:
 		p := r.createProgram(function, n.FunctionName, n.Body)

@@ -93,7 +93,7 @@ func (t *table) highestNumber() (highest int) {
 
 // dropReference drops the foreign key that surely has a name. If there is none, it doubts each that may.
 func (r *replay) dropReference(t *table, name string) {
-	isSure := func(key *reference) bool { return key.Name == name && !(key.isNumbered && t.hasUnsureNumbers) }
+	isSure := func(key *reference) bool { return key.Name == name && (!key.isNumbered || !t.hasUnsureNumbers) }
 	if !r.maybe && slices.ContainsFunc(t.references, isSure) {
 		t.references = slices.DeleteFunc(t.references, isSure)
 		return
@@ -127,7 +127,8 @@ func (key *reference) resolve(parent *table) {
 		key.columns = catalog.Names(key.ToColumns)
 	}
 	key.To, key.ToColumns = parent.Table, each(key.columns, parent.find)
-	if i := slices.IndexFunc(parent.Keys, func(k *catalog.Key) bool { return k.Primary }); i >= 0 && key.columns == nil {
+	i := slices.IndexFunc(parent.Keys, func(k *catalog.Key) bool { return k.Primary })
+	if i >= 0 && key.columns == nil {
 		key.ToColumns = parent.Keys[i].Columns
 	}
 }
@@ -140,8 +141,9 @@ func (r *replay) linkReferences(t *table) {
 		}
 		key.resolve(parent)
 		// InnoDB lets a key refer to columns that several rows share.
+		isLeftOut := func(c *catalog.Column) bool { return !slices.Contains(key.ToColumns, c) }
 		isUnique := slices.ContainsFunc(parent.UniqueKeys(), func(k *catalog.Key) bool {
-			return !slices.ContainsFunc(k.Columns, func(c *catalog.Column) bool { return !slices.Contains(key.ToColumns, c) })
+			return !slices.ContainsFunc(k.Columns, isLeftOut)
 		})
 		if !isUnique || len(key.ToColumns) != len(key.Columns) {
 			key.ToColumns = nil

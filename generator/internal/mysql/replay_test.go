@@ -35,7 +35,8 @@ const (
 )
 
 var scripts = [][2]string{
-	{"CREATE TABLE t (a int, b text); ALTER TABLE t CHANGE a b int, CHANGE b a text FIRST, ADD c int AFTER a", "a? c b"},
+	{"CREATE TABLE t (a int, b text); ALTER TABLE t CHANGE a b int, CHANGE b a text FIRST, ADD c int AFTER a",
+		"a? c b"},
 	{"CREATE TABLE t (a int, b int UNIQUE, KEY (a), UNIQUE (a)); DROP INDEX b ON t; DROP INDEX a_2 ON t", "a b [a]?"},
 	{"CREATE TABLE t (a varchar(3), b varchar(3) COLLATE utf8mb4_bin, c varchar(3) BINARY, d char(3), e binary(3), " +
 		"f enum('a'), g varchar(3) CHARSET cp1251, h varchar(3) COLLATE utf8mb4_uca1400_as_cs)" + exact,
@@ -44,7 +45,8 @@ var scripts = [][2]string{
 	{"CREATE TABLE t (a varchar(3))" + exact + "; ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4", "a?"},
 	{"CREATE TABLE t (a varchar(3)); ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4" + exact, "a"},
 	{"CREATE OR REPLACE TABLE t (uuid uuid, b inet6, c int AS (1) PERSISTENT); " +
-		"ALTER TABLE IF EXISTS t ADD IF NOT EXISTS c text, DROP IF EXISTS z, DROP FOREIGN KEY IF EXISTS f", "uuid b? c"},
+		"ALTER TABLE IF EXISTS t ADD IF NOT EXISTS c text, DROP IF EXISTS z, DROP FOREIGN KEY IF EXISTS f",
+		"uuid b? c"},
 	{parent + "CREATE TABLE t LIKE p", "id [id]"},
 	{parent + "CREATE TABLE t (a int) AS SELECT * FROM p", "a ..."},
 	{"CREATE TABLE t (a int) PARTITION BY HASH (a); ALTER TABLE t REMOVE PARTITIONING", "a"},
@@ -117,7 +119,8 @@ func FuzzMigration(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		c, problems := mysql.Replay([]migrations.File{{Path: "a.sql", Text: script}})
 		const write = "DELETE FROM users; INSERT INTO notes VALUES (?); UPDATE pairs SET m = total(1); TRUNCATE `a b`"
-		if problems == nil && !strings.Contains(strings.ToLower(script), "a b") && mysql.Summarize(c, write).WritesAny == "" {
+		isDefined := strings.Contains(strings.ToLower(script), "a b")
+		if problems == nil && !isDefined && mysql.Summarize(c, write).WritesAny == "" {
 			t.Error("a table that is not known is taken to be safe")
 		}
 	})

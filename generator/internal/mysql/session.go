@@ -42,8 +42,9 @@ func (r *replay) runPlain(ts tokens) bool {
 		r.changeRows(ts)
 	default:
 		return ts.at(ts.subject()).is("user", "role", "sequence", "tablespace", "server", "prepare") ||
-			first.is("select", "do", "show", "lock", "unlock", "grant", "revoke", "flush", "analyze", "optimize", "check",
-				"repair", "begin", "start", "commit", "rollback", "savepoint", "release", "prepare", "deallocate")
+			first.is("select", "do", "show", "lock", "unlock", "grant", "revoke", "flush", "analyze", "optimize",
+				"check", "repair", "begin", "start", "commit", "rollback", "savepoint", "release", "prepare",
+				"deallocate")
 	}
 	return true
 }

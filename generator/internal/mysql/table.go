@@ -16,6 +16,8 @@ import (
 // A table is one of the catalog's, with what only later DDL needs.
 type table struct {
 	*catalog.Table
+	// spelling is its name in its own case.
+	spelling string
 	// database is "" for the connection's own.
 	database string
 	// engine is in lower case, and "" for the default.
@@ -47,7 +49,7 @@ func (r *replay) define(name *ast.TableName) *table {
 	database := r.databaseOf(name.Schema)
 	t := &table{
 		Table:    &catalog.Table{Name: name.Name.L, Where: r.where(), Homes: homes(database), Doubtful: r.maybe},
-		database: database, isExact: r.exactDatabases[database],
+		spelling: name.Name.O, database: database, isExact: r.exactDatabases[database],
 		generated: map[*catalog.Column]ast.ExprNode{}, indexes: map[string]int{},
 	}
 	r.Add(t.Table)
@@ -138,9 +140,12 @@ func (r *replay) tableToCreate(name *ast.TableName) *table {
 		old.Unknown = "may have the definition at " + old.Where + " or the one at " + r.where()
 		r.maybe, r.isGuarded = true, false
 		return old
-	case !r.isGuarded && !r.maybe:
-		r.problems.Add(r.pos, "the table %s is already defined, at %s: names that differ only in case count as one",
-			name.Name.O, old.Where)
+	case r.isGuarded && old.spelling == name.Name.O, r.maybe:
+	case old.spelling == name.Name.O:
+		r.refuse("the table %s is already defined, at %s", name.Name.O, old.Where)
+	default:
+		r.problems.Add(r.pos, "the table %s is already defined as %s, at %s: "+
+			"names that differ only in case count as one", name.Name.O, old.spelling, old.Where)
 	}
 	return nil
 }
@@ -233,6 +238,6 @@ func (r *replay) renameTable(t *table, to *ast.TableName) {
 			key.Name = to.Name.L + numberedInfix + number
 		}
 	}
-	t.database, t.Homes = database, homes(database)
+	t.spelling, t.database, t.Homes = to.Name.O, database, homes(database)
 	r.Rename(t.Table, to.Name.L)
 }
