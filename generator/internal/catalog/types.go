@@ -14,6 +14,8 @@ type Type struct {
 	Caseless bool
 	// Limit, unless it is 0, is the number of characters to which it cuts text.
 	Limit int
+	// Wide says that it holds any int64, on a server that may clamp an integer to fit.
+	Wide bool
 	// Expressions are a domain's default and checks.
 	Expressions []*ast.Node
 	// Base is the type that a domain or an array is made of.

@@ -63,7 +63,8 @@ func typeOf(t *types.FieldType) (_ *catalog.Type, isCollated bool) {
 		if t.GetType() == protocol.TypeTiny && t.GetFlen() == 1 {
 			return &catalog.Type{Kind: summary.Boolean}, false
 		}
-		return &catalog.Type{Kind: summary.Integer}, false
+		isWide := t.GetType() == protocol.TypeLonglong && t.GetFlag()&(protocol.UnsignedFlag|protocol.ZerofillFlag) == 0
+		return &catalog.Type{Kind: summary.Integer, Wide: isWide}, false
 	case protocol.TypeVarchar:
 		if isBinary {
 			return &catalog.Type{Kind: summary.Text}, false
@@ -151,7 +152,8 @@ func (r *replay) redefine(t *table, column *catalog.Column, definition *ast.Colu
 
 // either returns a column that may have the definition of a or of b.
 func either(a, b catalog.Column) catalog.Column {
-	if a.Type.Kind != b.Type.Kind || a.Type.Limit != b.Type.Limit || a.AutoIncrement != b.AutoIncrement {
+	if a.Type.Kind != b.Type.Kind || a.Type.Limit != b.Type.Limit || a.Type.Wide != b.Type.Wide ||
+		a.AutoIncrement != b.AutoIncrement {
 		a.Type = &catalog.Type{}
 	}
 	a.Inputs, a.StartsNull, a.AutoIncrement = b.Inputs, a.StartsNull && b.StartsNull, a.AutoIncrement && b.AutoIncrement

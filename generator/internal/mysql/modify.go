@@ -13,7 +13,11 @@ import (
 
 func (r *restater) insert(n *ast.InsertStmt) string {
 	defer r.enter()()
-	adjusts := n.IgnoreErr || r.isLenient
+	r.from(n.Table.TableRefs)
+	if len(r.level.sources) != 1 {
+		return r.refuseNode(n)
+	}
+	target, adjusts := r.level.sources[0], n.IgnoreErr || r.isLenient
 	columns := r.names(each(n.Columns, func(c *ast.ColumnName) ast.CIStr { return c.Name }))
 	var rows string
 	switch {
@@ -22,13 +26,9 @@ func (r *restater) insert(n *ast.InsertStmt) string {
 	case n.Select != nil:
 		rows = "(" + r.query(n.Select) + ")"
 	default:
-		rows = "VALUES " + commas(each(n.Lists, func(row []ast.ExprNode) string { return r.row(row, adjusts) }))
+		listed := listedColumns(target.table, n.Columns)
+		rows = "VALUES " + commas(each(n.Lists, func(row []ast.ExprNode) string { return r.row(row, listed, adjusts) }))
 	}
-	r.from(n.Table.TableRefs)
-	if len(r.level.sources) != 1 {
-		return r.refuseNode(n)
-	}
-	target := r.level.sources[0]
 	text := "INSERT INTO " + target.text + columns + " " + rows
 	if n.RowAlias != nil {
 		r.rowAlias = n.RowAlias.L
@@ -46,11 +46,28 @@ func (r *restater) insert(n *ast.InsertStmt) string {
 	return text + r.returned()
 }
 
-func (r *restater) row(values []ast.ExprNode, adjusts bool) string {
+// listedColumns returns the columns that an insert's values go to, with nil for one that is not known.
+func listedColumns(t *catalog.Table, list []*ast.ColumnName) []*catalog.Column {
+	if t == nil {
+		return nil
+	} else if len(list) == 0 {
+		return t.Columns
+	}
+	return each(list, func(c *ast.ColumnName) *catalog.Column { return columnOf(t, c.Name.O) })
+}
+
+// row keeps an argument for a BIGINT even if values are adjusted. A NULL becomes 0, which is its key anyway.
+func (r *restater) row(values []ast.ExprNode, columns []*catalog.Column, adjusts bool) string {
 	if len(values) == 0 {
 		return "(DEFAULT)"
 	}
-	return "(" + commas(each(values, func(value ast.ExprNode) string { return r.stored(value, adjusts) })) + ")"
+	var texts []string
+	for i, value := range values {
+		_, isArgument := value.(*ast.ParamMarkerExprBase)
+		fits := isArgument && i < len(columns) && columns[i] != nil && columns[i].Type.Wide
+		texts = append(texts, r.stored(value, adjusts && !fits))
+	}
+	return "(" + commas(texts) + ")"
 }
 
 // stored restates a value for a column. If the server adjusts values, the column may get another.

@@ -103,6 +103,7 @@ var statements = map[string]string{
 	"SELECT 1 FROM users WHERE id = ? AND MATCH (email) AGAINST (?)":      "users(id=$1) users()",
 	"SELECT k FROM log ORDER BY ?":                                        "any",
 	"SELECT " + strings.Repeat("(INTERVAL(", 40):                          "any",
+	"INSERT IGNORE INTO posts (id, user_id) VALUES (?, ?)":                "+posts(user_id=$2)",
 	"SELECT @a":                                                       "hazard",
 	"SELECT now(3)":                                                   "hazard",
 	"SELECT 1 FROM other.log":                                         "any",
