@@ -143,6 +143,11 @@ func narrowness(drop rows.Drop) int {
 func (p *pair) whyWhole(drop rows.Drop, write, read *summary.Access) (why, remedy string) {
 	table, lag := write.Table.Name, "give "+p.Read.Name+" a lag=, if it may trail"
 	keyed := slices.DeleteFunc(slices.Clone(drop.Dependency.Fixed), func(k rows.Known) bool { return k.Slot == 0 })
+	if column := p.collatedColumn(read); len(keyed) == 0 && column != "" {
+		return ", and " + column + " names no key, since its collation may take different strings for equal",
+			fmt.Sprintf("have %s find its rows by an ID that %s returns, or name a SQL schema in which %s has "+
+				"an exact collation", p.Write.Name, p.Read.Name, column)
+	}
 	if len(keyed) == 0 {
 		why, remedy = ", where the read's key fixes no column", lag
 		movesRows := write.Op != summary.Delete && (write.Op == summary.Insert || write.Columns.Meets(read.Tests))
@@ -160,6 +165,16 @@ func (p *pair) whyWhole(drop rows.Drop, write, read *summary.Access) (why, remed
 			"//cache:tables %s(%[2]s = OLD), %[3]s(%[2]s = NEW)", p.Write.Name, column, table)
 	}
 	return ", and does not fix " + column, p.learn(write, column)
+}
+
+// collatedColumn returns one that the read would fix in an access but for its collation, or "".
+func (p *pair) collatedColumn(read *summary.Access) string {
+	for _, c := range p.Read.Comparisons {
+		if c.Collated && read.Tests.Has(c.Column) {
+			return c.Column
+		}
+	}
+	return ""
 }
 
 // learn says how a write could come to know a column.

@@ -197,7 +197,7 @@ func (r *run) record(place term, w write, surely bool) {
 	}
 	for _, c := range calls {
 		for _, arg := range c.args {
-			if c.role != appends && !library.IsConnection(arg.typ) {
+			if c.role != appends && !c.role.UsesDatabase() && !library.IsConnection(arg.typ) {
 				r.lend(w.at, arg, false)
 			}
 		}

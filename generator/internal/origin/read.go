@@ -82,7 +82,7 @@ func (r *run) sortVariables(at point) {
 			continue
 		}
 		typ := model.Pointee(v.value.Type())
-		if r.isInert(typ) || r.isConstant(v) {
+		if r.isInert(typ) || r.isConstant(v) || at.frame.captured(v.value).value != nil {
 			continue
 		}
 		if how := r.follower().instruction(at, register{at.frame, v.value, -1}); how != logged {

@@ -176,6 +176,10 @@ func (x *tracer) access(t term) bool {
 	first, rest := t.path.cut()
 	switch v := t.value.(type) {
 	case *ssa.UnOp:
+		if function := f.captured(v.X); function.value != nil {
+			x.follow(function.to(t.path))
+			return true
+		}
 		t.at, t.loaded = point{f, v}, true
 		return v.Op == token.MUL && back(v.X, deref)
 	case *ssa.Field:

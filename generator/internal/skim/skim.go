@@ -21,11 +21,14 @@ import (
 var (
 	foreignToken = regexp.MustCompile(`(?is)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.|'')*'|"[^"]*"|` + "`[^`]*`" +
 		`|\blimit\s+[?$\w]+\s*,|\binterval\s+[?$\d]+\s+[a-z]+|\block\s+in\s+share\s+mode` +
-		`|\b(?:next|previous)\s+value\s+for\s+[\w.]+|\b(?:utc_\w+|sysdate)\b(?:\s*\(\s*\d?\s*\))?|\?\d*|@@?\w+|\|\||#`)
+		`|\b(?:next|previous)\s+value\s+for\s+[\w.]+|\b(?:utc_\w+|sysdate)\b(?:\s*\(\s*\d?\s*\))?` +
+		`|\b(?:date|time|datetime|julianday)\s*\(\s*\)|\bstrftime\s*\(\s*'[^']*'\s*\)|\?\d*|@@?\w+|\|\||#`)
 	sequenceValue = regexp.MustCompile(`^(next|previous)\s+value\s`)
-	// bareTime matches the functions that need no brackets.
-	bareTime = regexp.MustCompile(`^(utc_(timestamp|date|time)|sysdate)\b`)
-	changing = regexp.MustCompile(`(?i)^\W*(insert|update|delete|replace|merge|upsert` +
+	// bareTime matches the tokens that read the clock with no brackets, or for want of an argument.
+	bareTime = regexp.MustCompile(`^(utc_(timestamp|date|time)|sysdate|date|time|datetime|julianday|strftime)\b`)
+	// firstComments cannot be anything else, whatever follows their dashes.
+	firstComments = regexp.MustCompile(`^(\s*--[^\n]*)+`)
+	changing      = regexp.MustCompile(`(?i)^\W*(insert|update|delete|replace|merge|upsert` +
 		`|truncate|create|alter|drop)\s+\S`)
 )
 
@@ -102,7 +105,7 @@ var (
 // respell also returns a token whose meaning depends on the database, or "".
 func respell(sql string) (text, doubt string) {
 	placeholders := 0
-	text = foreignToken.ReplaceAllStringFunc(sql, func(token string) string {
+	text = foreignToken.ReplaceAllStringFunc(firstComments.ReplaceAllString(sql, ""), func(token string) string {
 		isQuoted := strings.ContainsAny(token[:1], "'\"`-/")
 		switch {
 		case token == "||", token == "#", strings.HasPrefix(token, "/*!"), strings.HasPrefix(token, "/*M!"),

@@ -120,7 +120,8 @@ func (c *Cache) admit(r *Repository) error {
 		return fmt.Errorf("this cache already has a repository named %s. "+
 			"If the two hold the same rows, as a primary and its replica do, "+
 			"wrap one origin that uses both, so that writes drop what either has read. "+
-			"If they hold different rows, as shards do, name them apart with runtime.WithName", r.Name)
+			"If they hold different rows, name them apart: two interfaces with //cache:repository name=, "+
+			"and shards with runtime.WithName", r.Name)
 	}
 	for _, name := range c.named() {
 		method, ours := strings.CutPrefix(name, r.Name+".")

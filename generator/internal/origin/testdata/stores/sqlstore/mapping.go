@@ -197,3 +197,33 @@ func (s *Store) MappedAndCut(ctx context.Context, n int) ([]int64, error) {
 	}
 	return out[:n], nil
 }
+
+func mapper[A, B any](f func(A) B) func([]A, error) ([]B, error) {
+	return func(list []A, err error) ([]B, error) {
+		if err != nil {
+			return nil, err
+		}
+		return mapAll(list, f), nil
+	}
+}
+
+func swapping(f func(*model.User) *card) func(*model.User) *card {
+	return func(u *model.User) *card {
+		defer func() { f = nil }()
+		return f(u)
+	}
+}
+
+var (
+	cardsOf = mapper(cardOf)
+	swapped = swapping(cardOf)
+)
+
+// runs: select id, name from users where true () -> each(result).User
+func (s *Store) MappedByFactory(ctx context.Context) ([]*card, error) {
+	return cardsOf(s.find(ctx, "true"))
+}
+
+// changes: changes state that outlives the call
+// opaque: calls a function in a variable, which cannot be followed
+func (s *Store) MappedByChangingFactory(u *model.User) (*card, error) { return swapped(u), nil }
