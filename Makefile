@@ -109,9 +109,10 @@ soak:
 faults:
 	$(fleettest) -run='^$$' -bench=. -benchtime=1x
 
-# Compares what the generator derives from SQL with what PostgreSQL does.
+# Compares what the generator derives from SQL with what PostgreSQL and MariaDB do. RUN=MySQL picks one.
+WRITES ?= 100000
 oracle:
-	cd generator/internal/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -writes=100000 .
+	cd generator/internal/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run='$(RUN)' -writes=$(WRITES) .
 
 # Takes out each condition of a narrow drop in turn. Run "make oracle" first: a fault of its own would catch them all.
 mutants:

@@ -151,6 +151,8 @@ func spell(value any, slot summary.Slot) string {
 	switch {
 	case value == nil && slot.Kind == summary.Integer:
 		return "0"
+	case slot.Kind == summary.Boolean:
+		return fmt.Sprint(value != nil && value != false && value != "0")
 	case value == nil:
 		return ""
 	case slot.Limit > 0:
@@ -199,7 +201,7 @@ func (t *trial) fill(answers []string) {
 	t.answers = nil
 }
 
-// publish has the runtime follow a write that PostgreSQL has made.
+// publish has the runtime follow a write that the server has made.
 func (t *trial) publish(w *write, made outcome) {
 	// As in a wrapper, a method that scans one row sees just the first, and fails if there is none.
 	// It never has the values of a statement with several rows. A name that may mean two tables can give both kinds.

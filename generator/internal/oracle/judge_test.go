@@ -3,7 +3,6 @@ package oracle
 import (
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/internal/analysis"
 	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/internal/rows"
@@ -27,14 +26,28 @@ type outcome struct {
 	affected  int64
 }
 
-func describeWrite(s *catalog.Catalog, of statement) *write {
-	// As in a wrapper, a string names no integer, since it has several spellings, and only a time is never NULL.
-	fits := func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
-		isDigits := v.Source == summary.Argument && of.arguments[v.N-1] == "digits" && kind == summary.Integer
-		return v, !isDigits && kind != summary.NotNull
-	}
+// summarize binds a statement's arguments as a wrapper does. A string names no integer, since it has several
+// spellings, nor an integer a text, and only a time is never NULL.
+func (t *trial) summarize(c *catalog.Catalog, s statement) *summary.Summary {
+	return t.db.summarize(c, s).Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+		if v.Source != summary.Argument && v.Source != summary.Element || kind == summary.Inexact {
+			return v, kind != summary.NotNull
+		}
+		switch t.world.domains[s.arguments[v.N-1]][0].(type) {
+		case []int:
+			return v, kind == summary.Integer && v.Source == summary.Element
+		case int:
+			return v, kind == summary.Integer
+		case bool:
+			return v, kind == summary.Boolean
+		}
+		return v, kind == summary.Text
+	})
+}
+
+func (t *trial) describeWrite(s *catalog.Catalog, of statement) *write {
 	always := func(summary.Column) bool { return true }
-	w := &write{statement: of, summary: analysis.Summarize(s, of.sql).Bind(fits)}
+	w := &write{statement: of, summary: t.summarize(s, of)}
 	w.changes, _, w.slots = w.summary.Changes(summary.Writer{SeesUnmatched: true, Wanted: always, Steady: always})
 	return w
 }
@@ -51,9 +64,7 @@ func (r *read) describe(s *summary.Summary) ([]rows.Dependency, summary.Slots) {
 // judge compares what a write changed with what the runtime has dropped.
 func (t *trial) judge(w *write, made outcome, before, after []string) {
 	t.publish(w, made)
-	t.writes++
-	t.opaque += count(w.summary.WritesAny != "")
-	t.changing += count(!slices.Equal(before, after))
+	t.countWrite(w, !slices.Equal(before, after))
 	for n, r := range t.reads {
 		drops := rows.Drops(w.changes, r.dependencies)
 		fail := func(i int, problem string) {
@@ -115,7 +126,7 @@ func (t *trial) compareWithDump(w *write) {
 		slices.Sort(parts)
 		return slices.Compact(parts)
 	}
-	dumped := describeWrite(t.dumped, w.statement)
+	dumped := t.describeWrite(t.dumped, w.statement)
 	for _, r := range t.reads {
 		own, other := keys(w.changes, r.dependencies), keys(dumped.changes, r.dumped)
 		if !slices.Equal(own, other) {
@@ -123,6 +134,17 @@ func (t *trial) compareWithDump(w *write) {
 				t.seed, other, own, t.script, w.sql, r.sql)
 		}
 	}
+}
+
+func (t *trial) countWrite(w *write, changedResult bool) {
+	t.writes++
+	t.returning += count(slices.ContainsFunc(w.slots, summary.Slot.Returned))
+	if w.summary.WritesAny != "" {
+		t.unreadWrites = append(t.unreadWrites, w.summary.WritesAny+": "+w.sql)
+	} else if changedResult {
+		t.understood = append(t.understood, w.sql)
+	}
+	t.changing += count(changedResult)
 }
 
 // countPair counts what one write dropped of one read.

@@ -1,11 +1,11 @@
 package oracle
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/jackc/pgx/v5"
 )
 
 var family = []string{
@@ -20,6 +20,14 @@ type scene struct {
 	// ddl follows that of family. before runs in the write's transaction, ahead of the first read.
 	ddl, before string
 	read, write string
+	// pending is another caller's write, made after the first read, that has yet to drop its entries.
+	pending string
+	// keys are the values of the read's arguments, if they are not the world's integers. with are the write's.
+	keys, with []any
+	// onlyMariaDB leaves it out on MySQL.
+	onlyMariaDB bool
+	// mayBeUncached lets the reader say that it does not understand the read.
+	mayBeUncached bool
 }
 
 const (
@@ -91,25 +99,47 @@ var scenes = []scene{
 		ddl:  withTrigger("AFTER DELETE ON c FOR EACH STATEMENT", "UPDATE p SET n = n + 1"),
 		read: "SELECT sum(n) FROM p", write: "DELETE FROM c WHERE id = 9",
 	},
+	{
+		ddl: foreignKey + " ON DELETE CASCADE; " +
+			withTrigger("AFTER DELETE ON c FOR EACH ROW", "UPDATE p SET n = 9 WHERE id = 3"),
+		read: "SELECT n FROM p WHERE id = $1::int", write: "DELETE FROM p WHERE id = 1",
+	},
 	{read: "SELECT sum(n) FROM p", write: "WITH x AS (UPDATE p SET n = n + 1) DELETE FROM c WHERE id = 9"},
 }
 
-func (s scene) play(t *testing.T, conn *pgx.Conn) {
-	w := newWorld(1)
-	w.ddl, w.searchPath = append(slices.Clip(family), s.ddl), "public"
-	trial := &trial{T: t, conn: conn, world: w, seed: 1, tally: &tally{}}
+func (s scene) play(t *testing.T, db server, w *world, family []string) {
+	w.ddl = slices.Clone(family)
+	if s.ddl != "" {
+		w.ddl = append(w.ddl, s.ddl)
+	}
+	read, change := statement{sql: s.read}, statement{sql: s.write}
+	w.domains = map[string][]any{"key": s.keys}
+	if s.keys == nil {
+		w.domains["key"] = postgresDomains["int"]
+	}
+	read.arguments = slices.Repeat([]string{"key"}, strings.Count(s.read, "$"))
+	for i, value := range s.with {
+		change.arguments = append(change.arguments, fmt.Sprint(i))
+		w.domains[fmt.Sprint(i)] = []any{value}
+	}
+	trial := &trial{T: t, db: db, world: w, seed: 1, tally: &tally{}}
 	trial.create()
 	trial.readSchema()
-	read := statement{s.read, slices.Repeat([]string{"int"}, strings.Count(s.read, "$"))}
 	// One of the two fails without a row.
 	trial.addRead(read)
 	trial.addRead(read)
-	trial.prepareSnapshot()
-	trial.statements = []*write{describeWrite(trial.schema, statement{sql: s.write})}
+	if s.mayBeUncached && len(trial.unreadReads) > 0 {
+		return
+	} else if len(trial.reads) == 0 {
+		t.Fatalf("%s is refused, or not understood: %s", s.read, trial.unreadReads)
+	}
+	trial.statements = []*write{trial.describeWrite(trial.schema, change)}
 	trial.openWrappers()
-	exec(t, conn, "BEGIN; "+s.before)
-	trial.attempt(trial.statements[0], trial.results())
-	trial.end()
+	trial.exec("BEGIN", cmp.Or(s.before, "SELECT 1"))
+	defer trial.end()
+	cached := trial.results()
+	trial.exec(cmp.Or(s.pending, "SELECT 1"))
+	trial.attempt(trial.statements[0], cached)
 	if trial.changing == 0 {
 		t.Errorf("%s does not change %s", s.write, s.read)
 	}

@@ -22,8 +22,12 @@ type world struct {
 	// arguments holds the type of each placeholder of the statement being made.
 	arguments []string
 	aliases   int
-	// searchPath is that of the statements, which the schema does not show.
-	searchPath string
+	// attempts is how many writes are tried on it.
+	attempts int
+	// domains holds the values of each type of placeholder.
+	domains map[string][]any
+	// The connection runs these before DDL, and before other statements. The schema does not show them.
+	ddlSession, session []string
 }
 
 var integers = []string{"id", "a", "b", "c"}
@@ -47,8 +51,26 @@ func (w *world) column() string { return pick(w, integers...) }
 func (w *world) table() string  { return pick(w, w.tables...) }
 func (w *world) number() int    { return 1 + w.IntN(4) }
 
+func emptyWorld(seed uint64, domains map[string][]any) *world {
+	return &world{Rand: rand.New(rand.NewPCG(seed, 1)), keys: map[string][]string{}, domains: domains}
+}
+
+// A short column cuts "p " to "p", and an integer makes "01" into "1".
+var postgresDomains = map[string][]any{
+	"int": {1, 2, 3, 4}, "text": {"p", "P", "q", "p ", "1"}, "citext": {"p", "P", "q"}, "digits": {"1", "01"},
+	"int[]": {[]int{1, 2}, []int{2, 3}, []int{4, 1}, []int{3}},
+}
+
+// postgresWorld has no tables yet.
+func postgresWorld(seed uint64) *world {
+	w := emptyWorld(seed, postgresDomains)
+	w.ddlSession = []string{"SET search_path = public, extensions"}
+	w.session, w.attempts = w.ddlSession, 250
+	return w
+}
+
 func newWorld(seed uint64) *world {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 1)), keys: map[string][]string{}, searchPath: "public, extensions"}
+	w := postgresWorld(seed)
 	w.define("CREATE DOMAIN short AS varchar(1)")
 	for i := range 3 + w.IntN(3) {
 		w.createTable(fmt.Sprint("t", i))
@@ -106,7 +128,7 @@ func (w *world) namesake(table string) {
 		"(id int PRIMARY KEY, a int, b bigint, c int, s text, ci citext, g int, d timestamptz)", table)
 	w.define("ALTER TABLE %s ADD FOREIGN KEY (c) REFERENCES shop.%s ON DELETE SET NULL", w.table(), table)
 	w.partitions = append(w.partitions, "shop."+table, "public."+table)
-	w.searchPath = pick(w, w.searchPath, shopFirst)
+	w.session = pick(w, w.session, []string{"SET search_path = " + shopFirst})
 	for _, function := range slices.Concat(w.readers, w.writers) {
 		if w.chance(50) {
 			w.define("ALTER FUNCTION %s SET search_path = %s", function, pick(w, "public, extensions", shopFirst))
@@ -159,13 +181,26 @@ func (w *world) uniqueIndex(table string) {
 	w.lookups = append(w.lookups, [2]string{table, part[1]}, [2]string{table, part[1] + " AND " + only})
 }
 
-func (w *world) foreignKey() {
-	child, parent := w.table(), w.table()
-	to := pick(w, w.keys[parent]...)
-	from := map[string]string{"s": "s", "ci": "ci", "id, a": "c, a", "a, b": "a, c"}[to]
+// reference picks the tables and the columns of a foreign key.
+func (w *world) reference() (child, from, parent, to string) {
+	child, parent = w.table(), w.table()
+	to = pick(w, w.keys[parent]...)
+	from = map[string]string{"s": "s", "ci": "ci", "id, a": "c, a", "a, b": "a, c"}[to]
 	if from == "" {
 		from = pick(w, "a", "c", "b")
 	}
+	return child, from, parent, to
+}
+
+// link lets reads join along a foreign key.
+func (w *world) link(child, from, parent, to string) {
+	link := fmt.Sprintf("%s x %s %s y ON (x.%s) = (y.%s)", child, pick(w, "JOIN", "JOIN", "LEFT JOIN"), parent,
+		strings.ReplaceAll(from, ", ", ", x."), strings.ReplaceAll(to, ", ", ", y."))
+	w.links = append(w.links, [2]string{parent, link})
+}
+
+func (w *world) foreignKey() {
+	child, from, parent, to := w.reference()
 	action := func() string {
 		return pick(w, "CASCADE", "CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION")
 	}
@@ -180,9 +215,7 @@ func (w *world) foreignKey() {
 	} else {
 		w.define("%s%s", ddl, w.maybe(15, " DEFERRABLE INITIALLY DEFERRED"))
 	}
-	link := fmt.Sprintf("%s x %s %s y ON (x.%s) = (y.%s)", child, pick(w, "JOIN", "JOIN", "LEFT JOIN"), parent,
-		strings.ReplaceAll(from, ", ", ", x."), strings.ReplaceAll(to, ", ", ", y."))
-	w.links = append(w.links, [2]string{parent, link})
+	w.link(child, from, parent, to)
 	if onDelete == "CASCADE" && !strings.Contains(to, ",") && w.chance(30) {
 		// A child takes its parent with it.
 		name := fmt.Sprint("together", len(w.links))

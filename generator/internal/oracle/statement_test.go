@@ -29,9 +29,12 @@ func (w *world) placeholder(of string) string {
 }
 
 // fresh returns a new integer placeholder.
-func (w *world) fresh() string {
-	w.arguments = append(w.arguments, "int")
-	return fmt.Sprintf("$%d::int", len(w.arguments))
+func (w *world) fresh() string { return w.argument("int") }
+
+// argument returns a new placeholder.
+func (w *world) argument(of string) string {
+	w.arguments = append(w.arguments, of)
+	return fmt.Sprintf("$%d::%s", len(w.arguments), of)
 }
 
 func (w *world) alias() string {
@@ -226,6 +229,8 @@ func (w *world) insert(table string) string {
 	return "INSERT INTO " + table + " AS x " + pick(w, "(id, a, b, c, s, ci) ", "(id, c, b, a, s, ci) ", "") +
 		"VALUES " + w.row()
 }
+
+func (w *world) filling() string { return w.insert(w.table()) }
 
 func (w *world) write() string {
 	table, returning := w.table(), w.maybe(40, " RETURNING "+pick(w, "x.*", "x.id", "x.c, x.a, x.id", "x.b + 1, x.a"))
