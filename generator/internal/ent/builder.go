@@ -162,7 +162,8 @@ type effect struct {
 }
 
 var (
-	setsMutation  = shape(`START MAYBE r.mutation._(); DONE r.mutation.NAME(MAYBE p0 MAYBE ... DONE DONE); return r END`)
+	setsMutation = shape(`START MAYBE r.mutation._(); DONE r.mutation.NAME(MAYBE p0 MAYBE ... DONE DONE);
+		return r END`)
 	setsUnlessNil = shape(`START if p0 != nil { MAYBE r = DONE r.NAME(*p0) }; return r END`)
 	setsByEntity  = shape(`START return r.NAME(p0.ID) END`)
 	setsByList    = shape(`START ids := make([]ANY, len(p0)); for _ := range p0 { ids[_] = p0[_].ID };

@@ -67,14 +67,7 @@ func (s *spelling) conflict(u *upsert, c *orm.Call) {
 	switch name {
 	case "DoNothing":
 	case "OnConflict":
-		all, sure := items(c.Args[0])
-		for _, option := range all {
-			choices := s.made(option, "an option of an upsert")
-			for _, choice := range choices {
-				choice.Sure = c.Sure && sure && len(choices) == 1
-				s.conflict(u, choice)
-			}
-		}
+		s.conflictOptions(u, c)
 	case "OnConflictColumns", "ConflictColumns":
 		columns, sure, _ := names(c.Args[0])
 		if !sure || !c.Sure {
@@ -96,5 +89,16 @@ func (s *spelling) conflict(u *upsert, c *orm.Call) {
 		}
 	default:
 		s.refuse(c)
+	}
+}
+
+func (s *spelling) conflictOptions(u *upsert, c *orm.Call) {
+	all, sure := items(c.Args[0])
+	for _, option := range all {
+		choices := s.made(option, "an option of an upsert")
+		for _, choice := range choices {
+			choice.Sure = c.Sure && sure && len(choices) == 1
+			s.conflict(u, choice)
+		}
 	}
 }

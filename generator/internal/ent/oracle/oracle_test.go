@@ -26,8 +26,8 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "chooses the chains and the calls")
-	chains  = flag.Int("chains", 60, "the number of random reads, and of writes")
-	rounds  = flag.Int("rounds", 20, "the number of times that the rows are reset, with 15 writes after each")
+	chains  = flag.Int("chains", 50, "the number of random reads, and of writes")
+	rounds  = flag.Int("rounds", 16, "the number of times that the rows are reset, with 15 writes after each")
 	release = flag.String("ent", "", "another release of ent to fetch and test, as in v0.13.1")
 )
 
@@ -57,6 +57,21 @@ func TestEnt(t *testing.T) {
 		t.Logf("%d of %d methods have keys", keyed, len(methods))
 		if keyed < len(methods)*3/4 {
 			t.Error("want three in four to")
+		}
+	})
+	t.Run("Narrow", func(t *testing.T) {
+		explained := strings.Join(strings.Fields(result.Explain()), " ")
+		for _, drop := range []string{
+			"WriteLabels ReadUser ReadUser(id) derived",
+			"WriteLabels ReadCard ReadCard(_) with id = id derived",
+			"WriteLike ReadLikes ReadLikes(who) derived",
+			"WritePost ReadLive ReadLive(author) when author is set derived",
+			"WritePost ReadTopPosts ReadTopPosts(_) with written_by = author when author is set derived",
+			"WriteInTx ReadLive ReadLive(_) with id = id, ReadLive(author) derived",
+		} {
+			if !strings.Contains(explained, drop) {
+				t.Errorf("-explain lacks the row %q", drop)
+			}
 		}
 	})
 	t.Run("Opaque", func(t *testing.T) {

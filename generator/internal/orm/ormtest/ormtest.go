@@ -113,9 +113,10 @@ func (a access) allows(claimed map[string]summary.Fix, sent access, fixed map[st
 	for column, fix := range claimed {
 		for _, value := range fix.Values {
 			allowed := a.texts(value)
+			isOther := func(text string) bool { return !slices.Contains(allowed, text) }
 			isAllowed := func(v summary.Value) bool {
 				texts := sent.texts(v)
-				return texts != nil && !slices.ContainsFunc(texts, func(s string) bool { return !slices.Contains(allowed, s) })
+				return texts != nil && !slices.ContainsFunc(texts, isOther)
 			}
 			if allowed != nil && !slices.ContainsFunc(fixed[column].Values, isAllowed) {
 				return false

@@ -3,6 +3,7 @@ package store
 
 import (
 	"context"
+	"math/big"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
@@ -96,6 +97,18 @@ func (s store) ReadLaterPosts(ctx context.Context, id int) (*ent.User, error) {
 
 func (s store) ReadLikes(ctx context.Context, id int) ([]*ent.Like, error) {
 	return s.c.User.Query().Where(user.ID(id)).QueryLikes().Order(like.ByPostID()).WithPost().All(ctx)
+}
+
+func (s store) ReadMonth(ctx context.Context, month time.Month, months []time.Month) ([]int, error) {
+	return s.c.Post.Query().Where(post.Or(post.Month(month), post.MonthIn(months...))).Order(post.ByID()).IDs(ctx)
+}
+
+func (s store) ReadCost(ctx context.Context, cost int) (int, error) {
+	return s.c.Post.Query().Where(post.Cost(big.NewInt(1)), post.StateEQ(post.StateA), post.RankNEQ(cost)).Count(ctx)
+}
+
+func (s store) WriteMonth(ctx context.Context, id int, month time.Month) error {
+	return s.c.Post.UpdateOneID(id).SetMonth(month).SetState(post.StateA).SetCost(big.NewInt(1)).Exec(ctx)
 }
 
 func (s store) WriteLike(ctx context.Context, who, what int) (*ent.Like, error) {

@@ -3,6 +3,7 @@ package schema
 
 import (
 	"context"
+	"math/big"
 	"time"
 
 	"entgo.io/ent"
@@ -48,6 +49,9 @@ func (Post) Fields() []ent.Field {
 		field.Int("rank").Optional().Nillable().Annotations(entsql.DefaultExpr("2")),
 		field.Int("author_id").Optional().StorageKey("written_by"),
 		field.Bool("active").Default(true),
+		field.Int("month").GoType(time.Month(0)).Optional(),
+		field.Enum("state").Values("a", "b").Optional(),
+		field.String("cost").GoType(&big.Int{}).ValueScanner(field.TextValueScanner[*big.Int]{}).Optional(),
 		field.Time("deleted_at").Optional().Nillable(),
 	}
 }
