@@ -17,7 +17,7 @@ func (m *Method) addCondition(s *summary.Summary, c *origin.Condition) {
 		return
 	}
 	e := m.path(c.Ref, c.Path)
-	if e == nil {
+	if e == nil || !sharesZero(e.Type, c.Type) {
 		return
 	}
 	holds := m.isZero(e)
@@ -37,6 +37,12 @@ func (m *Method) addCondition(s *summary.Summary, c *origin.Condition) {
 			s.Accesses[i] = a.With(fixed)
 		}
 	}
+}
+
+// sharesZero reports whether an argument is zero just when the value that is made of it is.
+func sharesZero(argument, made types.Type) bool {
+	return made != nil && (types.Identical(argument.Underlying(), made.Underlying()) ||
+		model.IsBasic(argument, types.IsInteger) && model.IsBasic(made, types.IsInteger))
 }
 
 // isZero spells the test by which an ORM leaves a value out.

@@ -3,55 +3,27 @@ package gorm
 import (
 	"go/types"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/orm"
-	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
-// isList reports whether gorm sends the elements of a t one by one.
-func isList(t types.Type) bool {
-	if t == nil || library.Method(t, "Value") != nil {
-		return false
+var (
+	// placeholder matches a ? or an @name, with the IN and the brackets that it may have.
+	placeholder = regexp.MustCompile(`(?i)((?:\bnot\s+)?\bin\s*)?(?:\(\s*(\?|@\w+)\s*\)|(\?|@\w+))`)
+	enclosed    = regexp.MustCompile(`'[^']*'|\([^()']*\)`)
+)
+
+// flatten puts a # in the place of each string, and of all that is in brackets.
+func flatten(sql string) string {
+	for enclosed.MatchString(sql) {
+		sql = enclosed.ReplaceAllString(sql, "#")
 	}
-	list, ok := t.Underlying().(*types.Slice)
-	return ok && !types.Identical(list.Elem(), types.Typ[types.Byte])
+	return sql
 }
 
-func isMap(t types.Type) bool {
-	if t == nil {
-		return false
-	}
-	_, ok := gotypes.Pointee(t).Underlying().(*types.Map)
-	return ok
-}
-
-func isFunc(v orm.Value) bool {
-	if v.Type() == nil {
-		return false
-	}
-	_, ok := v.Type().Underlying().(*types.Signature)
-	return ok
-}
-
-// isGorms reports whether a t is a piece of SQL, or may write one.
-func isGorms(t types.Type) bool {
-	return library.Method(t, "Build") != nil || library.Method(t, "GormValue") != nil || isOf(t, "", "DB") ||
-		isOf(t, "/clause", "Column") || isOf(t, "/clause", "Table")
-}
-
-// isSet reports whether a value is surely not zero.
-func isSet(v orm.Value) bool {
-	texts := v.Texts()
-	return texts != nil && !slices.ContainsFunc(texts, func(text string) bool {
-		return text == "" || text == "0" || text == "false"
-	})
-}
-
-// placeholder matches a ? or an @name, with the IN and the brackets that it may have.
-var placeholder = regexp.MustCompile(`(?i)((?:\bnot\s+)?\bin\s*)?(?:\(\s*(\?|@\w+)\s*\)|(\?|@\w+))`)
+// expression spells a piece of SQL and the arguments that follow it.
+func (q *query) expression(args []orm.Value) string { return q.fill(q.text(args[0]), args[1:]) }
 
 // fill puts arguments in the places of a piece of SQL. Like gorm, it pays no heed to quotes.
 func (q *query) fill(sql string, args []orm.Value) string {
@@ -79,35 +51,46 @@ func (q *query) fill(sql string, args []orm.Value) string {
 	})
 }
 
-// named returns the value of an @name, or nil.
+// named returns the value of an @name, or nil. The last argument that has one counts.
 func (q *query) named(name string, args []orm.Value) (found orm.Value) {
 	for _, arg := range args {
-		if made := arg.Made(); made != nil && made.Func.FullName() == "database/sql.Named" {
-			if q.text(made.Args[0]) == name {
-				found = made.Args[1]
+		switch pair := madeBy(arg, "database/sql.Named"); {
+		case pair != nil:
+			if q.text(pair[0]) == name {
+				found = pair[1]
 			}
-			continue
-		}
-		entries, known := arg.Entries()
-		if !known && arg.Field(name).Type() != nil {
+		case isMap(arg.Type()):
+			for _, entry := range q.entries(arg) {
+				if entry.Key == name && !entry.Sure {
+					q.fail(errBuilt)
+				} else if entry.Key == name {
+					found = entry.Value
+				}
+			}
+		case arg.Field(name).Type() != nil:
 			found = arg.Field(name)
-		}
-		for _, entry := range entries {
-			if entry.Key == name && entry.Sure {
-				found = entry.Value
-			}
 		}
 	}
 	return found
 }
 
-func (q *query) list(v orm.Value) string {
-	if element := v.Each().Type(); element == nil || isGorms(element) {
+// entries returns those of a map whose keys are known.
+func (q *query) entries(v orm.Value) []orm.Entry {
+	entries, known := v.Entries()
+	if !known {
 		q.fail(errBuilt)
-	} else if isList(element) {
-		return q.statement.Bind(nil)
 	}
-	return q.statement.Bind(v)
+	return entries
+}
+
+func (q *query) list(v orm.Value) string {
+	switch element := v.Each().Type(); {
+	case element == nil || isSQL(element):
+		q.fail(errBuilt)
+	case !isList(element):
+		return q.statement.Bind(v)
+	}
+	return q.unknown()
 }
 
 // argument spells a value that may be a piece of SQL.
@@ -117,58 +100,55 @@ func (q *query) argument(v orm.Value) string {
 		return "NULL"
 	case t == nil:
 		q.fail(errBuilt)
-	case isQuery(v):
-		return q.subquery(v)
-	case isOf(t, "/clause", "Expr"):
-		sql, args := v.Field("SQL"), v.Field("Vars")
-		if made := v.Made(); made != nil && made.Func.FullName() == gormPath+".Expr" {
-			sql, args = made.Args[0], made.Args[1]
-		}
-		return q.fill(q.text(sql), q.items(args))
-	case isOf(t, "/clause", "Column"):
+	case isQuery(t):
+		return q.nested(v).subquery()
+	case clauseName(t) == "Expr":
+		return q.fill(q.partsOfExpr(v))
+	case clauseName(t) == "Column":
 		return q.columnName(v)
-	case isGorms(t):
-		q.refuse("gives gorm a " + types.TypeString(t, (*types.Package).Name))
+	case isSQL(t):
+		q.refuseType(t)
 	case isList(t):
 		q.refuse("gives gorm a list outside an IN")
 	}
 	return orm.Literal(q.statement, v)
 }
 
-// valueOf spells what a row has in a column.
-func (q *query) valueOf(f *field, row orm.Value) string {
-	if f.in(row) == nil || f.tags.has("SERIALIZER") || f.tags.has("JSON") {
-		return q.unknown()
-	}
-	return orm.Literal(q.statement, f.in(row))
+func (q *query) refuseType(t types.Type) {
+	q.refuse("gives gorm a " + types.TypeString(t, (*types.Package).Name))
 }
 
-func (q *query) unknown() string { return q.statement.Bind(nil) }
-
-// nested returns the query that a value has built, or that a function adds to.
-func (q *query) nested(v orm.Value) *query {
-	chain, known := v.Chain()
-	if q.depth++; !known || q.depth > 1<<maxDepth {
-		q.refuse("gives gorm a query from elsewhere")
-		chain = nil
+// partsOfExpr returns the text and the arguments of a clause.Expr.
+func (q *query) partsOfExpr(v orm.Value) (string, []orm.Value) {
+	if args := madeBy(v, gormPath+".Expr"); args != nil {
+		return q.text(args[0]), q.items(args[1])
 	}
-	shapes := q.shapes(q.withScopes(chain))
-	if len(shapes) != 1 {
-		q.refuse("builds a subquery in several ways")
-		return q.newQuery(nil)
-	}
-	return q.newQuery(shapes[0])
+	return q.text(v.Field("SQL")), q.items(v.Field("Vars"))
 }
 
-func (q *query) subquery(v orm.Value) string {
-	inner := q.nested(v)
-	if inner.raw != nil {
-		return inner.rawText()
+// columnName spells a string, or a clause.Column.
+func (q *query) columnName(v orm.Value) string {
+	if clauseName(v.Type()) != "Column" {
+		return quoted(q.text(v))
 	}
-	return inner.selection(nil, nil)
+	table, name := q.text(v.Field("Table")), q.text(v.Field("Name"))
+	if !v.Field("Raw").IsZero() || strings.Contains(table+name, "~~~") {
+		q.refuse("gives gorm a raw or a special column")
+	}
+	return quoted(strings.TrimPrefix(table+"."+name, "."))
 }
 
-func (q *query) rawText() string {
-	args := q.arguments(q.raw)
-	return q.fill(q.text(args[0]), args[1:])
+func (q *query) subquery() string {
+	if q.has("Raw") {
+		return q.expression(q.last("Raw"))
+	}
+	return q.spell(selection{})
+}
+
+// valueOf spells what a row, which may be nil, has in a column.
+func (s *speller) valueOf(f *field, row orm.Value) string {
+	if f.in(row) == nil || f.isSerialized() {
+		return s.unknown()
+	}
+	return orm.Literal(s.statement, f.in(row))
 }

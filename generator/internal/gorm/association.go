@@ -1,224 +1,205 @@
 package gorm
 
 import (
+	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
 )
 
-// saved returns the associations that a write of a row may save with it.
-func (q *query) saved(m *model, row orm.Value) (list []*relation) {
-	hooks := q.hooks(m, "BeforeSave", "BeforeCreate", "BeforeUpdate")
-	for _, f := range m.others {
-		if chosen, _ := q.isChosen(f); !chosen || f.isZeroIn(row) && !hooks.changes(f) || !f.may("create") && !f.may("update") {
+// mustRelate returns nil after it has failed.
+func (s *speller) mustRelate(m *model, f *field) *relation {
+	rel, err := s.relationAt(m, f)
+	if err != nil {
+		s.fail(err)
+		return nil
+	}
+	return rel
+}
+
+// A saving is an association that a write may save with a row.
+type saving struct {
+	*relation
+	// rows must not be empty for that. It is nil if nothing shows it.
+	rows orm.Value
+}
+
+// savings returns those of a row of the query's model. row is nil if it is not known.
+func (q *query) savings(row orm.Value) (list []saving) {
+	hooks := q.hooks(q.model, "BeforeSave", "BeforeCreate", "BeforeUpdate")
+	for _, f := range q.model.associations {
+		if !q.isChosen(f) || f.isZeroIn(row) && !hooks.change(f) || !f.may("create") && !f.may("update") {
 			continue
 		}
-		rel, err := q.relationAt(m, f)
-		if q.fail(err); err == nil {
-			list = append(list, rel)
+		switch rel := q.mustRelate(q.model, f); {
+		case rel == nil:
+		case hooks.change(f):
+			list = append(list, saving{rel, nil})
+		default:
+			list = append(list, saving{rel, f.in(row)})
 		}
 	}
 	return list
 }
 
-// linkedColumns returns those of a row that gorm may set to the keys of the parents that the row holds.
-func (q *query) linkedColumns(m *model, row orm.Value) (columns []*field) {
-	for _, rel := range q.saved(m, row) {
-		if rel.isParent {
-			columns = append(columns, rel.links[0].columns...)
-		}
+// forParents spells a write of a row, which may be nil. It spells it again for each parent that the row may hold,
+// with the columns that gorm then sets to the keys of the parents.
+func (q *query) forParents(row orm.Value, spell func(linked []*field)) {
+	spell(nil)
+	if row == nil || q.model == nil {
+		return
 	}
-	return columns
-}
-
-// saveAssociations spells what gorm does with the associations that a row holds, and with theirs in turn.
-// Those statements know no values, but run only if the association is not empty.
-func (q *query) saveAssociations(row orm.Value) {
-	if _, isMany := rowType(row.Type()); isMany {
-		row = row.Each()
+	parents := slices.DeleteFunc(q.savings(row), func(s saving) bool { return !s.isParent })
+	var linked []*field
+	for _, parent := range parents {
+		linked = append(linked, parent.links[0].columns...)
 	}
-	hooks := q.hooks(q.model, "BeforeSave", "BeforeCreate", "BeforeUpdate")
-	for _, rel := range q.saved(q.model, row) {
-		start := len(q.Statements)
-		q.saveAll(rel)
-		for _, statement := range q.Statements[start:] {
-			if !hooks.changes(rel.field) {
-				statement.If = rel.in(row)
-			}
-		}
+	for _, parent := range parents {
+		q.onlyIf(parent.rows, func() { spell(linked) })
 	}
 }
 
-// saveAll spells the saving of any rows of an association, and of all that they can lead to.
+// saveAssociations spells what gorm does with the associations that some rows hold. rows is nil if it is not known.
+func (q *query) saveAssociations(rows orm.Value) {
+	for _, s := range q.savings(eachRow(rows)) {
+		q.onlyIf(s.rows, func() { q.saveAll(s.relation) })
+		// They get their keys.
+		if held := s.in(eachRow(rows)); held != nil {
+			q.Lent = append(q.Lent, held)
+		}
+		q.changes(rows, s.field)
+	}
+}
+
+// saveAssociationsIn does so for those that an argument of Attrs or Assign may put in a row.
+func (q *query) saveAssociationsIn(v orm.Value) {
+	entries, known := v.Entries()
+	switch {
+	case q.modelOf(v.Type()) == q.model:
+		q.saveAssociations(v)
+	case isString(v.Type()) && len(v.Texts()) == 1 && q.model.association(v.Texts()[0]) == nil:
+	case is[*types.Basic](v.Type()) && !isString(v.Type()):
+	case !known || slices.ContainsFunc(entries, q.model.mayHoldRows):
+		q.saveAssociations(nil)
+	}
+}
+
+// saveAll spells the saving of any rows of an association, and of all that they can lead to. It knows no values.
 func (s *speller) saveAll(first *relation) {
 	reached := []*relation{first}
 	for i := 0; i < len(reached); i++ {
 		rel := reached[i]
 		s.Models = append(s.Models, rel.other.typ)
-		s.insertAny(rel.other)
-		switch {
+		s.add(func() string { return "INSERT INTO " + quoted(rel.other.table) + " DEFAULT VALUES" })
+		switch l := rel.links[0]; {
 		case s.savesInFull:
-			s.updateAny(rel.other, []*field{{column: anyColumn}}, "true")
+			s.add(func() string { return s.updateUnknown(rel.other, []*field{{column: anyColumn}}) })
 		case len(rel.links) == 1 && !rel.isParent:
-			s.updateAny(rel.other, rel.links[0].all(), "true")
+			s.add(func() string { return s.updateUnknown(rel.other, l.withKind()) })
 		}
 		if len(rel.links) == 2 {
-			s.insertAny(rel.links[0].child)
+			s.add(func() string { return "INSERT INTO " + quoted(rel.links[0].child.table) + " DEFAULT VALUES" })
 		}
-		for _, f := range rel.other.others {
-			next, err := s.relationAt(rel.other, f)
-			isSeen := slices.ContainsFunc(reached, func(other *relation) bool { return other.field == f })
-			if s.fail(err); err == nil && !isSeen {
+		for _, f := range rel.other.associations {
+			isReached := slices.ContainsFunc(reached, func(other *relation) bool { return other.field == f })
+			if next := s.mustRelate(rel.other, f); next != nil && !isReached {
 				reached = append(reached, next)
 			}
 		}
 	}
 }
 
-// all returns the child's columns that the link sets.
-func (l link) all() []*field {
-	if l.kind == nil {
-		return l.columns
-	}
-	return append(slices.Clip(l.columns), l.kind)
-}
-
-func (s *speller) insertAny(m *model) {
-	s.add(func() string { return "INSERT INTO " + quoted(m.table) + " DEFAULT VALUES" })
-}
-
-func (s *speller) updateAny(m *model, columns []*field, where string) {
-	s.add(func() string {
-		set := &assignments{}
-		for _, f := range columns {
-			set.set(f.column, s.statement.Bind(nil))
-		}
-		return "UPDATE " + quoted(m.table) + " SET " + set.String() + " WHERE " + where
-	})
-}
-
-// ownedBy returns the query of the rows that refer to the owner of a relation.
-func (q *query) ownedBy(rel *relation, owner orm.Value) (*query, func() string) {
-	l := rel.links[0]
-	child := &query{speller: q.speller, model: l.child}
-	return child, func() string {
-		sql := "true"
-		for i, f := range l.columns {
-			if _, isMany := rowType(owner.Type()); !isMany {
-				sql += " AND " + orm.Quote(f.column) + " = " + q.valueOf(l.keys[i], owner)
-			}
-		}
-		return sql
-	}
-}
-
-// removeOwned spells the removal of an owner's rows from an association: by a delete, a soft one, or a NULL.
-func (q *query) removeOwned(rel *relation, owner orm.Value, deletes bool) {
-	child, where := q.ownedBy(rel, owner)
-	table := quoted(child.model.table)
-	if deletes || len(rel.links) == 2 {
-		q.add(func() string { return "DELETE FROM " + table + " WHERE " + where() })
-	}
-	if len(rel.links) == 1 {
-		q.add(func() string {
-			set := &assignments{}
-			for _, f := range child.model.columns {
-				if slices.Contains(rel.links[0].all(), f) || f == child.model.deletedAt || f.isStamped("Update") {
-					set.set(f.column, q.unknown())
-				}
-			}
-			return "UPDATE " + table + " SET " + set.String() + " WHERE " + where()
-		})
-	}
-}
-
-// deleteAssociations spells the deletes of the associations that Select names.
-func (q *query) deleteAssociations(row orm.Value) {
-	if slices.ContainsFunc(q.names(q.arguments(q.selects)), func(name string) bool { return strings.Contains(name, ".") }) {
-		q.refuse("deletes the associations of an association")
-	}
-	for _, f := range q.model.others {
-		if _, named := q.isChosen(f); !named {
-			continue
-		}
-		rel, err := q.relationAt(q.model, f)
-		if q.fail(err); err == nil && !rel.isParent {
-			q.Models = append(q.Models, rel.other.typ)
-			q.removeOwned(rel, row, true)
-		}
-	}
+// updateUnknown spells an update as far as its WHERE.
+func (s *speller) updateUnknown(m *model, columns []*field) string {
+	set := &assignments{}
+	s.setUnknown(set, columns...)
+	return "UPDATE " + quoted(m.table) + " SET " + set.String()
 }
 
 // sendAssociation spells a call of gorm's Association.
 func (q *query) sendAssociation(name string, args []orm.Value) {
-	if q.row == nil || q.model == nil || q.table != nil {
+	if q.row == nil || q.model == nil || q.has("Table") || q.has("Raw") {
 		q.refuse("calls Association without a model")
 		return
 	}
-	rel, err := q.relation(q.model, q.text(q.association))
-	if q.fail(err); err != nil {
+	rel, err := q.relation(q.model, q.text(q.last("Association")[0]))
+	if err != nil {
+		q.fail(err)
 		return
 	}
 	q.Models = append(q.Models, rel.owner.typ, rel.other.typ)
-	if name == "Find" || name == "Count" {
+	switch {
+	case name == "Find" || name == "Count":
 		q.readAssociation(rel, args)
-		return
-	}
-	q.Into = q.row
-	if name != "Append" || !rel.isList {
-		if rel.isParent {
-			q.updateAny(rel.owner, rel.links[0].columns, "true")
-		} else {
-			q.removeOwned(rel, q.row, q.unscoped)
-		}
-		if q.unscoped && rel.isParent {
-			q.refuse("deletes a parent through Association")
-		}
-	}
-	if name == "Append" || name == "Replace" {
-		// It saves the owner with that one association.
-		q.conditions, q.selects = nil, nil
-		q.updateRow(q.row, func(set *assignments) {
-			for _, f := range rel.links[0].columns {
-				if rel.isParent {
-					set.set(f.column, q.unknown())
-				}
-			}
-		})
-		q.saveAll(rel)
-		q.Changes = nil
+	case q.conditions != nil || q.has("Select") || q.has("Joins") || q.has("Scopes"):
+		q.refuse("changes an association under conditions")
+	case q.scope != scoped && rel.isParent:
+		q.refuse("deletes a parent through Association")
+	default:
+		q.changeAssociation(name, rel)
+		q.Lent = append(q.Lent, args...)
 	}
 }
 
-// readAssociation spells Find or Count. Its conditions are for the other model, and are taken to fix nothing.
-func (q *query) readAssociation(rel *relation, args []orm.Value) {
-	owner, l := q.row, rel.links[len(rel.links)-1]
-	q.model, q.row = rel.other, nil
-	var into *model
-	var path []string
-	if len(args) > 0 {
-		q.Into, into = args[0], q.modelOf(args[0].Type())
-		q.conditions = append(q.conditions, condition{args[1:], "Where", false})
-		if _, isMany := rowType(args[0].Type()); isMany {
-			path = []string{orm.Each}
-		}
+// changeAssociation spells Append, Replace, Delete or Clear.
+func (q *query) changeAssociation(name string, rel *relation) {
+	saves := name == "Append" || name == "Replace"
+	if saves || rel.isParent {
+		// gorm updates the owner, but for its other associations.
+		owner := q.newQuery(nil)
+		owner.model, owner.scope = q.model, q.scope
+		owner.updateRow(q.row, func(set *assignments) {
+			q.setUnknown(set, rel.savedColumns()...)
+			if q.savesInFull {
+				set.set(anyColumn, q.unknown())
+			}
+		})
 	}
-	q.add(func() string {
-		q.from()
-		other := whole(rel.other, q.alias, nil)
-		own := source{columns: map[string]string{}}
-		for _, f := range rel.owner.columns {
-			if _, isMany := rowType(owner.Type()); !isMany {
+	if saves {
+		q.saveAll(rel)
+	}
+	// It saves those too in the updates for which it selects no columns.
+	if saves && q.savesInFull || rel.isParent && (name == "Clear" || name == "Replace") {
+		q.saveAssociations(q.row)
+	}
+	if !rel.isParent && (name != "Append" || !rel.isList) {
+		owner := q.row
+		hooks := q.hooks(q.model, "BeforeSave", "BeforeUpdate", "AfterSave", "AfterUpdate")
+		if slices.ContainsFunc(rel.links[0].keys, hooks.change) {
+			owner = nil
+		}
+		q.removeOwned(rel, owner, q.scope != scoped)
+	}
+	q.changes(q.row, rel.field)
+}
+
+// readAssociation spells Find or Count. The query's conditions are for the other model.
+func (q *query) readAssociation(rel *relation, args []orm.Value) {
+	owner, near := eachRow(q.row), rel.links[0]
+	q.model, q.row = rel.other, nil
+	q.addWhere(args, false) // they come after gorm's own
+	s := selection{only: []string{"count(*)"}}
+	if len(args) > 0 {
+		q.fills(args[0])
+		s = q.selectionInto(args[0].Type())
+	}
+	q.addSelect(func() selection {
+		own, other := source{columns: map[string]string{}}, whole(rel.other, q.qualifier(), nil)
+		for _, f := range slices.Concat(near.columns, near.keys) {
+			if slices.Contains(rel.owner.columns, f) {
 				own.columns[f.column] = q.valueOf(f, owner)
 			}
 		}
-		if q.link = &l; len(rel.links) == 2 {
-			join := whole(l.child, l.child.table, nil)
-			q.through = " JOIN " + quoted(l.child.table) + " ON " + on(l, join, other) + " AND " + on(rel.links[0], join, own)
+		if len(rel.links) == 1 {
+			s.tests = append(q.kindTests(near), test{sql: rel.on(own, other)})
 		} else {
-			q.through = " JOIN (SELECT 1) " + q.newAlias() + " ON " + rel.between(own, other)
+			through := whole(near.child, near.child.table, nil)
+			s.joins = " JOIN " + quoted(through.table) + " ON " + rel.links[1].on(through, other) + " AND " +
+				near.on(through, own)
 		}
-		return q.selection(into, path)
+		if len(args) > 0 && !isMany(args[0].Type()) {
+			s.tests = append(s.tests, q.primaryTests(args[0])...)
+		}
+		return s
 	})
 }

@@ -41,7 +41,7 @@ func (r *Reader) Catalog(used []types.Type, packages []*types.Package) (*catalog
 		if models[i].table != "" {
 			tableOf(c, models[i])
 		}
-		for _, f := range models[i].others {
+		for _, f := range models[i].associations {
 			rel, _ := r.relationAt(models[i], f)
 			if rel != nil && models[i].table != "" {
 				add(rel.other)
@@ -55,11 +55,8 @@ func (r *Reader) Catalog(used []types.Type, packages []*types.Package) (*catalog
 }
 
 func (r *Reader) isTagged(t types.Type) bool {
-	_, isStruct := t.Underlying().(*types.Struct)
-	m := r.modelOf(t)
-	return isStruct && m != nil && slices.ContainsFunc(slices.Concat(m.columns, m.others), func(f *field) bool {
-		return f.tag != ""
-	})
+	m, hasTag := r.modelOf(t), func(f *field) bool { return f.tag != "" }
+	return isRow(t) && slices.ContainsFunc(slices.Concat(m.columns, m.associations), hasTag)
 }
 
 // tableOf adds a model's columns and keys to its table. Several models may have one.
@@ -115,7 +112,8 @@ func addColumn(t *catalog.Table, m *model, f *field) {
 		t.Columns = append(t.Columns, own)
 		return
 	}
-	other.AutoIncrement, other.SetOnUpdate = other.AutoIncrement || own.AutoIncrement, other.SetOnUpdate || own.SetOnUpdate
+	other.AutoIncrement = other.AutoIncrement || own.AutoIncrement
+	other.SetOnUpdate = other.SetOnUpdate || own.SetOnUpdate
 	if other.Type.Kind != own.Type.Kind {
 		other.Type.Kind = summary.Inexact
 	}
@@ -134,13 +132,14 @@ func keysOf(t *catalog.Table, m *model) (keys []*catalog.Key) {
 		keys = append(keys, &catalog.Key{Columns: columnsOf(t, m.primary...), Primary: true})
 	}
 	indexes, unique := map[string]*catalog.Key{}, map[string]bool{}
-	for _, f := range m.columns {
+	for _, f := range m.fields {
 		if f.tags.isOn("UNIQUE") || strings.Contains(strings.ToLower(f.tags["TYPE"]), "unique") {
 			keys = append(keys, &catalog.Key{Columns: columnsOf(t, f)})
 		}
 		for setting := range strings.SplitSeq(f.tag, ";") {
 			kind, value, _ := strings.Cut(setting, ":")
-			if kind = strings.ToUpper(strings.TrimSpace(kind)); kind != "INDEX" && kind != "UNIQUEINDEX" {
+			kind = strings.ToUpper(strings.TrimSpace(kind))
+			if kind != "INDEX" && kind != "UNIQUEINDEX" {
 				continue
 			}
 			name, rest, _ := strings.Cut(value, ",")

@@ -11,67 +11,38 @@ import (
 	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
-// A test is one part of a WHERE.
-type test struct {
-	sql string
-	// isOr says that OR joins it to the one before. spills says that it has an OR which gorm puts in no brackets.
-	isOr, spills bool
-	// loose says that a row need not pass it.
-	loose bool
-	// unless is a value whose zero makes gorm leave the test out, or nil.
-	unless orm.Value
+// A condition is the arguments of Where or its like.
+type condition struct {
+	args []orm.Value
+	// verb is Where, Or or Not.
+	verb string
+	sure bool
 }
 
-func loosely(sql string) string { return "coalesce((" + sql + "), true)" }
-
-// join spells some tests as one condition.
-func join(tests []test) string {
-	// Which tests an OR stands between is known only if they are all there.
-	isVague := len(tests) > 0 && tests[0].isOr || slices.ContainsFunc(tests, func(t test) bool {
-		return t.spills || t.isOr && t.loose
-	})
-	sql := "true"
-	for _, t := range tests {
-		if t.isOr {
-			sql += " OR "
-		} else {
-			sql += " AND "
-		}
-		if t.loose || t.unless != nil {
-			sql += loosely(t.sql)
-		} else {
-			sql += "(" + t.sql + ")"
-		}
+// addWhere adds the condition that the last call has after its first argument.
+func (q *query) addWhere(args []orm.Value, sure bool) {
+	if len(args) > 1 {
+		q.conditions = append(q.conditions, condition{args[1:], "Where", sure})
 	}
-	if isVague {
-		return loosely(sql)
-	}
-	return sql
 }
 
-// group puts some tests in brackets.
-func group(tests []test) test {
-	return test{sql: join(tests), spills: slices.ContainsFunc(tests, func(t test) bool { return t.spills })}
-}
-
-// where spells the query's conditions with some more, and leaves out the rows that a soft delete has hidden.
+// where spells some tests, and leaves out the rows that a soft delete has hidden.
 func (q *query) where(tests []test) string {
-	if q.model == nil || q.model.deletedAt == nil || q.unscoped {
+	if q.model == nil || q.model.deletedAt == nil || q.scope == unscoped {
 		return join(tests)
 	}
-	return join([]test{group(tests), {sql: q.own(q.model.deletedAt.column) + " IS NULL"}})
+	isShown := test{sql: q.own(q.model.deletedAt.column) + " IS NULL", loose: q.scope == maybeScoped}
+	return join([]test{group(tests), isShown})
 }
 
 func (q *query) tests(conditions []condition) (all []test) {
 	for _, c := range conditions {
-		if len(c.args) == 0 {
-			continue
-		}
 		own := q.testsOf(c.args[0], c.args[1:])
 		if c.verb != "Where" && len(own) > 0 {
+			t := group(own)
 			// Not has rules of its own for several tests. It fixes nothing under any of them.
-			own = []test{group(own)}
-			own[0].isOr, own[0].loose = c.verb == "Or", c.verb == "Not"
+			t.isOr, t.loose, t.spills = c.verb == "Or", c.verb == "Not", t.hasOr
+			own = []test{t}
 		}
 		for _, t := range own {
 			t.loose = t.loose || !c.sure
@@ -83,26 +54,24 @@ func (q *query) tests(conditions []condition) (all []test) {
 
 // testsOf goes by the type of a condition's first argument, as gorm does.
 func (q *query) testsOf(first orm.Value, rest []orm.Value) []test {
-	t := first.Type()
-	row, isMany := rowType(t)
-	switch {
-	case t != nil && types.Identical(t, types.Typ[types.String]):
+	switch t := first.Type(); {
+	case isString(t):
 		return q.textTests(first, rest)
 	case t == nil:
 		q.fail(errBuilt)
-	case isRow(row) && !isMany && !isGorms(row):
-		return q.rowTests(first, q.names(rest))
+	case isRow(rowType(t)) && !isMany(t) && !isSQL(rowType(t)):
+		return q.rowTests(first, rest)
 	case len(rest) > 0:
 		q.refuse("gives gorm several conditions in one call")
-	case isQuery(first):
+	case isQuery(t):
 		inner := q.nested(first)
-		inner.model, inner.alias = q.model, q.alias
+		inner.model, inner.alias = q.model, q.qualifier()
 		return []test{group(inner.tests(inner.conditions))}
-	case isGorms(t):
+	case isSQL(t):
 		return q.clauseTests(first)
 	case isMap(t):
 		return q.mapTests(first)
-	case isMany && isRow(row):
+	case isRow(rowType(t)):
 		q.refuse("gives gorm a list of structs as a condition")
 	default:
 		return q.keyTests(first)
@@ -110,20 +79,13 @@ func (q *query) testsOf(first orm.Value, rest []orm.Value) []test {
 	return nil
 }
 
-var (
-	anyOr  = regexp.MustCompile(`(?i)\bx?or\b|\|\|`)
-	joiner = regexp.MustCompile(`(?i) (and|or) `)
-)
-
-func spills(sql string) bool { return anyOr.MatchString(sql) && !joiner.MatchString(sql) }
-
 func (q *query) textTests(first orm.Value, rest []orm.Value) (tests []test) {
 	texts := first.Texts()
 	if texts == nil {
 		q.fail(errBuilt)
 	}
 	for _, text := range texts {
-		t := test{loose: len(texts) > 1}
+		var t test
 		_, err := strconv.Atoi(text)
 		switch isColumn := !strings.ContainsAny(strings.TrimSpace(text), "?@ ") && len(rest) > 0; {
 		case text == "" && len(rest) == 0:
@@ -133,73 +95,92 @@ func (q *query) textTests(first orm.Value, rest []orm.Value) (tests []test) {
 		case isColumn:
 			t.sql = q.equals(quoted(text), rest[0])
 		default:
-			t.sql, t.spills = q.fill(text, rest), spills(text)
+			t = q.sqlTest(text, rest)
 		}
+		t.loose = len(texts) > 1
 		tests = append(tests, t)
 	}
 	return tests
 }
 
+var (
+	anyOr = regexp.MustCompile(`(?i)\bx?or\b|\|\|`)
+	// joiner matches what makes gorm put a condition in brackets.
+	joiner = regexp.MustCompile(`(?i) (and|or) `)
+)
+
+func (q *query) sqlTest(text string, args []orm.Value) test {
+	t := test{sql: q.fill(text, args)}
+	t.hasOr = anyOr.MatchString(flatten(t.sql))
+	t.spills = t.hasOr && !joiner.MatchString(text)
+	return t
+}
+
 // equals is gorm's own comparison, for which a nil is NULL and a list is any of its values.
 func (q *query) equals(column string, v orm.Value) string {
 	switch t := v.Type(); {
-	case v.IsZero() && (t == nil || gotypes.Nillable(t) && !isList(t)):
-		return column + " IS NULL"
 	case isList(t):
-		return q.fill(column+" IN ?", []orm.Value{v})
-	case t != nil && (gotypes.Nillable(t) || gotypes.Nullable(t) != nil):
+		return column + " = ANY(" + q.list(v) + ")"
+	case v.IsZero() && (t == nil || is[*types.Pointer](t)):
+		return column + " IS NULL"
+	case t != nil && isSQL(t):
+		return loosely(column + " = " + q.argument(v))
+	case mayBeNull(t):
 		return "(" + column + " = " + q.argument(v) + " OR " + column + " IS NULL)"
 	}
 	return column + " = " + q.argument(v)
 }
 
 // rowTests compares each field of a struct that is not zero, or else those that are named.
-func (q *query) rowTests(row orm.Value, named []string) (tests []test) {
-	for _, f := range q.modelOf(row.Type()).columns {
-		switch v := f.in(row); {
+func (q *query) rowTests(row orm.Value, names []orm.Value) (tests []test) {
+	var named []string
+	for _, name := range names {
+		named = append(named, q.text(name))
+	}
+	for _, f := range q.modelOf(row.Type()).fields {
+		switch {
 		case slices.Contains(named, f.name) || slices.Contains(named, f.column):
-			tests = append(tests, test{sql: q.own(f.column) + " = " + q.valueOf(f, row), loose: gotypes.Nillable(f.typ) ||
-				gotypes.Nullable(f.typ) != nil})
-		case len(named) == 0 && f.isRead() && !f.isZeroIn(row):
-			tests = append(tests, q.unlessZero(f, row, v))
+			// gorm takes nothing from a nil pointer.
+			isLoose := mayBeNull(f.typ) || f.isOptional || is[*types.Pointer](row.Type()) && !isSet(f.in(row))
+			tests = append(tests, test{sql: q.compared(f, row), loose: isLoose})
+		case named == nil && f.isRead() && !f.isZeroIn(row):
+			tests = append(tests, q.unlessZero(f, row))
 		}
 	}
 	return tests
 }
 
+func (q *query) compared(f *field, row orm.Value) string {
+	return q.own(f.column) + " = " + q.valueOf(f, row)
+}
+
 // unlessZero compares a column with a row's field, if that is not zero.
-func (q *query) unlessZero(f *field, row, v orm.Value) test {
-	t := test{sql: q.own(f.column) + " = " + q.valueOf(f, row), unless: v}
-	t.loose = v == nil || gotypes.Nullable(gotypes.Pointee(f.typ)) != nil
-	if v != nil && isSet(v) {
-		t.unless = nil
+func (q *query) unlessZero(f *field, row orm.Value) test {
+	t := test{sql: q.compared(f, row), loose: f.in(row) == nil || gotypes.Nullable(gotypes.Pointee(f.typ)) != nil}
+	if !isSet(f.in(row)) {
+		t.unless = f.in(row)
 	}
 	return t
 }
 
-// primaryTests are those that gorm takes from the key of a row, or of a list of rows, that it is given.
+// primaryTests are those that gorm takes from the key of a row, which may be nil, or of a list of rows.
 func (q *query) primaryTests(row orm.Value) (tests []test) {
 	if row == nil || q.model == nil || q.modelOf(row.Type()) != q.model {
 		return nil
 	}
-	_, isMany := rowType(row.Type())
 	for _, f := range q.model.primary {
-		if isMany {
+		if isMany(row.Type()) {
 			// gorm leaves out the rows that have no key, and the test if none has.
-			tests = append(tests, test{sql: q.own(f.column) + " = " + q.valueOf(f, row.Each()), loose: true})
+			tests = append(tests, test{sql: q.compared(f, row.Each()), loose: true})
 		} else if !f.isZeroIn(row) {
-			tests = append(tests, q.unlessZero(f, row, f.in(row)))
+			tests = append(tests, q.unlessZero(f, row))
 		}
 	}
 	return tests
 }
 
 func (q *query) mapTests(v orm.Value) (tests []test) {
-	entries, known := v.Entries()
-	if !known {
-		q.fail(errBuilt)
-	}
-	for _, entry := range entries {
+	for _, entry := range q.entries(v) {
 		tests = append(tests, test{sql: q.equals(q.own(entry.Key), entry.Value), loose: !entry.Sure})
 	}
 	return tests
@@ -212,37 +193,23 @@ func (q *query) keyTests(v orm.Value) []test {
 		return nil
 	}
 	column := q.own(q.model.primary[0].column)
-	if isList(v.Type()) {
+	switch t := v.Type(); {
+	case isList(t):
 		return []test{{sql: q.equals(column, v), unless: v}}
+	case isMany(t) && !is[*types.Array](t):
+		return []test{{sql: column + " = " + q.unknown(), loose: true}}
 	}
 	return []test{{sql: column + " = " + q.argument(v)}}
 }
 
 // clauseTests reads a value of package clause.
 func (q *query) clauseTests(v orm.Value) []test {
-	switch t := v.Type(); {
-	case isOf(t, "/clause", "Expr"):
-		sql := q.argument(v)
-		return []test{{sql: sql, spills: spills(sql)}}
-	case isOf(t, "/clause", "Eq"):
-		return []test{{sql: q.equals(q.columnName(v.Field("Column")), v.Field("Value"))}}
-	case slices.ContainsFunc([]string{"Neq", "Gt", "Gte", "Lt", "Lte", "Like"}, func(name string) bool {
-		return isOf(t, "/clause", name)
-	}):
-		return []test{{sql: q.equals(q.columnName(v.Field("Column")), v.Field("Value")), loose: true}}
+	switch name := clauseName(v.Type()); name {
+	case "Expr":
+		return []test{q.sqlTest(q.partsOfExpr(v))}
+	case "Eq", "Neq", "Gt", "Gte", "Lt", "Lte", "Like":
+		return []test{{sql: q.equals(q.columnName(v.Field("Column")), v.Field("Value")), loose: name != "Eq"}}
 	}
-	q.refuse("gives gorm a " + types.TypeString(v.Type(), (*types.Package).Name))
+	q.refuseType(v.Type())
 	return nil
-}
-
-// columnName spells a string, or a clause.Column.
-func (q *query) columnName(v orm.Value) string {
-	if !isOf(v.Type(), "/clause", "Column") {
-		return quoted(q.text(v))
-	}
-	table, name := q.text(v.Field("Table")), q.text(v.Field("Name"))
-	if !v.Field("Raw").IsZero() || strings.HasPrefix(table+name, "~~~") || strings.HasPrefix(name, "~~~") {
-		q.refuse("gives gorm a raw or a special column")
-	}
-	return quoted(strings.TrimPrefix(table+"."+name, "."))
 }

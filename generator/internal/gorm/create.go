@@ -13,70 +13,79 @@ import (
 func (q *query) create(rows orm.Value) {
 	own := q.modelOf(rows.Type())
 	q.model = cmp.Or(q.model, own)
-	q.Into = rows
 	if own == nil || own != q.model {
-		q.add(func() string { return "INSERT INTO " + q.from() + " DEFAULT VALUES" + q.onConflict(nil) })
+		q.insertUnknown()
+		q.Lent = append(q.Lent, rows)
 		return
 	}
-	row := rows
-	_, isMany := rowType(rows.Type())
-	if isMany {
-		row = rows.Each()
-	}
-	before, linked := q.hooks(own, "BeforeSave", "BeforeCreate"), q.linkedColumns(own, row)
-	var filled []*field
-	q.add(func() string {
-		sql, given := "INSERT INTO "+q.from(), &assignments{}
-		for _, f := range own.columns {
-			chosen, _ := q.isChosen(f)
-			isKept := !own.hasDefault(f) || f.in(row) != nil && isSet(f.in(row)) && !f.isStamped("Update")
-			if chosen && f.may("create") && !before.changes(f) && !slices.Contains(linked, f) && (isKept || own.isNumbered(f) && q.upserts) {
-				given.set(f.column, q.valueOf(f, row))
-			} else {
-				given.set(f.column, q.unknown())
-				filled = append(filled, f)
-			}
-		}
-		var columns []string
-		for _, column := range given.columns {
-			columns = append(columns, orm.Quote(column))
-		}
-		sql += " (" + strings.Join(columns, ", ") + ") VALUES (" + strings.Join(given.values, ", ") + ")"
-		if conflict := q.onConflict(given); conflict != "" || isMany {
-			return sql + conflict
-		}
-		return sql + q.returning(filled, before, linked)
-	})
-	q.noteFilled(filled)
-	q.saveAssociations(row)
+	q.insert(rows, q.conflictOf(q.clauses["OnConflict"]), q.hooks(own, "BeforeSave", "BeforeCreate"))
+	q.saveAssociations(rows)
 }
 
-// noteFilled records the parts of a new row that gorm and the hooks may change.
-func (q *query) noteFilled(filled []*field) {
-	hooks := q.hooks(q.model, "BeforeSave", "BeforeCreate", "AfterSave", "AfterCreate")
-	if q.Changes = nil; q.returnsValues || q.conflict != nil {
-		return
-	}
-	q.Changes = [][]string{}
-	for _, f := range slices.Concat(q.model.columns, q.model.others) {
-		if f.isOptional {
-			q.Changes = nil
-			return
-		} else if f.column == "" || slices.Contains(filled, f) || hooks.changes(f) {
-			q.Changes = append(q.Changes, f.path)
+// insertUnknown spells an insert that knows no values.
+func (q *query) insertUnknown() {
+	q.add(func() string {
+		return "INSERT INTO " + q.from() + " DEFAULT VALUES" + q.onConflict(q.conflictOf(q.clauses["OnConflict"]), nil)
+	})
+}
+
+// insert spells the insert of rows of the query's model. c may be nil.
+func (q *query) insert(rows orm.Value, c *conflict, before hooks) {
+	row, after := eachRow(rows), q.hooks(q.model, "AfterSave", "AfterCreate")
+	q.forParents(row, func(linked []*field) {
+		isFilled := func(f *field) bool { return before.change(f) || slices.Contains(linked, f) }
+		isGiven := func(f *field) bool { return q.isSent(f) && !isFilled(f) && !q.model.mayReplace(f, row) }
+		if c != nil && len(c.columns) > 0 {
+			// A key that is zero asks for a new one, and meets no row.
+			q.add(func() string {
+				sql, given := q.values(row, func(f *field) bool {
+					return isGiven(f) || q.isSent(f) && !isFilled(f) && q.model.isNumbered(f)
+				})
+				return sql + q.onConflict(c, given)
+			})
+		}
+		q.add(func() string {
+			sql, _ := q.values(row, isGiven)
+			if isMany(rows.Type()) || q.clauses["OnConflict"] != nil || q.clauses["Returning"] != nil {
+				return sql
+			}
+			return sql + q.returning(func(f *field) bool {
+				isKey := q.model.isNumbered(f) && len(q.model.primary) == 1 && f == q.model.primary[0] && f.isRead()
+				return q.isSent(f) && (isKey || isFilled(f) && !q.model.mayReplace(f, nil)) && !after.change(f)
+			})
+		})
+		for _, f := range q.model.columns {
+			isReturned := q.clauses["Returning"] != nil || c != nil && q.model.mayReplace(f, nil)
+			if !isGiven(f) || isReturned || after.change(f) {
+				q.changes(rows, f)
+			}
+		}
+	})
+}
+
+func (q *query) isSent(f *field) bool { return q.isChosen(f) && f.may("create") }
+
+// values spells an insert, and returns its values too. Only those of the columns that are given are known.
+func (q *query) values(row orm.Value, isGiven func(*field) bool) (string, *assignments) {
+	all := &assignments{}
+	var columns []string
+	for _, f := range q.model.columns {
+		columns = append(columns, orm.Quote(f.column))
+		if isGiven(f) {
+			all.set(f.column, q.valueOf(f, row))
+		} else {
+			all.set(f.column, q.unknown())
 		}
 	}
+	sql := "INSERT INTO " + q.from() + " (" + strings.Join(columns, ", ") + ")"
+	return sql + " VALUES (" + strings.Join(all.values, ", ") + ")", all
 }
 
 // returning spells the columns that were not known before the call, and that the row has afterwards.
-func (q *query) returning(filled []*field, before hooked, linked []*field) string {
-	after := q.hooks(q.model, "AfterSave", "AfterCreate")
+func (q *query) returning(isShown func(*field) bool) string {
 	var list []string
-	for _, f := range filled {
-		chosen, _ := q.isChosen(f)
-		isSent := chosen && f.may("create") && !q.model.hasDefault(f) && (before.changes(f) || slices.Contains(linked, f))
-		isKey := q.model.isNumbered(f) && slices.Contains(q.model.primary, f) && chosen && f.may("create") && f.isRead()
-		if (isSent || isKey) && f.kind() != summary.Inexact && !f.isOptional && !after.changes(f) {
+	for _, f := range q.model.columns {
+		if isShown(f) && f.kind() != summary.Inexact && !f.isOptional {
 			list = append(list, orm.Quote(f.column)+" AS "+q.output(f.path))
 		}
 	}
@@ -86,106 +95,62 @@ func (q *query) returning(filled []*field, before hooked, linked []*field) strin
 	return " RETURNING " + strings.Join(list, ", ")
 }
 
-// onConflict spells the end of an upsert, or returns "". given is nil if the insert's values are not known.
-func (q *query) onConflict(given *assignments) string {
-	switch {
-	case q.conflict == nil && !q.upserts:
-		return ""
-	case q.conflict != nil && !q.upserts && q.conflict.Field("DoUpdates").IsZero() && q.conflict.Field("UpdateAll").IsZero():
-		return " ON CONFLICT DO NOTHING"
-	}
-	set := &assignments{}
-	if q.upserts || !q.conflict.Field("UpdateAll").IsZero() {
-		q.updateAll(set, given)
-	}
-	if q.conflict != nil && !q.conflict.Field("DoUpdates").IsZero() {
-		for _, column := range q.updatedColumns(q.conflict.Field("DoUpdates")) {
-			set.set(column, q.unknown())
-		}
-	}
-	if set.columns == nil {
-		return " ON CONFLICT DO NOTHING"
-	}
-	return " ON CONFLICT " + q.conflictTarget() + " DO UPDATE SET " + set.String()
-}
-
-// updateAll sets each column but the key. One that gorm may leave out gets no known value.
-func (q *query) updateAll(set, given *assignments) {
-	if given == nil {
-		set.set(anyColumn, q.unknown())
-		return
-	}
-	for i, f := range q.model.columns {
-		switch chosen, _ := q.isChosen(f); {
-		case slices.Contains(q.model.primary, f):
-		case chosen && f.may("update") && !f.tags.has("DEFAULT") && !f.isStamped("Create"):
-			set.set(f.column, given.values[i])
-		default:
-			set.set(f.column, q.unknown())
-		}
+// save spells Save, which inserts a row that has no key, and otherwise updates it or else upserts it.
+func (q *query) save(rows orm.Value) {
+	own := q.modelOf(rows.Type())
+	q.model = cmp.Or(q.model, own)
+	switch hasConflict := q.clauses["OnConflict"] != nil; {
+	case own == nil || own != q.model:
+		q.refuse("gives Save something other than its model")
+	case slices.ContainsFunc(own.primary, func(f *field) bool { return f.isZeroIn(rows) }):
+		q.create(rows)
+	case hasConflict && isMany(rows.Type()):
+		q.create(rows)
+	case hasConflict:
+		q.refuse("gives Save one row and an OnConflict")
+	case isMany(rows.Type()):
+		q.insert(rows, q.updatingAll(true), q.hooks(own, "BeforeSave", "BeforeCreate"))
+		q.saveAssociations(rows)
+	default:
+		q.saveOne(rows)
 	}
 }
 
-// updatedColumns returns those of a clause.Set.
-func (q *query) updatedColumns(set orm.Value) (columns []string) {
-	if made := set.Made(); made != nil && made.Func.Name() == "AssignmentColumns" {
-		if items, known := made.Args[0].Items(); known {
-			for _, item := range items {
-				columns = append(columns, q.columnsIn(item)...)
-			}
-			return columns
-		}
-	} else if made != nil && made.Func.Name() == "Assignments" {
-		if entries, known := made.Args[0].Entries(); known {
-			for _, entry := range entries {
-				columns = append(columns, entry.Key)
-			}
-			return columns
-		}
+func (q *query) saveOne(row orm.Value) {
+	if q.row == nil {
+		q.updateRow(row, func(set *assignments) { q.assignRow(set, row, q.model.primary, true) })
+	} else {
+		q.updateRow(q.row, func(set *assignments) { q.assignRow(set, row, nil, true) })
+		q.saveAssociations(q.row)
+		q.Lent = append(q.Lent, q.row)
 	}
-	return []string{anyColumn}
-}
-
-// conflictTarget spells the columns in which the old row equals the new one.
-func (q *query) conflictTarget() string {
-	const unknown = `ON CONSTRAINT "any"`
-	var columns []string
-	if q.conflict != nil {
-		items, known := q.conflict.Field("Columns").Items()
-		if !known || !q.conflict.Field("OnConstraint").IsZero() {
-			return unknown
-		}
-		for _, item := range items {
-			if len(item.Field("Name").Texts()) != 1 {
-				return unknown
-			}
-			columns = append(columns, orm.Quote(q.text(item.Field("Name"))))
-		}
+	// If the update has matched no row, and Select has not limited it, an upsert follows.
+	var c *conflict
+	if q.texts(q.last("Select")) == nil {
+		c = q.updatingAll(true)
 	}
-	if columns == nil && q.model != nil {
-		for _, f := range q.model.primary {
-			columns = append(columns, orm.Quote(f.column))
-		}
-	}
-	if columns == nil {
-		return unknown
-	}
-	return "(" + strings.Join(columns, ", ") + ")"
+	q.insert(row, c, q.hooks(q.model, "BeforeSave", "BeforeCreate", "BeforeUpdate", "AfterUpdate", "AfterSave"))
+	q.saveAssociations(row)
 }
 
 // firstOrCreate spells a read, the insert of a row that is made of the conditions, and the update that Assign asks for.
 func (q *query) firstOrCreate(args []orm.Value) {
-	if q.model = cmp.Or(q.model, q.modelOf(args[0].Type())); q.model == nil {
-		q.refuse("gives FirstOrCreate something other than a struct")
+	own := q.modelOf(args[0].Type())
+	q.model = cmp.Or(q.model, own)
+	if own == nil || own != q.model || q.has("Joins") || q.has("Preload") || q.has("Raw") {
+		q.refuse("uses FirstOrCreate for other than one plain row")
 		return
 	}
-	q.find("FirstOrInit", q.model, args, nil)
-	q.add(func() string { return "INSERT INTO " + q.from() + " DEFAULT VALUES" + q.onConflict(nil) })
-	if q.hasAssigned {
-		q.change(func(table string) string {
-			return "UPDATE " + table + " SET " + orm.Quote(anyColumn) + " = " + q.unknown()
-		})
+	if q.has("Assign") {
+		q.change(func() string { return "UPDATE " + q.from() + " SET " + orm.Quote(anyColumn) + " = " + q.unknown() })
 	}
+	q.find("FirstOrCreate", q.selectionInto(args[0].Type()), args)
+	q.insertUnknown()
 	q.saveAssociations(args[0])
-	q.Into = args[0]
+	for _, c := range slices.Concat(q.calls["Attrs"], q.calls["Assign"]) {
+		for _, v := range q.arguments(c) {
+			q.saveAssociationsIn(v)
+		}
+	}
+	q.fills(args[0])
 }

@@ -2,6 +2,10 @@
 //
 // It works from a closed list of calls, and of the types of their arguments. What it spells is not what gorm sends,
 // but covers that: it has the same tables and columns or more, and fixes no column that gorm may leave free.
+//
+// [Reader.Read] splits a chain into its shapes (chain.go), gathers the calls of each into a query (query.go), and
+// spells the last call: read.go, create.go, update.go, delete.go or association.go. The module in oracle checks
+// all that against gorm itself.
 package gorm
 
 import (
@@ -12,23 +16,16 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/orm"
-)
-
-const (
-	// maxChoices bounds the calls of one chain that change its shape and may be left out. Each doubles the statements.
-	maxChoices = 4
-	// maxDepth bounds structs in structs, and chains in chains.
-	maxDepth = 8
+	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
 // Code answers questions about the methods of models.
 type Code interface {
 	// Returns lists the strings that a method may return, or gives nil if one is not constant.
 	Returns(method *types.Func) []string
-	// Changes lists the ways to the parts of its row that a hook may change.
-	Changes(hook *types.Func) (paths [][]string, known bool)
+	// Changes lists the ways to the parts of its row that a hook may change, and the names that it gives SetColumn.
+	Changes(hook *types.Func) (paths [][]string, columns []string, known bool)
 }
 
 // A Reader reads the chains of one module.
@@ -43,17 +40,46 @@ func NewReader(code Code, sources iter.Seq2[string, []byte]) *Reader {
 	return &Reader{settings: readSettings(sources), code: code, models: map[string]*model{}}
 }
 
+// Read returns an error that follows a method's name.
+func (r *Reader) Read(chain orm.Chain) (*orm.Query, error) {
+	s := &speller{Reader: r, end: chain[len(chain)-1]}
+	s.Changes = [][]string{}
+	calls := s.withScopes(chain[:len(chain)-1])
+	for _, shape := range s.shapes(calls) {
+		// Where two branches each name a table, gorm would refuse a chain with neither.
+		if slices.ContainsFunc(shape, namesTable) || !slices.ContainsFunc(calls, namesTable) || s.endHasModel() {
+			s.newQuery(shape).send()
+		}
+	}
+	if slices.ContainsFunc(s.Changes, func(path []string) bool { return path == nil }) {
+		s.Changes = nil
+	}
+	return &s.Query, s.problem
+}
+
 // A speller makes the statements of one call that sends a query.
 type speller struct {
 	*Reader
 	orm.Query
+	// end is that call.
+	end *orm.Call
 	// statement is the one that arguments are added to.
 	statement *orm.Statement
-	// needs is that of the last call.
-	needs func(owner types.Type, field string) bool
 	// problem is the first thing that was not understood. What is spelt after it does not count.
-	problem        error
-	depth, aliases int
+	problem error
+	// nestings and aliases count the inner queries and the names that have been made.
+	nestings, aliases int
+}
+
+// isGeneric reports whether the chain starts with gorm.G, whose last call takes the context.
+func (s *speller) isGeneric() bool {
+	params := s.end.Func.Signature().Params()
+	return params.Len() > 0 && gotypes.IsNamed(params.At(0).Type(), "context", "Context")
+}
+
+// endHasModel reports whether gorm can take a table from the last call.
+func (s *speller) endHasModel() bool {
+	return s.end.Func.Name() != "Scan" && len(s.end.Args) > 0 && s.modelOf(s.end.Args[0].Type()) != nil
 }
 
 var errBuilt = errors.New("gives gorm SQL that it builds, or is given")
@@ -62,114 +88,47 @@ func (s *speller) fail(err error) { s.problem = cmp.Or(s.problem, err) }
 
 func (s *speller) refuse(what string) { s.fail(fmt.Errorf("%s, which is not understood", what)) }
 
-// add spells one more statement.
-func (s *speller) add(spell func() string) *orm.Statement {
-	statement := &orm.Statement{}
-	s.statement, s.Statements = statement, append(s.Statements, statement)
-	statement.SQL = spell()
-	return statement
-}
-
-// Read returns an error that follows a method's name.
-func (r *Reader) Read(chain orm.Chain) (*orm.Query, error) {
-	s, last := &speller{Reader: r}, chain[len(chain)-1]
-	s.needs = last.Needs
-	shapes := s.shapes(s.withScopes(chain[:len(chain)-1]))
-	for _, calls := range shapes {
-		q := s.newQuery(calls)
-		// Where two branches each name a table, gorm would refuse a chain with neither.
-		if q.hasTable() || !slices.ContainsFunc(shapes[len(shapes)-1], namesTable) {
-			q.send(last)
-		}
+// add spells one more statement, unless that turns out to be "".
+func (s *speller) add(spell func() string) {
+	s.statement = &orm.Statement{}
+	s.statement.SQL = spell()
+	if s.statement.SQL != "" {
+		s.Statements = append(s.Statements, s.statement)
 	}
-	return &s.Query, s.problem
 }
 
-func namesTable(c *orm.Call) bool { return c.Func.Name() == "Model" || c.Func.Name() == "Table" }
-
-// withScopes puts the calls of each scope at the end of a chain, which is when gorm makes them.
-func (s *speller) withScopes(chain orm.Chain) orm.Chain {
-	chain = slices.Clone(chain)
-	for i := 0; i < len(chain) && s.problem == nil; i++ {
-		if chain[i].Func.Name() != "Scopes" {
-			continue
-		}
-		scopes, isListed := chain[i].Args[0].Items()
-		if !isListed {
-			scopes = chain[i].Args[0].Each().Choices()
-		}
-		for _, scope := range scopes {
-			calls, known := scope.Chain()
-			if !known || len(chain) > 1<<maxDepth {
-				s.fail(errors.New("uses a scope that cannot be followed"))
-			}
-			chain = append(chain, surely(calls, isListed && chain[i].Sure)...)
-		}
+// onlyIf spells statements that run only if a value, which may be nil, is not zero or empty.
+func (s *speller) onlyIf(v orm.Value, spell func()) {
+	start := len(s.Statements)
+	spell()
+	for _, statement := range s.Statements[start:] {
+		statement.If = cmp.Or(statement.If, v)
 	}
-	return chain
 }
 
-// surely returns the calls of a chain that is itself used only sometimes, unless always is set.
-func surely(chain orm.Chain, always bool) (calls orm.Chain) {
-	for _, c := range chain {
-		own := *c
-		own.Sure = c.Sure && always
-		calls = append(calls, &own)
+// unknown spells a value of which nothing is known.
+func (s *speller) unknown() string { return s.statement.Bind(nil) }
+
+func (s *speller) newAlias() string {
+	s.aliases++
+	return orm.Quote(fmt.Sprint("part ", s.aliases))
+}
+
+// fills records that gorm may write anywhere in an argument.
+func (s *speller) fills(into orm.Value) { s.Into, s.Changes = into, append(s.Changes, nil) }
+
+// changes records that gorm may set some fields of a row, or of each row of a list. rows may be nil.
+func (s *speller) changes(rows orm.Value, fields ...*field) {
+	if rows == nil {
+		return
 	}
-	return calls
-}
-
-// shaping lists the calls that a statement with them does not cover one without.
-var shaping = []string{
-	"Model", "Table", "Select", "Omit", "Distinct", "Group", "Joins", "InnerJoins", "Unscoped", "Clauses", "Raw",
-}
-
-// shapes returns a chain for each choice among those calls that may be left out. The last has them all.
-func (s *speller) shapes(chain orm.Chain) []orm.Chain {
-	all := []orm.Chain{nil}
-	for _, c := range chain {
-		isChoice := !c.Sure && slices.Contains(shaping, c.Func.Name())
-		if isChoice && len(all) == 1<<maxChoices {
-			s.fail(errors.New("builds its query in more ways than can be followed"))
-			return nil
-		}
-		var next []orm.Chain
-		if isChoice {
-			next = slices.Clone(all)
-		}
-		for _, calls := range all {
-			next = append(next, append(slices.Clip(calls), c))
-		}
-		all = next
+	s.Into = rows
+	if isMany(rows.Type()) || slices.ContainsFunc(fields, func(f *field) bool { return f.isOptional }) {
+		s.fills(rows)
+		s.Lent = append(s.Lent, rows)
+		return
 	}
-	return all
-}
-
-func isOf(t types.Type, pkg, name string) bool {
-	if t == nil {
-		return false
+	for _, f := range fields {
+		s.Changes = append(s.Changes, f.path)
 	}
-	declared := library.Declaration(t)
-	return declared != nil && library.Path(declared) == gormPath+pkg && declared.Name() == name
-}
-
-func isQuery(v orm.Value) bool { return isOf(v.Type(), "", "DB") }
-
-// text returns the one string that a value is.
-func (s *speller) text(v orm.Value) string {
-	texts := v.Texts()
-	if len(texts) != 1 {
-		s.fail(errBuilt)
-		return ""
-	}
-	return texts[0]
-}
-
-// items returns the elements of a list whose length is known.
-func (s *speller) items(list orm.Value) []orm.Value {
-	items, known := list.Items()
-	if !known {
-		s.fail(errors.New("gives gorm a list of arguments that it builds, or is given"))
-	}
-	return items
 }

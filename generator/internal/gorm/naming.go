@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jinzhu/inflection"
 )
@@ -17,9 +18,10 @@ import (
 type settings struct {
 	naming
 	// namesUnknown says that its connections have different naming strategies, or one that is not constant.
-	namesUnknown bool
-	// The rest say that it uses AllowGlobalUpdate, FullSaveAssociations and SetupJoinTable.
-	updatesAll, savesInFull, hasJoinModels bool
+	// columnsUnknown says that this may affect columns too, so that a TableName is not enough.
+	namesUnknown, columnsUnknown bool
+	// The rest say that it uses AllowGlobalUpdate, FullSaveAssociations, SetupJoinTable and PropagateUnscoped.
+	updatesAll, savesInFull, hasJoinModels, spreadsUnscoped bool
 }
 
 // naming is gorm's NamingStrategy.
@@ -35,15 +37,18 @@ func readSettings(sources iter.Seq2[string, []byte]) (s settings) {
 		s.updatesAll = s.updatesAll || has("AllowGlobalUpdate")
 		s.savesInFull = s.savesInFull || has("FullSaveAssociations")
 		s.hasJoinModels = s.hasJoinModels || has("SetupJoinTable")
+		s.spreadsUnscoped = s.spreadsUnscoped || has("PropagateUnscoped")
+		s.columnsUnknown = s.columnsUnknown || has("NoLowerCase") || has("NameReplacer") || has(") ColumnName(")
 		s.namesUnknown = s.namesUnknown || has("inflection.Add") || has("inflection.Set")
 		if has(`"gorm.io/gorm`) && (has("NamingStrategy") || has("gorm.Config")) {
 			own, known := namingsIn(path, content)
 			found, s.namesUnknown = append(found, own...), s.namesUnknown || !known
 		}
 	}
-	if found = slices.Compact(found); len(found) > 0 {
-		s.naming, s.namesUnknown = found[0], s.namesUnknown || len(found) > 1
+	if len(found) > 0 {
+		s.naming, s.namesUnknown = found[0], s.namesUnknown || len(slices.Compact(found)) > 1
 	}
+	s.columnsUnknown = s.columnsUnknown && s.namesUnknown
 	return s
 }
 
@@ -183,5 +188,8 @@ func startsWord(before byte, rest string) bool {
 	continues := isUpper(before) && (isUpper(rest[0]) || '0' <= rest[0] && rest[0] <= '9')
 	return !continues && before != '_' && rest[0] != '_'
 }
+
+// isASCII reports whether column can spell a name. gorm cuts other letters into bytes.
+func isASCII(name string) bool { return utf8.RuneCountInString(name) == len(name) }
 
 func isUpper(letter byte) bool { return 'A' <= letter && letter <= 'Z' }

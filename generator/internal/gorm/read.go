@@ -2,7 +2,6 @@ package gorm
 
 import (
 	"cmp"
-	"fmt"
 	"go/types"
 	"regexp"
 	"slices"
@@ -12,290 +11,215 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
+// A selection is what the last call, or a preload, adds to a query.
+type selection struct {
+	// into is the model that the rows fill, or nil. path leads to them.
+	into *model
+	path []string
+	// only takes the place of the model's columns, and also goes with them.
+	only, also []string
+	// joins, tests and order go with the query's own. isLimited asks for one row.
+	joins     string
+	tests     []test
+	order     []*field
+	isLimited bool
+	// preloads are those that the query of the rows' owner hands on.
+	preloads []preload
+}
+
+// selectionInto returns the one that fills a t.
+func (q *query) selectionInto(t types.Type) selection {
+	if isMany(t) {
+		return selection{into: q.modelOf(t), path: []string{orm.Each}}
+	}
+	return selection{into: q.modelOf(t)}
+}
+
 // read spells a call that only reads.
-func (q *query) read(c *orm.Call, args []orm.Value) {
-	name, into := c.Func.Name(), c.Result
+func (q *query) read(name string, args []orm.Value) {
+	into := q.end.Result
 	switch {
-	case q.isGeneric && name != "Scan" && name != "Count":
+	case q.isGeneric() && name != "Scan":
+		q.fills(nil)
 	case name == "Pluck":
-		q.Into = args[1]
-	case len(args) > 0 && (!q.isGeneric || name == "Scan"):
-		q.Into = args[0]
+		q.fills(args[1])
+	case len(args) > 0:
+		q.fills(args[0])
 	}
 	if q.Into != nil {
 		into = q.Into.Type()
 	}
-	var path []string
-	if _, isMany := rowType(into); isMany {
-		path = []string{orm.Each}
-	}
 	switch name {
 	case "First", "Take", "Last", "Find", "FirstOrInit":
-		q.find(name, q.modelOf(into), args, path)
+		q.find(name, q.selectionInto(into), args)
 	case "Scan":
-		q.addSelect(q.modelOf(into), path, nil)
-	case "Pluck", "Count":
-		q.selectOne(name, args, path)
+		q.addSelect(func() selection { return q.selectionInto(into) })
+	case "Pluck":
+		q.addSelect(func() selection { return selection{only: q.plucked(args[0], into)} })
+	case "Count":
+		q.addSelect(func() selection { return selection{only: q.counted(args)} })
 	case "Row", "Rows":
-		q.addSelect(nil, nil, nil)
+		q.addSelect(func() selection { return selection{} })
 	default:
 		q.refuse("calls gorm's " + name)
 	}
 }
 
-func (q *query) find(name string, into *model, args []orm.Value, path []string) {
-	q.model, q.limited = cmp.Or(q.model, into), q.limited || name != "Find"
-	var row orm.Value
-	if len(args) > 0 {
-		q.conditions = append(q.conditions, condition{args[1:], "Where", true})
-		if path == nil {
-			row = args[0]
-		}
-	}
+// find spells Find and its like.
+func (q *query) find(name string, s selection, args []orm.Value) {
+	q.model = cmp.Or(q.model, s.into)
+	q.addWhere(args, true)
+	s.isLimited = name != "Find"
 	if name != "Find" && name != "Take" && q.model != nil {
-		q.sorted = q.model.primary
+		s.order = q.model.sortKey()
 	}
-	if name == "FirstOrInit" {
-		into = nil // it may make up a row
+	if name == "FirstOrInit" || name == "FirstOrCreate" {
+		s.path = nowhere // it may make up a row
 	}
-	q.addSelect(into, path, row)
-}
-
-// selectOne spells Pluck or Count.
-func (q *query) selectOne(name string, args []orm.Value, path []string) {
-	q.preloads, q.extra = nil, "count(*)"
-	if name == "Pluck" || q.isGeneric {
-		q.extra += ", " + q.selected(q.text(args[0]))
-	}
-	if name == "Pluck" && q.selects == nil && path != nil {
-		q.extra = strings.TrimPrefix(q.extra, "count(*), ")
-		if into, _ := rowType(args[1].Type()); into != nil && plainColumn.MatchString(q.extra) &&
-			(&field{typ: into}).kind() != summary.Inexact {
-			q.extra += " AS " + q.output(path)
+	q.addSelect(func() selection {
+		if len(args) > 0 && !isMany(args[0].Type()) {
+			s.tests = q.primaryTests(args[0])
 		}
-	}
-	q.addSelect(nil, nil, nil)
-}
-
-// addSelect spells the statement that fills a struct, or with a path a list of them. row may hold a key to look for.
-func (q *query) addSelect(into *model, path []string, row orm.Value) {
-	if q.raw != nil {
-		q.addRaw(into, path)
-		return
-	}
-	q.add(func() string {
-		q.keyed = row
-		return q.selection(into, path)
+		return s
 	})
 }
 
-func (q *query) addRaw(into *model, path []string) {
-	if q.preloads != nil {
-		q.refuse("uses Preload with Raw")
+// counted spells the select list of Count.
+func (q *query) counted(args []orm.Value) []string {
+	if q.isGeneric() && q.text(args[0]) != "*" {
+		return []string{"count(*)", q.selected(q.text(args[0]))}
 	}
-	q.add(q.rawText).Written = true
+	return []string{"count(*)"}
+}
+
+// plucked spells the select list of Pluck.
+func (q *query) plucked(name orm.Value, into types.Type) []string {
+	column := q.selected(q.text(name))
+	switch {
+	case q.has("Select") || !isMany(into):
+		return []string{"count(*)", column} // which of them reach the result is not known
+	case plainColumn.MatchString(column) && (&field{typ: rowType(into)}).kind() != summary.Inexact:
+		return []string{column + " AS " + q.output([]string{orm.Each})}
+	}
+	return []string{column}
+}
+
+// addSelect spells the statement that reads.
+func (q *query) addSelect(choose func() selection) {
+	if !q.has("Raw") {
+		q.add(func() string { return q.spell(choose()) })
+		return
+	}
+	if q.has("Preload") || len(q.Statements) > 0 {
+		q.refuse("uses Raw with Preload, or in a branch")
+	}
+	q.statement = &orm.Statement{} // what choose binds is not sent
+	s := choose()
+	q.addWritten(q.last("Raw"))
 	// gorm gives a column that stands twice to either field, or to both.
-	if into == nil || len(q.Statements) > 1 || strings.Contains(strings.ToLower(q.statement.SQL), "join") {
+	if s.into == nil || twoTables.MatchString(q.statement.SQL) {
 		return
 	}
-	for _, f := range q.held(into) {
-		q.Outputs = append(q.Outputs, orm.Output{Name: f.column, Path: slices.Concat(path, f.path)})
+	for _, f := range q.held(s.into) {
+		q.Outputs = append(q.Outputs, orm.Output{Name: f.column, Path: slices.Concat(s.path, f.path)})
 	}
 }
 
-// held returns the columns whose fields have just what the database gave.
-func (q *query) held(m *model) []*field {
-	changed := q.hooks(m, "AfterFind")
-	return slices.DeleteFunc(slices.Clone(m.columns), func(f *field) bool {
-		return f.kind() == summary.Inexact || !f.isRead() || f.isOptional || changed.changes(f)
-	})
-}
+var twoTables = regexp.MustCompile(`(?is)\bjoin\b|\*\s*,|\.\*`)
 
-// output returns the name for the column that ends up at a path.
-func (s *speller) output(path []string) string {
-	i := slices.IndexFunc(s.Outputs, func(o orm.Output) bool { return slices.Equal(o.Path, path) })
-	if i < 0 {
-		i = len(s.Outputs)
-		s.Outputs = append(s.Outputs, orm.Output{Name: fmt.Sprint("output ", i), Path: path})
-	}
-	return orm.Quote(s.Outputs[i].Name)
-}
-
-// A source is the rows that fill one struct: what is selected for it, and the expression for each of its columns.
-type source struct {
-	*model
-	path    []string
-	columns map[string]string
-}
-
-// selection spells the query as a SELECT whose rows go into a model, which may be nil.
-func (q *query) selection(into *model, path []string) string {
-	from := q.from() + q.through
-	list, own := q.selectList(into, path)
+// spell spells the query as a SELECT.
+func (q *query) spell(s selection) string {
+	from := q.from() + s.joins
+	own := source{s.into, s.path, map[string]string{}}
+	list := q.selectList(s, own)
 	joined := map[string]source{}
-	for _, c := range q.joins {
+	for _, c := range q.calls["Joins"] {
 		from += " " + q.join(c, own, joined, &list)
 	}
-	if into != nil && into == q.model {
-		from += q.preload(own, joined, &list)
-	} else if q.preloads != nil && q.Into != nil {
+	switch preloads := append(q.ownPreloads(), s.preloads...); {
+	case s.into != nil && s.into == q.model:
+		from += q.preloadAll(preloads, own, joined, &list)
+	case preloads != nil && s.only == nil && q.Into != nil:
 		q.refuse("uses Preload for another struct than its model")
 	}
 	sql := "SELECT "
-	if q.distinct {
+	if q.has("Distinct") {
 		sql += "DISTINCT "
 	}
-	sql += strings.Join(slices.Concat(list, q.linked()), ", ") + " FROM " + from
-	tests := slices.Concat(q.tests(q.conditions), q.primaryTests(q.keyed))
-	if q.link != nil {
-		tests = append(tests, q.kindTests(*q.link)...)
-	}
-	sql += " WHERE " + q.where(tests)
-	return sql + q.ending()
+	sql += strings.Join(list, ", ") + " FROM " + from
+	return sql + " WHERE " + q.where(append(q.tests(q.conditions), s.tests...)) + q.grouping() + q.ending(s)
 }
 
-// ending spells what follows the WHERE.
-func (q *query) ending() (sql string) {
-	if q.groups != nil {
-		sql += " GROUP BY " + strings.Join(q.groups, ", ")
+// grouping spells GROUP BY and HAVING.
+func (q *query) grouping() (sql string) {
+	var groups []string
+	for _, c := range q.calls["Group"] {
+		groups = append(groups, q.byName(q.text(c.Args[0])))
 	}
-	if q.having != nil {
-		sql += " HAVING " + join(q.tests(q.having))
+	if groups != nil {
+		sql += " GROUP BY " + strings.Join(groups, ", ")
 	}
+	var having []condition
+	for _, c := range q.calls["Having"] {
+		having = append(having, condition{q.arguments(c), "Where", false})
+	}
+	if having != nil {
+		sql += " HAVING " + join(q.tests(having))
+	}
+	return sql
+}
+
+// ending spells ORDER BY and what follows it.
+func (q *query) ending(s selection) (sql string) {
 	var order []string
-	for _, c := range q.orders {
+	for _, c := range q.calls["Order"] {
 		order = append(order, q.ordering(c.Args[0])...)
 	}
-	for _, f := range q.sorted {
+	for _, f := range s.order {
 		order = append(order, q.own(f.column))
 	}
-	if order = slices.DeleteFunc(order, func(by string) bool { return by == "" }); len(order) > 0 {
+	if order != nil {
 		sql += " ORDER BY " + strings.Join(order, ", ")
 	}
-	if q.limited {
+	if s.isLimited || q.has("Limit") {
 		sql += " LIMIT 1"
 	}
-	if q.offset {
+	if q.has("Offset") {
 		sql += " OFFSET 1"
 	}
-	if q.locks {
+	if q.clauses["Locking"] != nil {
 		sql += " FOR UPDATE"
 	}
 	return sql
 }
 
 // ordering returns all that an argument of Order may sort by.
-func (q *query) ordering(v orm.Value) []string {
-	switch t := v.Type(); {
-	case isOf(t, "/clause", "OrderByColumn") && v.Field("Column").Field("Name").Texts() == nil &&
-		v.Field("Column").Field("Raw").IsZero():
-		return []string{"ROW(" + q.own("any column") + ")"} // gorm quotes the name, so it is some column
-	case isOf(t, "/clause", "OrderByColumn"):
-		return []string{q.columnName(v.Field("Column"))}
-	case v.Texts() == nil || !types.Identical(t, types.Typ[types.String]):
+func (q *query) ordering(v orm.Value) (list []string) {
+	if clauseName(v.Type()) == "OrderByColumn" {
+		column := v.Field("Column")
+		if len(column.Field("Name").Texts()) != 1 && column.Field("Raw").IsZero() && !q.has("Joins") {
+			// gorm quotes the name, so it is some column. One that the table lacks stands for them all.
+			return []string{q.own("any column")}
+		}
+		return []string{q.columnName(column)}
+	}
+	if v.Texts() == nil || !isString(v.Type()) {
 		q.fail(errBuilt)
 	}
-	return v.Texts()
-}
-
-// selectList spells the columns of the query's own table.
-func (q *query) selectList(into *model, path []string) (list []string, own source) {
-	own = source{into, path, map[string]string{}}
-	switch {
-	case q.selects != nil:
-		list = q.chosen(own)
-	case q.extra != "":
-	case into == nil || q.alias == "" || q.joins != nil && (q.model == nil || into != q.model):
-		list = []string{"*"}
-	default:
-		for _, f := range into.columns {
-			if !slices.Contains(q.omits, f.name) && !slices.Contains(q.omits, f.column) {
-				own.columns[f.column] = q.own(f.column)
-			}
-		}
-	}
-	if q.extra != "" {
-		list = append(list, q.extra)
-	}
-	return append(list, q.outputs(own)...), own
-}
-
-// outputs spells the columns of a source, each under the name of its place if it gets there unchanged.
-func (q *query) outputs(of source) (list []string) {
-	if of.model == nil {
-		return nil
-	}
-	held := q.held(of.model)
-	for _, f := range of.model.columns {
-		if !q.needs(f.owner, f.name) && !q.distinct && !slices.Contains(of.primary, f) {
-			continue
-		}
-		if sql := of.columns[f.column]; sql != "" && slices.Contains(held, f) {
-			list = append(list, sql+" AS "+q.output(slices.Concat(of.path, f.path)))
-		} else if sql != "" {
-			list = append(list, sql+" AS "+q.newAlias())
+	for _, text := range v.Texts() {
+		if text != "" {
+			list = append(list, q.byName(text))
 		}
 	}
 	return list
 }
 
-func (s *speller) newAlias() string {
-	s.aliases++
-	return orm.Quote(fmt.Sprint("part ", s.aliases))
-}
+var position = regexp.MustCompile(`(^|,)\s*\d`)
 
-// selected spells an entry of a select list, which may be the name of a field.
-func (q *query) selected(name string) string {
-	if f := q.model.find(name); f != nil {
-		return quoted(f.column)
+// byName refuses to sort or group by a place in the select list, since that is not gorm's.
+func (q *query) byName(text string) string {
+	if position.MatchString(flatten(text)) {
+		q.refuse("sorts or groups by a column's number")
 	}
-	return name
-}
-
-var (
-	plainColumn = regexp.MustCompile("^(?:[\"`]?(\\w+)[\"`]?\\.)?(?:\\*|[\"`]?([a-zA-Z_]\\w*)[\"`]?)$")
-	lastName    = regexp.MustCompile("^(.*?)(?:\\s+[aA][sS])?\\s+[\"`']?(\\w+)[\"`']?$")
-	brackets    = regexp.MustCompile(`\([^()]*\)|'[^']*'`)
-)
-
-// chosen spells the arguments of Select, and notes which columns of a struct they are sure to fill.
-func (q *query) chosen(own source) (list []string) {
-	args := q.arguments(q.selects)
-	if len(args) > 1 && !isList(args[0].Type()) && strings.ContainsAny(q.text(args[0]), "?@") {
-		return []string{q.fill(q.text(args[0]), args[1:])}
-	}
-	for _, name := range q.names(args) {
-		list = append(list, q.selected(name))
-	}
-	flat := strings.Join(list, ",")
-	for brackets.MatchString(flat) {
-		flat = brackets.ReplaceAllString(flat, "#")
-	}
-	filledBy := map[string][]string{}
-	for item := range strings.SplitSeq(flat, ",") {
-		sql, name := strings.TrimSpace(item), ""
-		if match := lastName.FindStringSubmatch(sql); match != nil {
-			sql, name = match[1], match[2]
-		}
-		switch match := plainColumn.FindStringSubmatch(sql); {
-		case match == nil && name == "" || strings.EqualFold(sql, "distinct") || own.model == nil:
-			return list // its name is not known
-		case match == nil:
-			filledBy[name] = append(filledBy[name], "")
-		case match[2] != "":
-			filledBy[cmp.Or(name, match[2])] = append(filledBy[cmp.Or(name, match[2])], sql)
-		case match[1] != q.alias && (match[1] != "" || q.joins != nil):
-			return list // it has the columns of another table
-		default:
-			for _, f := range own.model.columns {
-				filledBy[f.column] = append(filledBy[f.column], q.own(f.column))
-			}
-		}
-	}
-	for name, by := range filledBy {
-		if len(by) == 1 {
-			own.columns[name] = by[0]
-		}
-	}
-	return list
+	return text
 }

@@ -9,59 +9,10 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
-// change spells an update or a delete of the rows that the query's conditions, and the keys of some rows, pick out.
-func (q *query) change(start func(table string) string, rows ...orm.Value) {
-	if q.joins != nil || q.raw != nil {
-		q.refuse("uses Joins or Raw in a write")
-	}
-	var tests []test
-	spell := func() string {
-		sql := start(q.from())
-		tests = q.tests(q.conditions)
-		for _, row := range rows {
-			tests = append(tests, q.primaryTests(row)...)
-		}
-		return sql
-	}
-	// gorm leaves out a test whose value is zero, so there is a statement with the first such test and one without.
-	first := q.add(spell)
-	i := slices.IndexFunc(tests, func(t test) bool { return t.unless != nil && !t.loose })
-	if i < 0 {
-		first.SQL += " WHERE " + q.where(tests)
-		return
-	}
-	// It refuses a write with no condition at all.
-	if len(tests) > 1 || q.updatesAll {
-		without := *first
-		without.SQL += " WHERE " + q.where(tests)
-		without.If, without.IfZero = tests[i].unless, true
-		q.Statements = append(q.Statements, &without)
-	}
-	tests[i].unless = nil
-	first.SQL += " WHERE " + q.where(tests)
-}
-
-// isChosen reports whether Select and Omit let a write have a field, and whether Select names it.
-func (q *query) isChosen(f *field) (chosen, named bool) {
-	means := func(name string) bool {
-		name = strings.Trim(strings.TrimPrefix(name, q.alias+"."), "`\"")
-		return name == f.name || f.column != "" && (name == f.column || name == "*") ||
-			f.column == "" && name == allAssociations
-	}
-	if slices.ContainsFunc(q.omits, means) {
-		return false, false
-	} else if q.selects == nil {
-		return true, false
-	}
-	selected := q.names(q.arguments(q.selects))
-	named = slices.ContainsFunc(selected, means)
-	return named || slices.Contains(selected, "*"), named
-}
-
 // anyColumn is the name under which the analysis takes every column to be set.
 const anyColumn = summary.AnyColumn
 
-// assignments holds the value of each column that an update may set.
+// assignments holds the value of each column that a write may set.
 type assignments struct{ columns, values []string }
 
 // set gives a column a value, in the place of any that it has.
@@ -81,185 +32,207 @@ func (a *assignments) String() string {
 	return strings.Join(list, ", ")
 }
 
+// setUnknown gives some fields values that are not known.
+func (s *speller) setUnknown(set *assignments, fields ...*field) {
+	for _, f := range fields {
+		set.set(f.column, s.unknown())
+	}
+}
+
+// change spells an update or a delete of the rows that the query's conditions, and the keys of some rows, pick out.
+// start spells what comes before the WHERE, or returns "" if there is nothing to send.
+func (q *query) change(start func() string, rows ...orm.Value) {
+	q.add(func() string {
+		sql := start()
+		if sql == "" {
+			return ""
+		}
+		tests := q.tests(q.conditions)
+		for _, row := range rows {
+			tests = append(tests, q.primaryTests(row)...)
+		}
+		// gorm leaves out a test whose value is zero, so the first such test makes two statements.
+		i := slices.IndexFunc(tests, func(t test) bool { return t.unless != nil && !t.loose })
+		// It refuses a write with no condition at all.
+		if i >= 0 && (len(tests) > 1 || q.updatesAll) {
+			q.Statements = append(q.Statements, &orm.Statement{
+				SQL: sql + " WHERE " + q.where(tests), Args: q.statement.Args, If: tests[i].unless, IfZero: true,
+			})
+		}
+		if i >= 0 {
+			tests[i].unless = nil
+		}
+		return sql + " WHERE " + q.where(tests)
+	})
+}
+
 // update spells Update and its like.
 func (q *query) update(args []orm.Value) {
-	if q.isGeneric && len(args) == 0 {
-		q.refuse("calls Update after Set")
-		return
+	row, values := q.row, args[len(args)-1]
+	switch own := q.modelOf(values.Type()); {
+	case len(args) == 2:
+		q.updateEntries(entriesFor(args[0], values))
+	case own == nil:
+		q.updateEntries(q.entriesOf(values))
+	case row == nil:
+		row, q.model = values, cmp.Or(q.model, own)
+		q.updateRow(row, func(set *assignments) { q.assignRow(set, row, own.primary, false) })
+	default:
+		q.updateFrom(own, values)
 	}
-	row := q.row
-	if len(args) == 1 && row == nil && q.modelOf(args[0].Type()) != nil {
-		row, q.model = args[0], cmp.Or(q.model, q.modelOf(args[0].Type()))
-	}
-	q.updateRow(row, func(set *assignments) {
-		switch {
-		case len(args) == 2:
-			for _, column := range q.columnsIn(args[0]) {
-				q.assign(set, orm.Entry{Key: column, Value: args[1], Sure: len(args[0].Texts()) == 1})
-			}
-		case q.modelOf(args[0].Type()) != nil:
-			q.assignRow(set, args[0], row == args[0])
-		default:
-			q.assignMap(set, args[0])
-		}
-	})
 	if row != nil && q.model != nil {
 		q.saveAssociations(row)
 	}
 }
 
-func (q *query) columnsIn(name orm.Value) []string {
-	if name.Texts() == nil {
-		return []string{anyColumn} // gorm quotes it, so it is some column
+// updateFrom spells an update from another struct than that of Model. Its key is a value like any other.
+func (q *query) updateFrom(own *model, values orm.Value) {
+	if len(own.primary) != 1 || q.has("Select") || own != q.model {
+		q.updateRow(q.row, func(set *assignments) { q.assignRow(set, values, nil, false) })
+		return
 	}
-	return name.Texts()
+	// The key is mostly zero or the same. As two statements, the new one is known in either case.
+	key := own.primary[0]
+	q.updateRow(q.row, func(set *assignments) { q.assignRow(set, values, own.primary, false) })
+	if key.isZeroIn(values) {
+		return
+	}
+	q.onlyIf(key.in(values), func() {
+		q.updateRow(q.row, func(set *assignments) {
+			q.assignRow(set, values, own.primary, false)
+			if q.isUpdated(key) {
+				set.set(key.column, q.valueOf(key, values))
+			}
+		})
+	})
 }
 
 // updateRow spells an update with all that gorm and the hooks add. row holds the key, and may be nil.
 func (q *query) updateRow(row orm.Value, assign func(*assignments)) {
-	before := q.hooks(q.model, "BeforeSave", "BeforeUpdate")
-	keyed := row
-	if q.model != nil && slices.ContainsFunc(q.model.primary, before.changes) {
+	before, after := q.hooks(q.model, "BeforeSave", "BeforeUpdate"), q.hooks(q.model, "AfterSave", "AfterUpdate")
+	keyed, columns := row, q.model.allColumns()
+	if q.model != nil && slices.ContainsFunc(q.model.primary, before.change) {
 		keyed = nil // its key is no longer the caller's
 	}
 	set := &assignments{}
-	q.change(func(table string) string {
-		assign(set)
-		q.assignUnasked(set, before)
-		if set.columns == nil {
-			set.set(anyColumn, q.unknown())
+	q.forParents(eachRow(row), func(linked []*field) {
+		if q.model != nil && slices.ContainsFunc(linked, q.model.isPrimary) {
+			keyed = nil
 		}
-		return "UPDATE " + table + " SET " + set.String()
-	}, keyed)
+		q.change(func() string {
+			*set = assignments{}
+			assign(set)
+			q.setUnknown(set, linked...)
+			for _, f := range columns {
+				if f.isStamped("Update") || before.change(f) {
+					q.setUnknown(set, f)
+				}
+			}
+			if before.all {
+				set.set(anyColumn, q.unknown())
+			}
+			if set.columns == nil {
+				return ""
+			}
+			return "UPDATE " + q.from() + " SET " + set.String()
+		}, keyed)
+	})
 	// gorm also puts the new values in the row.
-	q.Into, q.Changes = row, [][]string{}
-	for _, column := range set.columns {
-		if f := q.model.find(column); f != nil {
-			q.Changes = append(q.Changes, f.path)
-		}
-	}
-	after := q.hooks(q.model, "AfterSave", "AfterUpdate")
-	if slices.Contains(set.columns, anyColumn) || q.returnsValues || after.all || after.paths != nil {
-		q.Changes = nil
-	}
-}
-
-func (q *query) assignUnasked(set *assignments, before hooked) {
-	if before.all {
-		set.set(anyColumn, q.unknown())
-	}
-	if q.model == nil {
-		return
-	}
-	for _, f := range q.model.columns {
-		if f.isStamped("Update") || before.changes(f) {
-			set.set(f.column, q.unknown())
+	isAny := slices.Contains(set.columns, anyColumn) || q.clauses["Returning"] != nil
+	for _, f := range columns {
+		if isAny || slices.Contains(set.columns, f.column) || after.change(f) {
+			q.changes(row, f)
 		}
 	}
 }
 
-func (q *query) assignMap(set *assignments, values orm.Value) {
-	entries, known := values.Entries()
-	if !known && q.selects != nil && !slices.Contains(q.names(q.arguments(q.selects)), "*") {
-		for _, name := range q.names(q.arguments(q.selects)) {
-			entries = append(entries, orm.Entry{Key: name})
-		}
-	} else if !known {
-		entries = []orm.Entry{{Key: anyColumn}}
-	}
-	for _, entry := range entries {
-		q.assign(set, entry)
-	}
-}
+func (q *query) isUpdated(f *field) bool { return q.isChosen(f) && f.may("update") }
 
-func (q *query) assign(set *assignments, entry orm.Entry) {
-	f := cmp.Or(q.model.find(entry.Key), &field{column: entry.Key[strings.LastIndex(entry.Key, ".")+1:]})
-	if q.model != nil && slices.ContainsFunc(q.model.others, func(f *field) bool { return f.name == entry.Key }) {
-		q.refuse("updates the association " + entry.Key)
-	}
-	if chosen, _ := q.isChosen(f); !chosen && f.column != anyColumn || !f.may("update") {
-		return
-	}
-	// What an expression reads is of no account in a write, but one that is out of sight may be anything.
-	value := q.unknown()
-	if v := entry.Value; entry.Sure && !slices.Contains(set.columns, f.column) && isPlain(v) {
-		value = q.argument(v)
-	}
-	set.set(f.column, value)
-}
-
-// isPlain reports whether a value of an update can be spelt as it is.
-func isPlain(v orm.Value) bool {
-	t := v.Type()
-	if t == nil {
-		return v.IsZero()
-	}
-	return !isList(t) && (!isGorms(t) || isOf(t, "/clause", "Expr") || isQuery(v))
-}
-
-// assignRow sets the fields of a struct that are not zero, and those that Select names.
-func (q *query) assignRow(set *assignments, row orm.Value, hasKey bool) {
-	own := q.modelOf(row.Type())
-	linked := q.linkedColumns(own, row)
-	for _, f := range own.columns {
-		chosen, named := q.isChosen(f)
-		switch v := f.in(row); {
-		case !chosen || !f.may("update") || hasKey && slices.Contains(own.primary, f):
-		case slices.Contains(linked, f):
-			set.set(f.column, q.unknown())
-		case q.model != nil && q.model.find(f.column) == nil:
-		case named || q.savesZeros || v != nil && isSet(v):
+// assignRow sets the fields of a struct that are not zero, and those that Select names, but for some that it skips.
+func (q *query) assignRow(set *assignments, row orm.Value, skipped []*field, withZeros bool) {
+	for _, f := range q.modelOf(row.Type()).columns {
+		target := q.model.find(f.column)
+		switch {
+		case target == nil || !q.isUpdated(target) || !f.may("update") || slices.Contains(skipped, f):
+		case f.isStamped("Update") || target.column != f.column:
+			q.setUnknown(set, target)
+		case withZeros || q.isSelected(target) || isSet(f.in(row)):
 			set.set(f.column, q.valueOf(f, row))
 		case !f.isZeroIn(row):
-			set.set(f.column, q.unknown()) // a zero would leave the old value
+			q.setUnknown(set, f) // a zero would leave the old value
 		}
 	}
 }
 
-// save spells Save, which inserts a row that has no key, and otherwise updates it or else upserts it.
-func (q *query) save(row orm.Value) {
-	own := q.modelOf(row.Type())
-	if own == nil || q.row != nil && q.model != own {
-		q.refuse("gives Save something other than its model")
-		return
+// columnsIn returns the columns that a name may mean. gorm quotes it, so it is some column.
+func columnsIn(name orm.Value) []string {
+	if name.Texts() == nil {
+		return []string{anyColumn}
 	}
-	q.model = own
-	_, isMany := rowType(row.Type())
-	hasNoKey := !isMany && slices.ContainsFunc(own.primary, func(f *field) bool { return f.isZeroIn(row) })
-	if hasNoKey {
-		q.create(row)
-		return
-	}
-	if !isMany {
-		q.savesZeros = true
-		q.updateRow(cmp.Or(q.row, row), func(set *assignments) { q.assignRow(set, row, q.row == nil) })
-	}
-	q.upserts = true
-	q.create(row)
-	q.Into, q.Changes = row, nil
+	return name.Texts()
 }
 
-// delete spells Delete, which is an update if the model has a DeletedAt.
-func (q *query) delete(args []orm.Value) {
-	var row orm.Value
-	if len(args) > 0 {
-		row, q.conditions = args[0], append(q.conditions, condition{args[1:], "Where", true})
-		q.model = cmp.Or(q.model, q.modelOf(row.Type()))
+// entriesFor returns the map that Update makes of a name and a value.
+func entriesFor(name, v orm.Value) (entries []orm.Entry) {
+	for _, column := range columnsIn(name) {
+		entries = append(entries, orm.Entry{Key: column, Value: v, Sure: len(name.Texts()) == 1})
 	}
-	rows := []orm.Value{row, q.row}
-	if q.model != nil && slices.ContainsFunc(q.model.primary, q.hooks(q.model, "BeforeDelete").changes) {
-		rows = nil
+	return entries
+}
+
+// entriesOf returns what a map may hold, as far as Select lets it count. Where that is not known, a Value is nil.
+func (q *query) entriesOf(values orm.Value) []orm.Entry {
+	entries, known := values.Entries()
+	if known {
+		return entries
 	}
-	q.change(func(table string) string {
-		if q.model == nil || q.model.deletedAt == nil || q.unscoped {
-			return "DELETE FROM " + table
+	for _, name := range q.texts(q.last("Select")) {
+		if q.model.find(name) == nil {
+			return []orm.Entry{{Key: anyColumn}}
 		}
-		return "UPDATE " + table + " SET " + orm.Quote(q.model.deletedAt.column) + " = now()"
-	}, rows...)
-	if q.selects != nil && q.model != nil {
-		q.deleteAssociations(row)
+		entries = append(entries, orm.Entry{Key: name})
 	}
-	if q.returnsValues || q.hooks(q.model, "BeforeDelete", "AfterDelete").paths != nil {
-		q.Into = row
+	if entries == nil {
+		return []orm.Entry{{Key: anyColumn}}
 	}
+	return entries
+}
+
+// updateEntries spells an update from a map.
+func (q *query) updateEntries(entries []orm.Entry) {
+	q.updateRow(q.row, func(set *assignments) {
+		for _, entry := range entries {
+			q.assignEntry(set, entry)
+		}
+	})
+	if q.model != nil && slices.ContainsFunc(entries, q.model.mayHoldRows) {
+		q.saveAssociations(nil)
+	}
+}
+
+func (q *query) assignEntry(set *assignments, entry orm.Entry) {
+	f, v := q.model.find(entry.Key), entry.Value
+	switch {
+	case q.model.association(entry.Key) != nil:
+		q.refuse("updates the association " + entry.Key)
+	case f == nil && (q.model != nil || q.has("Select") || q.has("Omit") || strings.Contains(entry.Key, ".")):
+		set.set(unquoted(entry.Key[strings.LastIndex(entry.Key, ".")+1:]), q.unknown())
+	case f == nil:
+		set.set(unquoted(entry.Key), q.newValue(v, entry.Sure))
+	case q.isUpdated(f):
+		set.set(f.column, q.newValue(v, entry.Sure && !slices.Contains(set.columns, f.column)))
+	}
+}
+
+// newValue spells what an update gives a column. v is nil if that is not known.
+func (q *query) newValue(v orm.Value, sure bool) string {
+	switch {
+	case v == nil || v.Type() == nil && !v.IsZero() || isList(v.Type()):
+	case isQuery(v.Type()) || clauseName(v.Type()) == "Expr":
+		// It may call a function. But its value is not known, since MySQL gives it the columns that are set before it.
+		return "coalesce((" + q.argument(v) + "), " + q.unknown() + ")"
+	case sure && (v.Type() == nil || !isSQL(v.Type())):
+		return q.argument(v)
+	}
+	return q.unknown()
 }

@@ -37,6 +37,21 @@ func (r *run) chainTo(end *call) (orm.Chain, error) {
 	return append(chain, l.describe(end, true)), nil
 }
 
+// boxedFunctions returns those among the further arguments of an ORM's call, as in gorm's Preload.
+func (r *run) boxedFunctions(c *call) (functions []operand) {
+	if c.role != library.Builds || len(c.args) == 0 {
+		return nil
+	}
+	if list := c.args[len(c.args)-1]; isSlice(list.typ) && isAny(elementType(list.typ)) {
+		for _, leaf := range r.trace(list.to(deref + anyElement)) {
+			if held, ok := leaf.unboxed(); ok && isFunc(held.typ) {
+				functions = append(functions, held)
+			}
+		}
+	}
+	return functions
+}
+
 // query returns the query or the connection that a call of an ORM starts from.
 func (c *call) query() term {
 	if len(c.args) > len(c.params()) {

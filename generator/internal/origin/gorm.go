@@ -72,29 +72,27 @@ func (r modelCode) Returns(method *types.Func) (texts []string) {
 	return slices.Compact(texts)
 }
 
-func (r modelCode) Changes(hook *types.Func) (paths [][]string, known bool) {
+func (r modelCode) Changes(hook *types.Func) (paths [][]string, columns []string, known bool) {
 	m := r.function(hook)
 	if m == nil || m.unfinished {
-		return nil, false
+		return nil, nil, false
 	}
 	root := m.run.root
 	for _, w := range root.term(root.fn.Params[0]).memory().writes {
 		steps := w.path.plain()
 		if len(steps) == 0 {
-			return nil, false
+			return nil, nil, false
 		}
 		paths = append(paths, steps)
 	}
 	for _, c := range m.run.calls {
 		if c.fn != nil && library.Name(c.fn) == "Statement.SetColumn" {
-			columns := m.run.constants(c.params()[0].term)
-			if columns == nil {
-				return nil, false
+			names := m.run.constants(c.params()[0].term)
+			if names == nil {
+				return nil, nil, false
 			}
-			for _, column := range columns {
-				paths = append(paths, []string{column})
-			}
+			columns = append(columns, names...)
 		}
 	}
-	return paths, true
+	return paths, columns, true
 }

@@ -123,10 +123,13 @@ type Statement struct {
 type Condition struct {
 	*Ref
 	Zero bool
+	// Type is that of the value which is tested. A Ref does not tell a pointer from what it points to.
+	Type types.Type
 }
 
 func (c *Condition) equal(other *Condition) bool {
-	return c == other || c != nil && other != nil && c.Zero == other.Zero && c.Ref.equal(other.Ref)
+	return c == other || c != nil && other != nil && c.Zero == other.Zero && c.Ref.equal(other.Ref) &&
+		types.Identical(c.Type, other.Type)
 }
 
 // Arg returns the parameter that reaches $n unchanged, or nil.

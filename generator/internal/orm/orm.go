@@ -74,6 +74,8 @@ type Query struct {
 	Into Value
 	// Changes holds the ways to the parts of Into that the ORM may change. It is nil if that may be any.
 	Changes [][]string
+	// Lent holds other values through whose pointers the ORM may write.
+	Lent []Value
 	// Outputs says where the statements' columns are once the call has succeeded.
 	Outputs []Output
 	// Models lists the types whose tables it uses, if the types are the schema.

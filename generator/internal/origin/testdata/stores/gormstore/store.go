@@ -51,7 +51,7 @@ func (s *Store) Affected(name string) (*model.User, error) {
 // mutates: writes into its argument total
 func (s *Store) Count(total *int64) error { return s.db.Model(&model.User{}).Count(total).Error }
 
-// runs: SELECT * FROM "users" WHERE true AND (name = $1) ORDER BY "users"."id" LIMIT 1 (name)
+// runs: SELECT "users"."id" AS "output 0", "users"."org_id" AS "output 1", "users"."name" AS "output 2" FROM "users" WHERE true AND (name = $1) ORDER BY "users"."id" LIMIT 1 (name)
 // runs: INSERT INTO "users" DEFAULT VALUES ()
 // writes: calls DB.FirstOrCreate
 // tests rows
@@ -69,7 +69,7 @@ type Page struct{ Views int }
 func (p *Page) AfterFind(db *gorm.DB) error { return db.Model(p).Update("views", p.Views+1).Error }
 
 // runs: SELECT "pages"."views" AS "part 1" FROM "pages" WHERE true ()
-// runs: UPDATE "pages" SET "views" = $2 WHERE true (?, ?) [followed]
+// runs: UPDATE "pages" SET "views" = $1 WHERE true (?) [followed]
 // writes: calls DB.Update
 // partial: can fail after it has made a change
 // unchecked: calls DB.Update where its error cannot be followed

@@ -1,0 +1,152 @@
+package gorm_test
+
+import (
+	"fmt"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/internal/origin"
+)
+
+const models = `package stores
+
+import (
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+)
+
+type Team struct {
+	ID    uint
+	Users []User
+}
+
+type User struct {
+	ID        uint
+	Name      string
+	TeamID    uint
+	DeletedAt gorm.DeletedAt
+}
+
+type Store struct{ db *gorm.DB }
+
+var _ clause.Expr
+`
+
+// A scene is a chain, and the statements that it is spelt as or the reason that the user is given.
+type scene struct{ chain, want string }
+
+var spelt = []scene{
+	{`Take(&Team{}, id)`, `SELECT teams.id FROM teams WHERE (teams.id = $1) LIMIT 1`},
+	{`Model(&User{}).Where("name = ?", text).Count(new(int64))`,
+		`SELECT count(*) FROM users WHERE ((name = $1)) AND (users.deleted_at IS NULL)`},
+	// A zero makes gorm leave the condition out.
+	{`Where(&Team{ID: id}).Find(&[]Team{})`, `SELECT teams.id FROM teams WHERE coalesce((teams.id = $1), true)`},
+	{`Model(&Team{}).Where("id IN ?", ids).Pluck("id", &ids)`, `SELECT id FROM teams WHERE (id = ANY($1))`},
+	{`Unscoped().Model(&User{ID: id}).Update("Name", text)`, `UPDATE users SET name = $1 WHERE (users.id = $2)`},
+	{`Unscoped().Where("name = ''").Delete(&User{ID: id})`,
+		`DELETE FROM users WHERE (name = '') AND coalesce((users.id = $1), true); ` +
+			`DELETE FROM users WHERE (name = '') AND (users.id = $1)`},
+	{`Delete(&User{}, id)`,
+		`UPDATE users SET deleted_at = now() WHERE ((users.id = $1)) AND (users.deleted_at IS NULL)`},
+	{`Create(&Team{})`, `INSERT INTO teams (id) VALUES ($1) RETURNING id`},
+	{`Model(&Team{ID: id}).Association("Users").Clear()`, `UPDATE users SET team_id = $1 WHERE team_id = $2`},
+	{`Exec("DELETE FROM teams WHERE id = @id", map[string]any{"id": id})`, `DELETE FROM teams WHERE id = $1`},
+}
+
+const built, unknown = "gives gorm SQL that it builds, or is given", ", which is not understood"
+
+var refused = []scene{
+	{`Where(text).Find(&[]User{})`, built},
+	{`First(&User{}, text)`, built},
+	{`Order(text).Find(&[]User{})`, built},
+	{`Where("id = ?", args...).Find(&[]User{})`, "gives gorm a list of arguments that it builds, or is given"},
+	{`Scopes(scope).Find(&[]User{})`, "uses a scope that cannot be followed"},
+	{`First(&User{}, "7")`, "gives gorm a key as a string" + unknown},
+	{`Where("id = ?", ids).Find(&[]User{})`, "gives gorm a list outside an IN" + unknown},
+	{`Where(clause.IN{}).Find(&[]User{})`, "gives gorm a clause.IN" + unknown},
+	{`Order("2").Find(&[]User{})`, "sorts or groups by a column's number" + unknown},
+	{`Table("users AS u, teams").Find(&[]User{})`, "gives Table other than one table" + unknown},
+	{`Preload(text).Find(&[]Team{})`, "preloads an association that it is given" + unknown},
+	{`Preload("Name").Find(&[]User{})`, "names Name, which is not one association of User"},
+	{`Preload("Users", func(db *gorm.DB) *gorm.DB { return db.Or("id = 1") }).Find(&[]Team{})`,
+		"preloads with an Or" + unknown},
+	{`Unscoped().Session(&gorm.Session{NewDB: true}).Delete(&User{}, id)`,
+		"begins a new session within a query" + unknown},
+	{`Model(&User{}).Joins("JOIN teams ON true").Update("name", text)`, "uses Joins, Raw or Set in a write" + unknown},
+	{`Model(&Team{ID: id}).Or("id = 1").Association("Users").Clear()`,
+		"changes an association under conditions" + unknown},
+}
+
+func TestSpelling(t *testing.T) { check(t, "", spelt) }
+
+func TestRefusals(t *testing.T) { check(t, "", refused) }
+
+func TestSettingsOfTheModule(t *testing.T) {
+	check(t, "var _ = gorm.Config{AllowGlobalUpdate: true, PropagateUnscoped: true, FullSaveAssociations: true}", []scene{
+		{`Delete(&Team{ID: id})`,
+			`DELETE FROM teams WHERE coalesce((teams.id = $1), true); DELETE FROM teams WHERE (teams.id = $1)`},
+		{`Delete(&User{}, id)`,
+			`UPDATE users SET deleted_at = now() WHERE ((users.id = $1)) AND coalesce((users.deleted_at IS NULL), true); ` +
+				`DELETE FROM users WHERE ((users.id = $1)) AND coalesce((users.deleted_at IS NULL), true)`},
+		{`Model(&Team{}).Association("Users").Append(&User{})`,
+			`UPDATE teams SET #any = $1 WHERE true; INSERT INTO users DEFAULT VALUES; UPDATE users SET #any = $1`},
+	})
+}
+
+// noise matches what only the reader of SQL needs.
+var noise = regexp.MustCompile(` AS "(output|part) \d+"|"|true AND `)
+
+func check(t *testing.T, settings string, scenes []scene) {
+	t.Parallel()
+	code := models + settings + "\n"
+	for i, s := range scenes {
+		code += fmt.Sprintf("func (s *Store) M%d(id uint, ids []uint, text string, args []any, "+
+			"scope func(*gorm.DB) *gorm.DB) { s.db.%s }\n", i, s.chain)
+	}
+	program := loadStore(t, code)
+	reader := origin.NewReader(program)
+	store := types.NewPointer(program.Code("example.com/stores").Types.Scope().Lookup("Store").Type())
+	for i, s := range scenes {
+		m := reader.Method(store, library.Method(store, fmt.Sprint("M", i)), nil)
+		var got []string
+		for _, statement := range m.Statements {
+			got = append(got, noise.ReplaceAllString(statement.SQL, ""))
+		}
+		if refusal := m.First(origin.ORMReads); refusal != nil {
+			got = []string{refusal.What}
+		}
+		if got := strings.Join(got, "; "); got != s.want {
+			t.Errorf("%s:\n got %s\nwant %s", s.chain, got, s.want)
+		}
+	}
+}
+
+// loadStore borrows the go.mod of other test cases, since this module does not require gorm.
+func loadStore(t *testing.T, code string) *load.Program {
+	dir, files := t.TempDir(), map[string][]byte{"store.go": []byte(code)}
+	var err error
+	for _, name := range []string{"go.mod", "go.sum"} {
+		if files[name], err = os.ReadFile(filepath.Join("../origin/testdata/stores", name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	program, err := load.Load(dir, "", []string{"."})
+	if err == nil {
+		_, err = program.Packages(".")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
