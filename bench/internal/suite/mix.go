@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/cachewright/cachewright/bench/internal/mix"
+	"github.com/cachewright/cachewright/bench/internal/tracker/gorm"
+	"github.com/cachewright/cachewright/bench/internal/tracker/mysql"
 	"github.com/cachewright/cachewright/bench/internal/tracker/postgres"
 	"github.com/cachewright/cachewright/internal/testenv"
 )
@@ -25,6 +27,8 @@ func mixes(s *suite) {
 	s.table("mix", about,
 		"Service", "Read", "Reads", "Hit rate", "Loads", "Ideal loads", "Loads over the ideal", "Target", "Took")
 	s.row("tracker, pgx", func(st *stage) { runMix(st, must(postgres.Open(ctx, testenv.Postgres(st)))) })
+	s.row("tracker, MySQL", func(st *stage) { runMix(st, must(mysql.Open(ctx, testenv.MariaDB(st)))) })
+	s.row("tracker, gorm", func(st *stage) { runMix(st, must(gorm.Open(ctx, testenv.Postgres(st)))) })
 }
 
 func runMix[S any](st *stage, service mix.Service[S]) {

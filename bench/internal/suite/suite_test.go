@@ -37,7 +37,9 @@ func TestRowsRunAndProbesPass(t *testing.T) {
 // Run fails on a stale read, a failed write, or a read whose loads are not counted.
 func TestMixRuns(t *testing.T) {
 	testenv.Program(t, "redis-server")
-	testenv.Postgres(t) // skips the test where there is none
+	// These skip the test where there is none.
+	testenv.Postgres(t)
+	testenv.MariaDB(t)
 	var out strings.Builder
 	if err := Run(Config{Run: *regexp.MustCompile(`^mix/`), Rounds: 1, Time: 10 * time.Millisecond}, &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
