@@ -29,6 +29,8 @@ BUSY = -E '/(generator|templates|installtest)(/|$$)'
 # A recipe runs nothing concurrently, and its driver would take long to compile a second time.
 compile/recipes/%: RACE =
 test/recipes/%: RACE =
+# So it is with ent's oracle, whose wrapper runs in a program of its own.
+compile/generator/internal/ent/oracle test/generator/internal/ent/oracle: RACE =
 
 compile/%:
 	@go -C $* list $(RACE) -e -export -test -deps ./... >/dev/null

@@ -40,10 +40,12 @@ func (r *Reader) EntCatalog(methods []*Method) (*catalog.Catalog, error) {
 // or of an extension such as entgql, can add any: one that takes a context may send a query, and one that takes
 // a builder may change it.
 func entRole(fn *types.Func, role library.Role) library.Role {
-	params := slices.Collect(fn.Signature().Params().Variables())
+	params, results := slices.Collect(fn.Signature().Params().Variables()), fn.Signature().Results()
 	isContext := func(v *types.Var) bool { return model.IsNamed(v.Type(), "context", "Context") }
 	isBuilder := func(v *types.Var) bool { return library.Method(v.Type(), "Where") != nil }
 	switch {
+	case role == library.Unknown && results.Len() == 1 && isFunc(results.At(0).Type()):
+		return library.Reads // the predicate of a field with a name such as "open"
 	case role != library.Builds && role != library.Reads:
 	case fn.Signature().Recv() != nil && slices.ContainsFunc(params, isContext):
 		return library.Asks

@@ -104,7 +104,8 @@ func (s store) ReadMonth(ctx context.Context, month time.Month, months []time.Mo
 }
 
 func (s store) ReadCost(ctx context.Context, cost int) (int, error) {
-	return s.c.Post.Query().Where(post.Cost(big.NewInt(1)), post.StateEQ(post.StateA), post.RankNEQ(cost)).Count(ctx)
+	return s.c.Post.Query().Where(post.Cost(big.NewInt(1)), post.StateEQ(post.StateA), post.RankNEQ(cost)).
+		Where(post.Not(post.Open(true))).Count(ctx)
 }
 
 func (s store) WriteMonth(ctx context.Context, id int, month time.Month) error {

@@ -50,6 +50,7 @@ func (Post) Fields() []ent.Field {
 		field.Int("author_id").Optional().StorageKey("written_by"),
 		field.Bool("active").Default(true),
 		field.Int("month").GoType(time.Month(0)).Optional(),
+		field.Bool("open").Optional(),
 		field.Enum("state").Values("a", "b").Optional(),
 		field.String("cost").GoType(&big.Int{}).ValueScanner(field.TextValueScanner[*big.Int]{}).Optional(),
 		field.Time("deleted_at").Optional().Nillable(),
