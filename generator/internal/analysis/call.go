@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,12 +48,19 @@ func (r *routine) field(record, name string) term {
 	return term{}
 }
 
+// aggregates matches those of the servers that let a plain column stand beside one.
+var aggregates = regexp.MustCompile(`^(count|sum|total|avg|min|max|any_value|group_concat|std.*|var.*|bit_.*|.*agg|` +
+	`jsonb?_group_.*)$`)
+
 func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 	var arguments []term
 	for _, node := range call.Args {
 		arguments = append(arguments, a.expression(node, s))
 	}
 	a.expressions(s, append(slices.Clip(call.AggOrder), call.AggFilter)...)
+	if a.catalog.BareColumns && aggregates.MatchString(syntax.Bare(call.Funcname)) {
+		a.aggregates++
+	}
 	if over := call.Over; over != nil {
 		a.windows++
 		a.expressions(s, slices.Concat(over.PartitionClause, over.OrderClause)...)

@@ -195,6 +195,10 @@ var rangeOperators = []string{"<", "<=", ">", ">=", "<>", "BETWEEN"}
 
 func (a *analysis) noteComparison(column, value term, operator string) {
 	c := column.cell.column
+	if c != nil && operator == "=" && a.catalog.ConvertsText && c.Kind() != summary.Integer &&
+		c.Kind() != summary.Boolean {
+		a.out.AsText = union(a.out.AsText, value.values...)
+	}
 	isCaseless := c != nil && operator == "=" && c.Caseless
 	if c == nil || !isCaseless && !slices.Contains(rangeOperators, operator) {
 		return

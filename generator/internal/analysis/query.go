@@ -37,7 +37,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 		tested = a.occurrences[start].used
 	}
 	list := selectList{occurrences: span{len(a.occurrences), 0}, tests: span{len(a.tests), 0}}
-	windows, sets := a.windows, a.sets
+	windows, sets, aggregates := a.windows, a.sets, a.aggregates
 	rows := a.selected(q.TargetList, s, q.GroupClause == nil)
 	list.occurrences.to, list.tests.to = len(a.occurrences), len(a.tests)
 	a.expressions(s, append(slices.Clip(q.WindowClause), q.HavingClause)...)
@@ -46,7 +46,8 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 
 	own := a.occurrences[start:]
 	a.forgetBare(q.GroupClause, rows, s)
-	if a.windows == windows && a.sets == sets && keepsRows(q, rows, own, top) {
+	isOneGroup := q.GroupClause == nil && a.aggregates > aggregates
+	if a.windows == windows && a.sets == sets && !isOneGroup && keepsRows(q, rows, own, top) {
 		for _, from := range s.unnamed {
 			rows.flat = append(rows.flat, from.flat...)
 		}

@@ -44,6 +44,8 @@ type analysis struct {
 	steps int
 	// windows and sets count the calls so far that see other rows, and that can give several.
 	windows, sets int
+	// aggregates counts those calls, where plain columns may stand beside them.
+	aggregates int
 	removals      removals
 }
 

@@ -19,12 +19,14 @@ type Server struct {
 	IgnoresCase bool
 	// NumericBooleans says that TRUE is 1 and FALSE is 0, and that a Boolean column may hold other numbers too.
 	NumericBooleans bool
-	// BareColumns says that a query with groups may select a column that differs within one.
+	// BareColumns says that a query with groups or aggregates may select a column that differs within one.
 	BareColumns bool
 	// UpdatesJoins says that a view of several tables passes changes on to them.
 	UpdatesJoins bool
 	// LiteralTimes says that no string, such as 'now', is read as a time that depends on the clock.
 	LiteralTimes bool
+	// ConvertsText says that a number equals every text that starts with it, and 0 any other.
+	ConvertsText bool
 	// HasReturning says that any insert, update or delete can return its rows.
 	HasReturning bool
 }

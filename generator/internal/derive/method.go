@@ -86,7 +86,11 @@ func (m *Method) Bind(checked Checked) {
 	m.Checked = checked
 	for i, statement := range m.Code.Statements {
 		if m.HasSchema {
-			m.statements[i] = m.unbound[i].Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+			s := m.unbound[i].WithNumbers(func(n int) bool { return mayBeNumber(m.typeSent(statement, n)) })
+			m.statements[i] = s.Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+				if s.Clamps && !v.Returned() && mayExceedInt64(m.typeSent(statement, v.N)) {
+					return v, false
+				}
 				return m.bind(statement, v, kind)
 			})
 			m.addCondition(m.statements[i], statement.If)

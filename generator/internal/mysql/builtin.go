@@ -19,6 +19,7 @@ var words = sync.OnceValue(func() map[string]map[string]bool { return catalog.He
 var server = catalog.Server{
 	Builtins: builtins{}, AnyKeyConflicts: true, CascadesAreSilent: true, CountsOnlyChanges: true,
 	IgnoresCase: true, NumericBooleans: true, BareColumns: true, UpdatesJoins: true, LiteralTimes: true,
+	ConvertsText: true,
 }
 
 type builtins struct{}

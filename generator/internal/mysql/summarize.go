@@ -30,6 +30,7 @@ func Summarize(c *catalog.Catalog, sql string, constants ...string) *summary.Sum
 	} else {
 		s = analysis.Options{Echoes: true}.Summarize(c, text, constants...)
 	}
+	s.Clamps = slices.ContainsFunc(all, func(t token) bool { return t.is("ignore") })
 	s.Code[0] = all.canonical() // in the place of what was restated
 	if s.WritesAny != "" && s.Change() == nil {
 		for _, statement := range all.split() {

@@ -140,6 +140,26 @@ func (s *Statement) Arg(n int) *Ref {
 	return s.Args[n-1]
 }
 
+// Type returns that of what $n is given, or nil if that is not known.
+func (s *Statement) Type(n int) (found types.Type) {
+	for i, e := range s.executions {
+		var t types.Type
+		switch {
+		case n < 1 || n > len(e.args):
+		case e.spelt == nil:
+			x := e.tracer()
+			t = value{x: &x}.of(operand{e.args[n-1], types.Universe.Lookup("any").Type()}).typ
+		case e.spelt.Args[n-1] != nil:
+			t = e.spelt.Args[n-1].Type()
+		}
+		if t == nil || i > 0 && !types.Identical(t, found) {
+			return nil
+		}
+		found = t
+	}
+	return found
+}
+
 // A Ref is a parameter or a result of the method, or a part of one. Pointers on the way are followed.
 //
 // The value may pass through a conversion that loses nothing, such as int64(id). A type of the

@@ -41,7 +41,10 @@ var foreignFunctions = catalog.Headings(`
 
 // Server returns what any of the databases may do.
 func Server() catalog.Server {
-	return catalog.Server{Builtins: builtins{postgres.Builtins()}, AnyKeyConflicts: true, CountsOnlyChanges: true}
+	return catalog.Server{
+		Builtins: builtins{postgres.Builtins()}, AnyKeyConflicts: true, CountsOnlyChanges: true, ConvertsText: true,
+		NumericBooleans: true, BareColumns: true,
+	}
 }
 
 type builtins struct{ catalog.Builtins }

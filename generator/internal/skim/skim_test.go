@@ -41,3 +41,13 @@ func TestWhatDatabasesReadDifferentlyIsNotUnderstood(t *testing.T) {
 		t.Errorf("a is fixed by %v; %s", got, s.ReadsAny)
 	}
 }
+
+func TestAColumnBesideAnAggregateIsNotHeld(t *testing.T) {
+	c := catalog.New(Server())
+	c.Add(&catalog.Table{Name: "t", Columns: []*catalog.Column{{Name: "a", Type: &catalog.Type{Kind: summary.Integer}}}})
+	for list, want := range map[string]bool{"a, abs(a)": true, "a, COUNT(*)": false, "a, group_concat(a)": false} {
+		if got := len(Summarize(c, "SELECT "+list+" FROM t").Accesses[0].Held) > 0; got != want {
+			t.Errorf("%s: held is %v", list, got)
+		}
+	}
+}

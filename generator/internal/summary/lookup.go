@@ -54,3 +54,17 @@ func (a *Access) With(more map[string]Fix) *Access {
 func (v Value) Unpaired(other Value) bool {
 	return v.many() && other.many() && (v.Source == Element || other.Source == Element || v.Loop != other.Loop)
 }
+
+// WithNumbers returns the summary of a statement whose arguments, by their place from 1, may be numbers.
+func (s *Summary) WithNumbers(mayBeNumber func(n int) bool) *Summary {
+	isNumber := func(v Value) bool { return (v.Source == Argument || v.Source == Element) && mayBeNumber(v.N) }
+	if !slices.ContainsFunc(s.AsText, isNumber) {
+		return s
+	}
+	wider := s.Bind(func(v Value, _ Kind) (Value, bool) { return v, v.Source != OnlyRow })
+	wider.Lookup = nil
+	for _, a := range wider.Accesses {
+		a.Single, a.Unique = false, nil
+	}
+	return wider
+}

@@ -33,6 +33,10 @@ type Summary struct {
 	Qualified bool
 	// TablesRead and TablesChanged hold the names that it mentions, if there is no schema.
 	TablesRead, TablesChanged []string
+	// AsText lists the values that it takes to be text. A number in the place of one may match several rows of a key.
+	AsText []Value
+	// Clamps says that it stores an integer that is too large for an int64 as the largest one.
+	Clamps bool
 	// Lone says that it is one update or delete, and changes nothing at all if that matches no row.
 	Lone bool
 }
