@@ -134,6 +134,7 @@ var mysqlScenes = []scene{
 
 	// It counts no row, but its caller must then read what it has set.
 	{read: childrenOf, pending: raiseFirst, write: raiseFirst},
+	{read: "SELECT SUM(n) FROM c", pending: raiseFirst, write: raiseFirst},
 
 	// Triggers and cascades.
 	{
@@ -172,6 +173,8 @@ var mysqlScenes = []scene{
 		read: innerJoin, write: addParent,
 	},
 	{
+		// MySQL refuses the value, since the insert has no IGNORE.
+		onlyMariaDB: true,
 		ddl: "ALTER TABLE p MODIFY n TINYINT; " +
 			mysqlTrigger("AFTER INSERT ON c", "UPDATE IGNORE p SET n = NEW.n WHERE id = 1"),
 		read: "SELECT id FROM p WHERE n = $1", keys: []any{127}, write: "INSERT INTO c (n) VALUES (300)",

@@ -25,7 +25,7 @@ import (
 // mysqlForms must each be understood, and change some result.
 var mysqlForms = []string{
 	`^REPLACE`, `ON DUPLICATE KEY`, `^INSERT IGNORE`, `^INSERT INTO \w+ SET`, `^UPDATE \w+ x( LEFT)? JOIN`,
-	`^DELETE x`, `^(UPDATE|DELETE).* LIMIT \d$`,
+	`^DELETE .* JOIN`, `^(UPDATE|DELETE).* LIMIT \d$`,
 }
 
 func TestMySQL(t *testing.T) {
@@ -209,7 +209,9 @@ func (*mysqlServer) summarize(c *catalog.Catalog, s statement) *summary.Summary 
 	})
 	// That is how package origin gives a reader a list of any length.
 	text = strings.ReplaceAll(text, "IN (list)", "= ANY(?)")
-	return mysql.Summarize(c, text).Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
+	isNumber := func(n int) bool { return strings.HasPrefix(s.arguments[arguments[n-1]-1], "int") }
+	found := mysql.Summarize(c, text).WithNumbers(isNumber)
+	return found.Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
 		if v.Source == summary.Argument || v.Source == summary.Element {
 			v.N = arguments[v.N-1]
 		}
