@@ -57,16 +57,7 @@ func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 	for _, node := range call.Args {
 		arguments = append(arguments, a.expression(node, s))
 	}
-	a.expressions(s, append(slices.Clip(call.AggOrder), call.AggFilter)...)
-	if a.catalog.BareColumns && aggregates.MatchString(syntax.Bare(call.Funcname)) {
-		a.aggregates++
-	}
-	if over := call.Over; over != nil {
-		a.windows++
-		a.expressions(s, slices.Concat(over.PartitionClause, over.OrderClause)...)
-		a.expressions(s, over.StartOffset, over.EndOffset)
-	}
-
+	a.otherRows(call, s)
 	name, callees := syntax.Bare(call.Funcname), a.catalog.Callees(call)
 	class := a.catalog.Class(call.Funcname)
 	if len(callees) == 0 {
@@ -101,6 +92,19 @@ func (a *analysis) call(call *ast.FuncCall, s *scope) term {
 		a.set(setting, arguments[1])
 	}
 	return term{}
+}
+
+// otherRows reads the parts of a call by which it sees more than one row.
+func (a *analysis) otherRows(call *ast.FuncCall, s *scope) {
+	a.expressions(s, append(slices.Clip(call.AggOrder), call.AggFilter)...)
+	if a.catalog.BareColumns && aggregates.MatchString(syntax.Bare(call.Funcname)) {
+		a.aggregates++
+	}
+	if over := call.Over; over != nil {
+		a.windows++
+		a.expressions(s, slices.Concat(over.PartitionClause, over.OrderClause)...)
+		a.expressions(s, over.StartOffset, over.EndOffset)
+	}
 }
 
 // isBuiltin reports whether a call has arguments, and can only mean PostgreSQL's function of this name.

@@ -46,8 +46,7 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 
 	own := a.occurrences[start:]
 	a.forgetBare(q.GroupClause, rows, s)
-	isOneGroup := q.GroupClause == nil && a.aggregates > aggregates
-	if a.windows == windows && a.sets == sets && !isOneGroup && keepsRows(q, rows, own, top) {
+	if a.windows == windows && a.sets == sets && !a.isOneGroup(q, aggregates) && keepsRows(q, rows, own, top) {
 		for _, from := range s.unnamed {
 			rows.flat = append(rows.flat, from.flat...)
 		}
@@ -70,6 +69,11 @@ func (a *analysis) query(q *ast.SelectStmt, outer *scope, top bool) *relation {
 		return rows.sealed(len(q.LockingClause) > 0)
 	}
 	return rows
+}
+
+// isOneGroup reports whether a query has no GROUP BY, and has added to the aggregates that there were.
+func (a *analysis) isOneGroup(q *ast.SelectStmt, before int) bool {
+	return q.GroupClause == nil && a.aggregates > before
 }
 
 func hasLimit(q *ast.SelectStmt) bool { return q.LimitCount != nil || q.LimitOffset != nil }

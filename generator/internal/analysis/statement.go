@@ -46,7 +46,7 @@ type analysis struct {
 	windows, sets int
 	// aggregates counts those calls, where plain columns may stand beside them.
 	aggregates int
-	removals      removals
+	removals   removals
 }
 
 // A frame is where the text being read stands: in the statement, a view, a rule or a function.

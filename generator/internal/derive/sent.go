@@ -2,7 +2,6 @@ package derive
 
 import (
 	"go/types"
-	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/origin"
 	"github.com/cachewright/cachewright/generator/internal/summary"
@@ -34,7 +33,5 @@ func mayBeNumber(t types.Type) bool {
 }
 
 func mayExceedInt64(t types.Type) bool {
-	return t == nil || slices.ContainsFunc([]types.BasicKind{types.Uint, types.Uint64}, func(kind types.BasicKind) bool {
-		return t.Underlying() == types.Typ[kind]
-	})
+	return t == nil || t.Underlying() == types.Typ[types.Uint] || t.Underlying() == types.Typ[types.Uint64]
 }

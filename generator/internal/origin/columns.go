@@ -241,16 +241,13 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 		}
 		x.find(found, inner, parts, t)
 	}
-	// Behind a parameter, what the caller has put there counts unless it is sure to be overwritten.
 	leaves, every := slices.DeleteFunc(x.trace(values), x.mapping.isBlank), slices.Contains(ref.Path, Each)
-	written := slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool {
-		return !ref.Result && leaf == values[0] && x.overwrites(leaf)
-	})
-	if name := x.columnAt(only(written), ref.Path); name != "" && !types.IsInterface(t) && found[name] == nil {
+	written := x.written(leaves, ref, values)
+	if name := x.columnAt(written, ref.Path); name != "" && !types.IsInterface(t) && found[name] == nil {
 		ref.Complete = every && x.returnsOnlyRows()
 		found[name] = &ref
 		return
-	} else if x.leadsNowhere(only(written)) {
+	} else if x.leadsNowhere(written) {
 		return
 	}
 	switch under := t.Underlying().(type) {
@@ -266,17 +263,18 @@ func (x *route) find(found map[string]*Ref, ref Ref, values []term, t types.Type
 			}
 		}
 	case *types.Slice:
-		if every && x.spelt == nil || !ref.Result {
-			return
-		} else if x.hasEveryRow(leaves) {
-			into(deref+anyElement, Each, under.Elem())
-		} else if m := x.mappingOf(leaves); m != nil {
-			outer := x.mapping
-			x.mapping = m
-			into(deref+anyElement, Each, under.Elem())
-			x.mapping = outer
+		if ref.Result && (!every || x.spelt != nil) {
+			x.inList(leaves, func() { into(deref+anyElement, Each, under.Elem()) })
 		}
 	}
+}
+
+// written returns the one leaf that is left at a ref. Behind a parameter, what the caller has given counts
+// unless it is sure to be overwritten.
+func (x *route) written(leaves []term, ref Ref, given []term) term {
+	return only(slices.DeleteFunc(slices.Clone(leaves), func(leaf term) bool {
+		return !ref.Result && slices.Contains(given, leaf) && x.overwrites(leaf)
+	}))
 }
 
 // leadsToRows reports whether a pointer was set, and in a slice to each row's own value.
@@ -331,6 +329,13 @@ func (x *route) columnAt(leaf term, at []string) string {
 	if strings.HasPrefix(string(first), "\x00#") && rest == "" && c.role == library.Scan {
 		return string(first[1:])
 	}
+	return x.columnInRow(leaf, every)
+}
+
+// columnInRow is columnAt for a call that gives a whole row, or all of them.
+func (x *route) columnInRow(leaf term, every bool) string {
+	c := leaf.call()
+	first, rest := leaf.path.cut()
 	t, how := c.result(0), c.fn.Name()
 	if held, ok := only(x.frame.run.trace(c.find(isAny).term)).unboxed(); ok && first == rowStep {
 		t, how, leaf.path = model.Pointee(held.typ), "StructByName", rest

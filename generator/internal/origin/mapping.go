@@ -17,6 +17,18 @@ type mapping struct {
 	made point
 }
 
+// inList calls look if the leaves of a slice have an element for each row.
+func (x *route) inList(leaves []term, look func()) {
+	if x.hasEveryRow(leaves) {
+		look()
+	} else if m := x.mappingOf(leaves); m != nil {
+		outer := x.mapping
+		x.mapping = m
+		look()
+		x.mapping = outer
+	}
+}
+
 // mappingOf returns the loop that has made the leaves of a list of every row, or nil.
 func (x *route) mappingOf(leaves []term) *mapping {
 	r := x.frame.run

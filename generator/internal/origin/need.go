@@ -69,8 +69,8 @@ func (r *run) onlyMoves(at point) bool {
 		return at.frame != r.root && at.frame.mode == direct
 	case *ssa.MakeInterface:
 		return !slices.ContainsFunc(*instr.Referrers(), func(use ssa.Instruction) bool {
-			_, isCall := use.(*ssa.Call)
-			return !isCall || r.site(point{at.frame, use}).ways() != 1 || !at.frame.term(use.(*ssa.Call)).call().role.IsORM()
+			call, isCall := use.(*ssa.Call)
+			return !isCall || r.site(point{at.frame, use}).ways() != 1 || !at.frame.term(call).call().role.IsORM()
 		})
 	case *ssa.Call:
 		return !slices.ContainsFunc(r.site(at).calls, func(c *call) bool {

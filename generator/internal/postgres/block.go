@@ -109,7 +109,8 @@ func (r *replay) runCalls(node *ast.Node, unseenToo bool) {
 }
 
 func (r *replay) isUnseen(call *ast.FuncCall) bool {
-	return len(r.Callees(call)) == 0 && r.Class(call.Funcname) == catalog.Unknown && !setup.MatchString(syntax.Bare(call.Funcname))
+	return len(r.Callees(call)) == 0 && r.Class(call.Funcname) == catalog.Unknown &&
+		!setup.MatchString(syntax.Bare(call.Funcname))
 }
 
 func (r *replay) runCall(call *ast.FuncCall, f *catalog.Function) {

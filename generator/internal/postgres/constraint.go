@@ -79,10 +79,12 @@ func (r *replay) addForeignKey(t *catalog.Table, columns []*catalog.Column, c *a
 	r.with(c.Pktable, func(to *catalog.Table) {
 		key := declared
 		key.To, key.ToColumns = to, to.Find(syntax.Names(c.PkAttrs)...)
-		if i := slices.IndexFunc(to.Keys, func(k *catalog.Key) bool { return k.Primary }); i >= 0 && key.ToColumns == nil {
+		i := slices.IndexFunc(to.Keys, func(k *catalog.Key) bool { return k.Primary })
+		if i >= 0 && key.ToColumns == nil {
 			key.ToColumns = to.Keys[i].Columns
 		}
-		if len(key.ToColumns) != len(columns) || slices.ContainsFunc(catalog.Names(key.ToColumns), syntax.HasPlaceholder) {
+		if len(key.ToColumns) != len(columns) ||
+			slices.ContainsFunc(catalog.Names(key.ToColumns), syntax.HasPlaceholder) {
 			key.ToColumns = nil
 		}
 		key.Link()

@@ -95,7 +95,7 @@ func mayBe(f *catalog.Function, other *catalog.Function) {
 	}
 	sameName := func(a, b catalog.Parameter) bool { return a.Name == b.Name }
 	if !slices.EqualFunc(f.Parameters, other.Parameters, sameName) {
-		f.Body = sync.OnceValue(func() *syntax.Body { return &syntax.Body{Problem: "may have either of two lists of parameters"} })
+		f.Body = func() *syntax.Body { return &syntax.Body{Problem: "may have either of two lists of parameters"} }
 	}
 }
 

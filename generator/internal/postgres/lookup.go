@@ -26,7 +26,8 @@ func (r *replay) meanings(name *ast.RangeVar) []*catalog.Table {
 	qualifier, candidates := name.GetSchemaname(), r.TablesByName[name.GetRelname()]
 	if isVague(name.GetRelname()) || len(candidates) == 0 && syntax.HasPlaceholder(name.GetRelname()) {
 		matches := syntax.Matcher(name.Relname)
-		return catalog.InSchema(slices.DeleteFunc(r.Tables(), func(t *catalog.Table) bool { return !matches(t.Name) }), qualifier)
+		matching := slices.DeleteFunc(r.Tables(), func(t *catalog.Table) bool { return !matches(t.Name) })
+		return catalog.InSchema(matching, qualifier)
 	}
 	for _, c := range r.computed {
 		if len(r.TablesByName[name.GetRelname()]) == 0 && !c.table.Dropped && c.matches(name.GetRelname()) {

@@ -82,7 +82,8 @@ func Replay(files []migrations.File) (*catalog.Catalog, diag.List) {
 	}
 	for _, namesakes := range r.TablesByName {
 		r.HasNamesakes = r.HasNamesakes || len(namesakes) > 1
-		r.HasPolicies = r.HasPolicies || slices.ContainsFunc(namesakes, func(t *catalog.Table) bool { return t.Enforced })
+		r.HasPolicies = r.HasPolicies ||
+			slices.ContainsFunc(namesakes, func(t *catalog.Table) bool { return t.Enforced })
 	}
 	return r.Catalog, r.problems
 }
@@ -98,7 +99,8 @@ func (r *replay) runFile(file *migrations.File) (unreadable diag.List) {
 	r.place = place{file: file, lines: lines, paths: r.startingPaths()}
 	for _, command := range commands {
 		r.pos, r.start, r.work = lines.Position(lines.Pos(command.Offset)), command.Offset, 0
-		r.maybe = file.Certainty == migrations.Conditional || file.Certainty == migrations.Unordered && !onlyAdds(command.Node)
+		r.maybe = file.Certainty == migrations.Conditional ||
+			file.Certainty == migrations.Unordered && !onlyAdds(command.Node)
 		for _, node := range r.nodesOf(command) {
 			r.command(node)
 		}
@@ -201,7 +203,9 @@ func (r *replay) object(node *ast.Node) {
 	case *ast.Node_CreateFunctionStmt:
 		r.createFunction(n.CreateFunctionStmt)
 	case *ast.Node_AlterFunctionStmt:
-		r.withFunctions(n.AlterFunctionStmt.Func, func(f *catalog.Function) { r.configure(f, n.AlterFunctionStmt.Actions) })
+		r.withFunctions(n.AlterFunctionStmt.Func, func(f *catalog.Function) {
+			r.configure(f, n.AlterFunctionStmt.Actions)
+		})
 	case *ast.Node_DefineStmt:
 		r.defineObject(n.DefineStmt)
 	case *ast.Node_CreateCastStmt:

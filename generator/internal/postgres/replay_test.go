@@ -87,7 +87,8 @@ CREATE TYPE pair AS (a int); ALTER TYPE pair RENAME ATTRIBUTE a TO b; ALTER TYPE
 ALTER TABLE versions ENABLE ROW LEVEL SECURITY;
 DO $$ BEGIN IF to_regclass('b') IS NOT NULL THEN ALTER TABLE b ADD c int; END IF; END $$;
 UPDATE a SET parent = from_an_extension(); INSERT INTO a VALUES (from_an_extension());`
-	if _, problems := postgres.Replay([]migrations.File{{Path: "a.sql", Text: script, Ledger: "versions"}}); problems != nil {
+	files := []migrations.File{{Path: "a.sql", Text: script, Ledger: "versions"}}
+	if _, problems := postgres.Replay(files); problems != nil {
 		t.Error(problems)
 	}
 }

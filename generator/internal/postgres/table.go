@@ -52,7 +52,8 @@ func (r *replay) define(name *ast.RangeVar, t *catalog.Table, ifNotExists bool) 
 // namesakes returns the tables that stand where a new one of this name would.
 func (r *replay) namesakes(name *ast.RangeVar) []*catalog.Table {
 	h := r.homes(name.Schemaname)
-	return slices.DeleteFunc(slices.Clone(r.TablesByName[name.Relname]), func(t *catalog.Table) bool { return !t.Same(h) })
+	isElsewhere := func(t *catalog.Table) bool { return !t.Same(h) }
+	return slices.DeleteFunc(slices.Clone(r.TablesByName[name.Relname]), isElsewhere)
 }
 
 func (r *replay) createTableAs(create *ast.CreateTableAsStmt) {
@@ -164,7 +165,8 @@ func (r *replay) disinherit(child, parent *catalog.Table) {
 		if parent.Partitioned {
 			own := *key
 			own.Table = child
-			own.Columns, own.Cleared = child.Find(catalog.Names(key.Columns)...), child.Find(catalog.Names(key.Cleared)...)
+			own.Columns = child.Find(catalog.Names(key.Columns)...)
+			own.Cleared = child.Find(catalog.Names(key.Cleared)...)
 			own.Link()
 			r.hold(child, own.Name)
 		}

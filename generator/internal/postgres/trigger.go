@@ -29,14 +29,16 @@ func (r *replay) createTrigger(t *catalog.Table, create *ast.CreateTrigStmt) {
 }
 
 var ruleEvents = map[ast.CmdType]catalog.Event{
-	ast.CmdType_CMD_INSERT: catalog.OnInsert, ast.CmdType_CMD_UPDATE: catalog.OnUpdate, ast.CmdType_CMD_DELETE: catalog.OnDelete,
+	ast.CmdType_CMD_INSERT: catalog.OnInsert, ast.CmdType_CMD_UPDATE: catalog.OnUpdate,
+	ast.CmdType_CMD_DELETE: catalog.OnDelete,
 }
 
 func (r *replay) createRule(t *catalog.Table, create *ast.RuleStmt) {
 	r.bind(create.WhereClause)
 	r.bind(create.Actions...)
 	if create.Event == ast.CmdType_CMD_SELECT && len(create.Actions) == 1 {
-		t.View = &catalog.View{Query: create.Actions[0], Aliases: catalog.Names(t.Columns)} // how old dumps spell a view
+		// That is how old dumps spell a view.
+		t.View = &catalog.View{Query: create.Actions[0], Aliases: catalog.Names(t.Columns)}
 		return
 	}
 	r.dropPart(t, ast.ObjectType_OBJECT_RULE, create.Rulename)

@@ -44,7 +44,8 @@ func TestWhatDatabasesReadDifferentlyIsNotUnderstood(t *testing.T) {
 
 func TestAColumnBesideAnAggregateIsNotHeld(t *testing.T) {
 	c := catalog.New(Server())
-	c.Add(&catalog.Table{Name: "t", Columns: []*catalog.Column{{Name: "a", Type: &catalog.Type{Kind: summary.Integer}}}})
+	a := &catalog.Column{Name: "a", Type: &catalog.Type{Kind: summary.Integer}}
+	c.Add(&catalog.Table{Name: "t", Columns: []*catalog.Column{a}})
 	for list, want := range map[string]bool{"a, abs(a)": true, "a, COUNT(*)": false, "a, group_concat(a)": false} {
 		if got := len(Summarize(c, "SELECT "+list+" FROM t").Accesses[0].Held) > 0; got != want {
 			t.Errorf("%s: held is %v", list, got)
