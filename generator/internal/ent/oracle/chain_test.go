@@ -201,8 +201,10 @@ func (m *method) write() (results, body string) {
 		if m.IntN(4) == 0 {
 			calls = append(calls, m.where(e))
 		}
-		return results, m.build(m.fill(e, "b := s.c.{E}.UpdateOneID(<id>)", "b := s.c.{E}.UpdateOne(&ent.{E}{ID: <id>})",
-			"row, err := s.c.{E}.Get(ctx, <id>); if err != nil { return zero, err }; b := row.Update()"), calls...) + end
+		return results, m.build(m.fill(e, "b := s.c.{E}.UpdateOneID(<id>)",
+			"b := s.c.{E}.UpdateOne(&ent.{E}{ID: <id>})",
+			"row, err := s.c.{E}.Get(ctx, <id>); if err != nil { return zero, err }; b := row.Update()"),
+			calls...) + end
 	case n < 9:
 		return "int", m.build(m.fill(e, "b := s.c.{E}.Update()"), append(m.setters(e, true), m.where(e))...) +
 			"return b.Save(ctx)"
@@ -213,14 +215,16 @@ func (m *method) write() (results, body string) {
 			"return 0, s.c.{E}.DeleteOne(&ent.{E}{ID: <id>}).Exec(ctx)")
 	case n < 14 && e.name != "Post":
 		return "int", m.build(m.fill(e, "b := s.c.{E}.Create().SetCode(<int>)"), m.setters(e, false)...) +
-			m.fill(e, "return 0, b.OnConflictColumns({e}.FieldCode)", `return 0, b.OnConflict(sql.ConflictColumns("code"))`) +
+			m.fill(e, "return 0, b.OnConflictColumns({e}.FieldCode)",
+				`return 0, b.OnConflict(sql.ConflictColumns("code"))`) +
 			m.fill(e, ".UpdateNewValues()", ".Ignore()", ".DoNothing()", ".SetRank(<int>)", ".UpdateName().ClearRank()",
 				".Update(func(u *ent.{E}Upsert) { u.AddRank(1) })") + ".Exec(ctx)"
 	case n < 16:
 		row := strings.Join(m.setters(e, false), "")
 		return m.fill(e, "[]*ent.{E}"), m.fill(e,
 			"return s.c.{E}.CreateBulk(s.c.{E}.Create()"+row+", s.c.{E}.Create().SetRank(<int>)).Save(ctx)",
-			"l := <[]int>; return s.c.{E}.MapCreateBulk(l, func(c *ent.{E}Create, i int) { c.SetRank(l[i])"+row+" }).Save(ctx)",
+			"l := <[]int>; return s.c.{E}.MapCreateBulk(l, func(c *ent.{E}Create, i int) { c.SetRank(l[i])"+
+				row+" }).Save(ctx)",
 			"var l []*ent.{E}Create; for _, n := range <[]int> { l = append(l, s.c.{E}.Create().SetRank(n)"+row+") }\n"+
 				"return s.c.{E}.CreateBulk(l...).Save(ctx)")
 	}

@@ -7,7 +7,8 @@ import (
 )
 
 var (
-	exists    = regexp.MustCompile(`EXISTS \(SELECT (\S+) (FROM \S+(?: AS \S+)? WHERE \(*)("\S+\."\w+") = ("\S+\."\w+")`)
+	exists = regexp.MustCompile(`EXISTS \(SELECT (\S+) (FROM \S+(?: AS \S+)? WHERE \(*)` +
+		`("\S+\."\w+") = ("\S+\."\w+")`)
 	joinedOn  = regexp.MustCompile(`^ AS "\w+" ON (\S+) = "\w+"\."\w+"`)
 	insertion = regexp.MustCompile(`^INSERT INTO \S+ \((.*?)\) VALUES \([^)]*\) ON CONFLICT`)
 )
