@@ -29,7 +29,11 @@ type outcome struct {
 // summarize binds a statement's arguments as a wrapper does. A string names no integer, since it has several
 // spellings, nor an integer a text, and only a time is never NULL.
 func (t *trial) summarize(c *catalog.Catalog, s statement) *summary.Summary {
-	return t.db.summarize(c, s).Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
+	isNumber := func(n int) bool {
+		_, isText := t.world.domains[s.arguments[n-1]][0].(string)
+		return !isText
+	}
+	return t.db.summarize(c, s, isNumber).Bind(func(v summary.Value, kind summary.Kind) (summary.Value, bool) {
 		if v.Source != summary.Argument && v.Source != summary.Element || kind == summary.Inexact {
 			return v, kind != summary.NotNull
 		}

@@ -198,7 +198,7 @@ func (*mysqlServer) replay(files []migrations.File) (*catalog.Catalog, diag.List
 	return mysql.Replay(files)
 }
 
-func (*mysqlServer) summarize(c *catalog.Catalog, s statement) *summary.Summary {
+func (*mysqlServer) summarize(c *catalog.Catalog, s statement, isNumber func(int) bool) *summary.Summary {
 	var arguments []int // of each ?
 	text := substitute(s.sql, func(n int) string {
 		arguments = append(arguments, n)
@@ -209,8 +209,7 @@ func (*mysqlServer) summarize(c *catalog.Catalog, s statement) *summary.Summary 
 	})
 	// That is how package origin gives a reader a list of any length.
 	text = strings.ReplaceAll(text, "IN (list)", "= ANY(?)")
-	isNumber := func(n int) bool { return strings.HasPrefix(s.arguments[arguments[n-1]-1], "int") }
-	found := mysql.Summarize(c, text).WithNumbers(isNumber)
+	found := mysql.Summarize(c, text).WithNumbers(func(n int) bool { return isNumber(arguments[n-1]) })
 	return found.Bind(func(v summary.Value, _ summary.Kind) (summary.Value, bool) {
 		if v.Source == summary.Argument || v.Source == summary.Element {
 			v.N = arguments[v.N-1]

@@ -38,7 +38,7 @@ type server interface {
 	try(s statement, arguments []any) (outcome, error)
 
 	replay(files []migrations.File) (*catalog.Catalog, diag.List)
-	summarize(c *catalog.Catalog, s statement) *summary.Summary
+	summarize(c *catalog.Catalog, s statement, isNumber func(argument int) bool) *summary.Summary
 }
 
 // errSyntax is a fault of the oracle's own.

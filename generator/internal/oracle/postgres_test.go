@@ -130,6 +130,6 @@ func (postgresServer) replay(files []migrations.File) (*catalog.Catalog, diag.Li
 	return postgres.Replay(files)
 }
 
-func (postgresServer) summarize(c *catalog.Catalog, s statement) *summary.Summary {
+func (postgresServer) summarize(c *catalog.Catalog, s statement, _ func(int) bool) *summary.Summary {
 	return analysis.Summarize(c, s.sql)
 }
