@@ -178,6 +178,9 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 			c.returned = returned
 		}
 		a.change(t, c, a.conflicting(t, insert, proposed)...)
+	} else if conflict != nil && a.catalog.AnyKeyConflicts && t.of != nil && t.Table.Triggers != nil {
+		// Such a server has no DO NOTHING, so an ORM sets a column to itself, which fires the triggers.
+		a.change(t, change{op: summary.Update}, a.conflicting(t, insert, proposed)...)
 	}
 	return result
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/migrations"
 	"github.com/cachewright/cachewright/generator/internal/mysql"
+	"github.com/cachewright/cachewright/generator/internal/skim"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 )
 
@@ -139,6 +140,17 @@ func TestStatements(t *testing.T) {
 	}
 	if a := mysql.Summarize(c, "UPDATE log SET k = 1, k = k + 1").Change(); len(a.After) > 0 {
 		t.Errorf("a column that is set twice has %v", a.After)
+	}
+}
+
+// An ORM sends DO NOTHING as ON DUPLICATE KEY UPDATE id = id.
+func TestAnInsertThatAnORMSkipsFiresUpdateTriggers(t *testing.T) {
+	c := replay(t, shop+"CREATE TRIGGER seen AFTER UPDATE ON notes FOR EACH ROW DELETE FROM jobs;")
+	for table, want := range map[string]bool{"notes": true, "users": false} {
+		got := spell(skim.Summarize(c, "INSERT INTO "+table+" (id) VALUES ($1) ON CONFLICT DO NOTHING"))
+		if strings.Contains(got, "~") != want || strings.Contains(got, "-jobs") != want {
+			t.Errorf("an insert into %s gives %s", table, got)
+		}
 	}
 }
 
