@@ -62,7 +62,7 @@ func (q *query) forParents(row orm.Value, spell func(linked []*field)) {
 // saveAssociations spells what gorm does with the associations that some rows hold. rows is nil if it is not known.
 func (q *query) saveAssociations(rows orm.Value) {
 	for _, s := range q.savings(eachRow(rows)) {
-		q.onlyIf(s.rows, func() { q.saveAll(s.relation) })
+		q.onlyIf(s.rows, func() { q.saveAll(s) })
 		// They get their keys.
 		if held := s.in(eachRow(rows)); held != nil {
 			q.Lent = append(q.Lent, held)
@@ -84,28 +84,38 @@ func (q *query) saveAssociationsIn(v orm.Value) {
 	}
 }
 
-// saveAll spells the saving of any rows of an association, and of all that they can lead to. It knows no values.
-func (s *speller) saveAll(first *relation) {
-	reached := []*relation{first}
+// saveAll spells the saving of the rows of an association, and of all that they can lead to. It knows no values.
+func (s *speller) saveAll(first saving) {
+	reached := []saving{first}
 	for i := 0; i < len(reached); i++ {
-		rel := reached[i]
-		s.Models = append(s.Models, rel.other.typ)
-		s.add(func() string { return "INSERT INTO " + quoted(rel.other.table) + " DEFAULT VALUES" })
-		switch l := rel.links[0]; {
-		case s.savesInFull:
-			s.add(func() string { return s.updateUnknown(rel.other, []*field{{column: anyColumn}}) })
-		case len(rel.links) == 1 && !rel.isParent:
-			s.add(func() string { return s.updateUnknown(rel.other, l.withKind()) })
-		}
-		if len(rel.links) == 2 {
-			s.add(func() string { return "INSERT INTO " + quoted(rel.links[0].child.table) + " DEFAULT VALUES" })
-		}
+		rel, row := reached[i].relation, eachRow(reached[i].rows)
+		s.saveAny(rel)
+		hooks := s.hooks(rel.other, "BeforeSave", "BeforeCreate")
 		for _, f := range rel.other.associations {
-			isReached := slices.ContainsFunc(reached, func(other *relation) bool { return other.field == f })
-			if next := s.mustRelate(rel.other, f); next != nil && !isReached {
-				reached = append(reached, next)
+			// Beyond the first rows, any association may be set.
+			isThis := func(other saving) bool { return other.field == f && other.rows == nil }
+			if slices.ContainsFunc(reached, isThis) || f.isZeroIn(row) && !hooks.change(f) {
+				continue
+			}
+			if next := s.mustRelate(rel.other, f); next != nil {
+				reached = append(reached, saving{next, nil})
 			}
 		}
+	}
+}
+
+// saveAny spells the upsert of some rows of one association.
+func (s *speller) saveAny(rel *relation) {
+	s.Models = append(s.Models, rel.other.typ)
+	s.add(func() string { return "INSERT INTO " + quoted(rel.other.table) + " DEFAULT VALUES" })
+	switch {
+	case s.savesInFull:
+		s.add(func() string { return s.updateUnknown(rel.other, []*field{{column: anyColumn}}) })
+	case len(rel.links) == 1 && !rel.isParent:
+		s.add(func() string { return s.updateUnknown(rel.other, rel.links[0].withKind()) })
+	}
+	if len(rel.links) == 2 {
+		s.add(func() string { return "INSERT INTO " + quoted(rel.links[0].child.table) + " DEFAULT VALUES" })
 	}
 }
 
@@ -156,7 +166,7 @@ func (q *query) changeAssociation(name string, rel *relation) {
 		})
 	}
 	if saves {
-		q.saveAll(rel)
+		q.saveAll(saving{rel, nil})
 	}
 	// It saves those too in the updates for which it selects no columns.
 	if saves && q.savesInFull || rel.isParent && (name == "Clear" || name == "Replace") {

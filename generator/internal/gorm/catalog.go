@@ -88,7 +88,7 @@ func tableOf(c *catalog.Catalog, m *model) *catalog.Table {
 
 // exactTypes start the names of the types of column that keep the values of each kind as they are.
 var exactTypes = map[summary.Kind][]string{
-	summary.Integer: {"int", "uint", "bigint", "smallint", "tinyint", "mediumint", "serial", "bigserial", "smallserial"},
+	summary.Integer: strings.Fields("int uint bigint smallint tinyint mediumint serial bigserial smallserial"),
 	summary.Boolean: {"bool", "tinyint"},
 	summary.UUID:    {""},
 }

@@ -13,6 +13,8 @@ type conflict struct {
 	target []string
 	// columns are those that may change. Of those, copied surely get the new row's values.
 	columns, copied []string
+	// needsKey says that gorm inserts a row with no key plainly.
+	needsKey bool
 }
 
 // conflictOf reads a clause.OnConflict. It returns nil for nil.
@@ -87,6 +89,24 @@ func assignedBy(set orm.Value) (columns, copied []string) {
 		}
 	}
 	return []string{anyColumn}, nil
+}
+
+// upsert spells an insert that meets a row. It takes the row's key for given, even if the database numbers it.
+func (q *query) upsert(row orm.Value, c *conflict, isGiven func(*field) bool) {
+	spell := func(isGiven func(*field) bool) {
+		q.add(func() string {
+			sql, given := q.values(row, isGiven)
+			return sql + q.onConflict(c, given)
+		})
+	}
+	spell(isGiven)
+	for _, key := range q.model.columns {
+		// A zero asks for the next number, which PostgreSQL may have let a row take already.
+		if q.model.isNumbered(key) && slices.Contains(c.target, key.column) && !c.needsKey {
+			spell(func(f *field) bool { return isGiven(f) && f != key })
+			q.statement.If, q.statement.IfZero = key.in(row), true
+		}
+	}
 }
 
 // onConflict spells the end of an upsert. c may be nil, and so may the values that the insert is given.

@@ -34,32 +34,22 @@ func (q *query) insert(rows orm.Value, c *conflict, before hooks) {
 	row, after := eachRow(rows), q.hooks(q.model, "AfterSave", "AfterCreate")
 	q.forParents(row, func(linked []*field) {
 		isFilled := func(f *field) bool { return before.change(f) || slices.Contains(linked, f) }
-		isGiven := func(f *field) bool { return q.isSent(f) && !isFilled(f) && !q.model.mayReplace(f, row) }
-		if c != nil && len(c.columns) > 0 {
-			// A key that is zero asks for a new one, and meets no row.
-			q.add(func() string {
-				sql, given := q.values(row, func(f *field) bool {
-					return isGiven(f) || q.isSent(f) && !isFilled(f) && q.model.isNumbered(f)
-				})
-				return sql + q.onConflict(c, given)
-			})
+		isCallers := func(f *field) bool { return q.isSent(f) && !isFilled(f) }
+		isGiven := func(f *field) bool { return isCallers(f) && !q.model.mayReplace(f, row) }
+		if c != nil && c.columns != nil {
+			q.upsert(row, c, func(f *field) bool { return isGiven(f) || isCallers(f) && q.model.isNumbered(f) })
 		}
 		q.add(func() string {
 			sql, _ := q.values(row, isGiven)
-			if isMany(rows.Type()) || q.clauses["OnConflict"] != nil || q.clauses["Returning"] != nil {
+			if isMany(rows.Type()) {
 				return sql
 			}
-			return sql + q.returning(func(f *field) bool {
-				isKey := q.model.isNumbered(f) && len(q.model.primary) == 1 && f == q.model.primary[0] && f.isRead()
-				return q.isSent(f) && (isKey || isFilled(f) && !q.model.mayReplace(f, nil)) && !after.change(f)
-			})
+			return sql + q.returning(isFilled, after)
 		})
-		for _, f := range q.model.columns {
+		q.changes(rows, slices.DeleteFunc(slices.Clone(q.model.columns), func(f *field) bool {
 			isReturned := q.clauses["Returning"] != nil || c != nil && q.model.mayReplace(f, nil)
-			if !isGiven(f) || isReturned || after.change(f) {
-				q.changes(rows, f)
-			}
-		}
+			return isGiven(f) && !isReturned && !after.change(f)
+		})...)
 	})
 }
 
@@ -81,11 +71,17 @@ func (q *query) values(row orm.Value, isGiven func(*field) bool) (string, *assig
 	return sql + " VALUES (" + strings.Join(all.values, ", ") + ")", all
 }
 
-// returning spells the columns that were not known before the call, and that the row has afterwards.
-func (q *query) returning(isShown func(*field) bool) string {
+// returning spells the columns that were not known before the call, and that the row has afterwards: the new key,
+// and those that a hook or a parent has filled.
+func (q *query) returning(isFilled func(*field) bool, after hooks) string {
+	if q.clauses["OnConflict"] != nil || q.clauses["Returning"] != nil {
+		return ""
+	}
 	var list []string
 	for _, f := range q.model.columns {
-		if isShown(f) && f.kind() != summary.Inexact && !f.isOptional {
+		isKey := q.model.isNumbered(f) && slices.Equal(q.model.primary, []*field{f}) && f.isRead()
+		isShown := q.isSent(f) && (isKey || isFilled(f) && !q.model.mayReplace(f, nil)) && !after.change(f)
+		if isShown && f.kind() != summary.Inexact && !f.isOptional {
 			list = append(list, orm.Quote(f.column)+" AS "+q.output(f.path))
 		}
 	}
@@ -128,6 +124,7 @@ func (q *query) saveOne(row orm.Value) {
 	var c *conflict
 	if q.texts(q.last("Select")) == nil {
 		c = q.updatingAll(true)
+		c.needsKey = true
 	}
 	q.insert(row, c, q.hooks(q.model, "BeforeSave", "BeforeCreate", "BeforeUpdate", "AfterUpdate", "AfterSave"))
 	q.saveAssociations(row)
@@ -142,7 +139,11 @@ func (q *query) firstOrCreate(args []orm.Value) {
 		return
 	}
 	if q.has("Assign") {
-		q.change(func() string { return "UPDATE " + q.from() + " SET " + orm.Quote(anyColumn) + " = " + q.unknown() })
+		// The key of the row that it has found is a condition too, so gorm needs no other.
+		q.add(func() string {
+			set := " SET " + orm.Quote(anyColumn) + " = " + q.unknown()
+			return "UPDATE " + q.from() + set + " WHERE " + q.where(q.tests(q.conditions))
+		})
 	}
 	q.find("FirstOrCreate", q.selectionInto(args[0].Type()), args)
 	q.insertUnknown()

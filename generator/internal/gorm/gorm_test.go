@@ -54,6 +54,10 @@ var spelt = []scene{
 			`DELETE FROM users WHERE (name = '') AND (users.id = $1)`},
 	{`Delete(&User{}, id)`,
 		`UPDATE users SET deleted_at = now() WHERE ((users.id = $1)) AND (users.deleted_at IS NULL)`},
+	{`Model(&Team{}).Where(map[string]any{"id": id}).Count(new(int64))`,
+		`SELECT count(*) FROM teams WHERE (teams.id = $1)`},
+	{`Unscoped().Model(&User{}).Where(id).Updates(map[string]any{"TeamId": id})`,
+		`UPDATE users SET team_id = $1 WHERE (users.id = $2)`},
 	{`Create(&Team{})`, `INSERT INTO teams (id) VALUES ($1) RETURNING id`},
 	{`Model(&Team{ID: id}).Association("Users").Clear()`, `UPDATE users SET team_id = $1 WHERE team_id = $2`},
 	{`Exec("DELETE FROM teams WHERE id = @id", map[string]any{"id": id})`, `DELETE FROM teams WHERE id = $1`},
@@ -88,12 +92,12 @@ func TestSpelling(t *testing.T) { check(t, "", spelt) }
 func TestRefusals(t *testing.T) { check(t, "", refused) }
 
 func TestSettingsOfTheModule(t *testing.T) {
-	check(t, "var _ = gorm.Config{AllowGlobalUpdate: true, PropagateUnscoped: true, FullSaveAssociations: true}", []scene{
+	const settings = "var _ = gorm.Config{AllowGlobalUpdate: true, PropagateUnscoped: true, FullSaveAssociations: true}"
+	const where = ` WHERE ((users.id = $1)) AND coalesce((users.deleted_at IS NULL), true)`
+	check(t, settings, []scene{
 		{`Delete(&Team{ID: id})`,
 			`DELETE FROM teams WHERE coalesce((teams.id = $1), true); DELETE FROM teams WHERE (teams.id = $1)`},
-		{`Delete(&User{}, id)`,
-			`UPDATE users SET deleted_at = now() WHERE ((users.id = $1)) AND coalesce((users.deleted_at IS NULL), true); ` +
-				`DELETE FROM users WHERE ((users.id = $1)) AND coalesce((users.deleted_at IS NULL), true)`},
+		{`Delete(&User{}, id)`, `UPDATE users SET deleted_at = now()` + where + `; DELETE FROM users` + where},
 		{`Model(&Team{}).Association("Users").Append(&User{})`,
 			`UPDATE teams SET #any = $1 WHERE true; INSERT INTO users DEFAULT VALUES; UPDATE users SET #any = $1`},
 	})

@@ -79,8 +79,8 @@ func (q *query) apply(c *orm.Call) {
 			q.calls["Select"] = []*orm.Call{c}
 		}
 	case "Find":
-		// It leaves its conditions in the query, and its model if that has none.
-		if q.model == nil || len(q.arguments(c)) > 1 {
+		// It leaves its conditions in the query, with the key of a single row, and its model if that has none.
+		if q.model == nil || len(q.arguments(c)) > 1 || !isMany(c.Args[0].Type()) {
 			q.refuse("goes on with a query after Find")
 		}
 	case "Scopes", "Set":

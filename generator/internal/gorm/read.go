@@ -86,8 +86,8 @@ func (q *query) find(name string, s selection, args []orm.Value) {
 
 // counted spells the select list of Count.
 func (q *query) counted(args []orm.Value) []string {
-	if q.isGeneric() && q.text(args[0]) != "*" {
-		return []string{"count(*)", q.selected(q.text(args[0]))}
+	if q.isGeneric() {
+		return []string{"count(" + q.selected(q.text(args[0])) + ")"}
 	}
 	return []string{"count(*)"}
 }

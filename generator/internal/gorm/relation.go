@@ -70,7 +70,7 @@ func (rel *relation) pathFrom(owner []string) []string {
 
 // mayHideRows reports whether several rows may match a field for one. gorm keeps the last, and nothing shows the rest.
 func (rel *relation) mayHideRows() bool {
-	return !rel.isList && !(rel.isParent && slices.Equal(rel.links[0].keys, rel.other.primary))
+	return !rel.isList && (!rel.isParent || !slices.Equal(rel.links[0].keys, rel.other.primary))
 }
 
 // otherColumns returns those of the other model by which its rows find their owners.

@@ -2,6 +2,7 @@ package gorm
 
 import (
 	"cmp"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -39,6 +40,9 @@ func (s *speller) setUnknown(set *assignments, fields ...*field) {
 	}
 }
 
+// maxSplits bounds the statements that tests which may be left out add to a write. Further tests fix nothing.
+const maxSplits = 2
+
 // change spells an update or a delete of the rows that the query's conditions, and the keys of some rows, pick out.
 // start spells what comes before the WHERE, or returns "" if there is nothing to send.
 func (q *query) change(start func() string, rows ...orm.Value) {
@@ -51,16 +55,18 @@ func (q *query) change(start func() string, rows ...orm.Value) {
 		for _, row := range rows {
 			tests = append(tests, q.primaryTests(row)...)
 		}
-		// gorm leaves out a test whose value is zero, so the first such test makes two statements.
-		i := slices.IndexFunc(tests, func(t test) bool { return t.unless != nil && !t.loose })
-		// It refuses a write with no condition at all.
-		if i >= 0 && (len(tests) > 1 || q.updatesAll) {
-			q.Statements = append(q.Statements, &orm.Statement{
-				SQL: sql + " WHERE " + q.where(tests), Args: q.statement.Args, If: tests[i].unless, IfZero: true,
-			})
-		}
-		if i >= 0 {
-			tests[i].unless = nil
+		// gorm leaves out a test whose value is zero. So each such test adds a statement for when it is the first.
+		split := 0
+		for i, t := range tests {
+			if t.unless == nil || t.loose || split == maxSplits {
+				continue
+			}
+			// It refuses a write with no condition at all.
+			if len(tests) > 1 || q.updatesAll {
+				without := &orm.Statement{SQL: sql + " WHERE " + q.where(tests), If: t.unless, IfZero: true}
+				without.Args, q.Statements = q.statement.Args, append(q.Statements, without)
+			}
+			tests[i].unless, split = nil, split+1
 		}
 		return sql + " WHERE " + q.where(tests)
 	})
@@ -74,35 +80,37 @@ func (q *query) update(args []orm.Value) {
 		q.updateEntries(entriesFor(args[0], values))
 	case own == nil:
 		q.updateEntries(q.entriesOf(values))
-	case row == nil:
-		row, q.model = values, cmp.Or(q.model, own)
+	case row != nil:
+		q.updateFrom(row, values)
+	case is[*types.Pointer](values.Type()) && !q.has("G"):
+		row, q.model = values, own
 		q.updateRow(row, func(set *assignments) { q.assignRow(set, row, own.primary, false) })
 	default:
-		q.updateFrom(own, values)
+		row, q.model = values, cmp.Or(q.model, own)
+		q.updateFrom(row, values)
 	}
 	if row != nil && q.model != nil {
 		q.saveAssociations(row)
 	}
 }
 
-// updateFrom spells an update from another struct than that of Model. Its key is a value like any other.
-func (q *query) updateFrom(own *model, values orm.Value) {
+// updateFrom spells an update that takes the key among its values for one like any other.
+func (q *query) updateFrom(row, values orm.Value) {
+	own := q.modelOf(values.Type())
 	if len(own.primary) != 1 || q.has("Select") || own != q.model {
-		q.updateRow(q.row, func(set *assignments) { q.assignRow(set, values, nil, false) })
+		q.updateRow(row, func(set *assignments) { q.assignRow(set, values, nil, false) })
 		return
 	}
 	// The key is mostly zero or the same. As two statements, the new one is known in either case.
 	key := own.primary[0]
-	q.updateRow(q.row, func(set *assignments) { q.assignRow(set, values, own.primary, false) })
-	if key.isZeroIn(values) {
+	q.updateRow(row, func(set *assignments) { q.assignRow(set, values, own.primary, false) })
+	if key.isZeroIn(values) || !q.isUpdated(key) {
 		return
 	}
 	q.onlyIf(key.in(values), func() {
-		q.updateRow(q.row, func(set *assignments) {
+		q.updateRow(row, func(set *assignments) {
 			q.assignRow(set, values, own.primary, false)
-			if q.isUpdated(key) {
-				set.set(key.column, q.valueOf(key, values))
-			}
+			set.set(key.column, q.valueOf(key, values))
 		})
 	})
 }

@@ -143,7 +143,7 @@ func (r *run) stand(s *site, c call, role library.Role) {
 	if c.byLibrary || role == appends || role == library.Hook {
 		return
 	}
-	for _, arg := range c.args {
+	for _, arg := range slices.Concat(c.args, r.boxedFunctions(&c)) {
 		given := []operand{arg}
 		if isSlice(arg.typ) && isFunc(elementType(arg.typ)) {
 			given = []operand{{arg.to(deref + anyElement), elementType(arg.typ)}}

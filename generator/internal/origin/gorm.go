@@ -42,7 +42,8 @@ func (r *Reader) GormCatalog(methods []*Method) (*catalog.Catalog, error) {
 		}
 	}
 	for file, content := range module.Sources() {
-		if !bytes.Contains(content, []byte(`gorm:"`)) || !bytes.Contains(bytes.ToLower(content), []byte("constraint:")) {
+		hasTags := bytes.Contains(content, []byte(`gorm:"`))
+		if !hasTags || !bytes.Contains(bytes.ToLower(content), []byte("constraint:")) {
 			continue
 		}
 		path := module.ImportPath(file)

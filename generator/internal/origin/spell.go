@@ -138,6 +138,9 @@ func (r *run) alteration() point {
 
 // fillFrom records what the ORM writes into the query's destination.
 func (r *run) fillFrom(c *call, query *orm.Query) {
+	for _, lent := range query.Lent {
+		r.lend(c.point, lent.(value).operand, false)
+	}
 	into, ok := query.Into.(value)
 	result, isCall := c.instr.(*ssa.Call)
 	if !ok || !hasReferences(into.typ) {
@@ -203,7 +206,7 @@ func (r *run) conditionOf(e *execution) *Condition {
 	}
 	v := e.spelt.If.(value)
 	if ref := r.refTo(e.tracer().all(v.term), map[string]string{}); ref != nil {
-		return &Condition{Ref: ref, Zero: e.spelt.IfZero}
+		return &Condition{Ref: ref, Zero: e.spelt.IfZero, Type: v.typ}
 	}
 	return nil
 }

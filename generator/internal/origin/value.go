@@ -1,7 +1,6 @@
 package origin
 
 import (
-	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -124,11 +123,13 @@ func (v value) Entries() (entries []orm.Entry, known bool) {
 		if keys == nil {
 			return nil, false
 		}
+		isThere := len(keys) == 1 && v.isGivenAfter(w.at)
 		for _, key := range keys {
-			entry := orm.Entry{Key: key, Sure: len(keys) == 1 && w.at.precedes(v.x.until)}
-			entry.Value = v.of(operand{made.to(deref + constantStep(constant.MakeString(key), "")), elementType(v.typ)})
-			if entry.Value.Type() == nil {
-				entry.Value, entry.Sure = v.of(w.at.frame.operand(update.Value)), entry.Sure && !isSetTwice(made, w)
+			entry := orm.Entry{Key: key, Value: v.of(w.at.frame.operand(update.Value)), Sure: isThere}
+			for i := range entries {
+				if entries[i].Key == key {
+					entries[i].Sure, entry.Sure = false, false
+				}
 			}
 			entries = append(entries, entry)
 		}
@@ -136,10 +137,13 @@ func (v value) Entries() (entries []orm.Entry, known bool) {
 	return entries, true
 }
 
-func isSetTwice(made term, w write) bool {
-	return slices.ContainsFunc(made.memory().writes, func(other write) bool {
-		return other != w && other.path.overlaps(w.path)
-	})
+// isGivenAfter reports whether a value is put in an interface only after a point. An ORM may read it at once.
+func (v value) isGivenAfter(at point) bool {
+	held := v.term
+	held.path = path(strings.TrimSuffix(string(held.path), string(unbox)))
+	box := only(v.x.all(held))
+	_, isBox := box.value.(*ssa.MakeInterface)
+	return isBox && at.precedes(box.point())
 }
 
 func (v value) Choices() (list []orm.Value) {
