@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,17 +42,31 @@ func (r *Reader) Catalog(used []types.Type, packages []*types.Package) (*catalog
 		if models[i].table != "" {
 			tableOf(c, models[i])
 		}
+		if j := slices.IndexFunc(models[i].columns, spellsCascade); j >= 0 {
+			return nil, errConstraint(models[i], models[i].columns[j])
+		}
 		for _, f := range models[i].associations {
 			rel, _ := r.relationAt(models[i], f)
 			if rel != nil && models[i].table != "" {
 				add(rel.other)
 				addForeignKeys(c, rel)
 			} else if cascades(f) {
-				return nil, fmt.Errorf("the constraint of %s.%s is not understood", models[i].name, f.name)
+				return nil, errConstraint(models[i], f)
 			}
 		}
 	}
 	return c, nil
+}
+
+func errConstraint(m *model, f *field) error {
+	return fmt.Errorf("the constraint of %s.%s is not understood", m.name, f.name)
+}
+
+var cascade = regexp.MustCompile(`(?is)\breferences\b.*\b(cascade|set)\b`)
+
+// spellsCascade reports whether a column's type or default goes on with one in SQL.
+func spellsCascade(f *field) bool {
+	return cascade.MatchString(f.tags["TYPE"] + " " + f.tags["DEFAULT"])
 }
 
 func (r *Reader) isTagged(t types.Type) bool {

@@ -36,16 +36,16 @@ func (q *query) insert(rows orm.Value, c *conflict, before hooks) {
 		isFilled := func(f *field) bool { return before.change(f) || slices.Contains(linked, f) }
 		isCallers := func(f *field) bool { return q.isSent(f) && !isFilled(f) }
 		isGiven := func(f *field) bool { return isCallers(f) && !q.model.mayReplace(f, row) }
-		if c != nil && c.columns != nil {
+		isUpsert := c != nil && c.columns != nil
+		if isUpsert {
 			q.upsert(row, c, func(f *field) bool { return isGiven(f) || isCallers(f) && q.model.isNumbered(f) })
 		}
-		q.add(func() string {
-			sql, _ := q.values(row, isGiven)
-			if isMany(rows.Type()) {
-				return sql
-			}
-			return sql + q.returning(isFilled, after)
-		})
+		if !isUpsert || slices.ContainsFunc(q.model.columns, q.model.isNumbered) {
+			q.add(func() string {
+				sql, _ := q.values(row, isGiven)
+				return sql + q.returning(rows, isFilled, after)
+			})
+		}
 		q.changes(rows, slices.DeleteFunc(slices.Clone(q.model.columns), func(f *field) bool {
 			isReturned := q.clauses["Returning"] != nil || c != nil && q.model.mayReplace(f, nil)
 			return isGiven(f) && !isReturned && !after.change(f)
@@ -73,8 +73,8 @@ func (q *query) values(row orm.Value, isGiven func(*field) bool) (string, *assig
 
 // returning spells the columns that were not known before the call, and that the row has afterwards: the new key,
 // and those that a hook or a parent has filled.
-func (q *query) returning(isFilled func(*field) bool, after hooks) string {
-	if q.clauses["OnConflict"] != nil || q.clauses["Returning"] != nil {
+func (q *query) returning(rows orm.Value, isFilled func(*field) bool, after hooks) string {
+	if isMany(rows.Type()) || q.clauses["OnConflict"] != nil || q.clauses["Returning"] != nil {
 		return ""
 	}
 	var list []string

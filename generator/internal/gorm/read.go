@@ -117,7 +117,7 @@ func (q *query) addSelect(choose func() selection) {
 	s := choose()
 	q.addWritten(q.last("Raw"))
 	// gorm gives a column that stands twice to either field, or to both.
-	if s.into == nil || twoTables.MatchString(q.statement.SQL) {
+	if s.into == nil || mayRepeat.MatchString(q.statement.SQL) {
 		return
 	}
 	for _, f := range q.held(s.into) {
@@ -125,7 +125,8 @@ func (q *query) addSelect(choose func() selection) {
 	}
 }
 
-var twoTables = regexp.MustCompile(`(?is)\bjoin\b|\*\s*,|\.\*`)
+// mayRepeat matches SQL with two tables, or with a star among other columns.
+var mayRepeat = regexp.MustCompile(`(?i)\bjoin\b|\bfrom\s+[^\s,]+(\s+\w+){0,2}\s*,|\*\s*,|,\s*(\S+\.)?\*`)
 
 // spell spells the query as a SELECT.
 func (q *query) spell(s selection) string {

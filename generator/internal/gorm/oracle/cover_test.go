@@ -40,13 +40,14 @@ func readCode(t *testing.T, dir string, stores []*store) {
 var (
 	// doesNothing matches how gorm says so to MySQL.
 	doesNothing = regexp.MustCompile("ON DUPLICATE KEY UPDATE (`\\w+`)=(`\\w+`)")
-	or          = regexp.MustCompile(`\bOR\b`)
-	pairInList  = regexp.MustCompile(`\(([^\s(,]+),([^\s,]+)\) IN \(\((\d+),(\d+)\)\)`)
-	upsert      = regexp.MustCompile(`^(INSERT INTO \S+ \((\S+)\) VALUES )\((.*?)\)( ON (?:CONFLICT|DUPLICATE) .*)$`)
+	// choice matches an OR, or a list of several constants.
+	choice     = regexp.MustCompile(`\bOR\b|IN \([^()]*,`)
+	pairInList = regexp.MustCompile(`\(([^\s(,]+),([^\s,]+)\) IN \(\((\d+),(\d+)\)\)`)
+	upsert     = regexp.MustCompile(`^(INSERT INTO \S+ \((\S+)\) VALUES )\((.*?)\)( ON (?:CONFLICT|DUPLICATE) .*)$`)
 )
 
-// maxOrs is how many the SQL reader is sure to follow.
-const maxOrs = 2
+// maxChoices is how many the SQL reader is sure to follow. It follows none in a subquery.
+const maxChoices = 2
 
 // plainly returns statements that do the same as one, and in which the SQL reader sees each value.
 func plainly(sql string) (list []string) {
@@ -54,7 +55,8 @@ func plainly(sql string) (list []string) {
 		return []string{strings.Replace(sql, match[0], "", 1)}
 	}
 	sql = pairInList.ReplaceAllString(sql, "$1 = $3 AND $2 = $4")
-	if len(or.FindAllString(sql, -1)) > maxOrs {
+	_, subquery, _ := strings.Cut(sql, "(SELECT ")
+	if len(choice.FindAllString(sql, -1)) > maxChoices || choice.MatchString(subquery) {
 		sql += " -- FALSE" // its values are then not compared
 	}
 	match := upsert.FindStringSubmatch(sql)
@@ -62,7 +64,8 @@ func plainly(sql string) (list []string) {
 		return []string{sql}
 	}
 	for row := range strings.SplitSeq(match[3], "),(") {
-		ending, values := match[4], strings.Split(row, ",")
+		// A NULL counts as zero.
+		ending, values := match[4], strings.Split(strings.ReplaceAll(row, "NULL", "0"), ",")
 		for i, column := range strings.Split(match[2], ",") {
 			ending = strings.ReplaceAll(ending, `"excluded".`+column, values[i])
 			ending = strings.ReplaceAll(ending, "VALUES("+column+")", values[i])
