@@ -184,7 +184,7 @@ func generateCase(t *testing.T, name string) (archive, func() *generator.Result)
 
 func TestExplain(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"derived", "differential", "drops"} {
+	for _, name := range []string{"collation", "derived", "differential", "drops"} {
 		c, generate := generateCase(t, name)
 		c.expect(t, "explain", generate().Explain())
 	}

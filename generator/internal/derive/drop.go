@@ -145,8 +145,7 @@ func (p *pair) whyWhole(drop rows.Drop, write, read *summary.Access) (why, remed
 	keyed := slices.DeleteFunc(slices.Clone(drop.Dependency.Fixed), func(k rows.Known) bool { return k.Slot == 0 })
 	if column := p.collatedColumn(read); len(keyed) == 0 && column != "" {
 		return ", and " + column + " names no key, since its collation may take different strings for equal",
-			fmt.Sprintf("have %s find its rows by an ID that %s returns, or name a SQL schema in which %s has "+
-				"an exact collation", p.Write.Name, p.Read.Name, column)
+			p.withoutCollation(write, column)
 	}
 	if len(keyed) == 0 {
 		why, remedy = ", where the read's key fixes no column", lag
@@ -175,6 +174,18 @@ func (p *pair) collatedColumn(read *summary.Access) string {
 		}
 	}
 	return ""
+}
+
+// withoutCollation says how a drop could be narrow although a read's key is a text that its collation folds.
+func (p *pair) withoutCollation(write *summary.Access, column string) string {
+	remedy := "migrate " + column + " to an exact collation, such as MySQL's utf8mb4_0900_bin"
+	if p.Write.dialect.OfModels {
+		remedy = "name your migrations in //cache:schema, if they give " + column + " an exact collation"
+	}
+	if write.Op == summary.Insert {
+		return remedy
+	}
+	return fmt.Sprintf("have %s find its rows by an ID that %s returns, or %s", p.Write.Name, p.Read.Name, remedy)
 }
 
 // learn says how a write could come to know a column.
