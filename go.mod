@@ -20,9 +20,10 @@ require (
 	golang.org/x/tools v0.44.0
 )
 
+require github.com/jinzhu/inflection v1.0.0
+
 require (
 	github.com/bits-and-blooms/bitset v1.24.2 // indirect
-	github.com/jinzhu/inflection v1.0.0 // indirect
 	go.uber.org/atomic v1.12.0 // indirect
 	golang.org/x/mod v0.35.0 // indirect
 	golang.org/x/text v0.19.0 // indirect
