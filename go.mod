@@ -9,6 +9,7 @@ require (
 	github.com/bits-and-blooms/bloom/v3 v3.7.1
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/dave/jennifer v1.7.0
+	github.com/jinzhu/inflection v1.0.0
 	github.com/maypok86/otter/v2 v2.4.0
 	github.com/redis/go-redis/v9 v9.24.0
 	github.com/sqlc-dev/marino v0.4.0
@@ -19,8 +20,6 @@ require (
 	golang.org/x/time v0.5.0
 	golang.org/x/tools v0.44.0
 )
-
-require github.com/jinzhu/inflection v1.0.0
 
 require (
 	github.com/bits-and-blooms/bitset v1.24.2 // indirect
