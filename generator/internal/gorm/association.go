@@ -158,8 +158,13 @@ func (q *query) changeAssociation(name string, rel *relation) {
 		// gorm updates the owner, but for its other associations.
 		owner := q.newQuery(nil)
 		owner.model, owner.scope = q.model, q.scope
-		owner.updateRow(q.row, func(set *assignments) {
-			q.setUnknown(set, rel.savedColumns()...)
+		row, columns := q.row, rel.savedColumns()
+		if slices.ContainsFunc(columns, q.model.isPrimary) {
+			row = nil // gorm changes its key first
+			q.fills(q.row)
+		}
+		owner.updateRow(row, func(set *assignments) {
+			q.setUnknown(set, columns...)
 			if q.savesInFull {
 				set.set(anyColumn, q.unknown())
 			}

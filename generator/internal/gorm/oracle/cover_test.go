@@ -41,13 +41,21 @@ var (
 	// doesNothing matches how gorm says so to MySQL.
 	doesNothing = regexp.MustCompile("ON DUPLICATE KEY UPDATE (`\\w+`)=(`\\w+`)")
 	// choice matches an OR, or a list of several constants.
-	choice     = regexp.MustCompile(`\bOR\b|IN \([^()]*,`)
+	choice     = regexp.MustCompile(`\bOR\b|IN \([^()]*,[^()]*`)
 	pairInList = regexp.MustCompile(`\(([^\s(,]+),([^\s,]+)\) IN \(\((\d+),(\d+)\)\)`)
 	upsert     = regexp.MustCompile(`^(INSERT INTO \S+ \((\S+)\) VALUES )\((.*?)\)( ON (?:CONFLICT|DUPLICATE) .*)$`)
 )
 
-// maxChoices is how many the SQL reader is sure to follow. It follows none in a subquery.
-const maxChoices = 2
+// maxWays bounds the ways to pass a condition that the SQL reader is sure to follow. It follows none in a subquery.
+const maxWays = 4
+
+func waysToPass(sql string) int {
+	ways := 1
+	for _, text := range choice.FindAllString(sql, -1) {
+		ways *= max(2, strings.Count(text, ",")+1)
+	}
+	return ways
+}
 
 // plainly returns statements that do the same as one, and in which the SQL reader sees each value.
 func plainly(sql string) (list []string) {
@@ -56,7 +64,7 @@ func plainly(sql string) (list []string) {
 	}
 	sql = pairInList.ReplaceAllString(sql, "$1 = $3 AND $2 = $4")
 	_, subquery, _ := strings.Cut(sql, "(SELECT ")
-	if len(choice.FindAllString(sql, -1)) > maxChoices || choice.MatchString(subquery) {
+	if waysToPass(sql) > maxWays || choice.MatchString(subquery) {
 		sql += " -- FALSE" // its values are then not compared
 	}
 	match := upsert.FindStringSubmatch(sql)
