@@ -46,7 +46,8 @@ var (
 	upsert     = regexp.MustCompile(`^(INSERT INTO \S+ \((\S+)\) VALUES )\((.*?)\)( ON (?:CONFLICT|DUPLICATE) .*)$`)
 )
 
-// maxWays bounds the ways to pass a condition that the SQL reader is sure to follow. It follows none in a subquery.
+// maxWays bounds the ways to pass a condition whose values are compared. Among more, some often give a column two
+// values, and the SQL reader keeps just one of those. It follows no choice in a subquery.
 const maxWays = 4
 
 func waysToPass(sql string) int {
