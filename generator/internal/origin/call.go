@@ -275,10 +275,10 @@ func (r *run) enter(s *site, c call, fn *ssa.Function, closure point, typeArgs [
 		r.stand(s, deeper, library.Computes)
 		c.args, c.mode = nil, max(c.mode, detached)
 	}
-	if closure.frame != nil && closure.frame.run != r {
-		closure = point{} // what a hook has captured lives on between calls
-	}
 	key := frameKey{fn: fn, site: c.point, closure: closure}
+	if closure.frame != nil && closure.frame.run != r {
+		key.closure, key.outside = point{}, closure // what it has captured lives on between calls
+	}
 	if fn.Signature.Recv() != nil && len(c.args) > 0 {
 		key.receiver = c.args[0].term
 	}
@@ -292,7 +292,7 @@ func (r *run) enter(s *site, c call, fn *ssa.Function, closure point, typeArgs [
 
 func (r *run) newFrame(key frameKey, m mode, args []operand, typeArgs []types.Type) *frame {
 	f := &frame{run: r, frameKey: key, mode: m, args: args}
-	if maker := cmp.Or(key.closure.frame, key.site.frame); maker != nil {
+	if maker := cmp.Or(key.closure.frame, key.outside.frame, key.site.frame); maker != nil {
 		f.typeArgs = maker.typeArgs
 	}
 	if outer := f.typeArgs; len(typeArgs) > 0 && len(typeArgs) == f.fn.TypeParams().Len() {

@@ -31,6 +31,7 @@ type Reader struct {
 	allHooks        map[hookKey][]*hook
 	gorms           map[*load.Module]*gorm.Reader
 	ent             *ent.Reader
+	readable        map[string]bool
 	sentinels       map[string]types.Object
 	spellings       map[ast.Node]*spelling
 	files           map[string][]byte
@@ -55,7 +56,7 @@ func NewReader(program *load.Program) *Reader {
 		packages: map[string]*sourcePackage{}, generators: map[string]string{},
 		accessors: map[string]*Accessor{}, implementations: map[implementationKey][]types.Type{},
 		allHooks: map[hookKey][]*hook{}, sentinels: map[string]types.Object{},
-		gorms: map[*load.Module]*gorm.Reader{}, ent: ent.NewReader(program),
+		gorms: map[*load.Module]*gorm.Reader{}, readable: map[string]bool{}, ent: ent.NewReader(program),
 		methods: map[methodKey]*Method{}, named: map[*ssa.Function]*Method{},
 		spellings: map[ast.Node]*spelling{}, files: map[string][]byte{},
 	}

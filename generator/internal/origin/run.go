@@ -80,7 +80,9 @@ type frameKey struct {
 	fn *ssa.Function
 	// site is the call, and closure the point where the function was made.
 	site, closure point
-	receiver      term
+	// outside stands for closure if that is in a constructor or an initializer.
+	outside  point
+	receiver term
 }
 
 // mode is how a function is called.

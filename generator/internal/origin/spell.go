@@ -102,7 +102,7 @@ func (r *run) readQuery(c *call) error {
 	r.found.Models = append(r.found.Models, query.Models...)
 	var executions []*execution
 	for _, s := range query.Statements {
-		if !s.Written && !skim.CanRead(s.SQL) {
+		if !s.Written && !r.canRead(s.SQL) {
 			return errors.New("gives its ORM SQL that cannot be read")
 		}
 		e := &execution{call: c, sql: s.SQL, written: s.SQL, spelt: &spelt{query, s}}
@@ -114,6 +114,12 @@ func (r *run) readQuery(c *call) error {
 	r.queries[c] = executions
 	r.fillFrom(c, query)
 	return nil
+}
+
+// canRead keeps its answers, since each pass spells the same statements.
+func (r *Reader) canRead(sql string) bool {
+	r.readable[sql] = r.readable[sql] || skim.CanRead(sql)
+	return r.readable[sql]
 }
 
 func isRunningQuery(leaf term) bool { return leaf.path.has(statementField) }
