@@ -9,7 +9,7 @@ GOLANGCI_LINT ?= golangci-lint
 # each runs a command in every module, and fails at the end if any run did.
 each = status=0; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)) || status=1; done
 
-.PHONY: test compile-plain test/. test/busy test/internal/fleettest valkey redis8 vet lint generate check pin tidy demo bench history soak faults oracle mutants
+.PHONY: test compile-plain test/. test/busy test/internal/fleettest valkey redis8 vet lint generate check pin tidy demo bench history soak faults oracle orms mutants
 
 # Tests with servers depend on leases and timeouts, which lapse on an overloaded machine. So all is compiled first, and
 # the modules take turns. The generator's tests use the processor time that is left. "make test/example" runs one module.
@@ -29,8 +29,9 @@ BUSY = -E '/(generator|templates|installtest)(/|$$)'
 # A recipe runs nothing concurrently, and its driver would take long to compile a second time.
 compile/recipes/%: RACE =
 test/recipes/%: RACE =
-# So it is with ent's oracle, whose wrapper runs in a program of its own.
-compile/generator/internal/ent/oracle test/generator/internal/ent/oracle: RACE =
+# So it is with the ORMs' oracles, whose wrappers run in programs of their own.
+ORMS := generator/internal/gorm/oracle generator/internal/ent/oracle
+$(addprefix compile/,$(ORMS)) $(addprefix test/,$(ORMS)): RACE =
 
 compile/%:
 	@go -C $* list $(RACE) -e -export -test -deps ./... >/dev/null
@@ -115,6 +116,11 @@ faults:
 WRITES ?= 100000
 oracle:
 	cd generator/internal/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -run='$(RUN)' -writes=$(WRITES) .
+
+# Compares what the generator derives from gorm's and ent's calls with what they send.
+orms:
+	cd generator/internal/gorm/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 -seed=100 -stores=3 -chains=100 -rounds=4 .
+	cd generator/internal/ent/oracle && CACHEWRIGHT_NO_SKIP=1 go test -v -count=1 -timeout=0 .
 
 # Takes out each condition of a narrow drop in turn. Run "make oracle" first: a fault of its own would catch them all.
 mutants:

@@ -99,9 +99,9 @@ func (t target) lists(list []*ast.Node, column *catalog.Column) bool {
 }
 
 // numbered returns the columns for which the value that an insert gives may ask for a new one.
-func (t target) numbered() (columns summary.Columns) {
+func (t target) numbered(insert *ast.InsertStmt) (columns summary.Columns) {
 	for _, column := range t.Columns {
-		if column.AutoIncrement {
+		if column.AutoIncrement && insert.Override != ast.OverridingKind_OVERRIDING_SYSTEM_VALUE {
 			columns = columns.With(column.Name)
 		}
 	}
@@ -166,7 +166,7 @@ func (a *analysis) insert(insert *ast.InsertStmt, outer *scope, top bool) *relat
 	var proposed, inserted []fixes
 	for _, row := range rows {
 		given := t.given(insert.Cols, row, insert.Override)
-		proposed, inserted = append(proposed, given), append(inserted, except(given, t.numbered()))
+		proposed, inserted = append(proposed, given), append(inserted, except(given, t.numbered(insert)))
 	}
 	a.change(t, change{op: summary.Insert, returned: returned, cleared: t.omitted(insert.Cols)}, inserted...)
 	if conflict := insert.OnConflictClause; conflict.GetAction() == ast.OnConflictAction_ONCONFLICT_UPDATE {

@@ -107,7 +107,7 @@ func (s *speller) saveAll(first saving) {
 // saveAny spells the upsert of some rows of one association.
 func (s *speller) saveAny(rel *relation) {
 	s.Models = append(s.Models, rel.other.typ)
-	s.add(func() string { return "INSERT INTO " + quoted(rel.other.table) + " DEFAULT VALUES" })
+	s.insertNew(rel.other)
 	switch {
 	case s.savesInFull:
 		s.add(func() string { return s.updateUnknown(rel.other, []*field{{column: anyColumn}}) })
@@ -115,8 +115,13 @@ func (s *speller) saveAny(rel *relation) {
 		s.add(func() string { return s.updateUnknown(rel.other, rel.links[0].withKind()) })
 	}
 	if len(rel.links) == 2 {
-		s.add(func() string { return "INSERT INTO " + quoted(rel.links[0].child.table) + " DEFAULT VALUES" })
+		s.insertNew(rel.links[0].child)
 	}
+}
+
+// insertNew spells the insert of those rows that are not there yet. It knows no values.
+func (s *speller) insertNew(m *model) {
+	s.add(func() string { return "INSERT INTO " + quoted(m.table) + " DEFAULT VALUES ON CONFLICT DO NOTHING" })
 }
 
 // updateUnknown spells an update as far as its WHERE.

@@ -93,9 +93,13 @@ func assignedBy(set orm.Value) (columns, copied []string) {
 
 // upsert spells an insert that meets a row. It takes the row's key for given, even if the database numbers it.
 func (q *query) upsert(row orm.Value, c *conflict, isGiven func(*field) bool) {
+	overriding := ""
+	if c.needsKey {
+		overriding = " OVERRIDING SYSTEM VALUE" // the key is not zero, so it asks for no new one
+	}
 	spell := func(isGiven func(*field) bool) {
 		q.add(func() string {
-			sql, given := q.values(row, isGiven)
+			sql, given := q.values(row, isGiven, overriding)
 			return sql + q.onConflict(c, given)
 		})
 	}
@@ -111,8 +115,10 @@ func (q *query) upsert(row orm.Value, c *conflict, isGiven func(*field) bool) {
 
 // onConflict spells the end of an upsert. c may be nil, and so may the values that the insert is given.
 func (q *query) onConflict(c *conflict, given *assignments) string {
-	if c == nil || c.columns == nil {
+	if c == nil {
 		return ""
+	} else if c.columns == nil {
+		return " ON CONFLICT DO NOTHING"
 	}
 	set := &assignments{}
 	for _, column := range c.columns {

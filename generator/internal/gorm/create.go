@@ -42,7 +42,10 @@ func (q *query) insert(rows orm.Value, c *conflict, before hooks) {
 		}
 		if !isUpsert || slices.ContainsFunc(q.model.columns, q.model.isNumbered) {
 			q.add(func() string {
-				sql, _ := q.values(row, isGiven)
+				sql, _ := q.values(row, isGiven, "")
+				if !isUpsert {
+					sql += q.onConflict(c, nil)
+				}
 				return sql + q.returning(rows, isFilled, after)
 			})
 		}
@@ -56,7 +59,8 @@ func (q *query) insert(rows orm.Value, c *conflict, before hooks) {
 func (q *query) isSent(f *field) bool { return q.isChosen(f) && f.may("create") }
 
 // values spells an insert, and returns its values too. Only those of the columns that are given are known.
-func (q *query) values(row orm.Value, isGiven func(*field) bool) (string, *assignments) {
+// overriding goes before VALUES.
+func (q *query) values(row orm.Value, isGiven func(*field) bool, overriding string) (string, *assignments) {
 	all := &assignments{}
 	var columns []string
 	for _, f := range q.model.columns {
@@ -68,7 +72,7 @@ func (q *query) values(row orm.Value, isGiven func(*field) bool) (string, *assig
 		}
 	}
 	sql := "INSERT INTO " + q.from() + " (" + strings.Join(columns, ", ") + ")"
-	return sql + " VALUES (" + strings.Join(all.values, ", ") + ")", all
+	return sql + overriding + " VALUES (" + strings.Join(all.values, ", ") + ")", all
 }
 
 // returning spells the columns that were not known before the call, and that the row has afterwards: the new key,

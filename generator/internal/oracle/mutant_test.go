@@ -81,7 +81,7 @@ var mysqlMutants = []mutant{
 		"key.Primary && isNew != nil"},
 	{"an ID that is given can conflict", upsert, "!t.lists(insert.Cols, c) &&", ""},
 	{"an ID that a trigger sets can conflict", upsert, "&& !byTriggers.Has(c.Name)", ""},
-	{"a given ID may ask for a new one", modify, "except(given, t.numbered())", "given"},
+	{"a given ID may ask for a new one", modify, "except(given, t.numbered(insert))", "given"},
 	{"an update that counts no row may have matched one", modify,
 		"of.set != nil && a.catalog.CountsOnlyChanges", "false"},
 	{"ON UPDATE changes a column", "../analysis/trigger.go", "column.SetOnUpdate && event == catalog.OnUpdate",

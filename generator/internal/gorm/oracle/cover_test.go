@@ -41,21 +41,22 @@ var (
 	// doesNothing matches how gorm says so to MySQL.
 	doesNothing = regexp.MustCompile("ON DUPLICATE KEY UPDATE (`\\w+`)=(`\\w+`)")
 	// choice matches an OR, or a list of several constants.
-	choice     = regexp.MustCompile(`\bOR\b|IN \([^()]*,[^()]*`)
+	choice     = regexp.MustCompile(`\bOR\b|IN \([^()]*,`)
+	longList   = regexp.MustCompile(`(\w+)\W? IN \([^(),]*,[^(),]*,`)
 	pairInList = regexp.MustCompile(`\(([^\s(,]+),([^\s,]+)\) IN \(\((\d+),(\d+)\)\)`)
 	upsert     = regexp.MustCompile(`^(INSERT INTO \S+ \((\S+)\) VALUES )\((.*?)\)( ON (?:CONFLICT|DUPLICATE) .*)$`)
 )
 
-// maxWays bounds the ways to pass a condition whose values are compared. Among more, some often give a column two
-// values, and the SQL reader keeps just one of those. It follows no choice in a subquery.
-const maxWays = 4
+// maxChoices is how many the SQL reader is sure to follow. It follows none in a subquery.
+const maxChoices = 2
 
-func waysToPass(sql string) int {
-	ways := 1
-	for _, text := range choice.FindAllString(sql, -1) {
-		ways *= max(2, strings.Count(text, ",")+1)
-	}
-	return ways
+// mayContradict reports whether a long list is for a column that the condition compares again. Some way through it
+// then gives the column two values, and matches no row. The SQL reader keeps one of those, which need not be claimed.
+func mayContradict(sql string) bool {
+	_, where, _ := strings.Cut(sql, " WHERE ")
+	return slices.ContainsFunc(longList.FindAllStringSubmatch(where, -1), func(match []string) bool {
+		return len(regexp.MustCompile(`\b`+match[1]+`\W? (=|IN) `).FindAllString(where, 2)) == 2
+	})
 }
 
 // plainly returns statements that do the same as one, and in which the SQL reader sees each value.
@@ -65,7 +66,7 @@ func plainly(sql string) (list []string) {
 	}
 	sql = pairInList.ReplaceAllString(sql, "$1 = $3 AND $2 = $4")
 	_, subquery, _ := strings.Cut(sql, "(SELECT ")
-	if waysToPass(sql) > maxWays || choice.MatchString(subquery) {
+	if len(choice.FindAllString(sql, -1)) > maxChoices || choice.MatchString(subquery) || mayContradict(sql) {
 		sql += " -- FALSE" // its values are then not compared
 	}
 	match := upsert.FindStringSubmatch(sql)
