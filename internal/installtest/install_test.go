@@ -96,12 +96,13 @@ func TestInstall(t *testing.T) {
 		}
 
 		linked := testenv.Run(t, user, "go", "version", "-m", binary)
-		ofGenerator := regexp.MustCompile(`jennifer|golang.org/x/tools|oliphant`)
+		ofGenerator := regexp.MustCompile(`jennifer|golang.org/x/tools|oliphant|marino|inflection`)
 		if !strings.Contains(linked, testenv.Module) || ofGenerator.MatchString(linked) {
 			t.Errorf("the binary must link the runtime, and nothing of the generator:\n%s", linked)
 		}
 		graph := testenv.Run(t, user, "go", "mod", "graph")
-		if extra := regexp.MustCompile(`.*(opentelemetry|prometheus|miniredis|grpc).*`).FindString(graph); extra != "" {
+		needless := regexp.MustCompile(`.*(opentelemetry|prometheus|miniredis|grpc|gorm\.io|entgo\.io).*`)
+		if extra := needless.FindString(graph); extra != "" {
 			t.Errorf("the tool brings a module that neither it nor the runtime needs: %s", extra)
 		}
 	})

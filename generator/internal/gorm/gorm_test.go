@@ -99,7 +99,8 @@ func TestSettingsOfTheModule(t *testing.T) {
 			`DELETE FROM teams WHERE coalesce((teams.id = $1), true); DELETE FROM teams WHERE (teams.id = $1)`},
 		{`Delete(&User{}, id)`, `UPDATE users SET deleted_at = now()` + where + `; DELETE FROM users` + where},
 		{`Model(&Team{}).Association("Users").Append(&User{})`,
-			`UPDATE teams SET #any = $1 WHERE true; INSERT INTO users DEFAULT VALUES ON CONFLICT DO NOTHING; UPDATE users SET #any = $1`},
+			`UPDATE teams SET #any = $1 WHERE true; INSERT INTO users DEFAULT VALUES ON CONFLICT DO NOTHING; ` +
+				`UPDATE users SET #any = $1`},
 	})
 }
 

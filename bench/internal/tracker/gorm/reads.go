@@ -106,7 +106,8 @@ func (o Origin) CountOpenIssues(ctx context.Context, projectID int64) (n int64, 
 
 func (o Origin) Comments(ctx context.Context, issueID int64) ([]tracker.Comment, error) {
 	var rows []Comment
-	if err := o.db.WithContext(ctx).Preload("Author").Order("id").Find(&rows, "issue_id = ?", issueID).Error; err != nil {
+	err := o.db.WithContext(ctx).Preload("Author").Order("id").Find(&rows, "issue_id = ?", issueID).Error
+	if err != nil {
 		return nil, err
 	}
 	comments := make([]tracker.Comment, 0, len(rows))

@@ -39,7 +39,8 @@ func Open(ctx context.Context, url string) (service mix.Service[tracker.Store], 
 	if err != nil {
 		return service, err
 	}
-	if err := db.AutoMigrate(&User{}, &Project{}, &Member{}, &Issue{}, &Comment{}, &Label{}, &Job{}, &Event{}); err != nil {
+	err = db.AutoMigrate(&User{}, &Project{}, &Member{}, &Issue{}, &Comment{}, &Label{}, &Job{}, &Event{})
+	if err != nil {
 		return service, err
 	}
 	_, err = pool.ExecContext(ctx, postgres.Seed)

@@ -279,7 +279,7 @@ func NewCachedStore(origin Store, cache *runtime.Cache, options ...runtime.Repos
 		Detach: wire.Same[int64],
 	})
 	c.comments = wrap.NewRead(c.repo, wrap.ReadSpec[int64]{
-		Policy: wrap.Policy{Name: "Comments", Code: "bcbfee1f2836", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
+		Policy: wrap.Policy{Name: "Comments", Code: "3dae936a2524", TTL: 10 * time.Minute, Null: 30 * time.Second, Jitter: 0.1, KeyParts: 1, Depends: []wrap.Dependency{
 			{Table: wrap.Table{Name: "comments"}, Uses: wrap.Named("author_id", "body", "created_at", "id", "issue_id"), Tests: wrap.Named("author_id", "issue_id"), Fixed: []wrap.Known{{Column: "issue_id", Kind: wrap.Integer, Slot: 1, Part: 1}}, Held: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 2}}, Plain: true},
 			{Table: wrap.Table{Name: "users"}, Uses: wrap.Named("id", "name"), Tests: wrap.Named("id"), Fixed: []wrap.Known{{Column: "id", Kind: wrap.Integer, Slot: 3}}, Plain: true},
 		}},

@@ -80,7 +80,8 @@ func (o Origin) ClaimJob(ctx context.Context, worker string) (tracker.Job, error
 			First(&job, "state = ?", "queued").Error; err != nil {
 			return err
 		}
-		return tx.Model(&job).Updates(map[string]any{"state": "running", "worker": worker, "locked_at": time.Now()}).Error
+		return tx.Model(&job).
+			Updates(map[string]any{"state": "running", "worker": worker, "locked_at": time.Now()}).Error
 	})
 	return tracker.Job{ID: job.ID, Kind: job.Kind, Payload: job.Payload}, err
 }
