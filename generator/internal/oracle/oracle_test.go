@@ -4,6 +4,7 @@ package oracle
 import (
 	"errors"
 	"flag"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -216,6 +217,19 @@ func (t *trial) readSchema() {
 	t.schema = t.replay(t.script)
 	if t.seed%3 == 0 {
 		t.dumped = t.replay(t.db.dump(t.T))
+		t.keepDoubtOfBinary()
+	}
+}
+
+// keepDoubtOfBinary hides what only a dump can know. In a table with an exact collation, some servers give that to a
+// VARCHAR BINARY, and others give it utf8mb4_bin. So migrations take such a column for inexact.
+func (t *trial) keepDoubtOfBinary() {
+	for _, table := range t.schema.Tables() {
+		for _, c := range table.Columns {
+			if c.Caseless && regexp.MustCompile(`\b`+c.Name+` VARCHAR\(\d\) BINARY`).MatchString(t.script) {
+				t.dumped.TablesByName[table.Name][0].Column(c.Name).Caseless = true
+			}
+		}
 	}
 }
 
