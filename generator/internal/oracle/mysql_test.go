@@ -163,13 +163,21 @@ func asJSON(found *sql.Rows) (string, error) {
 	return "[" + strings.Join(objects, ",") + "]", errors.Join(err, found.Err())
 }
 
-var insertedTable = regexp.MustCompile(`INTO (t\d|p|c)\b`)
+var (
+	insertedTable = regexp.MustCompile(`INTO (t\d|p|c)\b`)
+	// upsertsSeveral matches an insert that may need several new IDs, and that a taken one would not fail.
+	upsertsSeveral = regexp.MustCompile(`^REPLACE.*(\), \(|SELECT)|(\), \(|SELECT).*ON DUPLICATE KEY`)
+)
 
 func (m *mysqlServer) try(s statement, arguments []any) (outcome, error) {
 	// No rollback takes an AUTO_INCREMENT back, so new IDs would soon be beyond all that reads ask for.
 	if table := insertedTable.FindStringSubmatch(s.sql); table != nil {
-		if err := m.exec(fmt.Sprintf("SET insert_id = (SELECT MIN(id) + 1 FROM (SELECT id FROM %s UNION SELECT 0) x "+
-			"WHERE id >= 0 AND id + 1 NOT IN (SELECT id FROM %[1]s))", table[1])); err != nil {
+		gap := "MIN"
+		if upsertsSeveral.MatchString(s.sql) {
+			gap = "MAX" // a server never gives an ID that a row has, so all after the first must be free too
+		}
+		if err := m.exec(fmt.Sprintf("SET insert_id = (SELECT %s(id) + 1 FROM (SELECT id FROM %s UNION SELECT 0) x "+
+			"WHERE id >= 0 AND id + 1 NOT IN (SELECT id FROM %[2]s))", gap, table[1])); err != nil {
 			return outcome{}, errors.Join(errSyntax, err)
 		}
 	}
