@@ -3,7 +3,7 @@ package ent
 import (
 	"fmt"
 
-	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // edges spells what a write does to other rows.
@@ -30,21 +30,21 @@ func (s *spelling) edges(m *mutation) {
 // pair spells that two columns have values. The second may be "", for any.
 func pair(first, value, second, other string) string {
 	if other == "" {
-		return orm.Quote(first) + " = " + value
+		return syntax.Quote(first) + " = " + value
 	}
-	return fmt.Sprintf("%s = %s AND %s = %s", orm.Quote(first), value, orm.Quote(second), other)
+	return fmt.Sprintf("%s = %s AND %s = %s", syntax.Quote(first), value, syntax.Quote(second), other)
 }
 
 func foreignRows(e effect, self, other string) string {
-	update := fmt.Sprintf("UPDATE %s SET %s = ", orm.Quote(e.edge.table), orm.Quote(e.edge.to))
+	update := fmt.Sprintf("UPDATE %s SET %s = ", syntax.Quote(e.edge.table), syntax.Quote(e.edge.to))
 	if e.kind == clears {
 		return update + "NULL WHERE " + pair(e.edge.to, self, e.edge.far, other)
 	}
-	return update + self + " WHERE " + pair(e.edge.far, other, "", "") + " AND " + orm.Quote(e.edge.to) + " IS NULL"
+	return update + self + " WHERE " + pair(e.edge.far, other, "", "") + " AND " + syntax.Quote(e.edge.to) + " IS NULL"
 }
 
 func (s *spelling) joinRows(m *mutation, e effect, self, other string) string {
-	join, near, far := orm.Quote(e.edge.join), e.edge.near, e.edge.far
+	join, near, far := syntax.Quote(e.edge.join), e.edge.near, e.edge.far
 	if e.kind == clears {
 		conditions := []string{pair(near, self, far, other)}
 		if e.bothWays {
@@ -52,9 +52,9 @@ func (s *spelling) joinRows(m *mutation, e effect, self, other string) string {
 		}
 		return "DELETE FROM " + join + " WHERE " + joined("OR", conditions)
 	}
-	columns, rest := orm.Quote(near)+", "+orm.Quote(far), ""
+	columns, rest := syntax.Quote(near)+", "+syntax.Quote(far), ""
 	for _, column := range (&mutation{effects: m.builder(e.through).defaults()}).changed() {
-		columns, rest = columns+", "+orm.Quote(column), rest+", "+s.Bind(nil)
+		columns, rest = columns+", "+syntax.Quote(column), rest+", "+s.Bind(nil)
 	}
 	rows := "(" + self + ", " + other + rest + ")"
 	if e.bothWays {

@@ -15,6 +15,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/load"
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 var (
@@ -123,7 +124,7 @@ func (s *spelling) newTable() table {
 	return table(fmt.Sprint("t", s.aliases))
 }
 
-func (t table) column(name string) string { return string(t) + "." + orm.Quote(name) }
+func (t table) column(name string) string { return string(t) + "." + syntax.Quote(name) }
 
 func (t table) columns(names []string) (list []string) {
 	for _, name := range names {
@@ -132,7 +133,7 @@ func (t table) columns(names []string) (list []string) {
 	return list
 }
 
-func (t table) of(name string) string { return orm.Quote(name) + " AS " + string(t) }
+func (t table) of(name string) string { return syntax.Quote(name) + " AS " + string(t) }
 
 // output returns an entry of a select list whose column ends up at a path of the result.
 func (s *spelling) output(column string, path ...string) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // bulk returns the kinds of row that a call of CreateBulk or MapCreateBulk may insert.
@@ -122,7 +123,7 @@ func (s *spelling) values(columns []string, rows []*mutation) string {
 func quoted(columns []string) string {
 	var list []string
 	for _, column := range columns {
-		list = append(list, orm.Quote(column))
+		list = append(list, syntax.Quote(column))
 	}
 	return strings.Join(list, ", ")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // An upsert is what an insert does with a row that is already there.
@@ -36,7 +37,7 @@ func (s *spelling) onConflict(m *mutation, given []string, rows []*mutation) str
 		if !u.keeps && len(u.targets) <= 1 && len(rows) == 1 && !slices.Contains(u.columns, column) {
 			value = s.bind(rows[0].value(column))
 		}
-		list = append(list, orm.Quote(column)+" = "+value)
+		list = append(list, syntax.Quote(column)+" = "+value)
 	}
 	if list == nil {
 		return text + " DO NOTHING"

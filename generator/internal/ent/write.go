@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 	"github.com/cachewright/cachewright/generator/model"
 )
 
@@ -189,7 +190,7 @@ func (s *spelling) update(m *mutation, returnsRow bool) {
 		t := s.newTable()
 		var list []string
 		for _, column := range m.changed() {
-			list = append(list, orm.Quote(column)+" = "+s.assigned(t, m, column))
+			list = append(list, syntax.Quote(column)+" = "+s.assigned(t, m, column))
 		}
 		matching := where(s.matching(t, m, isDirect))
 		if list == nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // A conflict says what an upsert does to a row that it meets.
@@ -132,7 +133,7 @@ func (q *query) onConflict(c *conflict, given *assignments) string {
 	if c.target != nil {
 		var columns []string
 		for _, column := range c.target {
-			columns = append(columns, orm.Quote(column))
+			columns = append(columns, syntax.Quote(column))
 		}
 		target = "(" + strings.Join(columns, ", ") + ")"
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // create spells the insert of a struct, a list of them, or a map, with their associations.
@@ -64,7 +65,7 @@ func (q *query) values(row orm.Value, isGiven func(*field) bool, overriding stri
 	all := &assignments{}
 	var columns []string
 	for _, f := range q.model.columns {
-		columns = append(columns, orm.Quote(f.column))
+		columns = append(columns, syntax.Quote(f.column))
 		if isGiven(f) {
 			all.set(f.column, q.valueOf(f, row))
 		} else {
@@ -86,7 +87,7 @@ func (q *query) returning(rows orm.Value, isFilled func(*field) bool, after hook
 		isKey := q.model.isNumbered(f) && slices.Equal(q.model.primary, []*field{f}) && f.isRead()
 		isShown := q.isSent(f) && (isKey || isFilled(f) && !q.model.mayReplace(f, nil)) && !after.change(f)
 		if isShown && f.kind() != summary.Inexact && !f.isOptional {
-			list = append(list, orm.Quote(f.column)+" AS "+q.output(f.path))
+			list = append(list, syntax.Quote(f.column)+" AS "+q.output(f.path))
 		}
 	}
 	if list == nil {
@@ -145,7 +146,7 @@ func (q *query) firstOrCreate(args []orm.Value) {
 	if q.has("Assign") {
 		// The key of the row that it has found is a condition too, so gorm needs no other.
 		q.add(func() string {
-			set := " SET " + orm.Quote(anyColumn) + " = " + q.unknown()
+			set := " SET " + syntax.Quote(anyColumn) + " = " + q.unknown()
 			return "UPDATE " + q.from() + set + " WHERE " + q.where(q.tests(q.conditions))
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // delete spells Delete, which is an update if the model has a DeletedAt.
@@ -18,7 +19,7 @@ func (q *query) delete(args []orm.Value) {
 	keyed := q.keyedRows(row)
 	isSoft := q.model != nil && q.model.deletedAt != nil
 	if isSoft && q.scope != unscoped {
-		set := " SET " + orm.Quote(q.model.deletedAt.column) + " = now()"
+		set := " SET " + syntax.Quote(q.model.deletedAt.column) + " = now()"
 		q.change(func() string { return "UPDATE " + q.from() + set }, keyed...)
 	}
 	if !isSoft || q.scope != scoped {
@@ -70,7 +71,7 @@ func (s *speller) removeOwned(rel *relation, owner orm.Value, deletes bool) {
 	where := func() string {
 		sql := " WHERE true"
 		for i, f := range l.columns {
-			sql += " AND " + orm.Quote(f.column) + " = " + s.valueOf(l.keys[i], eachRow(owner))
+			sql += " AND " + syntax.Quote(f.column) + " = " + s.valueOf(l.keys[i], eachRow(owner))
 		}
 		return sql
 	}

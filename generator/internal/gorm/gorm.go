@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
@@ -111,7 +112,7 @@ func (s *speller) unknown() string { return s.statement.Bind(nil) }
 
 func (s *speller) newAlias() string {
 	s.aliases++
-	return orm.Quote(fmt.Sprint("part ", s.aliases))
+	return syntax.Quote(fmt.Sprint("part ", s.aliases))
 }
 
 // fills records that gorm may write anywhere in an argument.

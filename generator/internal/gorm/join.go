@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // on spells the condition of a link, between the columns of two sources. Where one is not known, any row may match.
@@ -30,7 +31,7 @@ func (rel *relation) on(owner, other source) string {
 func whole(m *model, alias string, path []string) source {
 	all := source{m, path, map[string]string{}}
 	for _, f := range m.columns {
-		all.columns[f.column] = orm.Quote(alias) + "." + orm.Quote(f.column)
+		all.columns[f.column] = syntax.Quote(alias) + "." + syntax.Quote(f.column)
 	}
 	return all
 }
@@ -83,7 +84,7 @@ func (q *query) joinOne(c *orm.Call, rel *relation, alias, link string) string {
 	if c.Func.Name() == "InnerJoins" {
 		kind = " JOIN "
 	}
-	return kind + quoted(rel.other.table) + " " + orm.Quote(alias) + " ON " + on
+	return kind + quoted(rel.other.table) + " " + syntax.Quote(alias) + " ON " + on
 }
 
 // kindTests stands for the comparison of a polymorphic link's column with the name of the parent's table.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // A query is what the calls of one shape of a chain have asked for.
@@ -198,7 +199,7 @@ func (q *query) own(column string) string {
 func quoted(name string) string {
 	parts := strings.Split(name, ".")
 	for i, part := range parts {
-		parts[i] = orm.Quote(unquoted(part))
+		parts[i] = syntax.Quote(unquoted(part))
 	}
 	return strings.Join(parts, ".")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // A source is the rows that fill one struct: where they go, and the expression for each of its columns.
@@ -145,5 +146,5 @@ func (s *speller) output(path []string) string {
 		i = len(s.Outputs)
 		s.Outputs = append(s.Outputs, orm.Output{Name: fmt.Sprint("output ", i), Path: path})
 	}
-	return orm.Quote(s.Outputs[i].Name)
+	return syntax.Quote(s.Outputs[i].Name)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 // anyColumn is the name under which the analysis takes every column to be set.
@@ -28,7 +29,7 @@ func (a *assignments) set(column, value string) {
 func (a *assignments) String() string {
 	var list []string
 	for i, column := range a.columns {
-		list = append(list, orm.Quote(column)+" = "+a.values[i])
+		list = append(list, syntax.Quote(column)+" = "+a.values[i])
 	}
 	return strings.Join(list, ", ")
 }

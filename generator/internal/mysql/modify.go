@@ -9,6 +9,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/analysis"
 	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/summary"
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 func (r *restater) insert(n *ast.InsertStmt) string {
@@ -36,12 +37,12 @@ func (r *restater) insert(n *ast.InsertStmt) string {
 	}
 	switch {
 	case n.IsReplace:
-		text += " ON CONFLICT DO UPDATE SET " + quote(analysis.WholeRow) + " = DEFAULT"
+		text += " ON CONFLICT DO UPDATE SET " + syntax.Quote(analysis.WholeRow) + " = DEFAULT"
 	case len(n.OnDuplicate) > 0:
 		text += " ON CONFLICT DO UPDATE SET " + r.assignments(n.OnDuplicate, adjusts)
 	}
 	if key := r.insertID(n, target.table); key != nil {
-		return text + " RETURNING " + r.name(key.Name) + " AS " + quote(summary.InsertID)
+		return text + " RETURNING " + r.name(key.Name) + " AS " + syntax.Quote(summary.InsertID)
 	}
 	return text + r.returned()
 }

@@ -233,7 +233,7 @@ func (r *replay) markEvents() {
 			continue
 		}
 		r.FunctionsByName[name] = []*catalog.Function{&p.Function}
-		s := analysis.Summarize(r.Catalog, "CALL "+quote(name)+"()")
+		s := analysis.Summarize(r.Catalog, "CALL "+syntax.Quote(name)+"()")
 		for t := range r.tables {
 			changes := func(a *summary.Access) bool { return a.Op != summary.Read && a.Table.Name == t.Name }
 			if s.WritesAny != "" || slices.ContainsFunc(s.Accesses, changes) {

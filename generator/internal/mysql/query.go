@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/sqlc-dev/marino/ast"
+
+	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
 const (
@@ -135,7 +137,7 @@ func (r *restater) fields(list *ast.FieldList) (texts []string) {
 		if column, ok := bare(f.Expr).(*ast.ColumnNameExpr); !ok || !strings.EqualFold(column.Name.Name.O, name) {
 			aliases[strings.ToLower(name)] = append(aliases[strings.ToLower(name)], text)
 		}
-		texts = append(texts, text+" AS "+quote(name))
+		texts = append(texts, text+" AS "+syntax.Quote(name))
 	}
 	r.level.aliases = aliases
 	if isOpen {

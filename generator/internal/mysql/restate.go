@@ -99,7 +99,7 @@ func (r *restater) set(v *ast.VariableAssignment) string {
 
 // variable restates a use of a variable of the session, which gets value unless that is nil.
 func (r *restater) variable(name string, value ast.ExprNode) string {
-	return quote(name) + "(" + commas(r.expressions(value)) + ")"
+	return syntax.Quote(name) + "(" + commas(r.expressions(value)) + ")"
 }
 
 // name quotes the name of a column, a table or a function.
@@ -112,7 +112,7 @@ func (r *restater) name(name string) string {
 	case strings.HasPrefix(name, "#"), strings.EqualFold(name, "_rowid"):
 		r.refuse("uses the name " + name)
 	}
-	return quote(name)
+	return syntax.Quote(name)
 }
 
 func (r *restater) names(names []ast.CIStr) string {
@@ -138,8 +138,6 @@ func (r *restater) qualifier(database ast.CIStr) string {
 	}
 	return r.name(database.L) + "."
 }
-
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 func commas(texts []string) string { return strings.Join(texts, ", ") }
 

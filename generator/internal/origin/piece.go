@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/cachewright/cachewright/generator/internal/catalog"
 )
 
 // A piece is one element of a slice, or the run of them that a loop puts there.
@@ -42,9 +44,6 @@ var noElements = term{path: "none"}
 const maxPieces = 200
 
 func (r *run) piecesOf(leaves []term, at point, depth int) (all []piece, known bool) {
-	without := func(leaf term) []term {
-		return slices.DeleteFunc(slices.Clone(leaves), func(other term) bool { return other == leaf })
-	}
 	if depth > maxPieces || r.isSpent() {
 		return nil, false
 	} else if len(leaves) == 1 {
@@ -53,7 +52,7 @@ func (r *run) piecesOf(leaves []term, at point, depth int) (all []piece, known b
 	// The last loop is the one that starts from any of the others, or from its own result.
 	for _, leaf := range leaves {
 		if c := leaf.call(); leaf.isUntouchedAppend() && sameTerms(r.versions(c.args[0].term), leaves) {
-			all, known = r.piecesOf(without(leaf), at, depth+1)
+			all, known = r.piecesOf(catalog.Without(leaves, leaf), at, depth+1)
 			values, added := r.items(c.args[1].term)
 			if !known || !added || values == nil {
 				return nil, false
@@ -62,7 +61,7 @@ func (r *run) piecesOf(leaves []term, at point, depth int) (all []piece, known b
 		}
 	}
 	// No elements are a run too.
-	if rest := without(noElements); len(rest) == 1 {
+	if rest := catalog.Without(leaves, noElements); len(rest) == 1 {
 		if all, _ = r.piecesOfOne(rest[0], at, depth); len(all) == 1 && all[0].repeats {
 			all[0].exact = false
 			return all, true

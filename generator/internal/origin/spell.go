@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/cachewright/cachewright/generator/internal/catalog"
 	"github.com/cachewright/cachewright/generator/internal/library"
 	"github.com/cachewright/cachewright/generator/internal/orm"
 	"github.com/cachewright/cachewright/generator/internal/skim"
@@ -175,17 +176,13 @@ func (r *run) fillFrom(c *call, query *orm.Query) {
 // outputAt returns the name of the output that a leaf is, or "". at is where the method's caller finds the leaf.
 func (x *route) outputAt(leaf term, at []string) string {
 	steps, ok := x.stepsTo(leaf)
-	lists := func(steps []string) int { return len(steps) - len(without(steps, Each)) }
+	lists := func(steps []string) int { return len(steps) - len(catalog.Without(steps, Each)) }
 	for _, output := range x.spelt.Outputs {
 		if ok && slices.Equal(output.Path, steps) && lists(steps) == lists(at) {
 			return output.Name
 		}
 	}
 	return ""
-}
-
-func without(steps []string, step string) []string {
-	return slices.DeleteFunc(slices.Clone(steps), func(other string) bool { return other == step })
 }
 
 // stepsTo returns the way to a leaf from the rows of the route's query. ok is false if it is no part of those.

@@ -111,9 +111,6 @@ func (s *Statement) Bind(v Value) string {
 	return fmt.Sprint("$", len(s.Args))
 }
 
-// Quote spells the name of a table or a column.
-func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // Literal spells a value as a constant if it is one, and otherwise adds it to a statement's arguments.
 func Literal(s *Statement, v Value) string {
 	t, texts := v.Type(), v.Texts()

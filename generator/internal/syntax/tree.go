@@ -138,3 +138,6 @@ func List(text string) (names []string) {
 	}
 	return names
 }
+
+// Quote spells the name of a table or a column.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
