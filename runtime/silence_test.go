@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -34,6 +35,15 @@ func (p *pair) members(t *testing.T) (n int) {
 }
 
 func (p *pair) sweeps(t *testing.T) bool { return p.redis.HExists(t.Context(), headKey, "sweep").Val() }
+
+// sweepEnds waits, on Redis's clock, until every key has had a turn in the sweep that is on record.
+func (p *pair) sweepEnds(t *testing.T, maxLag time.Duration) {
+	var done, first, last int64
+	_, err := fmt.Sscan(p.redis.HGet(t.Context(), headKey, "sweep").Val(), &done, &first, &last)
+	must(t, err)
+	end := time.UnixMilli(last).Add(maxLag / 2)
+	eventually(t, "the sweep ends", func() bool { return p.redis.Time(t.Context()).Val().After(end) })
+}
 
 func (in *instance) comesToRead(name string) {
 	in.t.Helper()
@@ -138,8 +148,14 @@ func TestAWriterThatFallsSilentIsMadeGood(t *testing.T) {
 	p.b.comesToRead("new")
 	equal(t, "resets", p.b.cache.Stats().Resets, 0)
 
-	must(t, p.redis.Set(t.Context(), entryKey, stored, 0).Err())
-	onNode(t, p.addr)(p.db, lag(9*time.Second)).expect(1, "new") // one that starts later knows of it too
+	// One that starts later knows of the sweep too. B may have taken the key's turn a round trip before it was due.
+	later := func() *instance {
+		must(t, p.redis.Set(t.Context(), entryKey, stored, 0).Err())
+		return onNode(t, p.addr)(p.db, lag(9*time.Second))
+	}
+	later().comesToRead("new")
+	p.sweepEnds(t, 9*time.Second)
+	later().expect(1, "new")
 }
 
 func TestASilenceScansNoFilterAndReloadsEachKeyOnce(t *testing.T) {

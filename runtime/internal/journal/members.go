@@ -52,9 +52,10 @@ func (j *Journal) learnSweep(record string) {
 	if _, err := fmt.Sscan(record, &done, &first, &last); err != nil {
 		return // a new epoch has no record, and needs none
 	}
+	// A sweep may start early, but one that ended early would spare entries.
+	late := func(millis int64) clock.Time { return j.FromRedis(millis).Add(j.roundTrip()) }
 	period := j.MaxLag / 2
 	j.State.Sweep(local.Sweep{
-		Done: min(j.FromRedis(done), clock.Now()), From: j.FromRedis(first), Until: j.FromRedis(last).Add(period),
-		Period: period,
+		Done: min(late(done), clock.Now()), From: j.FromRedis(first), Until: late(last).Add(period), Period: period,
 	})
 }

@@ -15,7 +15,7 @@ type Cutoff struct {
 }
 
 // Sweep refuses entries a few at a time. From From until Until, each key has a turn in every Period,
-// which ends whatever was loaded for it before. A key's turn comes at the same moment on every instance.
+// which ends whatever was loaded for it before. Instances agree on a key's turn to within a round trip.
 type Sweep struct {
 	From, Until clock.Time
 	Period      time.Duration
