@@ -12,6 +12,7 @@ var (
 	// placeholder matches a ? or an @name, with the IN and the brackets that it may have.
 	placeholder = regexp.MustCompile(`(?i)((?:\bnot\s+)?\bin\s*)?(?:\(\s*(\?|@\w+)\s*\)|(\?|@\w+))`)
 	enclosed    = regexp.MustCompile(`'[^']*'|\([^()']*\)`)
+	numbered    = regexp.MustCompile(`[$?]\d`)
 )
 
 // flatten puts a # in the place of each string, and of all that is in brackets.
@@ -22,13 +23,22 @@ func flatten(sql string) string {
 	return sql
 }
 
+// unnumbered refuses a piece of SQL that has a placeholder such as $1. Which argument that gets depends on the other
+// pieces, and it would pass for one of those that are spelt here.
+func (s *speller) unnumbered(sql string) string {
+	if numbered.MatchString(sql) {
+		s.refuse("gives gorm a numbered placeholder in the place of ?")
+	}
+	return sql
+}
+
 // expression spells a piece of SQL and the arguments that follow it.
 func (q *query) expression(args []orm.Value) string { return q.fill(q.text(args[0]), args[1:]) }
 
 // fill puts arguments in the places of a piece of SQL. Like gorm, it pays no heed to quotes.
 func (q *query) fill(sql string, args []orm.Value) string {
 	rest := args
-	return placeholder.ReplaceAllStringFunc(sql, func(whole string) string {
+	return placeholder.ReplaceAllStringFunc(q.unnumbered(sql), func(whole string) string {
 		match := placeholder.FindStringSubmatch(whole)
 		in, mark := strings.ToLower(match[1]), match[2]+match[3]
 		var v orm.Value
@@ -101,10 +111,12 @@ func (q *query) argument(v orm.Value) string {
 	case t == nil:
 		q.fail(errBuilt)
 	case isQuery(t):
+		q.statement.Written = false
 		return q.nested(v).subquery()
 	case clauseName(t) == "Expr":
 		return q.fill(q.partsOfExpr(v))
 	case clauseName(t) == "Column":
+		q.statement.Written = false // MySQL would take a name in double quotes for a string
 		return q.columnName(v)
 	case isSQL(t):
 		q.refuseType(t)

@@ -61,11 +61,20 @@ var spelt = []scene{
 	{`Create(&Team{})`, `INSERT INTO teams (id) VALUES ($1) RETURNING id`},
 	{`Model(&Team{ID: id}).Association("Users").Clear()`, `UPDATE users SET team_id = $1 WHERE team_id = $2`},
 	{`Exec("DELETE FROM teams WHERE id = @id", map[string]any{"id": id})`, `DELETE FROM teams WHERE id = $1`},
+	{`Exec("DELETE FROM teams WHERE id = $1", id)`, `DELETE FROM teams WHERE id = $1`},
 }
 
 const built, unknown = "gives gorm SQL that it builds, or is given", ", which is not understood"
 
+const numbered = "gives gorm a numbered placeholder in the place of ?" + unknown
+
 var refused = []scene{
+	{`Where("team_id = $1", ids[0]).Delete(&User{}, id)`, numbered},
+	{`Where("id = ?1", id).Find(&[]Team{})`, numbered},
+	{`Exec("DELETE FROM users WHERE id = $1 AND name = ?", id, text)`, numbered},
+	{`Joins("JOIN teams ON teams.id = $1", id).Where("name = ?", text).Find(&[]User{})`, numbered},
+	{`Select("id = $1").Where("name = ?", text).Find(&[]User{})`, numbered},
+	{`Order("name = $1").Where("id = ?", id).Find(&[]User{})`, numbered},
 	{`Where(text).Find(&[]User{})`, built},
 	{`First(&User{}, text)`, built},
 	{`Order(text).Find(&[]User{})`, built},

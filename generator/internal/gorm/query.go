@@ -249,6 +249,11 @@ func (q *query) write(name string, args []orm.Value) {
 
 // addWritten adds the statement that Raw or Exec was given.
 func (q *query) addWritten(args []orm.Value) {
-	q.add(func() string { return q.expression(args) })
-	q.statement.Written = true
+	q.add(func() string {
+		q.statement.Written = true
+		if sql := q.text(args[0]); !placeholder.MatchString(sql) {
+			return sql // if it has a $1, that stands for a value which is not known
+		}
+		return q.expression(args)
+	})
 }

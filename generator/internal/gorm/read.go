@@ -222,5 +222,5 @@ func (q *query) byName(text string) string {
 	if position.MatchString(flatten(text)) {
 		q.refuse("sorts or groups by a column's number")
 	}
-	return text
+	return q.unnumbered(text)
 }

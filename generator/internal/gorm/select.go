@@ -59,7 +59,7 @@ func (q *query) selected(name string) string {
 	if f := q.model.find(name); f != nil {
 		return quoted(f.column)
 	}
-	return name
+	return q.unnumbered(name)
 }
 
 var (

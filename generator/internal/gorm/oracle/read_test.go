@@ -37,6 +37,7 @@ func (m *method) read(n int) string {
 	case kind < 15:
 		m.always(m.text(t, `Raw("SELECT * FROM {t} WHERE {c} = ?", <c>)`,
 			`Raw("SELECT * FROM {t} WHERE {c} IN ?", <cs>)`,
+			`Raw("SELECT * FROM {t} WHERE ? = ?", clause.Column{Name: "{c}"}, <c>)`,
 			`Raw("SELECT * FROM {t} WHERE {c} = @v", sql.Named("v", <c>))`))
 		return m.end(name, "[]"+t.model, "q.Scan(&out).Error")
 	}
