@@ -86,6 +86,7 @@ func (q *query) saveAssociationsIn(v orm.Value) {
 
 // saveAll spells the saving of the rows of an association, and of all that they can lead to. It knows no values.
 func (s *speller) saveAll(first saving) {
+	s.sendsSeveral()
 	reached := []saving{first}
 	for i := 0; i < len(reached); i++ {
 		rel, row := reached[i].relation, eachRow(reached[i].rows)
@@ -158,6 +159,7 @@ func (q *query) sendAssociation(name string, args []orm.Value) {
 
 // changeAssociation spells Append, Replace, Delete or Clear.
 func (q *query) changeAssociation(name string, rel *relation) {
+	q.MayFailPartway = true // each of its steps has a transaction of its own
 	saves := name == "Append" || name == "Replace"
 	if saves || rel.isParent {
 		// gorm updates the owner, but for its other associations.

@@ -58,6 +58,7 @@ func (q *query) deleteAssociations(row orm.Value) {
 			continue
 		}
 		if rel := q.mustRelate(q.model, f); rel != nil && !rel.isParent {
+			q.sendsSeveral()
 			q.removeOwned(rel, row, true)
 		}
 	}

@@ -107,6 +107,9 @@ func (s *speller) onlyIf(v orm.Value, spell func()) {
 	}
 }
 
+// sendsSeveral records that the call makes several changes, which only gorm's default transaction holds together.
+func (s *speller) sendsSeveral() { s.MayFailPartway = s.MayFailPartway || s.skipsTransactions }
+
 // unknown spells a value of which nothing is known.
 func (s *speller) unknown() string { return s.statement.Bind(nil) }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -113,21 +114,44 @@ func TestSettingsOfTheModule(t *testing.T) {
 	})
 }
 
+// A constraint's error does not show that such a call has written nothing.
+func TestCallsThatCanFailAfterAChange(t *testing.T) {
+	const association = `Model(&Team{ID: id}).Association("Users").Replace(&User{})`
+	whole := []string{
+		`Create(&Team{})`, `Save(&User{ID: id})`, `Delete(&Team{}, id)`,
+		`Transaction(func(tx *gorm.DB) error { return tx.Create(&Team{Users: []User{{}}}).Error })`,
+	}
+	several := []string{
+		`Create(&Team{Users: []User{{}}})`, `Save(&Team{ID: id, Users: []User{{}}})`,
+		`CreateInBatches([]User{{}, {}}, 1)`, `Select("Users").Delete(&Team{ID: id})`,
+	}
+	chains := slices.Concat(whole, several, []string{association})
+	for settings, want := range map[string][]string{
+		"": {association},
+		"var _ = gorm.Config{SkipDefaultTransaction: true}": chains[len(whole):],
+	} {
+		var got []string
+		for i, m := range read(t, settings, chains) {
+			if slices.ContainsFunc(m.Statements, func(s *origin.Statement) bool { return s.Followed }) {
+				got = append(got, chains[i])
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("with the settings %q:\n got %q\nwant %q", settings, got, want)
+		}
+	}
+}
+
 // noise matches what only the reader of SQL needs.
 var noise = regexp.MustCompile(` AS "(output|part) \d+"|"|true AND `)
 
 func check(t *testing.T, settings string, scenes []scene) {
 	t.Parallel()
-	code := models + settings + "\n"
-	for i, s := range scenes {
-		code += fmt.Sprintf("func (s *Store) M%d(id uint, ids []uint, text string, args []any, "+
-			"scope func(*gorm.DB) *gorm.DB) { s.db.%s }\n", i, s.chain)
+	var chains []string
+	for _, s := range scenes {
+		chains = append(chains, s.chain)
 	}
-	program := loadStore(t, code)
-	reader := origin.NewReader(program)
-	store := types.NewPointer(program.Code("example.com/stores").Types.Scope().Lookup("Store").Type())
-	for i, s := range scenes {
-		m := reader.Method(store, library.Method(store, fmt.Sprint("M", i)), nil)
+	for i, m := range read(t, settings, chains) {
 		var got []string
 		for _, statement := range m.Statements {
 			got = append(got, noise.ReplaceAllString(statement.SQL, ""))
@@ -135,10 +159,26 @@ func check(t *testing.T, settings string, scenes []scene) {
 		if refusal := m.First(origin.ORMReads); refusal != nil {
 			got = []string{refusal.What}
 		}
-		if got := strings.Join(got, "; "); got != s.want {
-			t.Errorf("%s:\n got %s\nwant %s", s.chain, got, s.want)
+		if got := strings.Join(got, "; "); got != scenes[i].want {
+			t.Errorf("%s:\n got %s\nwant %s", chains[i], got, scenes[i].want)
 		}
 	}
+}
+
+// read returns a method for each chain, in a module that has some settings.
+func read(t *testing.T, settings string, chains []string) (methods []*origin.Method) {
+	code := models + settings + "\n"
+	for i, chain := range chains {
+		code += fmt.Sprintf("func (s *Store) M%d(id uint, ids []uint, text string, args []any, "+
+			"scope func(*gorm.DB) *gorm.DB) { s.db.%s }\n", i, chain)
+	}
+	program := loadStore(t, code)
+	reader := origin.NewReader(program)
+	store := types.NewPointer(program.Code("example.com/stores").Types.Scope().Lookup("Store").Type())
+	for i := range chains {
+		methods = append(methods, reader.Method(store, library.Method(store, fmt.Sprint("M", i)), nil))
+	}
+	return methods
 }
 
 // loadStore borrows the go.mod of other test cases, since this module does not require gorm.

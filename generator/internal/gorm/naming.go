@@ -20,8 +20,9 @@ type settings struct {
 	// namesUnknown says that its connections have different naming strategies, or one that is not constant.
 	// columnsUnknown says that this may affect columns too, so that a TableName is not enough.
 	namesUnknown, columnsUnknown bool
-	// The rest say that it uses AllowGlobalUpdate, FullSaveAssociations, SetupJoinTable and PropagateUnscoped.
-	updatesAll, savesInFull, hasJoinModels, spreadsUnscoped bool
+	// The rest say that it uses AllowGlobalUpdate, FullSaveAssociations, SetupJoinTable, PropagateUnscoped and
+	// SkipDefaultTransaction.
+	updatesAll, savesInFull, hasJoinModels, spreadsUnscoped, skipsTransactions bool
 }
 
 // naming is gorm's NamingStrategy.
@@ -38,6 +39,7 @@ func readSettings(sources iter.Seq2[string, []byte]) (s settings) {
 		s.savesInFull = s.savesInFull || has("FullSaveAssociations")
 		s.hasJoinModels = s.hasJoinModels || has("SetupJoinTable")
 		s.spreadsUnscoped = s.spreadsUnscoped || has("PropagateUnscoped")
+		s.skipsTransactions = s.skipsTransactions || has("SkipDefaultTransaction")
 		s.columnsUnknown = s.columnsUnknown || has("NoLowerCase") || has("NameReplacer") || has(") ColumnName(")
 		s.namesUnknown = s.namesUnknown || has("inflection.Add") || has("inflection.Set")
 		if has(`"gorm.io/gorm`) && (has("NamingStrategy") || has("gorm.Config")) {

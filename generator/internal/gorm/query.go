@@ -231,6 +231,9 @@ func (q *query) send() {
 }
 
 func (q *query) write(name string, args []orm.Value) {
+	if len(args) > 0 && isMany(args[0].Type()) {
+		q.sendsSeveral() // it may insert them in batches
+	}
 	switch {
 	case q.has("Joins") || q.has("Raw") || q.has("Set") && q.isGeneric():
 		q.refuse("uses Joins, Raw or Set in a write")

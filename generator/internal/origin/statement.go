@@ -112,7 +112,8 @@ func (r *run) addStatement(e *execution) {
 	}
 	same := (*list)[slices.IndexFunc(*list, isLike)]
 	same.executions, same.Constants = append(same.executions, e), append(same.Constants, constants...)
-	same.Followed = same.Followed || r.isFollowed(e.call) && !r.isOwn(e.connection())
+	isFollowed := e.spelt != nil && e.spelt.MayFailPartway || r.isFollowed(e.call)
+	same.Followed = same.Followed || isFollowed && !r.isOwn(e.connection())
 }
 
 func (r *Ref) equal(other *Ref) bool {

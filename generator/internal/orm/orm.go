@@ -70,6 +70,8 @@ type Entry struct {
 type Query struct {
 	// Statements may each run or not.
 	Statements []*Statement
+	// MayFailPartway says that the ORM sends several changes, with no transaction of its own around them.
+	MayFailPartway bool
 	// Into is the argument that the ORM writes rows or new keys into. It is nil if they are the call's first result.
 	Into Value
 	// Changes holds the ways to the parts of Into that the ORM may change. It is nil if that may be any.

@@ -49,6 +49,7 @@ func Main(open func(*gorm.DB, *runtime.Cache) (store, wrapper any, err error)) {
 	flag.Parse()
 	db, err := Open(*source)
 	check(err)
+	db.SkipDefaultTransaction = *seed%2 == 1
 	r := &run{dice: dice{rand.New(rand.NewPCG(*seed, 0))}, db: db}
 	r.tables, r.calls = map[string][]string{}, map[string]int{}
 	for done := 0; done < *writes; {
