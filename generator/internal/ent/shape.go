@@ -97,15 +97,17 @@ var holes = map[string]string{
 // shape compiles Go with holes in it. NAME and TEXT capture a word and a string. _ stands for any word, and ANY for
 // any code. What is between MAYBE and DONE may be missing. START and END are those of the code.
 func shape(code string) pattern {
-	var text strings.Builder
-	for _, word := range wordsOf([]byte(strings.Join(strings.Fields(code), " "))) {
-		if hole, ok := holes[word]; ok {
-			text.WriteString(hole)
-		} else {
-			text.WriteString(regexp.QuoteMeta(word + " "))
+	return sync.OnceValue(func() *regexp.Regexp {
+		var text strings.Builder
+		for _, word := range wordsOf([]byte(strings.Join(strings.Fields(code), " "))) {
+			if hole, ok := holes[word]; ok {
+				text.WriteString(hole)
+			} else {
+				text.WriteString(regexp.QuoteMeta(word + " "))
+			}
 		}
-	}
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text.String()) })
+		return regexp.MustCompile(text.String())
+	})
 }
 
 // match returns what a shape captures in the body, from index 1, or nil.

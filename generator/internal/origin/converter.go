@@ -15,8 +15,7 @@ func (r *run) visitConverters() {
 	names := library.Converters
 	for _, c := range r.calls {
 		if c.role.IsORM() {
-			names = slices.Concat(names, library.HooksOf(c.role, c.fn.Name()))
-			names = slices.Compact(slices.Sorted(slices.Values(names)))
+			names = append(slices.Clip(names), library.HooksOf(c.role, c.fn.Name())...)
 		}
 	}
 	for _, at := range slices.Clone(r.boxes) {

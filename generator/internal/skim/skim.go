@@ -18,11 +18,13 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/syntax"
 )
 
+const foreignPhrase = `limit\s+[?$\w]+\s*,|interval\s+[?$\d]+\s+[a-z]+|lock\s+in\s+share\s+mode` +
+	`|(?:next|previous)\s+value\s+for\s+[\w.]+|(?:utc_\w+|sysdate)\b(?:\s*\(\s*\d?\s*\))?` +
+	`|(?:date|time|datetime|julianday)\s*\(\s*\)|strftime\s*\(\s*'[^']*'\s*\)`
+
 var (
-	foreignToken = regexp.MustCompile(`(?is)--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.|'')*'|"[^"]*"|` + "`[^`]*`" +
-		`|\blimit\s+[?$\w]+\s*,|\binterval\s+[?$\d]+\s+[a-z]+|\block\s+in\s+share\s+mode` +
-		`|\b(?:next|previous)\s+value\s+for\s+[\w.]+|\b(?:utc_\w+|sysdate)\b(?:\s*\(\s*\d?\s*\))?` +
-		`|\b(?:date|time|datetime|julianday)\s*\(\s*\)|\bstrftime\s*\(\s*'[^']*'\s*\)|\?\d*|@@?\w+|\|\||#`)
+	foreignToken = regexp.MustCompile(`(?is)"[^"]*"|'(?:[^'\\]|\\.|'')*'|` + "`[^`]*`" +
+		`|--[^\n]*|/\*.*?\*/|\?\d*|@@?\w+|\|\||#|\b(?:` + foreignPhrase + `)`)
 	sequenceValue = regexp.MustCompile(`^(next|previous)\s+value\s`)
 	// bareTime matches the tokens that read the clock with no brackets, or for want of an argument.
 	bareTime = regexp.MustCompile(`^(utc_(timestamp|date|time)|sysdate|date|time|datetime|julianday|strftime)\b`)
