@@ -20,6 +20,15 @@ func Nillable(t types.Type) bool {
 	return false
 }
 
+// Is reports whether t has an underlying type of that kind. t may be nil.
+func Is[T types.Type](t types.Type) bool {
+	if t == nil {
+		return false
+	}
+	_, ok := t.Underlying().(T)
+	return ok
+}
+
 // IsBasic reports whether t is a basic type of the given kind, such as types.IsBoolean.
 func IsBasic(t types.Type, kind types.BasicInfo) bool {
 	basic, ok := t.Underlying().(*types.Basic)

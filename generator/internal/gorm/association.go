@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
 // mustRelate returns nil after it has failed.
@@ -78,7 +79,7 @@ func (q *query) saveAssociationsIn(v orm.Value) {
 	case q.modelOf(v.Type()) == q.model:
 		q.saveAssociations(v)
 	case isString(v.Type()) && len(v.Texts()) == 1 && q.model.association(v.Texts()[0]) == nil:
-	case is[*types.Basic](v.Type()) && !isString(v.Type()):
+	case gotypes.Is[*types.Basic](v.Type()) && !isString(v.Type()):
 	case !known || slices.ContainsFunc(entries, q.model.mayHoldRows):
 		q.saveAssociations(nil)
 	}

@@ -121,7 +121,7 @@ func (q *query) equals(column string, v orm.Value) string {
 	switch t := v.Type(); {
 	case isList(t):
 		return column + " = ANY(" + q.list(v) + ")"
-	case v.IsZero() && (t == nil || is[*types.Pointer](t)):
+	case v.IsZero() && (t == nil || gotypes.Is[*types.Pointer](t)):
 		return column + " IS NULL"
 	case t != nil && isSQL(t):
 		return loosely(column + " = " + q.argument(v))
@@ -141,7 +141,7 @@ func (q *query) rowTests(row orm.Value, names []orm.Value) (tests []test) {
 		switch {
 		case slices.Contains(named, f.name) || slices.Contains(named, f.column):
 			// gorm takes nothing from a nil pointer.
-			isLoose := mayBeNull(f.typ) || f.isOptional || is[*types.Pointer](row.Type()) && !isSet(f.in(row))
+			isLoose := mayBeNull(f.typ) || f.isOptional || gotypes.Is[*types.Pointer](row.Type()) && !isSet(f.in(row))
 			tests = append(tests, test{sql: q.compared(f, row), loose: isLoose})
 		case named == nil && f.isRead() && !f.isZeroIn(row):
 			tests = append(tests, q.unlessZero(f, row))
@@ -196,7 +196,7 @@ func (q *query) keyTests(v orm.Value) []test {
 	switch t := v.Type(); {
 	case isList(t):
 		return []test{{sql: q.equals(column, v), unless: v}}
-	case isMany(t) && !is[*types.Array](t):
+	case isMany(t) && !gotypes.Is[*types.Array](t):
 		return []test{{sql: column + " = " + q.unknown(), loose: true}}
 	}
 	return []test{{sql: column + " = " + q.argument(v)}}

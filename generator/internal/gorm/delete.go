@@ -7,6 +7,7 @@ import (
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
 	"github.com/cachewright/cachewright/generator/internal/syntax"
+	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
 // delete spells Delete, which is an update if the model has a DeletedAt.
@@ -41,7 +42,7 @@ func (q *query) keyedRows(row orm.Value) []orm.Value {
 	switch {
 	case row == nil || q.model == nil || slices.ContainsFunc(q.model.primary, q.hooks(q.model, "BeforeDelete").change):
 		return nil
-	case is[*types.Pointer](row.Type()):
+	case gotypes.Is[*types.Pointer](row.Type()):
 		return []orm.Value{row, q.row}
 	}
 	return []orm.Value{row} // gorm then pays no heed to the key of Model

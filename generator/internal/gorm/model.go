@@ -184,7 +184,8 @@ func (m *model) sortKey() []*field {
 // gorm sets it. row may be nil.
 func (m *model) mayReplace(f *field, row orm.Value) bool {
 	value, hasDefault := f.tags["DEFAULT"]
-	if zero := zeros[summary.KindOf(f.typ)]; zero != "" && is[*types.Basic](f.typ) && strings.EqualFold(value, zero) {
+	zero := zeros[summary.KindOf(f.typ)]
+	if zero != "" && gotypes.Is[*types.Basic](f.typ) && strings.EqualFold(value, zero) {
 		hasDefault = false
 	}
 	return f.isStamped("Update") || (hasDefault || m.isNumbered(f) || f.isStamped("Create")) && !isSet(f.in(row))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cachewright/cachewright/generator/internal/orm"
+	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
 // A preload is the path of an association, and the conditions for the rows at its end.
@@ -116,7 +117,7 @@ func (q *query) preloadQuery(asked []preload, isJoined bool) (inner *query, furt
 
 // preloadArguments returns the query that a function or a condition makes.
 func (q *query) preloadArguments(args []orm.Value) *query {
-	isFunc := func(v orm.Value) bool { return is[*types.Signature](v.Type()) }
+	isFunc := func(v orm.Value) bool { return gotypes.Is[*types.Signature](v.Type()) }
 	inner := q.newQuery(nil)
 	switch {
 	case len(args) == 1 && isFunc(args[0]):

@@ -9,6 +9,7 @@ import (
 	"github.com/cachewright/cachewright/generator/internal/orm"
 	"github.com/cachewright/cachewright/generator/internal/summary"
 	"github.com/cachewright/cachewright/generator/internal/syntax"
+	gotypes "github.com/cachewright/cachewright/generator/model"
 )
 
 // anyColumn is the name under which the analysis takes every column to be set.
@@ -83,7 +84,7 @@ func (q *query) update(args []orm.Value) {
 		q.updateEntries(q.entriesOf(values))
 	case row != nil:
 		q.updateFrom(row, values)
-	case is[*types.Pointer](values.Type()) && !q.has("G"):
+	case gotypes.Is[*types.Pointer](values.Type()) && !q.has("G"):
 		row, q.model = values, own
 		q.updateRow(row, func(set *assignments) { q.assignRow(set, row, own.primary, false) })
 	default:

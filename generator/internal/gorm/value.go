@@ -17,24 +17,16 @@ const (
 
 // The tests of types in this file take a nil one, which stands for a type that is not known.
 
-func is[T types.Type](t types.Type) bool {
-	if t == nil {
-		return false
-	}
-	_, ok := t.Underlying().(T)
-	return ok
-}
-
 // isString reports whether gorm takes a t for SQL or for a name. It takes a named string for a value.
 func isString(t types.Type) bool { return t != nil && types.Identical(t, types.Typ[types.String]) }
 
 // isList reports whether gorm sends the elements of a t one by one.
 func isList(t types.Type) bool {
-	return is[*types.Slice](t) && library.Method(t, "Value") == nil &&
+	return gotypes.Is[*types.Slice](t) && library.Method(t, "Value") == nil &&
 		!types.Identical(t.Underlying().(*types.Slice).Elem(), types.Typ[types.Byte])
 }
 
-func isMap(t types.Type) bool { return t != nil && is[*types.Map](gotypes.Pointee(t)) }
+func isMap(t types.Type) bool { return t != nil && gotypes.Is[*types.Map](gotypes.Pointee(t)) }
 
 func isQuery(t types.Type) bool {
 	pkg, name := declarationOf(t)
@@ -62,7 +54,7 @@ func mayBeNull(t types.Type) bool {
 
 // rowType returns the type behind any pointers, slices and arrays.
 func rowType(t types.Type) types.Type {
-	for is[*types.Pointer](t) || is[*types.Slice](t) || is[*types.Array](t) {
+	for gotypes.Is[*types.Pointer](t) || gotypes.Is[*types.Slice](t) || gotypes.Is[*types.Array](t) {
 		t = t.Underlying().(interface{ Elem() types.Type }).Elem()
 	}
 	return t
@@ -70,15 +62,15 @@ func rowType(t types.Type) types.Type {
 
 // isMany reports whether a t is a slice or an array, or leads to one.
 func isMany(t types.Type) bool {
-	for is[*types.Pointer](t) {
+	for gotypes.Is[*types.Pointer](t) {
 		t = t.Underlying().(*types.Pointer).Elem()
 	}
-	return is[*types.Slice](t) || is[*types.Array](t)
+	return gotypes.Is[*types.Slice](t) || gotypes.Is[*types.Array](t)
 }
 
 // isRow reports whether gorm takes a t for a model, and not for one value.
 func isRow(t types.Type) bool {
-	if !is[*types.Struct](t) {
+	if !gotypes.Is[*types.Struct](t) {
 		return false
 	}
 	fields := gotypes.Fields(t)

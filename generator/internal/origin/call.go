@@ -374,7 +374,7 @@ func (r *run) callAbstract(s *site, c call, receiver operand, method *types.Func
 		r.stand(s, own, library.Clock)
 	case r.isOfFramework(receiver):
 		r.stand(s, own, ofFramework)
-	case len(c.args) == 0 && is[*types.Basic](c.result(0)) && !slices.ContainsFunc(leaves, isOutside):
+	case len(c.args) == 0 && model.Is[*types.Basic](c.result(0)) && !slices.ContainsFunc(leaves, isOutside):
 		r.stand(s, own, library.Reads) // of a library's value, as an error's SQLState is
 	case declared != nil:
 		r.standUnknown(s, own, "calls "+shortName(declared)+", an interface with no implementation to follow", declared)

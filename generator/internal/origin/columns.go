@@ -363,7 +363,7 @@ func isNear(values []term) bool { return len(values) > 0 && len(values[0].path.s
 // columnOf returns the name of the column that a driver puts at a path in a t, or "". how names pgx's function.
 func (c *call) columnOf(t types.Type, steps []string, how string) string {
 	loose := c.pkg != sqlx && !strings.HasPrefix(c.pkg, goZero)
-	isOneValue := !is[*types.Struct](t) || library.Method(t, "Scan") != nil || model.IsNamed(t, "time", "Time")
+	isOneValue := !model.Is[*types.Struct](t) || library.Method(t, "Scan") != nil || model.IsNamed(t, "time", "Time")
 	isRow := !isOneValue && strings.Contains(how, "StructBy")
 	if library.Scanner(t) != nil || isRow && c.mayScanInOrder(t) {
 		return ""

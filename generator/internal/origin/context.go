@@ -68,7 +68,7 @@ func (c *call) takesFromContext() bool {
 
 // isCarrier reports whether t is a framework's own context: it is a context.Context and more, or it gives one.
 func isCarrier(t types.Type) bool {
-	if is[*types.Basic](t) || model.IsContext(t) || library.IsConnection(t) {
+	if model.Is[*types.Basic](t) || model.IsContext(t) || library.IsConnection(t) {
 		return false
 	}
 	getters := []string{"Context", "UserContext", "Ctx", "Request"}
@@ -136,7 +136,7 @@ func (r *run) keyOf(t term) (v ContextValue) {
 	spelling := "{}"
 	if c, ok := only(r.trace(key.term)).value.(*ssa.Const); ok && c.Value != nil {
 		spelling = "(" + c.Value.ExactString() + ")"
-	} else if !is[*types.Struct](key.typ) || model.Fields(key.typ) != nil {
+	} else if !model.Is[*types.Struct](key.typ) || model.Fields(key.typ) != nil {
 		return v
 	}
 	v.key = types.TypeString(types.Unalias(key.typ), nil) + spelling

@@ -25,7 +25,7 @@ func (h Harmless) hasType(t types.Type) bool {
 func (r *run) isHarmless(t types.Type) bool {
 	if t == nil {
 		return false
-	} else if library.Declaration(t) == nil && (isSlice(t) || is[*types.Map](t)) {
+	} else if library.Declaration(t) == nil && (isSlice(t) || model.Is[*types.Map](t)) {
 		return r.isHarmless(elementType(t))
 	}
 	return r.harmless.hasType(t) || library.OfType(t) == library.Observes

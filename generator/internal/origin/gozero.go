@@ -24,7 +24,7 @@ func (x *speller) fieldNames(slice term) (names []string, ok bool) {
 	case goZero + "stores/builder.RawFieldNames":
 		held, isBoxed := only(x.trace(c.args[0].term)).unboxed()
 		options, known := x.words(c.args[1].term)
-		if !isBoxed || !known || !is[*types.Struct](model.Pointee(held.typ)) {
+		if !isBoxed || !known || !model.Is[*types.Struct](model.Pointee(held.typ)) {
 			return nil, false
 		}
 		return rawFieldNames(model.Pointee(held.typ), len(options) > 0 && options[0] == "true"), true

@@ -88,7 +88,7 @@ func (n *needs) addField(of types.Type, index int) {
 
 // addWhole adds a type, and all that it holds.
 func (n *needs) addWhole(t types.Type) {
-	if _, isNamed := types.Unalias(t).(*types.Named); isNamed || is[*types.Struct](t) {
+	if _, isNamed := types.Unalias(t).(*types.Named); isNamed || model.Is[*types.Struct](t) {
 		if n.whole[typeKey(t)] || library.OfType(t) == library.Connection {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/cachewright/cachewright/generator/internal/library"
+	"github.com/cachewright/cachewright/generator/model"
 )
 
 // applyORM records what a call of an ORM does, whether or not its query is understood.
@@ -105,7 +106,7 @@ func (r *run) partsOf(t term, seen map[term]bool) (parts []term) {
 			}
 			for _, w := range place.memory().writes {
 				parts = append(parts, w.value)
-				if is[*types.Map](place.value.Type()) && w.value.value != nil {
+				if model.Is[*types.Map](place.value.Type()) && w.value.value != nil {
 					parts = append(parts, w.at.frame.term(*w.at.instr.Operands(nil)[1]))
 				}
 			}

@@ -62,7 +62,7 @@ func (r *run) sortCall(c *call) {
 		r.note(Clock, c.point, "uses the time")
 	case c.role == library.Chance && (slices.ContainsFunc(c.params(), mayBeFilled) || isUsed()):
 		r.note(Chance, c.point, "uses "+shortName(c.fn))
-	case c.role == library.Observes && c.fn != nil && is[*types.Basic](c.result(0)) && !c.byLibrary && isUsed():
+	case c.role == library.Observes && c.fn != nil && model.Is[*types.Basic](c.result(0)) && !c.byLibrary && isUsed():
 		r.add(Effect{Kind: Chance, Pos: c.pos(), What: "uses what " + shortName(c.fn) + " returns", Cause: c.fn})
 	case c.role == ofFramework && result != nil && (c.result(0) == nil || c.frameworkStep().has("…")):
 		// It may answer through its argument, or do something to the response.
@@ -93,7 +93,7 @@ func (r *run) sortVariables(at point) {
 
 // isInert reports whether a variable of type t is no state, whatever it holds.
 func (r *run) isInert(t types.Type) bool {
-	if (isSlice(t) || is[*types.Map](t)) && library.IsConnection(elementType(t)) {
+	if (isSlice(t) || model.Is[*types.Map](t)) && library.IsConnection(elementType(t)) {
 		return true
 	}
 	return library.IsConnection(t) || r.isHarmless(t) || isError(t)

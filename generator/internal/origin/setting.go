@@ -57,7 +57,7 @@ func (pkg *sourcePackage) alwaysSets(field *types.Var, u *usage) bool {
 
 // hasField reports whether a t has a field in its own memory.
 func hasField(t types.Type, field *types.Var) bool {
-	if is[*types.Array](t) {
+	if model.Is[*types.Array](t) {
 		return hasField(elementType(t), field)
 	}
 	return slices.ContainsFunc(model.Fields(t), func(f *types.Var) bool {

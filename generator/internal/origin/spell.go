@@ -43,6 +43,8 @@ type spelt struct {
 
 func (s *spelt) isBuilt() bool { return s != nil && !s.Written }
 
+func (s *spelt) mayFailPartway() bool { return s != nil && s.MayFailPartway }
+
 // tracer returns the one for the execution's arguments. An ORM changes those, so they count as they are before it.
 func (e *execution) tracer() tracer {
 	if e.spelt == nil {

@@ -112,7 +112,7 @@ func (r *run) addStatement(e *execution) {
 	}
 	same := (*list)[slices.IndexFunc(*list, isLike)]
 	same.executions, same.Constants = append(same.executions, e), append(same.Constants, constants...)
-	isFollowed := e.spelt != nil && e.spelt.MayFailPartway || r.isFollowed(e.call)
+	isFollowed := e.spelt.mayFailPartway() || r.isFollowed(e.call)
 	same.Followed = same.Followed || isFollowed && !r.isOwn(e.connection())
 }
 
@@ -260,9 +260,9 @@ func (r *run) bindNames(e *execution, number func(string) (string, []string), fr
 			held = operand{held.to(deref), held.typ.Underlying().(*types.Pointer).Elem()}
 		}
 	}
-	e.many = e.many || is[*types.Array](held.typ)
+	e.many = e.many || model.Is[*types.Array](held.typ)
 	for i, name := range names {
-		if is[*types.Map](held.typ) {
+		if model.Is[*types.Map](held.typ) {
 			e.args[i] = held.to(deref + constantStep(constant.MakeString(name), ""))
 		}
 		for _, field := range library.Fields(held.typ) {

@@ -192,7 +192,7 @@ func (x *tracer) access(t term) bool {
 		return first == deref && back(v.X, deref+t.element(v.Index))
 	case *ssa.Lookup:
 		t.at, t.loaded = point{f, v}, true
-		return t.index == 0 && is[*types.Map](v.X.Type()) && back(v.X, deref+t.element(v.Index))
+		return t.index == 0 && model.Is[*types.Map](v.X.Type()) && back(v.X, deref+t.element(v.Index))
 	case *ssa.Next:
 		t.at, t.loaded = point{f, v}, true
 		return t.index == 2 && !v.IsString && back(v.Iter.(*ssa.Range).X, deref+t.element(v))

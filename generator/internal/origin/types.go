@@ -9,32 +9,23 @@ import (
 	"github.com/cachewright/cachewright/generator/model"
 )
 
-// is reports whether t has an underlying type of that kind. t may be nil.
-func is[T types.Type](t types.Type) bool {
-	if t == nil {
-		return false
-	}
-	_, ok := t.Underlying().(T)
-	return ok
-}
-
 var (
-	isPointer = is[*types.Pointer]
-	isSlice   = is[*types.Slice]
-	isFunc    = is[*types.Signature]
+	isPointer = model.Is[*types.Pointer]
+	isSlice   = model.Is[*types.Slice]
+	isFunc    = model.Is[*types.Signature]
 )
 
-func isAggregate(t types.Type) bool { return is[*types.Struct](t) || is[*types.Array](t) }
+func isAggregate(t types.Type) bool { return model.Is[*types.Struct](t) || model.Is[*types.Array](t) }
 
 func isString(t types.Type) bool { return t != nil && model.IsBasic(t, types.IsString) }
 
 func isAny(t types.Type) bool {
-	return is[*types.Interface](t) && t.Underlying().(*types.Interface).Empty()
+	return model.Is[*types.Interface](t) && t.Underlying().(*types.Interface).Empty()
 }
 
 // isContext accepts a framework's own context too, if that is a context.Context.
 func isContext(t types.Type) bool {
-	return t != nil && !is[*types.Basic](t) && model.ImplementsContext(t) && !library.IsConnection(t)
+	return t != nil && !model.Is[*types.Basic](t) && model.ImplementsContext(t) && !library.IsConnection(t)
 }
 
 // elementType returns the type of the elements of a slice, an array, a map or a channel, or nil.
@@ -50,13 +41,13 @@ func hasReferences(t types.Type) bool {
 	switch {
 	case t == nil:
 		return true
-	case is[*types.Array](t):
+	case model.Is[*types.Array](t):
 		return hasReferences(elementType(t))
-	case is[*types.Struct](t):
+	case model.Is[*types.Struct](t):
 		shares := func(field *types.Var) bool { return hasReferences(field.Type()) }
 		return !model.IsNamed(t, "time", "Time") && slices.ContainsFunc(model.Fields(t), shares)
 	}
-	return !is[*types.Basic](t)
+	return !model.Is[*types.Basic](t)
 }
 
 var sizes = types.SizesFor("gc", "amd64")
@@ -107,7 +98,7 @@ func alike(a, b types.Type) bool {
 		return ok && alike(a.Elem(), other.Elem())
 	}
 	_, named := b.(*types.Named)
-	return !named && !is[*types.Basic](b)
+	return !named && !model.Is[*types.Basic](b)
 }
 
 func isTypeParam(t types.Type) bool { _, ok := types.Unalias(t).(*types.TypeParam); return ok }
@@ -166,7 +157,7 @@ func substitute(t types.Type, args map[*types.TypeParam]types.Type) types.Type {
 func isInteger(t types.Type) bool { return model.IsBasic(t, types.IsInteger) }
 
 func isError(t types.Type) bool {
-	return !is[*types.Basic](t) && types.Implements(t, model.ErrorType.Underlying().(*types.Interface))
+	return !model.Is[*types.Basic](t) && types.Implements(t, model.ErrorType.Underlying().(*types.Interface))
 }
 
 // isDriver reports whether a t is declared by a driver.

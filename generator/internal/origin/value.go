@@ -61,14 +61,14 @@ func (v value) pointee() value {
 func (v value) Type() types.Type { return v.typ }
 
 func (v value) Texts() []string {
-	if !is[*types.Basic](v.typ) {
+	if !model.Is[*types.Basic](v.typ) {
 		return nil
 	}
 	return v.x.constants(v.term)
 }
 
 func (v value) IsZero() bool {
-	if !is[*types.Struct](v.typ) {
+	if !model.Is[*types.Struct](v.typ) {
 		return !slices.ContainsFunc(v.x.all(v.term), func(leaf term) bool { return !leaf.isZero() })
 	}
 	return !slices.ContainsFunc(model.Fields(v.typ), func(f *types.Var) bool { return !v.Field(f.Name()).IsZero() })
