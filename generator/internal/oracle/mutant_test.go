@@ -31,7 +31,7 @@ var mutants = []mutant{
 	{"a row that is updated also leaves", match, "case c.Op != Insert && d.Plain:",
 		"case c.Op == Update:\ncase c.Op != Insert && d.Plain:"},
 	{"a tested column can bring a row in", match, "c.Op == Update && !c.Columns.Meets(d.Tests)", "c.Op == Update"},
-	{"an upsert knows only its conflict's columns", upsert, "slices.Contains(names, name) &&", ""},
+	{"an upsert knows only its conflict's columns", upsert, "slices.Contains(names, name) &&", "len(names) >= 0 &&"},
 	{"a soft delete needs the read's own condition", match, "return slices.Contains(d.Null, column)",
 		"return len(column) > 0"},
 	{"IS NULL says nothing of a nullable side", "../analysis/condition.go", " && !column.cell.of.mayBeNull", ""},
