@@ -90,7 +90,8 @@ func (c *child) expect(line string) {
 		}
 		fmt.Fprintln(&others, c.output.Text())
 	}
-	c.t.Fatalf("a child process ended without saying %q:\n%s", line, &others)
+	c.kill() // the status is then its own, if it had ended
+	c.t.Fatalf("a child process ended with %v, and without saying %q:\n%s", c.cmd.ProcessState, line, &others)
 }
 
 // finish lets the child end, and requires that it passed.
