@@ -178,7 +178,7 @@ func (p *pair) collatedColumn(read *summary.Access) string {
 
 // withoutCollation says how a drop could be narrow although a read's key is a text that its collation folds.
 func (p *pair) withoutCollation(write *summary.Access, column string) string {
-	remedy := "migrate " + column + " to an exact collation, such as MySQL's utf8mb4_0900_bin"
+	remedy := "migrate " + column + " to an exact collation, such as utf8mb4_0900_bin (utf8mb4_nopad_bin on MariaDB)"
 	if p.Write.dialect.OfModels {
 		remedy = "name your migrations in //cache:schema, if they give " + column + " an exact collation"
 	}
