@@ -254,9 +254,10 @@ func (q *query) write(name string, args []orm.Value) {
 func (q *query) addWritten(args []orm.Value) {
 	q.add(func() string {
 		q.statement.Written = true
-		if sql := q.text(args[0]); !placeholder.MatchString(sql) {
+		sql := q.text(args[0])
+		if !placeholder.MatchString(sql) {
 			return sql // if it has a $1, that stands for a value which is not known
 		}
-		return q.expression(args)
+		return q.fill(sql, args[1:])
 	})
 }

@@ -12,10 +12,10 @@ import (
 
 // visitConverters visits the methods that a library may call on the values that it is given or makes.
 func (r *run) visitConverters() {
-	names := library.Converters
+	names := slices.Clone(library.Converters)
 	for _, c := range r.calls {
 		if c.role.IsORM() {
-			names = append(slices.Clip(names), library.HooksOf(c.role, c.fn.Name())...)
+			names = append(names, library.HooksOf(c.role, c.fn.Name())...)
 		}
 	}
 	for _, at := range slices.Clone(r.boxes) {
