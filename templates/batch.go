@@ -86,7 +86,7 @@ func (f *fn) collect(m *model.Method, get, args, direct jen.Code) []jen.Code {
 
 	size := []jen.Code{f.file.Type(result), jen.Lit(0), jen.Len(args)}
 	keep := jen.Add(rows).Op("=").Append(rows, row)
-	if _, isMap := result.Underlying().(*types.Map); isMap {
+	if model.Is[*types.Map](result) {
 		size, keep = []jen.Code{size[0], size[2]}, jen.Add(rows).Index(inner.spell(batch.Element)).Op("=").Add(row)
 		// With fold=, the origin's map has the row's own spelling of the key.
 		if batch.RowKey != nil && read.Fold != nil {

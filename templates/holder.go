@@ -49,8 +49,7 @@ func (f *fn) orOutside(scope jen.Code) *jen.Statement {
 }
 
 func needsStatements(h *model.Holder) bool {
-	_, isStruct := h.Type.Underlying().(*types.Struct)
-	return h.Parts != nil && !isStruct || slices.ContainsFunc(h.Parts, needsStatements)
+	return h.Parts != nil && !model.Is[*types.Struct](h.Type) || slices.ContainsFunc(h.Parts, needsStatements)
 }
 
 func spellHolder(h *model.Holder) string {
@@ -85,7 +84,7 @@ func (f *fn) find(m *model.Method, h *model.Holder, scope, value jen.Code) (body
 	if !needsStatements(h) {
 		return []jen.Code{jen.Add(scope).Op("=").Add(f.held(m, h, scope, value))}
 	}
-	if _, isStruct := model.Pointee(h.Type.Underlying()).Underlying().(*types.Struct); !isStruct {
+	if !model.Is[*types.Struct](model.Pointee(h.Type.Underlying())) {
 		inner := f.child()
 		each := inner.local("v")
 		loop := jen.List(jen.Id("_"), each).Op(":=").Range().Add(value)

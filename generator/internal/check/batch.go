@@ -76,7 +76,7 @@ func (m *method) batchKey(text directive.Text, args []directive.Text, batch *mod
 	if !ok {
 		return false
 	}
-	_, isMap := m.Values()[0].Type.Underlying().(*types.Map)
+	isMap := model.Is[*types.Map](m.Values()[0].Type)
 	for i, arg := range args {
 		var e *model.Expr
 		if arg.Source != "_" || !isMap {

@@ -106,7 +106,7 @@ func (m *method) checkCarrierIsNoQuery(k *key) {
 	}
 	data, context := "", ""
 	for _, field := range m.repo.fields(param.Type) {
-		_, isBasic := field.Type().Underlying().(*types.Basic)
+		isBasic := model.Is[*types.Basic](field.Type())
 		switch {
 		case holdsContext(field.Type()):
 			context = field.Name()

@@ -50,8 +50,7 @@ func (m *method) receivesOrigin(t types.Type, depth int) bool {
 	case *types.Chan:
 		return t.Dir() != types.RecvOnly && m.repo.holdsOrigin(t.Elem(), depth)
 	case *types.Pointer:
-		_, isStruct := t.Elem().Underlying().(*types.Struct)
-		return !isStruct && m.repo.holdsOrigin(t.Elem(), depth) || receives(t.Elem())
+		return !model.Is[*types.Struct](t.Elem()) && m.repo.holdsOrigin(t.Elem(), depth) || receives(t.Elem())
 	case interface{ Elem() types.Type }:
 		return receives(t.Elem())
 	case *types.Signature:

@@ -24,7 +24,7 @@ func (m *method) holderOf(param *model.Var) *model.Holder {
 	// Code that cannot be read may take its connection from any interface.
 	isUnread := m.sources == nil ||
 		slices.ContainsFunc(m.sources, func(code *origin.Method) bool { return code.First(origin.Unknown) != nil })
-	_, isMap := param.Type.Underlying().(*types.Map)
+	isMap := model.Is[*types.Map](param.Type)
 	found := s.holder(param.Type, "", isUnread || !isMap)
 	if found == nil && isUnread && slices.ContainsFunc(model.Fields(model.Pointee(param.Type)), isOpenField) {
 		return &model.Holder{Type: param.Type, Whole: true}

@@ -142,7 +142,7 @@ var (
 // checkIsInput refuses a parameter that a read evidently answers through, which a hit would leave unfilled.
 // For the others the runtime stores nothing once it has seen a load change one.
 func (m *method) checkIsInput(k *key, param *model.Var, leftOut bool) {
-	_, isStruct := model.Pointee(param.Type).Underlying().(*types.Struct)
+	isStruct := model.Is[*types.Struct](model.Pointee(param.Type))
 	isOutput := false
 	switch t := param.Type.Underlying().(type) {
 	case *types.Pointer:

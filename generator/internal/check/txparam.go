@@ -95,7 +95,7 @@ func optionsStruct(t types.Type) types.Type {
 		return nil
 	}
 	settings := option.Params().At(0).Type()
-	if _, isStruct := model.Pointee(settings).Underlying().(*types.Struct); !isStruct {
+	if !model.Is[*types.Struct](model.Pointee(settings)) {
 		return nil
 	}
 	return settings

@@ -211,7 +211,7 @@ func (m *method) checkSecondKeys() {
 // rowType returns the struct that a read returns. The standard library's, such as time.Time, are columns and not rows.
 func rowType(read *model.Read) types.Type {
 	t := model.Pointee(read.Value.Vars[0].Type)
-	if _, ok := t.Underlying().(*types.Struct); !ok {
+	if !model.Is[*types.Struct](t) {
 		return nil
 	}
 	if named, ok := types.Unalias(t).(*types.Named); ok && shape.IsStandard(named.Obj().Pkg()) {

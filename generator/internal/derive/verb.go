@@ -154,8 +154,7 @@ func (m *Method) CheckVerb() bool {
 // returnsWork reports whether a result may be what goes on, which the checks of its type then deal with.
 func (m *Method) returnsWork() bool {
 	return slices.ContainsFunc(m.Values(), func(v *model.Var) bool {
-		_, isFunc := v.Type.Underlying().(*types.Signature)
-		return isFunc || library.HoldsConnection(v.Type)
+		return model.Is[*types.Signature](v.Type) || library.HoldsConnection(v.Type)
 	})
 }
 

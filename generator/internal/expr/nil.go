@@ -58,7 +58,7 @@ func isSureToRun(cursor *astutil.Cursor) bool {
 // With no member, the value itself is followed.
 func (s *Scope) followedTo(value *model.Expr, member string) (followed []*model.Expr) {
 	follow := func() {
-		if _, isPointer := value.Type.Underlying().(*types.Pointer); isPointer || types.IsInterface(value.Type) {
+		if model.Is[*types.Pointer](value.Type) || types.IsInterface(value.Type) {
 			followed = append(followed, value)
 		}
 	}

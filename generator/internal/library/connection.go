@@ -38,7 +38,7 @@ func IsTransaction(t types.Type) bool {
 
 // IsUnwrapped reports whether the runtime looks for a transaction in a field of a connection that wraps another.
 func IsUnwrapped(field *types.Var) bool {
-	_, isStruct := field.Type().Underlying().(*types.Struct)
+	isStruct := model.Is[*types.Struct](field.Type())
 	return field.Embedded() || isStruct || types.IsInterface(field.Type()) || IsTransaction(field.Type())
 }
 
@@ -69,7 +69,7 @@ func HoldsConnection(t types.Type) bool {
 }
 
 func holdsConnection(t types.Type, depth int) bool {
-	if _, basic := t.Underlying().(*types.Basic); basic {
+	if model.Is[*types.Basic](t) {
 		return false
 	}
 	holds := func(field *types.Var) bool { return holdsConnection(field.Type(), depth-1) }

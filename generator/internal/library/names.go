@@ -70,7 +70,7 @@ func Fields(t types.Type) (list []Field) {
 		for _, match := range tagName.FindAllStringSubmatch(tags, -1) {
 			f.names = append(f.names, Loosely(match[1]))
 		}
-		if _, isStruct := field.Type().Underlying().(*types.Struct); isStruct && field.Embedded() && tag == "" {
+		if model.Is[*types.Struct](field.Type()) && field.Embedded() && tag == "" {
 			for _, inner := range Fields(field.Type()) {
 				inner.Path = slices.Concat(f.Path, inner.Path)
 				list = append(list, inner)

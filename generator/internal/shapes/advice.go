@@ -5,12 +5,14 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+
+	"github.com/cachewright/cachewright/generator/model"
 )
 
 // refuse reports that t cannot be carried, with each way out that leads to a right program.
 func (b *builder) refuse(at place, t types.Type, reason string) {
 	var ways []string
-	_, isFunc := t.Underlying().(*types.Signature)
+	isFunc := model.Is[*types.Signature](t)
 	switch {
 	case at.private != nil:
 		ways = append(ways, "carry "+b.name(at.private)+" with //cache:codec ENCODE, DECODE on the interface")

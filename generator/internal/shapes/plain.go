@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cachewright/cachewright/generator/internal/load"
+	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
@@ -92,7 +93,7 @@ func (b *builder) notData(owner types.Type, field *types.Var) string {
 	// What a generic struct wraps is its user's, as in Optional[T].
 	isOnly := types.Identical(field.Origin().Type(), field.Type()) &&
 		!slices.ContainsFunc(fields, func(f *types.Var) bool { return f != field && !holdsNothing(f.Type()) })
-	_, isPointer := field.Type().Underlying().(*types.Pointer)
+	isPointer := model.Is[*types.Pointer](field.Type())
 	switch uses := b.usesIn(field.Pkg()); {
 	case b.reaches(field):
 		return ""

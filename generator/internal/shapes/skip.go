@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
 
@@ -130,7 +131,7 @@ func (u fieldUses) is(method *ast.FuncDecl, e ast.Node) bool {
 
 // relies reports whether method does more with the field than hand it back, or read it as a map.
 func (u fieldUses) relies(method *ast.FuncDecl) (found bool) {
-	_, isMap := u.field.Type().Underlying().(*types.Map)
+	isMap := model.Is[*types.Map](u.field.Type())
 	written := func(e ast.Expr) bool {
 		entry, ok := e.(*ast.IndexExpr)
 		return ok && u.is(method, entry.X)

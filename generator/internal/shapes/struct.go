@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/cachewright/cachewright/generator/model"
 	"github.com/cachewright/cachewright/generator/model/names"
 	"github.com/cachewright/cachewright/generator/model/shape"
 )
@@ -93,7 +94,7 @@ func (b *builder) addFields(s *shape.Shape, owner types.Type, at place) (hidden 
 
 // addPromoted adds the fields of an embedded struct, and reports whether all of them are promoted and within reach.
 func (b *builder) addPromoted(s *shape.Shape, field *types.Var, at place) bool {
-	_, isStruct := field.Type().Underlying().(*types.Struct)
+	isStruct := model.Is[*types.Struct](field.Type())
 	return field.Embedded() && isStruct && len(b.addFields(s, field.Type(), at)) == 0
 }
 
